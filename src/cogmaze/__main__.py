@@ -1,0 +1,3 @@
+from cogmaze.cli import main
+
+main()

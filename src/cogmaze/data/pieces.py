@@ -1,0 +1,155 @@
+"""Cutting one subject's visits into routes, irregular pieces and episodes."""
+
+from dataclasses import dataclass, fields, replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from cogmaze.arrays import Bools, Floats, Ints, boundaries, ranges
+from cogmaze.data.subject import IRREGULAR, NOWHERE, Subject, Timing
+from cogmaze.task.episodes import ends_episode
+from cogmaze.task.maze import Maze
+from cogmaze.task.task import Task
+
+LOST = -1
+
+
+@dataclass(frozen=True)
+class Visits:
+    """One subject's rows as numbers, session by session.
+
+    `node` is an index in ``maze.nodes``, or LOST for a ``?``. `row` is the input line.
+    `arrival` and `departure` are clock times, NaN where unknown.
+    """
+
+    session: Ints
+    node: Ints
+    duration: Floats
+    reward: Floats
+    cue: Ints
+    context: Ints
+    row: Ints
+    arrival: Floats
+    departure: Floats
+
+    def __getitem__(self, rows: Ints | Bools) -> Self:
+        return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
+
+    @property
+    def opens_session(self) -> Bools:
+        return np.diff(self.session, prepend=-1) != 0
+
+
+def cut_into_pieces(
+    task: Task, name: str, sessions: tuple[str, ...], visits: Visits, timing: Timing
+) -> tuple[Subject, Visits]:
+    """Return the subject, and for each edge of its scored routes the visit that ends it."""
+    merged = _merge_repeats(visits)
+    filled = _fill_junctions(merged, task.maze)
+    positive = merged.reward[merged.reward > 0]
+    unit = float(np.median(positive)) if len(positive) else 1.0
+    reward = filled.reward / unit
+
+    first, last = _find_pieces(filled, task.maze)
+    route = _identify_routes(filled.node, first, last, task.maze)
+    ends_at_feeder = _is_feeder(filled.node[last], task.maze)
+    start, end = filled.node[first], np.where(ends_at_feeder, filled.node[last], NOWHERE)
+    piece_of_row = np.repeat(np.arange(len(first)), last - first)
+    total = np.bincount(piece_of_row, reward[ranges(first + 1, last - first)], len(first))
+    scored = route != IRREGULAR
+    edges = ranges(first[scored] + 1, (last - first)[scored])
+    leaving = np.where(np.isnan(filled.departure), filled.arrival, filled.departure)
+
+    subject = Subject(
+        name=name,
+        sessions=sessions,
+        timing=timing,
+        session=filled.session[first],
+        start=start,
+        end=end,
+        route=route,
+        reward=total.astype(np.float64),
+        ends_episode=_find_episode_ends(task, filled.session[first], start, end, total > 0),
+        cue=filled.cue[last],
+        context=filled.context[last],
+        first_row=filled.row[first + 1 if task.file.trials else first],
+        last_row=filled.row[last],
+        start_time=leaving[first],
+        end_time=filled.arrival[last],
+        edge_duration=np.ones(len(edges)) if timing == "none" else filled.duration[edges],
+        edge_reward=reward[edges],
+        merged_repeats=len(visits.node) - len(merged.node),
+        filled_junctions=len(filled.node) - len(merged.node),
+        reward_unit=unit,
+    )
+    return subject, filled[edges]
+
+
+def _is_feeder(node: Ints, maze: Maze) -> Bools:
+    return (node != LOST) & (node < len(maze.feeders))
+
+
+def _merge_repeats(visits: Visits) -> Visits:
+    """Make consecutive rows at one node one visit, or a beam broken twice would wipe the memory."""
+    first = np.flatnonzero(visits.opens_session | (np.diff(visits.node, prepend=0) != 0))
+    last = np.append(first[1:], len(visits.node)) - 1
+    leaving = np.where(np.isnan(visits.departure), visits.arrival, visits.departure)
+    return replace(
+        visits[first], reward=np.add.reduceat(visits.reward, first), departure=leaving[last]
+    )
+
+
+def _fill_junctions(visits: Visits, maze: Maze) -> Visits:
+    """Put back the junctions that a log skipped, where only one sequence of them fits."""
+    size = len(maze.nodes) + 1
+    previous = np.where(visits.opens_session, LOST, np.roll(visits.node, 1))
+    steps, step_of_row = np.unique((previous + 1) * size + visits.node + 1, return_inverse=True)
+    walks = [_walk(maze, step // size - 1, step % size - 1) for step in steps.tolist()]
+    walk_starts = boundaries([len(walk) for walk in walks])
+    n_edges = np.diff(walk_starts)[step_of_row]
+
+    filled = visits[np.repeat(np.arange(len(n_edges)), n_edges)]
+    reward = np.zeros(len(filled.node))
+    reward[np.cumsum(n_edges) - 1] = visits.reward
+    return replace(
+        filled,
+        node=np.concatenate(walks)[ranges(walk_starts[step_of_row], n_edges)],
+        duration=filled.duration / np.repeat(n_edges, n_edges),
+        reward=reward,
+    )
+
+
+@lru_cache(maxsize=100_000)
+def _walk(maze: Maze, origin: int, target: int) -> tuple[int, ...]:
+    """Return the nodes reached on the way from `origin` to `target`, that one included."""
+    if LOST in (origin, target):
+        return (target,)
+    skipped = maze.junctions_between(maze.nodes[origin], maze.nodes[target])
+    return (*(maze.index[junction] for junction in skipped), target)
+
+
+def _find_pieces(visits: Visits, maze: Maze) -> tuple[Ints, Ints]:
+    """Return each piece's first row, a feeder, and its last: the next feeder or session's end."""
+    at_feeder = _is_feeder(visits.node, maze)
+    closes_session = np.roll(visits.opens_session, -1)
+    first = np.flatnonzero(at_feeder & ~closes_session)
+    stops = np.flatnonzero(at_feeder | closes_session)
+    return first, stops[np.searchsorted(stops, first, side="right")]
+
+
+def _identify_routes(node: Ints, first: Ints, last: Ints, maze: Maze) -> Ints:
+    known = {tuple(maze.index[n] for n in route): i for i, route in enumerate(maze.routes)}
+    nodes = tuple(node.tolist())
+    spans = zip(first.tolist(), last.tolist(), strict=True)
+    return np.array([known.get(nodes[a : b + 1], IRREGULAR) for a, b in spans], dtype=np.int64)
+
+
+def _find_episode_ends(task: Task, session: Ints, start: Ints, end: Ints, paid: Bools) -> Bools:
+    ends = np.ones(len(session), dtype=np.bool_)
+    for a, b in pairwise([*np.flatnonzero(np.diff(session, prepend=-1)), len(session)]):
+        home = int(start[a])
+        pieces = zip(*(column[a : b - 1].tolist() for column in (start, end, paid)), strict=True)
+        ends[a : b - 1] = [ends_episode(task.episode_code, home, *piece) for piece in pieces]
+    return ends

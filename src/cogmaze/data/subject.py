@@ -1,0 +1,166 @@
+"""A subject's record once it has been cut into pieces, and a set of such subjects."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Bools, Floats, Ints, boundaries
+from cogmaze.errors import look_up
+from cogmaze.task.task import Task
+
+IRREGULAR = -1
+NOWHERE = -1
+
+Timing = Literal["durations", "departures", "arrivals", "none"]
+"""Where durations came from. With `arrivals` they include dwell time; with `none` each is 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One animal's pieces, in the order in which it ran them.
+
+    Attributes
+    ----------
+    sessions
+        Each session's label, sessions without a piece included.
+    session, start, end, route, reward, ends_episode, cue, context
+        For each piece: its session's index; its first and last feeder (NOWHERE if the session
+        ended first); its route (or IRREGULAR); its total reward; whether it ends an episode;
+        its index in ``task.cues``; and its index in `contexts`.
+    first_row, last_row, start_time, end_time
+        For each piece: the input lines that it spans, and clock times (NaN if there are none).
+    edge_duration, edge_reward
+        For each edge of each scored route, in order.
+    contexts
+        The distinct values of ``task.context_columns``.
+    attributes
+        The other columns that hold one value for the whole subject, such as its group.
+    """
+
+    name: str
+    sessions: tuple[str, ...]
+    timing: Timing
+    session: Ints
+    start: Ints
+    end: Ints
+    route: Ints
+    reward: Floats
+    ends_episode: Bools
+    cue: Ints
+    context: Ints
+    first_row: Ints
+    last_row: Ints
+    start_time: Floats
+    end_time: Floats
+    edge_duration: Floats
+    edge_reward: Floats
+    contexts: tuple[tuple[str, ...], ...] = ((),)
+    attributes: dict[str, str] = field(default_factory=dict)
+    merged_repeats: int = 0
+    filled_junctions: int = 0
+    reward_unit: float = 1.0
+
+    @cached_property
+    def scored(self) -> Ints:
+        """The indices of the pieces that are routes."""
+        return np.flatnonzero(self.route != IRREGULAR)
+
+    @property
+    def n_routes(self) -> int:
+        return len(self.scored)
+
+    @property
+    def routes_per_session(self) -> Ints:
+        return np.bincount(self.session[self.scored], minlength=len(self.sessions))
+
+    @cached_property
+    def digest(self) -> str:
+        """A checksum of the whole record."""
+        checksum = hashlib.sha256()
+        for value in (getattr(self, f.name) for f in fields(self)):
+            is_array = isinstance(value, np.ndarray)
+            checksum.update(value.tobytes() if is_array else repr(value).encode())
+        return checksum.hexdigest()
+
+    def edge_boundaries(self, task: Task) -> Ints:
+        """Return where each scored route's edges start in `edge_duration`, and where all stop."""
+        n_edges = np.array([len(route) - 1 for route in task.maze.routes])
+        return boundaries(n_edges[self.route[self.scored]])
+
+    def first_sessions(self, count: int, task: Task) -> Self:
+        """Return the record as it stood after `count` sessions."""
+        n_pieces = np.searchsorted(self.session, count)
+        n_edges = self.edge_boundaries(task)[np.searchsorted(self.scored, n_pieces)]
+        shortened = {
+            f.name: value[: n_edges if f.name.startswith("edge_") else n_pieces]
+            for f in fields(self)
+            if isinstance(value := getattr(self, f.name), np.ndarray)
+        }
+        return replace(self, sessions=self.sessions[:count], **shortened)  # type: ignore[arg-type]
+
+    def has_choices(self, task: Task) -> bool:
+        """Say whether any scored route had an alternative."""
+        n_options = np.array([len(routes) for routes in task.maze.routes_from])
+        return bool((n_options[self.start[self.scored]] > 1).any())
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The subjects of one task, ready to fit.
+
+    Attributes
+    ----------
+    skipped
+        The subjects that had nothing to score, each with the reason.
+    notes
+        What the user should know about how the input was read.
+    inputs
+        The SHA-256 of each input file, by its name.
+    """
+
+    task: Task
+    subjects: tuple[Subject, ...]
+    skipped: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    inputs: dict[str, str] = field(default_factory=dict)
+    simulated: bool = False
+
+    def __iter__(self) -> Iterator[Subject]:
+        return iter(self.subjects)
+
+    def __len__(self) -> int:
+        return len(self.subjects)
+
+    def __getitem__(self, name: str) -> Subject:
+        by_name = {subject.name: subject for subject in self.subjects}
+        return by_name[look_up(str(name), by_name, "subject with routes to score called")]
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {len(self)} subjects in {self.task.name}>"
+
+    def select(self, names: Iterable[str]) -> Self:
+        """Keep only the named subjects."""
+        return replace(self, subjects=tuple(dict.fromkeys(self[n] for n in names)), skipped={})
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row for each subject: what was scored and what was not."""
+        return pd.DataFrame(
+            {
+                "subject": subject.name,
+                "sessions": len(subject.sessions),
+                "scored_routes": subject.n_routes,
+                "irregular_pieces": int((irregular := subject.route == IRREGULAR).sum()),
+                "rewards_lost": int((subject.reward[irregular] > 0).sum()),
+                "merged_repeats": subject.merged_repeats,
+                "filled_junctions": subject.filled_junctions,
+                "reward_unit": subject.reward_unit,
+                "timing": subject.timing,
+            }
+            for subject in self.subjects
+        )

@@ -1,0 +1,36 @@
+"""The one exception that users are meant to see, and the words that go in it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CogmazeError(ValueError):
+    """Something the user can mend. The message names the place, the cause and the mend."""
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """Join names for a message, cutting a long list short."""
+    names = list(names)
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest known name, or nothing if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    near = get_close_matches(name.casefold(), by_folded, n=1)
+    return f' Did you mean "{by_folded[near[0]]}"?' if near else ""
+
+
+def look_up(name: str, known: Iterable[str], kind: str) -> str:
+    """Return the known spelling of a name that was typed in any letter case."""
+    known = list(known)
+    if name in known:
+        return name
+    for candidate in known:
+        if candidate.casefold() == name.strip().casefold():
+            return candidate
+    raise CogmazeError(
+        f'There is no {kind} "{name}" (known: {listing(known) or "none"}).'
+        + did_you_mean(name, known)
+    )

@@ -1,0 +1,1 @@
+"""Mazes, their routes and representations, and the task files that describe them."""

@@ -1,0 +1,102 @@
+"""The maze as a graph, and the routes and approaches that follow from it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from cogmaze.errors import CogmazeError
+
+MAX_ROUTES = 5_000
+MAX_NODES = 1_000
+# Blind alleys can cost the walk time without ever yielding a route.
+MAX_STEPS = 1_000_000
+
+Edge = tuple[str, str]
+Route = tuple[str, ...]
+Approach = tuple[str, str]
+"""The node that a junction is entered from, and the junction."""
+
+
+class Maze:
+    """A graph of feeders and junctions.
+
+    Feeders come first in `nodes`, so a feeder has the same index there as in `feeders`.
+    `routes` are grouped by their starting feeder, in that order too.
+    """
+
+    def __init__(
+        self, feeders: Sequence[str], edges: Iterable[Edge], one_way: Iterable[Edge] = ()
+    ) -> None:
+        self.feeders = tuple(feeders)
+        self.edges = tuple(dict.fromkeys(edges))
+        self.one_way = tuple(dict.fromkeys(one_way))
+        ends = [node for edge in self.edges + self.one_way for node in edge]
+        self.nodes = tuple(dict.fromkeys([*self.feeders, *ends]))
+        self.junctions = self.nodes[len(self.feeders) :]
+        if len(self.nodes) > MAX_NODES:
+            raise CogmazeError(f"the maze has {len(self.nodes)} nodes; the limit is {MAX_NODES}.")
+        self.index = {node: i for i, node in enumerate(self.nodes)}
+        self._two_way = {*self.edges, *((b, a) for a, b in self.edges)}
+        self._steps = self._two_way | set(self.one_way)
+        self.routes = self._walk_routes()
+        self.route_index = {route: i for i, route in enumerate(self.routes)}
+
+    def is_feeder(self, node: str) -> bool:
+        return self.index[node] < len(self.feeders)
+
+    def are_neighbours(self, a: str, b: str) -> bool:
+        """Say whether an edge joins two nodes, whichever way it points."""
+        return (a, b) in self._steps or (b, a) in self._steps
+
+    def _walk_routes(self) -> tuple[Route, ...]:
+        exits: dict[str, list[str]] = defaultdict(list)
+        for a, b in sorted(self._steps, key=lambda step: -self.index[step[1]]):
+            exits[a].append(b)
+        routes: list[Route] = []
+        walks: list[Route] = [(feeder,) for feeder in reversed(self.feeders)]
+        for _ in range(MAX_STEPS):
+            if not walks:
+                return tuple(routes)
+            walk = walks.pop()
+            if len(walk) > 1 and self.is_feeder(walk[-1]):
+                routes.append(walk)
+                if len(routes) > MAX_ROUTES:
+                    break
+                continue
+            for node in exits[walk[-1]]:
+                u_turn = len(walk) > 1 and node == walk[-2] and (walk[-1], node) in self._two_way
+                if not u_turn and (self.is_feeder(node) or node not in walk):
+                    walks.append((*walk, node))
+        raise CogmazeError(
+            f"the maze has too many routes between its feeders (the limit is {MAX_ROUTES:,}). "
+            "Make more nodes feeders: routes end there, whether or not they give food."
+        )
+
+    @cached_property
+    def routes_from(self) -> tuple[tuple[int, ...], ...]:
+        """The indices of the routes that start at each feeder."""
+        found: list[list[int]] = [[] for _ in self.feeders]
+        for i, route in enumerate(self.routes):
+            found[self.index[route[0]]].append(i)
+        return tuple(map(tuple, found))
+
+    @cached_property
+    def approaches(self) -> tuple[Approach, ...]:
+        """The approaches with more than one way on: the places where an animal may decide."""
+        ways_on: dict[Approach, set[str]] = defaultdict(set)
+        for route in self.routes:
+            for approach, onward in zip(pairwise(route), route[2:], strict=False):
+                ways_on[approach].add(onward)
+        return tuple(sorted(approach for approach, ways in ways_on.items() if len(ways) > 1))
+
+    def junctions_between(self, a: str, b: str) -> Route:
+        """Return the junctions that a log skipped from `a` to `b`, if only one sequence fits."""
+        if self.are_neighbours(a, b):
+            return ()
+        fits = {
+            route[start + 1 : route.index(b, start + 1)]
+            for route in self.routes
+            if a in route[:-1] and b in route[(start := route.index(a)) + 1 :]
+        }
+        return fits.pop() if len(fits) == 1 else ()

@@ -1,0 +1,122 @@
+"""What a task file may say. Whether its names fit the maze is checked in `task`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from cogmaze.task.episodes import EpisodeRule
+from cogmaze.task.zones import Zone
+
+FORMAT_VERSION = 1
+MAX_MEMORY = 5
+
+Name = Annotated[str, Field(min_length=1)]
+Chain = Annotated[list[Name], Field(min_length=2)]
+Memory = Annotated[int, Field(ge=0, le=MAX_MEMORY)]
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+    )
+
+
+class Trials(Section):
+    """How to read a table with a row for each trial. It stands in for the graph."""
+
+    options: Annotated[list[Name], Field(min_length=2)]
+    choice: Name = "choice"
+    reaction_time: Name = "reaction_time"
+    missed: list[str] = []
+    cue: Name | None = None
+    cues: Annotated[list[Name], Field(max_length=100)] = []
+
+    @model_validator(mode="after")
+    def _cue_has_values(self) -> Self:
+        if bool(self.cue) != bool(self.cues):
+            raise ValueError('give both the column, cue = "light", and its values, cues = [...]')
+        return self
+
+
+class Payment(Section):
+    """A route, or a sequence of feeders, that pays."""
+
+    route: Name | None = None
+    feeders: Annotated[list[Name], Field(max_length=MAX_MEMORY + 1)] = []
+    probability: Annotated[float, Field(ge=0, le=1)] = 1.0
+    when: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if bool(self.route) == bool(self.feeders):
+            raise ValueError("give either a route or a list of feeders")
+        return self
+
+
+class Alternation(Section):
+    """The wells of an alternation task, and the columns that give them session by session."""
+
+    centre: Name
+    outer: tuple[Name, Name]
+    columns: tuple[Name, Name, Name] | None = None
+
+
+class Rewards(Section):
+    """What a simulated animal is paid for."""
+
+    pay: list[Payment] = []
+    alternation: Alternation | None = None
+    function: Annotated[str, Field(pattern=r"^.+\.py:\w+$")] | None = None
+    history: Annotated[int, Field(ge=1, le=MAX_MEMORY)] = 2
+    columns: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if sum(map(bool, (self.pay, self.alternation, self.function))) != 1:
+            raise ValueError("give exactly one of pay, alternation and function")
+        return self
+
+
+class Simulation(Section):
+    """The experiment that is simulated when there is no real subject to copy."""
+
+    sessions: Annotated[int, Field(ge=1)] = 15
+    routes: Annotated[int, Field(ge=1)] = 100
+    edge_duration: Annotated[float, Field(gt=0)] = 1.5
+    start: Name | None = None
+
+
+class TaskFile(Section):
+    format: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
+    name: Name | None = None
+    description: str = ""
+    feeders: list[Name] = []
+    edges: list[Chain] = []
+    one_way: list[Chain] = []
+    trials: Trials | None = None
+    episode: EpisodeRule | None = None
+    memory: Annotated[list[Memory], BeforeValidator(_as_list), Field(min_length=1)] = [1]
+    positions: dict[Name, tuple[float, float]] = {}
+    routes: dict[Name, Chain] = {}
+    representations: dict[Name, list[Name]] = {}
+    models: list[Name] = []
+    parameters: dict[Name, float | Literal["free"] | tuple[float, float]] = {}
+    rewards: Rewards | None = None
+    simulation: Simulation = Simulation()
+    zones: dict[Name, Zone] = {}
+
+    @model_validator(mode="after")
+    def _has_one_graph(self) -> Self:
+        if self.trials and (self.feeders or self.edges or self.one_way):
+            raise ValueError("[trials] makes its own graph: remove feeders, edges and one_way")
+        if not self.trials and not (self.feeders and (self.edges or self.one_way)):
+            raise ValueError("a task needs feeders and edges, or a [trials] section")
+        return self

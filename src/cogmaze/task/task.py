@@ -1,0 +1,243 @@
+"""A task: a maze and all that its file says about it, checked and ready for use."""
+
+import hashlib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cogmaze.errors import CogmazeError, did_you_mean, listing, look_up
+from cogmaze.task.episodes import EPISODE_RULES
+from cogmaze.task.maze import Approach, Edge, Maze
+from cogmaze.task.schema import TaskFile
+
+BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+TRIAL_START = "start"
+
+
+class Task:
+    """A maze with its episode rule, names, candidate maps and reward rule.
+
+    Two tasks are equal when their files say the same.
+
+    Attributes
+    ----------
+    maze
+        The graph, its routes and its approaches.
+    route_names
+        A name for each of ``maze.routes``.
+    maps
+        The named sets of places of decision. Paths and Turns are always among them.
+    context_columns
+        The columns of a table that the reward rule reads, each with its default.
+    file
+        Everything that the task file says.
+    """
+
+    def __init__(self, text: str, source: Path) -> None:
+        self.text = text
+        self.source = source
+        self.file = _parse(text, source)
+        self.name = self.file.name or source.stem
+        self.digest = hashlib.sha256(self.file.model_dump_json().encode()).hexdigest()
+        self.episode = self.file.episode or ("route" if self.file.trials else "return")
+        self.episode_code = EPISODE_RULES.index(self.episode)
+        self.cues = tuple(self.file.trials.cues) if self.file.trials else ()
+        with self._section("edges"):
+            self.maze = _build_maze(self.file)
+        with self._section("positions"):
+            self.positions = {self.node(name): xy for name, xy in self.file.positions.items()}
+        with self._section("zones"):
+            self.zones = {self.node(name): zone for name, zone in self.file.zones.items()}
+        with self._section("routes"):
+            self.route_names = self._name_routes()
+        with self._section("representations"):
+            self.maps = self._name_maps()
+        with self._section("simulation"):
+            self.start = self.feeder(self.file.simulation.start or self.maze.feeders[0])
+        with self._section("rewards"):
+            self.context_columns = self._find_context_columns()
+            self.payable = self._find_payable_routes()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Task) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name}: {len(self.maze.nodes)} nodes, {len(self.maze.routes)} routes>"
+
+    def node(self, name: str) -> str:
+        """Return the maze's spelling of a node's name."""
+        return look_up(name, self.maze.nodes, "node")
+
+    def feeder(self, name: str) -> int:
+        """Return a feeder's index."""
+        return self.maze.index[look_up(name, self.maze.feeders, "feeder")]
+
+    def route(self, name: str) -> int:
+        """Return a route's index."""
+        return self.route_names.index(look_up(name, self.route_names, "route"))
+
+    @contextmanager
+    def _section(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except CogmazeError as error:
+            raise CogmazeError(f"{self.source}, {name}: {error}") from None
+
+    def _name_routes(self) -> tuple[str, ...]:
+        names = [route[1] if self.file.trials else "-".join(route) for route in self.maze.routes]
+        for name, nodes in self.file.routes.items():
+            route = tuple(map(self.node, nodes))
+            if route not in self.maze.route_index:
+                raise CogmazeError(
+                    f'"{name}" ({" ".join(route)}) is not a route. A route follows edges from a '
+                    "feeder to the next one, with no U-turn and no junction passed twice."
+                )
+            names[self.maze.route_index[route]] = name
+        if len(set(names)) < len(names):
+            raise CogmazeError("two routes have the same name. Rename one.")
+        return tuple(names)
+
+    def _name_maps(self) -> dict[str, frozenset[Approach]]:
+        standard = {"Paths": frozenset[Approach](), "Turns": frozenset(self.maze.approaches)}
+        maps = {}
+        for name, places in self.file.representations.items():
+            if not re.fullmatch(r"(?!at_)\w+", name):
+                raise CogmazeError(
+                    f'"{name}" cannot be part of a model\'s name. Use letters, digits and '
+                    'underscores, and do not begin with "at_".'
+                )
+            maps[name] = frozenset(a for place in places for a in self._approaches(place))
+            if maps[name] != standard.get(name, maps[name]):
+                raise CogmazeError(
+                    f'"{name}" is taken: Paths decides nowhere and Turns everywhere. Rename it.'
+                )
+        return maps | standard
+
+    def _approaches(self, place: str) -> Iterable[Approach]:
+        """Read "X>J" as one approach, and "J" as every approach to that junction."""
+        *origin, junction = (self.node(name.strip()) for name in place.split(">", 1))
+        if self.maze.is_feeder(junction):
+            raise CogmazeError(f'"{place}": an animal always decides at a feeder. Leave it out.')
+        if origin and not self.maze.are_neighbours(origin[0], junction):
+            raise CogmazeError(f'"{place}" is not an approach: no edge joins the two nodes.')
+        return (a for a in self.maze.approaches if a[1] == junction and origin in ([], [a[0]]))
+
+    def _find_context_columns(self) -> dict[str, str]:
+        rewards, trials = self.file.rewards, self.file.trials
+        if rewards is None:
+            return {}
+        columns = dict(rewards.columns)
+        if wells := rewards.alternation:
+            defaults = [self.maze.feeders[self.feeder(w)] for w in (wells.centre, *wells.outer)]
+            columns |= dict(zip(wells.columns or (), defaults, strict=False))
+        for payment in rewards.pay:
+            for column, value in payment.when.items():
+                columns.setdefault(column, value)
+        if trials and trials.cue:
+            columns.pop(trials.cue, None)
+        return columns
+
+    def _find_payable_routes(self) -> frozenset[int]:
+        """Return the routes that the reward rule may pay; all of them where it cannot tell."""
+        routes = self.maze.routes
+        if self.file.rewards is None or not self.file.rewards.pay:
+            return frozenset(range(len(routes)))
+        payable = set()
+        for payment in self.file.rewards.pay:
+            if payment.route:
+                payable.add(self.route(payment.route))
+                continue
+            last = [self.maze.feeders[self.feeder(name)] for name in payment.feeders][-2:]
+            payable |= {i for i, r in enumerate(routes) if [r[0], r[-1]][-len(last) :] == last}
+        return frozenset(payable)
+
+
+def builtin_tasks() -> list[str]:
+    return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.toml"))
+
+
+def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
+    """Load a built-in task by its name, or a task file by its path."""
+    if isinstance(task, Task):
+        return task
+    path = Path(task)
+    if isinstance(task, str) and task.casefold() in builtin_tasks():
+        path = BUILTIN_FOLDER / f"{task.casefold()}.toml"
+    if not path.is_file():
+        raise CogmazeError(
+            f'"{task}" is neither a task file nor a built-in task ({listing(builtin_tasks())}).'
+            + did_you_mean(str(task), builtin_tasks())
+        )
+    try:
+        return Task(path.read_text(encoding="utf-8-sig"), path)
+    except UnicodeDecodeError:
+        raise CogmazeError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def plain_name(node: str) -> str:
+    """Return a node's name as it is spelt inside a model's name: letters and digits alone."""
+    return re.sub(r"[\W_]", "", node)
+
+
+def _parse(text: str, source: Path) -> TaskFile:
+    try:
+        return TaskFile.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise CogmazeError(f"{source}: this is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        lines = []
+        for problem in error.errors():
+            place = ".".join(str(p + 1 if isinstance(p, int) else p) for p in problem["loc"])
+            cause = problem["msg"].removeprefix("Value error, ") + "."
+            if problem["type"] == "extra_forbidden":
+                cause = "a task file has no such key here." + did_you_mean(
+                    str(problem["loc"][-1]), TaskFile.model_fields
+                )
+            lines.append(f"{source}{', ' if place else ''}{place}: {cause}")
+        raise CogmazeError("\n".join(lines)) from None
+
+
+def _build_maze(file: TaskFile) -> Maze:
+    def steps(chains: list[list[str]]) -> list[Edge]:
+        return [step for chain in chains for step in pairwise(chain)]
+
+    if file.trials:
+        loops = [[TRIAL_START, option, TRIAL_START] for option in file.trials.options]
+        maze = Maze([TRIAL_START], [], steps(loops))
+    else:
+        maze = Maze(list(dict.fromkeys(file.feeders)), steps(file.edges), steps(file.one_way))
+
+    spellings: dict[str, str] = {}
+    for node in maze.nodes:
+        if not plain_name(node) or ">" in node:
+            raise CogmazeError(f'"{node}" cannot name a node. Use a letter or digit, and no ">".')
+        if (twin := spellings.setdefault(plain_name(node).casefold(), node)) != node:
+            raise CogmazeError(
+                f'the nodes "{twin}" and "{node}" differ only in case or punctuation. '
+                "Spell them alike if they are one node, or rename one."
+            )
+    for a, b in maze.edges + maze.one_way:
+        if a == b:
+            raise CogmazeError(f'an edge joins "{a}" to itself. Put a junction on that loop.')
+    on_routes = {node for route in maze.routes for node in route}
+    for feeder, routes in zip(maze.feeders, maze.routes_from, strict=True):
+        if not routes:
+            raise CogmazeError(
+                f'no route leaves the feeder "{feeder}". Add the edges that lead from it.'
+                + did_you_mean(feeder, maze.junctions)
+            )
+    if stray := [node for node in maze.junctions if node not in on_routes]:
+        raise CogmazeError(
+            f'no route passes "{stray[0]}". If it is a dead end, list it among the feeders.'
+            + did_you_mean(stray[0], on_routes)
+        )
+    return maze

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import cogmaze
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real recordings and reference values, which lies beside the checkout."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the real recordings in ../shared are not part of the project")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def paper_rats(shared):
+    return cogmaze.read_visits(shared / "data/paper-rats/visits.csv", "tmaze")
