@@ -1,0 +1,1 @@
+"""Compiled replay and simulation, for any rule and any representation."""

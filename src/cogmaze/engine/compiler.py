@@ -1,0 +1,101 @@
+"""Compiling the kernels for a rule, with a disk cache that cannot go stale."""
+
+import hashlib
+import logging
+import re
+import threading
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.core.errors import NumbaError
+
+from cogmaze.engine import kernels
+from cogmaze.engine.memory import AgentType, viewer
+from cogmaze.errors import CogmazeError
+from cogmaze.rules.definition import Definition
+
+logger = logging.getLogger("cogmaze")
+
+ENTRY_POINTS = ("replay", "describe", "simulate")
+# Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_lock = threading.Lock()
+
+
+@cache
+def source_digest(*folders: str) -> str:
+    """Return a checksum of the source in some of the package's folders."""
+    root = Path(__file__).parents[1]
+    files = sorted(path for folder in folders for path in (root / folder).glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+def agent_type(rule: Definition) -> AgentType:
+    # Biases come last, as there is one for each slot rather than for each pair.
+    numbers = (*rule.numbers, *kernels.TERM_NUMBERS.values())
+    return AgentType(numbers, (*rule.tables, *kernels.TERM_TABLES))
+
+
+def run_kernel(rule: Definition, name: str, *arguments: Any) -> Any:
+    with _lock:
+        kernel = _bind(rule)[name]
+    try:
+        return kernel(*arguments)
+    except NumbaError as error:
+        raise CogmazeError(_explain(rule, error)) from error
+
+
+@cache
+def _bind(rule: Definition) -> dict[str, Any]:
+    """Copy the kernels' module, with its placeholders bound to a rule's methods.
+
+    Numba's cache misses on functions that are passed as arguments, and takes no notice of edits
+    in other files. So the methods go in as globals, and each kernel gets a name, and with it a
+    cache file, that carries a checksum of everything compiled into it.
+    """
+    inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    checksum = hashlib.sha256((rule.digest + source_digest("engine", "rules", "task")).encode())
+    namespace = dict(vars(kernels))
+    namespace |= {name: inline(hook) for name, hook in rule.hooks.items()}
+    namespace["view_agent"] = viewer(agent_type(rule))
+    namespace["ends_episode"] = inline(kernels.ends_episode)
+    for name, function in vars(kernels).items():
+        if isinstance(function, FunctionType) and function.__module__ == kernels.__name__:
+            copy = FunctionType(function.__code__, namespace, name)
+            copy.__qualname__ = f"{name}_{checksum.hexdigest()[:16]}"
+            entry = numba.njit(cache=True, nogil=True, **_OPTIONS)
+            namespace[name] = (entry if name in ENTRY_POINTS else inline)(copy)
+    return namespace
+
+
+def _explain(rule: Definition, error: NumbaError) -> str:
+    """Cut the compiler's account down to its cause and the line of the rule that it points at."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    files = {Path(hook.__code__.co_filename).name for hook in rule.hooks.values()}
+    places = [m for m in re.finditer(r'File "(.+)", line (\d+)', text) if Path(m[1]).name in files]
+    place = f"{places[0][1]}, line {places[0][2]}: " if places else ""
+    cause = next(line for line in text.splitlines() if line and not line.startswith("Failed in"))
+    if "bool" in text and "Lanes" in text:
+        cause = "`if` cannot test a parameter or a learnt number. Use where(condition, a, b)"
+    return f"{place}the rule {rule.name} cannot be compiled: {cause.rstrip(':.')}."
+
+
+class _Announcer(event.Listener):
+    """Says, once, why a first run is slow. Numba fires no event when it loads from disk."""
+
+    announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith("cogmaze"):
+            self.announced = True
+            logger.warning("Compiling. This is done once; later runs load the result from disk.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

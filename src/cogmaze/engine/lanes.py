@@ -1,0 +1,177 @@
+"""A number type for Numba that holds one value for each of LANES parameter sets.
+
+It is an LLVM vector, so every operation on it is a vector instruction on any processor, and
+code written for plain numbers runs on all the sets at once. Arithmetic is IEEE throughout:
+a value that diverges stays infinite or NaN, and the fit that it belongs to is impossible.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+
+from cogmaze.rules import maths
+
+LANES = 16
+VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_BITS = ir.VectorType(ir.IntType(64), LANES)
+_SCALARS = (types.Float, types.Integer, types.Boolean)
+
+Emitter = Callable[..., ir.Value]
+
+
+class LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+    def unify(self, context: Any, other: types.Type) -> types.Type | None:
+        """Let a sum that starts as 0.0 go on as lanes."""
+        return self if isinstance(other, _SCALARS) else None
+
+
+lanes = LanesType()
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: LanesType) -> None:
+        super().__init__(manager, numba_type, VECTOR)
+
+
+def _broadcast(context: Any, builder: Any, scalar_type: Any, _: Any, scalar: Any) -> ir.Value:
+    number = context.cast(builder, scalar, scalar_type, types.float64)
+    first = builder.insert_element(_all(0.0), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+for _scalar in _SCALARS:
+    lower_cast(_scalar, LanesType)(_broadcast)
+
+
+def _all(number: float) -> ir.Constant:
+    return VECTOR([number] * LANES)
+
+
+def _llvm(name: str) -> Emitter:
+    def emit(builder: Any, *operands: ir.Value) -> ir.Value:
+        signature = ir.FunctionType(VECTOR, [VECTOR] * len(operands))
+        function = cgutils.get_or_insert_function(
+            builder.module, signature, f"llvm.{name}.v{LANES}f64"
+        )
+        return builder.call(function, operands)
+
+    return emit
+
+
+def _fusing(instruction: str) -> Emitter:
+    """Allow a multiplication and an addition to fuse; that assumes nothing about NaN."""
+    return lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"])
+
+
+def _comparing(symbol: str) -> Emitter:
+    return lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(symbol, a, b), VECTOR)
+
+
+def _picking(symbol: str) -> Emitter:
+    """Return `a` if it compares so with `b`, else `b`: one instruction, and NaN in `b` stays."""
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
+
+
+def _where(builder: Any, condition: ir.Value, if_true: ir.Value, if_false: ir.Value) -> ir.Value:
+    return builder.select(builder.fcmp_unordered("!=", condition, _all(0.0)), if_true, if_false)
+
+
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_EXP_LIMITS = (-708.0, 709.0)
+# Adding this to a small number rounds it to a whole one, and leaves the exponent field of
+# that power of two in the lowest bits.
+_ROUNDER = 1.5 * 2**52 + 1023
+_EXP_SERIES = [1 / math.factorial(n) for n in range(13)]
+
+
+def _exp(builder: Any, x: ir.Value) -> ir.Value:
+    """Emit exp(x) = 2^k · exp(r), to a few parts in 10^16. The C library's does not vectorise."""
+    fma = _llvm("fmuladd")
+    shifted = fma(builder, x, _all(1 / math.log(2)), _all(_ROUNDER))
+    k = builder.fsub(shifted, _all(_ROUNDER))
+    r = fma(builder, k, _all(-_LN2_LOW), fma(builder, k, _all(-_LN2_HIGH), x))
+    # Estrin's scheme pairs the terms off, so that few steps wait on the one before.
+    terms = [_all(coefficient) for coefficient in _EXP_SERIES]
+    while len(terms) > 1:
+        pairs = zip(terms[::2], terms[1::2], strict=False)
+        terms = [fma(builder, b, r, a) for a, b in pairs] + terms[len(terms) // 2 * 2 :]
+        r = builder.fmul(r, r)
+    power = builder.bitcast(
+        builder.shl(builder.bitcast(shifted, _BITS), _BITS([52] * LANES)), VECTOR
+    )
+    result = builder.fmul(terms[0], power)
+    result = builder.select(builder.fcmp_ordered("<", x, _all(_EXP_LIMITS[0])), _all(0.0), result)
+    return builder.select(
+        builder.fcmp_ordered(">", x, _all(_EXP_LIMITS[1])), _all(math.inf), result
+    )
+
+
+def _define(arity: int, emit: Emitter, *functions: Any, on_scalars: bool = False) -> None:
+    """Make `functions` emit vector code when any operand is lanes; the others are broadcast."""
+
+    def generic(template: Any, operands: tuple[Any, ...], keywords: Any) -> Any:
+        numeric = all(isinstance(operand, (LanesType, *_SCALARS)) for operand in operands)
+        if numeric and len(operands) == arity and (on_scalars or lanes in operands):
+            return lanes(*[lanes] * arity)
+        return None
+
+    for function in functions:
+        infer_global(function)(type("LanesTemplate", (AbstractTemplate,), {"generic": generic}))
+        lower_builtin(function, *[LanesType] * arity)(
+            lambda context, builder, signature, operands: emit(builder, *operands)
+        )
+
+
+def spread(number: float) -> float:
+    """Return a number as lanes."""
+    return number
+
+
+_define(1, lambda builder, x: x, spread, on_scalars=True)
+_define(1, lambda builder, x: builder.fneg(x), operator.neg)
+_define(1, _llvm("fabs"), abs)
+_define(2, _fusing("fadd"), operator.add, operator.iadd)
+_define(2, _fusing("fsub"), operator.sub, operator.isub)
+_define(2, _fusing("fmul"), operator.mul, operator.imul)
+_define(2, _fusing("fdiv"), operator.truediv, operator.itruediv)
+_define(2, _llvm("pow"), operator.pow, operator.ipow)
+_define(2, _comparing("<"), operator.lt)
+_define(2, _comparing("<="), operator.le)
+_define(2, _comparing(">"), operator.gt)
+_define(2, _comparing(">="), operator.ge)
+_define(2, _comparing("=="), operator.eq)
+_define(2, _comparing("!="), operator.ne)
+_define(3, _where, maths.where, on_scalars=True)
+for _arity, _emit, _own, _familiar in (
+    (1, _exp, maths.exp, math.exp),
+    (1, _llvm("log"), maths.log, math.log),
+    (1, _llvm("sqrt"), maths.sqrt, math.sqrt),
+    (2, _picking(">"), maths.maximum, max),
+    (2, _picking("<"), maths.minimum, min),
+):
+    _define(_arity, _emit, _own, on_scalars=True)
+    _define(_arity, _emit, _familiar)
+
+
+@intrinsic
+def first_lane(typing_context: Any, number: Any) -> Any:
+    """Return the first parameter set's value; NaN for the None of a rule with no such number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
+        if number == types.none:
+            return ir.DoubleType()(math.nan)
+        vector = context.cast(builder, arguments[0], number, lanes)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float64(number), generate

@@ -1,0 +1,29 @@
+"""Terms that can be added to any rule, and their parameters. The kernels carry them out."""
+
+from cogmaze.engine.chart import Chart
+from cogmaze.rules import Parameter
+from cogmaze.task.task import plain_name
+
+TERMS = ("temperature", "bias", "habit", "forget", "carry")
+BIAS_LIMIT = 8
+BIAS_PREFIX = "bias_"
+
+TERM_PARAMETERS = {
+    "habit": {
+        "habit_weight": Parameter(-10, 10, default=1),
+        "habit_rate": Parameter(1e-4, 1, default=0.1, scale="log"),
+    },
+    "forget": {"forget_factor": Parameter(0, 1, default=0.8)},
+}
+
+
+def bias_slots(chart: Chart) -> dict[str, int]:
+    """Name the slots that have a bias: all but the first of each decision, which is held at 0.
+
+    A name lists the nodes from the feeder to the action's end, as in ``bias_LF-A-B``.
+    """
+    return {
+        BIAS_PREFIX + "-".join(map(plain_name, passed + action[1:])): slot
+        for slot, (passed, action) in enumerate(chart.actions)
+        if slot != chart.slots.first[slot]
+    }

@@ -1,0 +1,131 @@
+"""What a rule's class declares, gathered in a form that can be compiled and sent to a worker."""
+
+import hashlib
+import inspect
+import runpy
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+
+import numpy as np
+
+from cogmaze.errors import CogmazeError
+from cogmaze.rules.coaca import CoACA
+from cogmaze.rules.drl import DRL
+from cogmaze.rules.rule import Number, Parameter, Rule, Table
+
+HOOKS = ("before_training", "after_choice", "after_episode", "after_session")
+BUILTIN_RULES = (CoACA, DRL)
+
+RuleSource = type[Rule] | str | PathLike[str]
+"""A rule's class, or a Python file that defines rules."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A rule as it stood when it was read. Two are equal when their digests are."""
+
+    digest: str
+    name: str = field(compare=False)
+    parameters: dict[str, Parameter] = field(compare=False, repr=False)
+    numbers: tuple[str, ...] = field(compare=False, repr=False)
+    """Attribute names: the parameters first, in their order, then each Number."""
+    tables: tuple[str, ...] = field(compare=False, repr=False)
+    hooks: dict[str, FunctionType] = field(compare=False, repr=False)
+    redundant_terms: tuple[str, ...] = field(compare=False, repr=False)
+
+
+def define(rule: type[Rule]) -> Definition:
+    # The rule's own declarations come before those that it inherits.
+    names = dict.fromkeys(name for base in rule.__mro__ for name in vars(base))
+    declared = {name: inspect.getattr_static(rule, name) for name in names}
+    parameters, numbers, tables = (
+        {name: item for name, item in declared.items() if isinstance(item, kind)}
+        for kind in (Parameter, Number, Table)
+    )
+    if "inverse_temperature" not in parameters or "value" not in tables:
+        raise CogmazeError(
+            f"In the rule {rule.__name__}, inverse_temperature must be a Parameter "
+            "and value a Table."
+        )
+    hooks = {name: declared[name] for name in HOOKS}
+    identity = [rule.__name__, parameters, *numbers, *tables, rule.redundant_terms]
+    identity += [part for hook in hooks.values() for part in _fingerprint(hook, set())]
+    return Definition(
+        digest=hashlib.sha256(repr(identity).encode()).hexdigest(),
+        name=rule.__name__,
+        # `lambda` is a keyword, so it is declared as `lambda_`.
+        parameters={name.removesuffix("_"): item for name, item in parameters.items()},
+        numbers=(*parameters, *numbers),
+        tables=tuple(tables),
+        hooks=hooks,
+        redundant_terms=tuple(rule.redundant_terms),
+    )
+
+
+def gather_rules(sources: Iterable[RuleSource] = ()) -> dict[str, Definition]:
+    """Return the built-in rules and the user's own, by name."""
+    rules: dict[str, Definition] = {}
+    for source in (*BUILTIN_RULES, *sources):
+        for rule in map(define, [source] if isinstance(source, type) else _load(Path(source))):
+            if rules.setdefault(rule.name, rule) != rule:
+                raise CogmazeError(f'Two different rules are called "{rule.name}". Rename one.')
+    return rules
+
+
+def _load(path: Path) -> list[type[Rule]]:
+    if not path.is_file():
+        raise CogmazeError(f"{path}: no such file. Give the Python file that defines your rule.")
+    try:
+        names = runpy.run_path(str(path), run_name="cogmaze_rule")
+    except Exception as error:
+        frames = inspect.getinnerframes(error.__traceback__)  # type: ignore[arg-type]
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        raise CogmazeError(f"{path}{''.join(lines[-1:])}: {error}") from error
+    rules = [
+        item
+        for item in names.values()
+        if isinstance(item, type) and issubclass(item, Rule) and item.__module__ == "cogmaze_rule"
+    ]
+    if not rules:
+        raise CogmazeError(f"{path} defines no rule. Write a subclass of cogmaze.Rule in it.")
+    return rules
+
+
+def _fingerprint(item: object, seen: set[int], names: tuple[str, ...] = ()) -> Iterator[object]:
+    """Yield all that the compiler would freeze into a rule: code, and the values it refers to.
+
+    The source file would not do, since a constant may come from another module or a notebook.
+    `names` are those that the referring code uses, and so the attributes it may take of a module.
+    """
+    item = getattr(item, "py_func", item)
+    if isinstance(item, FunctionType | ModuleType):
+        if (key := hash((id(item), names))) in seen:
+            return
+        seen.add(key)
+    if isinstance(item, FunctionType):
+        names = tuple(_names(item.__code__))
+        cells = [cell.cell_contents for cell in item.__closure__ or ()]
+        used = [item.__globals__[name] for name in names if name in item.__globals__]
+        for part in (item.__code__, item.__defaults__, *cells, *used):
+            yield from _fingerprint(part, seen, names)
+    elif isinstance(item, ModuleType):
+        for name in names:
+            yield from _fingerprint(vars(item).get(name), seen, names)
+    elif isinstance(item, CodeType):
+        yield item.co_code, item.co_names
+        for constant in item.co_consts:
+            yield from _fingerprint(constant, seen)
+    elif isinstance(item, np.ndarray):
+        yield item.tolist()
+    else:
+        yield getattr(item, "__name__", None) if isinstance(item, Callable) else item  # type: ignore[arg-type]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

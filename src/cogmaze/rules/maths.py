@@ -1,0 +1,28 @@
+"""Functions for use in rules. The engine compiles each to act on many parameter sets at once."""
+
+import math
+
+
+def exp(x: float) -> float:
+    return math.exp(x)
+
+
+def log(x: float) -> float:
+    return math.log(x)
+
+
+def sqrt(x: float) -> float:
+    return math.sqrt(x)
+
+
+def maximum(a: float, b: float) -> float:
+    return max(a, b)
+
+
+def minimum(a: float, b: float) -> float:
+    return min(a, b)
+
+
+def where(condition: float, if_true: float, if_false: float) -> float:
+    """Stand in for `if` where the condition depends on a parameter or on what was learnt."""
+    return if_true if condition else if_false

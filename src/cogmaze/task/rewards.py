@@ -1,0 +1,179 @@
+"""The task's reward rule. Only simulation uses it: fitting always takes the logged rewards."""
+
+import runpy
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.errors import CogmazeError
+from cogmaze.task.schema import Alternation, Payment
+from cogmaze.task.task import Task
+
+if TYPE_CHECKING:
+    from cogmaze.data.subject import Subject
+
+MAX_TABLE_SIZE = 5_000_000
+
+Context = Mapping[str, str]
+Memory = tuple[int, ...]
+"""The feeders that a rule keeps in mind. The last is where the animal stands."""
+
+
+class RewardRule(Protocol):
+    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory: ...
+
+    def chance(self, memory: Memory, route: int, context: Context) -> float: ...
+
+
+class _Payments:
+    def __init__(self, task: Task, payments: list[Payment]) -> None:
+        self.ends = [task.maze.index[route[-1]] for route in task.maze.routes]
+        self.payments = [
+            (task.route(p.route) if p.route else None, tuple(map(task.feeder, p.feeders)), p)
+            for p in payments
+        ]
+        self.length = max(1, *(len(p.feeders) - 1 for p in payments))
+
+    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
+        return (*memory, feeder)[-self.length :]
+
+    def chance(self, memory: Memory, route: int, context: Context) -> float:
+        visited = (*memory, self.ends[route])
+        for paid_route, feeders, payment in self.payments:
+            matches = visited[-len(feeders) :] == feeders if feeders else route == paid_route
+            wanted = payment.when.items()
+            if matches and all(context[c].casefold() == v.casefold() for c, v in wanted):
+                return payment.probability
+        return 0.0
+
+
+class _Alternation:
+    """Remembers the outer well last visited, however long ago in the session."""
+
+    def __init__(self, task: Task, wells: Alternation) -> None:
+        self.task, self.wells = task, wells
+
+    def _in_force(self, context: Context) -> list[int]:
+        names = [self.wells.centre, *self.wells.outer]
+        if self.wells.columns:
+            names = [context[column] for column in self.wells.columns]
+        return [self.task.feeder(name) for name in names] if all(names) else []
+
+    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
+        outer = [well for well in memory if well in self._in_force(context)[1:]]
+        return (*outer[-1:], feeder)
+
+    def chance(self, memory: Memory, route: int, context: Context) -> float:
+        if not (wells := self._in_force(context)):
+            return 1.0
+        centre, *outer = wells
+        end = self.task.maze.index[self.task.maze.routes[route][-1]]
+        if end == centre:
+            return float(memory[-1] != centre)
+        return float(end in outer and memory[-1] == centre and end not in memory)
+
+
+class _Function:
+    def __init__(self, task: Task, reference: str, history: int) -> None:
+        file, name = reference.rsplit(":", 1)
+        self.maze, self.history, self.path = task.maze, history, task.source.parent / file
+        try:
+            self.function: Callable[..., float] = runpy.run_path(str(self.path))[name]
+        except Exception as error:
+            raise CogmazeError(
+                f'{self.path}: cannot load the reward function "{name}": {error!r}'
+            ) from error
+
+    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
+        return (*memory, feeder)[-self.history :]
+
+    def chance(self, memory: Memory, route: int, context: Context) -> float:
+        nodes, history = self.maze.routes[route], tuple(self.maze.feeders[f] for f in memory)
+        call = f"{self.path}: for the route {nodes} after {history}, the reward function"
+        try:
+            chance = float(self.function(nodes, history, dict(context)))
+        except Exception as error:
+            raise CogmazeError(f"{call} failed: {error!r}") from error
+        if not 0 <= chance <= 1:
+            raise CogmazeError(f"{call} gave {chance}. Return a probability from 0 to 1.")
+        return chance
+
+
+def reward_rule(task: Task) -> RewardRule:
+    rewards = task.file.rewards
+    if rewards is None:
+        raise CogmazeError(
+            f'The task "{task.name}" has no reward rule, so a simulated animal cannot be paid. '
+            "Add a [rewards] section to its file."
+        )
+    if rewards.function:
+        return _Function(task, rewards.function, rewards.history)
+    if rewards.alternation:
+        return _Alternation(task, rewards.alternation)
+    return _Payments(task, rewards.pay)
+
+
+def _spell_out(task: Task, contexts: Sequence[tuple[str, ...]]) -> list[Context]:
+    """Return each context with each cue, the cue varying fastest."""
+    column = task.file.trials.cue if task.file.trials else None
+    cues = [{column: cue} for cue in task.cues] if column else [{}]
+    return [dict(zip(task.context_columns, c, strict=True)) | cue for c in contexts for cue in cues]
+
+
+def condition_of(task: Task, context: Ints, cue: Ints) -> Ints:
+    """Combine a context and a cue into an index of the reward table."""
+    return context * max(1, len(task.cues)) + cue
+
+
+def reward_chances(task: Task, subject: "Subject") -> Floats:
+    """Return the chance that the rule pays each of a subject's pieces; 0 if it is irregular."""
+    rule, contexts = reward_rule(task), _spell_out(task, subject.contexts)
+    conditions = condition_of(task, subject.context, subject.cue)
+    columns = (subject.session, subject.start, subject.route, conditions)
+    chances = []
+    memory: Memory = ()
+    last_session = None
+    for session, start, route, condition in zip(*(c.tolist() for c in columns), strict=True):
+        context = contexts[condition]
+        memory = rule.arrive(memory if session == last_session else (), start, context)
+        chances.append(rule.chance(memory, route, context) if route >= 0 else 0.0)
+        last_session = session
+    return np.array(chances)
+
+
+class RewardTable(NamedTuple):
+    """A reward rule as a state machine that compiled code can run.
+
+    States below the number of feeders are those of a session that starts at that feeder. Both
+    arrays are indexed by condition, state, and a route's rank among those from its feeder.
+    """
+
+    chance: Floats
+    next_state: Ints
+
+
+def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardTable:
+    maze, rule, conditions = task.maze, reward_rule(task), _spell_out(task, contexts)
+    width = max(map(len, maze.routes_from))
+    memories: list[Memory] = [(feeder,) for feeder in range(len(maze.feeders))]
+    states = {memory: state for state, memory in enumerate(memories)}
+    chance, next_state = [], []
+    for memory in memories:
+        if len(memories) * len(conditions) * width > MAX_TABLE_SIZE:
+            raise CogmazeError(
+                f'The reward rule of "{task.name}" has more than {MAX_TABLE_SIZE:,} cases. '
+                "Give it a shorter history or fewer columns."
+            )
+        chance.append(np.zeros((len(conditions), width)))
+        next_state.append(np.zeros((len(conditions), width), dtype=np.int64))
+        for c, context in enumerate(conditions):
+            for rank, route in enumerate(maze.routes_from[memory[-1]]):
+                after = rule.arrive(memory, maze.index[maze.routes[route][-1]], context)
+                if after not in states:
+                    states[after] = len(memories)
+                    memories.append(after)
+                chance[-1][c, rank] = rule.chance(memory, route, context)
+                next_state[-1][c, rank] = states[after]
+    return RewardTable(np.stack(chance, axis=1), np.stack(next_state, axis=1))
