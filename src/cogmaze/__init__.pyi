@@ -1,3 +1,4 @@
+from .data.paper_rats import fetch_paper_rats as fetch_paper_rats
 from .data.subject import Dataset as Dataset
 from .data.visits import read_visits as read_visits
 from .errors import CogmazeError as CogmazeError

@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from cogmaze.cli import inputs
 from cogmaze.errors import CogmazeError
 
 app = typer.Typer(
@@ -16,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(inputs.check)
+app.command()(inputs.fetch)
 
 
 def main() -> None:

@@ -34,12 +34,17 @@ class Visits:
     arrival: Floats
     departure: Floats
 
-    def __getitem__(self, rows: Ints | Bools) -> Self:
+    def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
 
     @property
     def opens_session(self) -> Bools:
         return np.diff(self.session, prepend=-1) != 0
+
+    @property
+    def leaving(self) -> Floats:
+        """The departure where that is logged, else the arrival."""
+        return np.where(np.isnan(self.departure), self.arrival, self.departure)
 
 
 def cut_into_pieces(
@@ -60,7 +65,6 @@ def cut_into_pieces(
     total = np.bincount(piece_of_row, reward[ranges(first + 1, last - first)], len(first))
     scored = route != IRREGULAR
     edges = ranges(first[scored] + 1, (last - first)[scored])
-    leaving = np.where(np.isnan(filled.departure), filled.arrival, filled.departure)
 
     subject = Subject(
         name=name,
@@ -76,7 +80,7 @@ def cut_into_pieces(
         context=filled.context[last],
         first_row=filled.row[first + 1 if task.file.trials else first],
         last_row=filled.row[last],
-        start_time=leaving[first],
+        start_time=filled.leaving[first],
         end_time=filled.arrival[last],
         edge_duration=np.ones(len(edges)) if timing == "none" else filled.duration[edges],
         edge_reward=reward[edges],
@@ -95,9 +99,8 @@ def _merge_repeats(visits: Visits) -> Visits:
     """Make consecutive rows at one node one visit, or a beam broken twice would wipe the memory."""
     first = np.flatnonzero(visits.opens_session | (np.diff(visits.node, prepend=0) != 0))
     last = np.append(first[1:], len(visits.node)) - 1
-    leaving = np.where(np.isnan(visits.departure), visits.arrival, visits.departure)
     return replace(
-        visits[first], reward=np.add.reduceat(visits.reward, first), departure=leaving[last]
+        visits[first], reward=np.add.reduceat(visits.reward, first), departure=visits.leaving[last]
     )
 
 

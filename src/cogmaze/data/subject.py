@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
@@ -121,6 +122,8 @@ class Dataset:
         What the user should know about how the input was read.
     inputs
         The SHA-256 of each input file, by its name.
+    positions
+        The files of tracked positions that lay beside the tables.
     """
 
     task: Task
@@ -129,6 +132,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     inputs: dict[str, str] = field(default_factory=dict)
     simulated: bool = False
+    positions: tuple[Path, ...] = ()
 
     def __iter__(self) -> Iterator[Subject]:
         return iter(self.subjects)

@@ -1,46 +1,200 @@
-"""Reading a visit table."""
+"""Reading tables of visits or trials, from files or DataFrames."""
 
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from cogmaze.data.pieces import LOST, Visits, cut_into_pieces
-from cogmaze.data.subject import Dataset, Timing
+from cogmaze.data.cells import fold
+from cogmaze.data.files import checksums, find_files, names_from_pattern, positions_beside
+from cogmaze.data.findings import Findings
+from cogmaze.data.layout import Layout, table_roles
+from cogmaze.data.records import Part, build_subject
+from cogmaze.data.screening import screen
+from cogmaze.data.sheet import MAX_ROWS, TABLES, Sheet, read_sheets, sheet_from_frame, too_large
+from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.table import Table, TableReader
+from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task, load_task
 
+Source = str | PathLike[str] | pd.DataFrame
 
-def read_visits(source: str | PathLike[str] | pd.DataFrame, task: Task | str = "tmaze") -> Dataset:
-    """Read a clean visit table."""
-    task = load_task(task)
-    table = source if isinstance(source, pd.DataFrame) else pd.read_csv(source, dtype=str)
-    table = table.assign(row=np.arange(len(table)) + 2)
-    timing: Timing = (
-        "durations" if "duration" in table else "arrivals" if "time" in table else "none"
+
+@dataclass(frozen=True)
+class Inspection:
+    """How some tables were understood.
+
+    `headers` gives, for each table, the column of each role. `dataset` holds the subjects that
+    could be read, and is fit for use only if `findings` has no problems.
+    """
+
+    headers: dict[str, dict[str, str]]
+    dataset: Dataset
+    findings: Findings
+
+
+def read_visits(
+    source: Source | Iterable[Source],
+    task: Task | str | PathLike[str] = "tmaze",
+    *,
+    columns: Mapping[str, str] | None = None,
+    time_unit: str | None = None,
+) -> Dataset:
+    """Read visit tables, or trial tables, and cut each subject's record into routes.
+
+    Parameters
+    ----------
+    source
+        A CSV, TSV, workbook or Parquet file, a folder of them, a DataFrame, or a list of these.
+    task
+        A built-in task's name, a task file, or a loaded task.
+    columns
+        Your header for each role that goes by another name, as in ``{"subject": "Animal"}``.
+        An empty header says that there is no such column. The role ``file`` takes a pattern
+        for file names, as in ``{"file": "{subject}_day{session}"}``.
+    time_unit
+        The unit of times that are plain numbers: ``"s"``, ``"ms"`` or ``"min"``. By default it
+        is the one in the header, or else seconds.
+
+    Returns
+    -------
+    Dataset
+        The subjects that can be fitted. Look at its `notes` and `skipped` too.
+
+    Raises
+    ------
+    CogmazeError
+        With the place, the cause and the mend of each problem in the input.
+    """
+    inspection = inspect_visits(source, task, columns=columns, time_unit=time_unit)
+    inspection.findings.raise_problems()
+    return inspection.dataset
+
+
+def inspect_visits(
+    source: Source | Iterable[Source],
+    task: Task | str | PathLike[str] = "tmaze",
+    *,
+    columns: Mapping[str, str] | None = None,
+    time_unit: str | None = None,
+) -> Inspection:
+    """Read as `read_visits` does, but return the problems rather than raise them."""
+    task, findings = load_task(task), Findings()
+    chosen = dict(columns or {})
+    pattern = chosen.pop("file", None)
+    reader = TableReader(task, Layout(table_roles(task), chosen), time_unit, findings)
+    sources = [source] if isinstance(source, str | PathLike | pd.DataFrame) else list(source)
+    frames = [s for s in sources if isinstance(s, pd.DataFrame)]
+    files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TABLES)
+    if not frames and not files:
+        raise CogmazeError("There is no table to read. Name a file or a folder.")
+
+    tables = _read_tables(reader, files, frames, pattern)
+    pa.default_memory_pool().release_unused()
+    if not pattern:
+        tables = _name_by_file(tables, chosen, findings)
+    subjects = _build_subjects(task, tables, findings)
+    kept, skipped = tuple(subjects), dict[str, str]()
+    # Unreadable rows would make good data look irregular.
+    if not findings.problems:
+        place = listing((table.origin.name for table in tables), 2)
+        kept, skipped = screen(task, subjects, place, findings)
+    dataset = Dataset(
+        task,
+        kept,
+        skipped,
+        findings.notes,
+        inputs=checksums(files),
+        simulated=any(_is_simulated(subject) for subject in subjects),
+        positions=tuple(p.absolute() for p in map(positions_beside, files) if p.is_file()),
     )
+    return Inspection({table.origin.name: table.headers for table in tables}, dataset, findings)
+
+
+def _is_simulated(subject: Subject) -> bool:
+    return fold(subject.attributes.get("simulated", "no")) not in ("no", "false", "0")
+
+
+def _read_tables(
+    reader: TableReader, files: Sequence[Path], frames: Sequence[pd.DataFrame], pattern: str | None
+) -> list[Table]:
+    tables: list[Table] = []
+    findings, n_rows = reader.findings, 0
+    sources: list[Path | pd.DataFrame] = [*files, *frames]
+    for number, source in enumerate(sources, start=1 - len(files)):
+        with findings.catching():
+            if isinstance(source, Path):
+                names = names_from_pattern(pattern, source) if pattern else {}
+                sheets = _data_sheets(read_sheets(source, reader.layout.recognises), reader)
+            else:
+                name = f"DataFrame {number}" if len(frames) > 1 else "DataFrame"
+                names, sheets = {}, [sheet_from_frame(source, name, str(number))]
+            n_rows += sum(map(len, sheets))
+            tables += [reader.read(sheet, names) for sheet in sheets]
+        if n_rows > MAX_ROWS:
+            raise too_large("The input")
+    return tables
+
+
+def _data_sheets(sheets: list[Sheet], reader: TableReader) -> list[Sheet]:
+    """Leave out a workbook's pages of remarks, unless it has nothing else."""
+    if not any(map(reader.layout.fits, sheets)):
+        return sheets[:1]
+    for sheet in sheets:
+        if not reader.layout.fits(sheet):
+            reader.findings.note("left out, as its columns are not those of a log.", sheet.name)
+    return list(filter(reader.layout.fits, sheets))
+
+
+def _name_by_file(
+    tables: list[Table], chosen: Mapping[str, str], findings: Findings
+) -> list[Table]:
+    """Say what stands in for a missing subject or session column, or ask if it is in doubt."""
+    nameless = [table for table in tables if not {"subject", "session"} & set(table.headers)]
+    if len(nameless) > 1 and "session" not in chosen:
+        findings.problem(
+            f"{listing((table.origin.name for table in nameless), 2)}: with no subject or session "
+            "column, these could be several animals or several sessions of one. Add the columns, "
+            'or say how files are named, as in --column "file={subject}_day{session}" or '
+            '--column "file={subject}".'
+        )
+    for table in tables:
+        if "subject" not in table.headers:
+            findings.note("There is no subject column, so each table is one subject.")
+        if "session" not in table.headers:
+            findings.note("There is no session column, so each table is one session.")
+    if len(tables) == 1 and "session" not in tables[0].headers:
+        return [replace(tables[0], sessions=["1"])]
+    return tables
+
+
+def _build_subjects(task: Task, tables: Sequence[Table], findings: Findings) -> list[Subject]:
+    parts: dict[str, list[Part]] = defaultdict(list)
+    for table in tables:
+        for name, rows in table.by_subject():
+            parts[name].append((table, rows))
+    # A blank name has been reported as such.
+    parts.pop("", None)
+
     subjects = []
-    for name, rows in table.groupby("subject", sort=False):
-        session, sessions = pd.factorize(rows["session"].astype(str))
-        blank, zeros = np.full(len(rows), np.nan), np.zeros(len(rows), dtype=np.int64)
-        arrival = rows["time"].to_numpy(float) if "time" in rows else blank
-        duration = (
-            rows["duration"].to_numpy(float) if "duration" in rows else np.diff(arrival, prepend=0)
-        )
-        labels = rows.reindex(columns=list(task.context_columns)).fillna("")
-        context, contexts = pd.factorize(pd.Series(map(tuple, labels.to_numpy())))
-        node = rows["node"].map({**task.maze.index, "?": LOST}).to_numpy(np.int64)
-        visits = Visits(
-            session,
-            node,
-            duration,
-            rows["reward"].to_numpy(float),
-            zeros,
-            context,
-            rows["row"].to_numpy(),
-            arrival,
-            blank,
-        )
-        subject, _ = cut_into_pieces(task, str(name), tuple(sessions), visits, timing)
-        subjects.append(replace(subject, contexts=tuple(contexts)))
-    return Dataset(task, tuple(subjects))
+    names: dict[str, str] = {}
+    values: dict[tuple[str, str], str] = {}
+    for name, its_parts in parts.items():
+        if (twin := names.setdefault(fold(name), name)) != name:
+            table, rows = its_parts[0]
+            findings.problem_at(
+                table.origin,
+                table.origin.lines[rows],
+                f'the subjects "{twin}" and "{name}" differ only in letter case. Spell them alike '
+                "if they are one animal, or rename one.",
+            )
+        with findings.catching():
+            subject = build_subject(task, name, its_parts, findings)
+            # "Control" in one file and "control" in another are one group.
+            alike = {h: values.setdefault((h, fold(v)), v) for h, v in subject.attributes.items()}
+            subjects.append(replace(subject, attributes=alike))
+    return subjects

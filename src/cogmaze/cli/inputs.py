@@ -1,0 +1,71 @@
+"""The commands that get data ready: check and fetch."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cogmaze.cli.reading import (
+    ColumnOption,
+    DataArgument,
+    TaskOption,
+    TimeUnitOption,
+    parse_columns,
+    remarks,
+)
+from cogmaze.errors import CogmazeError, listing, look_up
+
+OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")]
+
+
+def check(
+    data: DataArgument,
+    task: TaskOption = "tmaze",
+    column: ColumnOption = None,
+    time_unit: TimeUnitOption = None,
+) -> None:
+    """Show how tables are understood, and list all their problems, without fitting."""
+    from cogmaze.data.visits import inspect_visits
+
+    inspection = inspect_visits(data, task, columns=parse_columns(column), time_unit=time_unit)
+    dataset, problems = inspection.dataset, inspection.findings.problems
+    for name, headers in inspection.headers.items():
+        roles = (role if role == head else f'{role} ("{head}")' for role, head in headers.items())
+        typer.echo(f"{name} has the columns {listing(roles)}.")
+    if dataset.subjects:
+        label = ", simulated" if dataset.simulated else ""
+        typer.echo(f'\nAs read for the task "{dataset.task.name}"{label}:')
+        summary = dataset.summary.assign(
+            rewarded_routes=[int((s.reward[s.scored] > 0).sum()) for s in dataset],
+            travel_time=[f"{s.edge_duration.sum():.6g}" for s in dataset],
+            session_order=[listing(s.sessions, 4) for s in dataset],
+        )
+        typer.echo(summary.to_string(index=False) + "\n")
+    for remark in remarks(dataset):
+        typer.echo(remark)
+    if problems:
+        count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
+        raise CogmazeError("\n".join([f"{count} to mend.", *problems]))
+    typer.echo("No problems found.")
+
+
+def fetch(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The data set: paper-rats.")],
+    folder: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="Take the R files from here: no download."),
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The table to write.")] = Path(
+        "paper-rats.csv"
+    ),
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Download the paper's two public rats, and write them as a visit table."""
+    from cogmaze.data.paper_rats import CREDIT, fetch_paper_rats
+    from cogmaze.data.writing import refuse_to_replace, save_table
+
+    look_up(name, ["paper-rats"], "data set")
+    refuse_to_replace(out, overwrite)
+    table = fetch_paper_rats(folder)
+    save_table(table, out, overwrite=overwrite)
+    typer.echo(f"Wrote {len(table):,} visits of rat1 and rat5 to {out}.\n{CREDIT}")

@@ -1,0 +1,76 @@
+"""The arguments of every command that reads data, and what it tells the user about them."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cogmaze.errors import CogmazeError
+
+if TYPE_CHECKING:
+    from cogmaze.data.subject import Dataset
+    from cogmaze.task.task import Task
+
+DataArgument = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="DATA...", help="Visit or trial tables (CSV, TSV, xlsx, Parquet), or folders."
+    ),
+]
+TaskOption = Annotated[
+    str, typer.Option("--task", metavar="NAME|FILE", help="A built-in task, or a task file.")
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="ROLE=HEADER", help="Your name for a column, as in subject=Animal."
+    ),
+]
+TimeUnitOption = Annotated[
+    str | None,
+    typer.Option(
+        "--time-unit", metavar="s|ms|min", help="The unit of times, if the header gives none."
+    ),
+]
+SubjectOption = Annotated[
+    list[str] | None,
+    typer.Option("--subject", metavar="ID", help="Use only this subject. May be repeated."),
+]
+
+
+def parse_columns(columns: Iterable[str] | None) -> dict[str, str]:
+    """Read the values of --column."""
+    chosen = {}
+    for column in columns or ():
+        role, equals, header = column.partition("=")
+        if not equals:
+            raise CogmazeError(f'--column "{column}": write ROLE=HEADER, as in subject=Animal.')
+        chosen[role.strip().casefold()] = header.strip()
+    return chosen
+
+
+def read_data(
+    paths: Sequence[Path],
+    task: "str | Task",
+    columns: Iterable[str] | None = None,
+    time_unit: str | None = None,
+    subjects: Sequence[str] | None = None,
+) -> "Dataset":
+    """Read the tables, and print the notes and the skipped subjects on standard error."""
+    from cogmaze.data.visits import read_visits
+
+    dataset = read_visits(paths, task, columns=parse_columns(columns), time_unit=time_unit)
+    for name in subjects or ():
+        if name in dataset.skipped:
+            raise CogmazeError(f'Subject "{name}" cannot be fitted: {dataset.skipped[name]}')
+    if subjects:
+        dataset = dataset.select(subjects)
+    for remark in remarks(dataset):
+        typer.echo(remark, err=True)
+    return dataset
+
+
+def remarks(dataset: "Dataset") -> list[str]:
+    notes = [f"Note: {note}" for note in dataset.notes]
+    return notes + [f'Skipped subject "{name}": {why}' for name, why in dataset.skipped.items()]

@@ -1,0 +1,90 @@
+"""Which files a user means, and what their names say."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from cogmaze.errors import CogmazeError, listing
+
+POSITIONS_SUFFIX = ".positions.parquet"
+
+
+def natural(text: str) -> tuple[str | int, ...]:
+    """Return a key by which "day10" sorts after "day9"."""
+    parts = re.split(r"(\d{1,30})", text.casefold())
+    return tuple(int(part) if i % 2 else part for i, part in enumerate(parts))
+
+
+def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
+    """Return each file once, with a folder standing for the files of these kinds in it."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise CogmazeError(f"{path}: there is no such file or folder.")
+        found = _files_in(path, suffixes) if path.is_dir() else [path]
+        if not found:
+            raise CogmazeError(f"{path}: the folder has no file that ends in {listing(suffixes)}.")
+        files |= {file.resolve(): file for file in found}
+    return [file for file in files.values() if not file.name.endswith(POSITIONS_SUFFIX)]
+
+
+def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    def wanted(file: Path) -> bool:
+        # Excel keeps a "~$" file beside each workbook that is open.
+        hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        return file.suffix.lower() in suffixes and file.is_file() and not hidden
+
+    return sorted(filter(wanted, folder.rglob("*")), key=lambda file: natural(str(file)))
+
+
+def positions_beside(table: Path) -> Path:
+    """Return where the tracked positions that belong to a visit table are kept."""
+    return table.with_name(table.stem + POSITIONS_SUFFIX)
+
+
+def checksums(files: Collection[Path]) -> dict[str, str]:
+    """Return each file's SHA-256 by its name, with its folders if two share a name."""
+    uses = Counter(file.name for file in files)
+    found = {}
+    for file in files:
+        with file.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+        found[file.name if uses[file.name] == 1 else file.as_posix()] = digest
+    return found
+
+
+def names_from_pattern(pattern: str, path: Path) -> dict[str, str]:
+    """Read the subject and session from a path, by a pattern such as ``{subject}_day{session}``.
+
+    ``*`` stands for any text. A pattern with a ``/`` takes in folders. The suffix is optional.
+    """
+    parts = re.split(r"(\{subject\}|\{session\}|\*)", pattern)
+    fields = [part for part in parts[1::2] if part != "*"]
+    if not fields or len(set(fields)) < len(fields) or re.search("[{}]", "".join(parts[::2])):
+        raise CogmazeError(
+            f'The pattern "{pattern}" must hold {{subject}}, {{session}} or both, once each, as '
+            'in "{subject}_day{session}".'
+        )
+    tail = "/".join(path.absolute().parts[-1 - pattern.count("/") :])
+
+    def match(field: str) -> dict[str, str] | None:
+        wild = {"*": "[^/]*"} | {name: f"(?P<{name[1:-1]}>{field})" for name in fields}
+        expression = "".join(wild.get(part) or re.escape(part) for part in parts)
+        for name in (tail.removesuffix(path.suffix), tail):
+            if found := re.fullmatch(expression, name, re.IGNORECASE):
+                return found.groupdict()
+        return None
+
+    names, greedy = match("[^/]+?"), match("[^/]+")
+    if names is None or greedy is None:
+        raise CogmazeError(
+            f'{path}: the name does not fit the pattern "{pattern}". Use * for any other text.'
+        )
+    if names != greedy:
+        raise CogmazeError(
+            f'{path}: the name fits the pattern "{pattern}" in two ways '
+            f"({listing(names.values())} or {listing(greedy.values())}). Spell out more of it."
+        )
+    return names

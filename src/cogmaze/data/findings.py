@@ -1,0 +1,77 @@
+"""What reading turns up: problems, which stop it, and notes, which do not."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from cogmaze.arrays import Bools
+from cogmaze.data.cells import Codes, Column
+from cogmaze.data.sheet import Sheet
+from cogmaze.errors import CogmazeError, listing
+
+MOST_PROBLEMS = 20
+
+
+class Findings:
+    """Collects all that is wrong, so that a user can mend a file in one sitting."""
+
+    def __init__(self) -> None:
+        self._problems: list[str] = []
+        self._lines: dict[tuple[str, str, str], list[Codes]] = defaultdict(list)
+        self._notes: dict[str, list[str]] = defaultdict(list)
+
+    def problem(self, message: str) -> None:
+        self._problems.append(message)
+
+    def problem_at(self, sheet: Sheet, lines: Codes, cause: str) -> None:
+        """Record one cause for these lines, if there are any."""
+        if len(lines):
+            self._lines[sheet.name, sheet.line_word, cause].append(lines)
+
+    def bad_cells(self, sheet: Sheet, column: Column, bad: Bools, cause: str) -> None:
+        """Record the cells that cannot be read, quoting the first."""
+        if bad.any():
+            cell = quote(column.cell(int(bad.argmax())))
+            self.problem_at(sheet, sheet.lines[bad], f"{column.header} {cell} {cause}")
+
+    @contextmanager
+    def catching(self, place: str = "") -> Iterator[None]:
+        """Record an error as a problem, and go on after the block."""
+        try:
+            yield
+        except CogmazeError as error:
+            self.problem(f"{place}: {error}" if place else str(error))
+
+    def note(self, message: str, about: str = "") -> None:
+        """Record a note once, however many subjects or files it is about."""
+        self._notes[message] += [about] if about else []
+
+    @property
+    def problems(self) -> list[str]:
+        found = list(dict.fromkeys(self._problems))
+        for (name, word, cause), groups in self._lines.items():
+            first, *rest = np.unique(np.concatenate(groups)).tolist()
+            others = f" (and {len(rest):,} more, from {word} {rest[0]})" if rest else ""
+            found.append(f"{name}, {word} {first}{others}: {cause}")
+        return found
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(
+            f"{listing(dict.fromkeys(about), 4)}: {message}" if about else message
+            for message, about in self._notes.items()
+        )
+
+    def raise_problems(self) -> None:
+        if problems := self.problems:
+            rest = len(problems) - MOST_PROBLEMS
+            more = [f"There are {rest} more problems."] if rest > 0 else []
+            raise CogmazeError("\n".join(problems[:MOST_PROBLEMS] + more))
+
+
+def quote(cell: str) -> str:
+    """Show a cell in a message: short, on one line, and with nothing invisible in it."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in cell[:40])
+    return f'"{shown}{"..." if len(cell) > 40 else ""}"'

@@ -1,0 +1,84 @@
+"""Judging whether the subjects, as they were read, make sense in their task."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogmaze.data.findings import Findings
+from cogmaze.data.subject import Subject
+from cogmaze.errors import listing
+from cogmaze.task.task import Task
+
+_TIMING_NOTES = {
+    "none": "There are no times, so every edge takes 1. Both learning rules depend on durations.",
+    "arrivals": "Durations run from arrival to arrival, so they include dwell time.",
+}
+_WRONG_TASK = "Is --task right, and does the log name every junction that tells routes apart?"
+
+
+def screen(
+    task: Task, subjects: Sequence[Subject], source: str, findings: Findings
+) -> tuple[tuple[Subject, ...], dict[str, str]]:
+    """Return the subjects that can be fitted, and the reason for each that cannot."""
+    skipped = {s.name: reason for s in subjects if (reason := _reason_to_skip(task, s))}
+    kept = tuple(subject for subject in subjects if subject.name not in skipped)
+    if not kept:
+        for name, reason in skipped.items():
+            findings.problem(f'{source}: subject "{name}" cannot be fitted: {reason}')
+        return kept, skipped
+
+    n_pieces, n_routes = sum(len(s.route) for s in kept), sum(s.n_routes for s in kept)
+    # In a trial table an irregular piece is a missed trial, which says nothing about the task.
+    if not task.file.trials and 2 * n_routes < n_pieces:
+        findings.problem(
+            f"{source}: {n_pieces - n_routes:,} of {n_pieces:,} pieces are irregular: they are "
+            f'not routes of the task "{task.name}". {_WRONG_TASK}'
+        )
+    _take_notes(task, kept, findings)
+    return kept, skipped
+
+
+def _reason_to_skip(task: Task, subject: Subject) -> str | None:
+    if not len(subject.route):
+        return "it has nothing to score, as no session goes on from a feeder."
+    if not subject.n_routes:
+        advice = "" if task.file.trials else f" {_WRONG_TASK}"
+        return f"it has nothing to score, as all of its pieces are irregular.{advice}"
+    if not subject.has_choices(task):
+        return "none of its scored choices had two options."
+    unpaid = _rewarded_but_unpayable(task, subject)
+    if 2 * len(unpaid) > (n_rewarded := (subject.reward[subject.scored] > 0).sum()):
+        return (
+            f"{len(unpaid)} of its {n_rewarded} rewards are on routes that the task never pays "
+            f"({_route_names(task, unpaid)}). Was a zone lost from the log, or is --task wrong?"
+        )
+    return None
+
+
+def _rewarded_but_unpayable(task: Task, subject: Subject) -> list[int]:
+    rewarded = subject.route[subject.scored][subject.reward[subject.scored] > 0]
+    return rewarded[~np.isin(rewarded, list(task.payable))].tolist()
+
+
+def _route_names(task: Task, routes: Sequence[int]) -> str:
+    return listing((task.route_names[route] for route in sorted(set(routes))), 4)
+
+
+def _take_notes(task: Task, subjects: Sequence[Subject], findings: Findings) -> None:
+    is_mixed = len({subject.timing for subject in subjects}) > 1
+    for subject in subjects:
+        if note := _TIMING_NOTES.get(subject.timing):
+            findings.note(note, subject.name if is_mixed else "")
+        if 2 * subject.n_routes < len(subject.route):
+            findings.note("most pieces are irregular, and so are not scored.", subject.name)
+        if not (subject.reward[subject.scored] > 0).any():
+            findings.note("no route was rewarded, so there is little to learn from.", subject.name)
+    if repeats := sum(subject.merged_repeats for subject in subjects):
+        findings.note(f"Rows merged into the one before, at the same node: {repeats:,}.")
+    if filled := sum(subject.filled_junctions for subject in subjects):
+        findings.note(f"Junctions that the log skips, filled in: {filled:,}.")
+    if unpaid := [route for s in subjects for route in _rewarded_but_unpayable(task, s)]:
+        findings.note(
+            f"Rewards on routes that the task never pays ({_route_names(task, unpaid)}): "
+            f"{len(unpaid):,}. They are used as logged; check for a zone that missed the animal."
+        )
