@@ -1,6 +1,5 @@
 """A subject's record once it has been cut into pieces, and a set of such subjects."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Bools, Floats, Ints, boundaries
+from cogmaze.checksum import checksum
 from cogmaze.errors import look_up
 from cogmaze.task.task import Task
 
@@ -82,11 +82,7 @@ class Subject:
     @cached_property
     def digest(self) -> str:
         """A checksum of the whole record."""
-        checksum = hashlib.sha256()
-        for value in (getattr(self, f.name) for f in fields(self)):
-            is_array = isinstance(value, np.ndarray)
-            checksum.update(value.tobytes() if is_array else repr(value).encode())
-        return checksum.hexdigest()
+        return checksum(*(getattr(self, f.name) for f in fields(self)))
 
     def edge_boundaries(self, task: Task) -> Ints:
         """Return where each scored route's edges start in `edge_duration`, and where all stop."""

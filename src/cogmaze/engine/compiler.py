@@ -1,6 +1,5 @@
 """Compiling the kernels for a rule, with a disk cache that cannot go stale."""
 
-import hashlib
 import logging
 import re
 import threading
@@ -13,6 +12,7 @@ import numba
 from numba.core import event
 from numba.core.errors import NumbaError
 
+from cogmaze.checksum import checksum, source_checksum
 from cogmaze.engine import kernels
 from cogmaze.engine.memory import AgentType, viewer
 from cogmaze.errors import CogmazeError
@@ -24,14 +24,6 @@ ENTRY_POINTS = ("replay", "describe", "simulate")
 # Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 _lock = threading.Lock()
-
-
-@cache
-def source_digest(*folders: str) -> str:
-    """Return a checksum of the source in some of the package's folders."""
-    root = Path(__file__).parents[1]
-    files = sorted(path for folder in folders for path in (root / folder).glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 def agent_type(rule: Definition) -> AgentType:
@@ -58,7 +50,7 @@ def _bind(rule: Definition) -> dict[str, Any]:
     cache file, that carries a checksum of everything compiled into it.
     """
     inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-    checksum = hashlib.sha256((rule.digest + source_digest("engine", "rules", "task")).encode())
+    version = checksum(rule, source_checksum("engine", "rules", "task"))[:16]
     namespace = dict(vars(kernels))
     namespace |= {name: inline(hook) for name, hook in rule.hooks.items()}
     namespace["view_agent"] = viewer(agent_type(rule))
@@ -66,7 +58,7 @@ def _bind(rule: Definition) -> dict[str, Any]:
     for name, function in vars(kernels).items():
         if isinstance(function, FunctionType) and function.__module__ == kernels.__name__:
             copy = FunctionType(function.__code__, namespace, name)
-            copy.__qualname__ = f"{name}_{checksum.hexdigest()[:16]}"
+            copy.__qualname__ = f"{name}_{version}"
             entry = numba.njit(cache=True, nogil=True, **_OPTIONS)
             namespace[name] = (entry if name in ENTRY_POINTS else inline)(copy)
     return namespace

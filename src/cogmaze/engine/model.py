@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from cogmaze.checksum import checksum
 from cogmaze.engine.chart import Chart, draw_chart
 from cogmaze.engine.terms import BIAS_LIMIT, TERM_PARAMETERS, TERMS, bias_slots
 from cogmaze.errors import CogmazeError
@@ -81,6 +82,10 @@ class Model:
                 "Rename it in the rule, or list the term in the rule's redundant_terms."
             )
         return self._settle(self.rule.parameters | added, "temperature" in self.terms)
+
+    @cached_property
+    def digest(self) -> str:
+        return checksum(self.task, self.name, self.rule, self.parameters)
 
     @property
     def defaults(self) -> dict[str, float]:

@@ -10,11 +10,13 @@ BIAS_PREFIX = "bias_"
 
 TERM_PARAMETERS = {
     "habit": {
-        "habit_weight": Parameter(-10, 10, default=1),
+        "habit_weight": Parameter(-10, 10, default=1, scale="log"),
         "habit_rate": Parameter(1e-4, 1, default=0.1, scale="log"),
     },
     "forget": {"forget_factor": Parameter(0, 1, default=0.8)},
 }
+SWITCHED_OFF = {"habit_weight": 0.0, "forget_factor": 1.0}
+"""Values at which a term has no effect. A bias has none at its default."""
 
 
 def bias_slots(chart: Chart) -> dict[str, int]:

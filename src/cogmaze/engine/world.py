@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints, boundaries
+from cogmaze.checksum import checksum
 from cogmaze.data.subject import Subject, Timing
 from cogmaze.errors import CogmazeError
 from cogmaze.task.rewards import RewardTable, condition_of, reward_chances, tabulate_rewards
@@ -48,6 +50,10 @@ class Experiment:
     contexts: tuple[tuple[str, ...], ...]
     context: Ints
     timing: Timing
+
+    @cached_property
+    def digest(self) -> str:
+        return checksum(self.task, self.world, self.timing)
 
 
 class _Runs(NamedTuple):

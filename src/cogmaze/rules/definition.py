@@ -1,16 +1,14 @@
 """What a rule's class declares, gathered in a form that can be compiled and sent to a worker."""
 
-import hashlib
 import inspect
 import runpy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 
-import numpy as np
-
+from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError
 from cogmaze.rules.coaca import CoACA
 from cogmaze.rules.drl import DRL
@@ -54,7 +52,7 @@ def define(rule: type[Rule]) -> Definition:
     identity = [rule.__name__, parameters, *numbers, *tables, rule.redundant_terms]
     identity += [part for hook in hooks.values() for part in _fingerprint(hook, set())]
     return Definition(
-        digest=hashlib.sha256(repr(identity).encode()).hexdigest(),
+        digest=checksum(*identity),
         name=rule.__name__,
         # `lambda` is a keyword, so it is declared as `lambda_`.
         parameters={name.removesuffix("_"): item for name, item in parameters.items()},
@@ -118,10 +116,8 @@ def _fingerprint(item: object, seen: set[int], names: tuple[str, ...] = ()) -> I
         yield item.co_code, item.co_names
         for constant in item.co_consts:
             yield from _fingerprint(constant, seen)
-    elif isinstance(item, np.ndarray):
-        yield item.tolist()
     else:
-        yield getattr(item, "__name__", None) if isinstance(item, Callable) else item  # type: ignore[arg-type]
+        yield getattr(item, "__name__", None) if callable(item) else item
 
 
 def _names(code: CodeType) -> Iterator[str]:
