@@ -1,0 +1,1 @@
+"""What a fitted model says about an animal: entropy, patterns, regression, prediction."""

@@ -1,0 +1,67 @@
+"""Whether an animal is slower when its policy is less certain."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Floats
+
+NOT_ESTIMABLE = "not estimable"
+SIGNIFICANCE = 0.05
+
+
+def regress_duration_on_entropy(routes: pd.DataFrame, has_times: bool) -> dict[str, Any]:
+    """Return the paper's slope, and the slope adjusted for route and stage of training."""
+    duration, entropy = routes["duration"].to_numpy(), routes["entropy"].to_numpy()
+    lags = int(4 * (len(routes) / 100) ** (2 / 9))
+    ones = np.ones(len(routes))
+    # Route indicators are absorbed by centring within routes: the slope and its error are the same.
+    columns = routes[["duration", "entropy"]].assign(training=np.log(np.cumsum(ones)))
+    centred = (columns - columns.groupby(routes["route"]).transform("mean")).to_numpy()
+    plain = adjusted = (np.nan,) * 4
+    if has_times:
+        plain = _least_squares(duration, entropy, ones, lags, 0)
+        adjusted = _least_squares(*centred.T, lags, routes["route"].nunique())
+
+    note = ""
+    if np.isnan(plain[1]):
+        note = f"{NOT_ESTIMABLE}: " + (
+            "entropy or duration does not vary enough" if has_times else "there are no durations"
+        )
+    elif np.isnan(adjusted[1]):
+        note = f"the adjusted slope is {NOT_ESTIMABLE}"
+    elif _finding(plain) != _finding(adjusted):
+        note = "the two slopes disagree"
+    return {
+        **dict(zip(("intercept", "slope", "slope_se", "p_value"), plain, strict=True)),
+        "lags": lags,
+        "adjusted_slope": adjusted[1],
+        "adjusted_slope_se": adjusted[2],
+        "adjusted_p_value": adjusted[3],
+        "note": note,
+    }
+
+
+def _least_squares(
+    duration: Floats, entropy: Floats, covariate: Floats, lags: int, n_absorbed: int
+) -> tuple[float, float, float, float]:
+    """Return the covariate's coefficient, and entropy's with its Newey-West error and p."""
+    from statsmodels.regression.linear_model import OLS
+
+    design = np.column_stack([covariate, entropy])
+    if (
+        len(duration) <= 2 + n_absorbed
+        or not np.isfinite(design).all()
+        or min(np.ptp(duration), np.ptp(entropy)) < 1e-9
+        or np.linalg.matrix_rank(design) < 2
+    ):
+        return np.nan, np.nan, np.nan, np.nan
+    newey_west = {"maxlags": lags, "use_correction": False}
+    fit = OLS(duration, design).fit(cov_type="HAC", cov_kwds=newey_west)
+    return fit.params[0], fit.params[1], fit.bse[1], fit.pvalues[1]
+
+
+def _finding(regression: tuple[float, ...]) -> float:
+    _, slope, _, p_value = regression
+    return np.sign(slope) if p_value < SIGNIFICANCE else 0

@@ -1,0 +1,1 @@
+"""Fitting models, comparing them, and searching over them."""

@@ -1,0 +1,126 @@
+"""Running many jobs, on threads or on any executor, without losing any to another's failure."""
+
+import os
+import queue
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
+
+from cogmaze.checksum import checksum, source_checksum
+from cogmaze.errors import CogmazeError
+from cogmaze.inference.journal import Journal
+
+# Enough to keep a cluster busy, without holding a copy of the data for every job at once.
+MAX_IN_FLIGHT = 1024
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, the jobs finished and the jobs in all."""
+
+
+class Job(NamedTuple):
+    """A call whose result depends on its arguments alone, and can be written as JSON."""
+
+    label: str
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    @property
+    def key(self) -> str:
+        return checksum(_code_version(), self.function.__name__, self.arguments)
+
+
+@dataclass
+class Runner:
+    """Runs batches of jobs, and notes those that fail."""
+
+    executor: Executor
+    journal: Journal | None = None
+    progress: Progress | None = None
+    failures: list[str] = field(default_factory=list)
+
+    def run(self, stage: str, jobs: Sequence[Job]) -> list[Any]:
+        """Return each job's result, in order; None for a job that failed."""
+        keys = [job.key if self.journal else "" for job in jobs]
+        results = [self.journal.finished.get(key) if self.journal else None for key in keys]
+        waiting = [i for i, result in enumerate(results) if result is None]
+        failures = {}
+        for n_done, (i, future) in enumerate(self._as_completed(jobs, waiting), 1):
+            try:
+                results[i] = future.result()
+            except Exception as error:
+                failures[i] = str(error) if isinstance(error, CogmazeError) else repr(error)
+            else:
+                if self.journal:
+                    self.journal.record(keys[i], results[i])
+            if self.progress:
+                self.progress(stage, len(jobs) - len(waiting) + n_done, len(jobs))
+        self.failures += [f"{jobs[i].label}: {failures[i]}" for i in sorted(failures)]
+        return results
+
+    def _as_completed(
+        self, jobs: Sequence[Job], indices: list[int]
+    ) -> Iterator[tuple[int, Future[Any]]]:
+        finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+        running: dict[Future[Any], int] = {}
+        unsent = iter(indices)
+        try:
+            for _ in indices:
+                for i in islice(unsent, MAX_IN_FLIGHT - len(running)):
+                    future = self._submit(jobs[i])
+                    running[future] = i
+                    future.add_done_callback(finished.put)
+                future = finished.get()
+                yield running.pop(future), future
+        finally:
+            for future in running:
+                future.cancel()
+
+    def _submit(self, job: Job) -> Future[Any]:
+        if isinstance(self.executor, ThreadPoolExecutor):
+            return self.executor.submit(job.function, *job.arguments)
+        # Plain pickling would send a user's rule by name, and the worker has no such file.
+        return self.executor.submit(_run_pickled, _code_version(), cloudpickle.dumps(job))
+
+
+@contextmanager
+def open_runner(
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Runner]:
+    if jobs is not None and jobs < 1:
+        raise CogmazeError(f"The number of jobs must be 1 or more, not {jobs}.")
+    with ExitStack() as stack:
+        # Our matrices are tiny, and idle BLAS threads would spin on the cores that jobs need.
+        stack.enter_context(_one_blas_thread())
+        executor = executor or stack.enter_context(ThreadPoolExecutor(jobs or _usable_cores()))
+        yield Runner(executor, Journal(Path(checkpoint)) if checkpoint else None, progress)
+
+
+def _one_blas_thread() -> Any:
+    import scipy.linalg  # noqa: F401  (a library can be limited only once it is loaded)
+
+    return threadpool_limits(1, user_api="blas")
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _code_version() -> str:
+    return source_checksum("task", "data", "rules", "engine", "inference", "analysis")
+
+
+def _run_pickled(code_version: str, pickled: bytes) -> Any:
+    if code_version != _code_version():
+        raise CogmazeError("A worker has another version of cogmaze. Install the same everywhere.")
+    job = cloudpickle.loads(pickled)
+    return job.function(*job.arguments)

@@ -1,0 +1,132 @@
+"""Finding the highest point of a likelihood: scatter points widely, then climb from the best."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from types import ModuleType
+
+import numpy as np
+
+from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.engine.lanes import LANES
+from cogmaze.engine.terms import BIAS_LIMIT, BIAS_PREFIX, bias_slots
+from cogmaze.errors import CogmazeError
+from cogmaze.inference import newton, quasi_newton
+from cogmaze.inference.likelihood import Likelihood
+
+MAX_NEWTON_DIMENSIONS = 5
+SCATTERED = {1: 16, 2: 48, 3: 128}
+SCATTERED_OTHERWISE = 256
+MAX_STARTS = 6
+MANY_STARTS = 14
+MAX_RIVALS = 3
+
+
+def maximise(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) -> Floats:
+    """Return the best point found. Climbs also start from each of the `hints`."""
+    is_bias = np.array([name.startswith(BIAS_PREFIX) for name in likelihood.free])
+    n_points = SCATTERED.get(len(is_bias), SCATTERED_OTHERWISE)
+    n_starts = MAX_STARTS if len(is_bias) <= MAX_NEWTON_DIMENSIONS else MANY_STARTS
+    starts = _find_starts(likelihood, is_bias, n_points, seed)[:n_starts]
+    summit = climb(likelihood, np.vstack([starts, *hints]))
+
+    starts = _hills_in_sight(likelihood, summit.point, np.flatnonzero(~is_bias))
+    if summit.has_rivals or (len(starts) and len(is_bias) <= MAX_NEWTON_DIMENSIONS):
+        # Where there are two hills there may be more, so it is worth a closer look.
+        more = _find_starts(likelihood, is_bias, 3 * n_points, seed + 1)[:MANY_STARTS]
+        starts = np.vstack([starts, more])
+    if len(starts):
+        summit = climb(likelihood, np.vstack([summit.point, starts]))
+    return summit.point
+
+
+def _find_starts(likelihood: Likelihood, is_bias: Bools, n_points: int, seed: int) -> Floats:
+    """Scatter points. Return, best first, those that top their neighbours and so mark a hill."""
+    n = int((~is_bias).sum())
+    scatter, neighbours = _scatter(n + int(is_bias.any()), n_points, seed)
+    points = np.empty((n_points, len(is_bias)))
+    points[:, ~is_bias] = scatter[:, :n]
+    if is_bias.any():
+        # Biases are too many to scatter. They get one dimension between them: how much of the
+        # animal's overall preferences they account for.
+        none, full = likelihood.point({}), likelihood.point(overall_preferences(likelihood))
+        points[:, is_bias] = (none + scatter[:, n:] * (full - none))[:, is_bias]
+    values = likelihood(points)
+    order = np.argsort(-values, kind="stable")
+    is_top = (values[:, None] > values[neighbours]).all(axis=1)
+    is_top[order[:2]] = True
+    return points[order[is_top[order]]]
+
+
+def _hills_in_sight(likelihood: Likelihood, peak: Floats, axes: Ints) -> Floats:
+    """Look from a peak along each axis for other hills, which a thin scatter may have missed."""
+    grid = np.linspace(0, 1, LANES)
+    lines = np.tile(peak, (len(axes), LANES, 1))
+    lines[np.arange(len(axes)), :, axes] = grid
+    values = likelihood(lines.reshape(-1, len(peak))).reshape(len(axes), LANES)
+    padded = np.full((len(axes), LANES + 2), -np.inf)
+    padded[:, 1:-1] = values
+    is_top = (values > padded[:, :-2] + 1e-3) & (values > padded[:, 2:] + 1e-3)
+    is_top &= np.abs(grid - peak[axes, None]) > grid[1]
+    return lines[is_top][np.argsort(-values[is_top])[:MAX_RIVALS]]
+
+
+def climb(likelihood: Likelihood, starts: Floats) -> newton.Summit:
+    """Return the highest of the local maxima above the starts."""
+    if starts.shape[1] == 0:
+        return newton.Summit(starts[0], likelihood(starts)[0])
+    if starts.shape[1] <= MAX_NEWTON_DIMENSIONS:
+        return newton.climb(likelihood, starts)
+    return quasi_newton.climb(likelihood, starts)
+
+
+@lru_cache(maxsize=64)
+def _scatter(n: int, count: int, seed: int) -> tuple[Floats, Ints]:
+    """Return evenly spread points (Roberts's sequence, shifted at random) and their neighbours."""
+    ratio = 2.0
+    for _ in range(40):
+        ratio = (1 + ratio) ** (1 / (n + 1))
+    counts = np.arange(count)[:, None]
+    points = (np.random.default_rng(seed).random(n) + counts / ratio ** np.arange(1, n + 1)) % 1
+    # Maxima often lie on a bound, so some of the points are put there.
+    points = np.clip(1.1 * points - 0.05, 0, 1)
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    return points, np.argsort(distances, axis=1, kind="stable")[:, 1 : n + 2]
+
+
+def overall_preferences(likelihood: Likelihood) -> dict[str, float]:
+    """Return the biases that would account for the choices with no learning at all."""
+    tape, chart = likelihood.replay.tape, likelihood.model.chart
+    chosen = tape.options.slot[tape.choices["option"]]
+    log_counts = np.log(np.bincount(chosen, minlength=len(chart.actions)) + 0.5)
+    odds = np.clip(log_counts - log_counts[chart.slots.first], -BIAS_LIMIT, BIAS_LIMIT)
+    return {name: odds[slot] for name, slot in bias_slots(chart).items()}
+
+
+def import_pygmo() -> ModuleType:
+    try:
+        import pygmo
+    except ImportError:
+        raise CogmazeError('The optimizer "sade" needs pygmo: pip install pygmo') from None
+    return pygmo
+
+
+def maximise_by_sade(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) -> Floats:
+    """Return the best point found by the paper's optimiser, self-adaptive differential evolution."""
+    pygmo = import_pygmo()
+    n = len(likelihood.free)
+
+    class Problem:
+        def fitness(self, point: Floats) -> Floats:
+            return np.minimum(-likelihood(point[None]), 1e300)
+
+        def get_bounds(self) -> tuple[Floats, Floats]:
+            return np.zeros(n), np.ones(n)
+
+    population = pygmo.population(Problem(), size=max(30, 10 * n), seed=seed % 2**32)
+    for hint in hints:
+        population.push_back(hint)
+    algorithm = pygmo.algorithm(pygmo.sade(gen=150 * n, ftol=1e-4, xtol=0, seed=seed % 2**32))
+    return algorithm.evolve(population).champion_x
+
+
+OPTIMIZERS = {"default": maximise, "sade": maximise_by_sade}

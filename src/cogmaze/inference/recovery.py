@@ -1,0 +1,110 @@
+"""Model and parameter recovery: simulate from each model, and see what fitting gives back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.checksum import seed_for
+from cogmaze.data.subject import Subject
+from cogmaze.engine.model import Model
+from cogmaze.engine.simulation import as_subject, run_freely
+from cogmaze.engine.world import Experiment
+from cogmaze.inference.comparison import share_of_win
+from cogmaze.inference.fitting import Fit, estimate
+from cogmaze.inference.jobs import Job, Runner
+from cogmaze.inference.likelihood import Likelihood
+
+SPREAD = 0.1
+"""How far true parameters are drawn from the fit: a standard deviation, on an axis of length 1."""
+
+
+def _simulate(
+    model: Model, values: dict[str, float], experiment: Experiment, rng: np.random.Generator
+) -> Subject:
+    return as_subject(run_freely(model, values, experiment, rng), experiment, "simulated")
+
+
+def score_simulation(
+    model: Model,
+    values: dict[str, float],
+    experiment: Experiment,
+    candidates: tuple[Model, ...],
+    optimizer: str,
+    seed: int,
+    number: int,
+) -> list[float]:
+    """Simulate one subject and return each candidate's BIC."""
+    rng = np.random.default_rng(seed_for(seed, "models", model.name, number))
+    subject = _simulate(model, values, experiment, rng)
+    return [Fit(each, **estimate(each, subject, optimizer, seed)).bic for each in candidates]
+
+
+def refit_simulation(
+    model: Model,
+    values: dict[str, float],
+    experiment: Experiment,
+    optimizer: str,
+    seed: int,
+    number: int,
+) -> dict[str, tuple[float, float]]:
+    """Simulate one subject from parameters near `values`; return each as (true, estimated)."""
+    rng = np.random.default_rng(seed_for(seed, "parameters", model.name, number))
+    axes = Likelihood(model, _simulate(model, values, experiment, rng)).without_inert()
+    drawn = axes.point(values) + rng.normal(0, SPREAD, len(axes.free))
+    reflected = 1 - np.abs(1 - np.abs(drawn) % 2)
+    true = values | {name: axes.values(reflected)[name] for name in axes.free}
+    found = estimate(model, _simulate(model, true, experiment, rng), optimizer, seed)
+    return {name: (true[name], found["values"][name]) for name in axes.free}
+
+
+def recover_models(
+    runner: Runner,
+    sources: Mapping[Model, dict[str, float]],
+    experiment: Experiment,
+    simulations: int,
+    optimizer: str,
+    seed: int,
+) -> dict[str, pd.DataFrame]:
+    """Return the tables of a recovery in which each source is also a candidate."""
+    models = tuple(sources)
+    cases = [(model, number) for model in models for number in range(1, simulations + 1)]
+
+    def run(stage: str, function: Callable[..., Any], *shared: Any) -> list[tuple[str, int, Any]]:
+        jobs = [
+            Job(f"simulation {n} of {m.name}", function, (m, sources[m], experiment, *shared, n))
+            for m, n in cases
+        ]
+        done = zip(cases, runner.run(stage, jobs), strict=True)
+        return [(model.name, number, found) for (model, number), found in done if found is not None]
+
+    scores = run("Recovering models", score_simulation, models, optimizer, seed)
+    pairs = run("Recovering parameters", refit_simulation, optimizer, seed)
+    return {
+        **_confusion([model.name for model in models], scores),
+        "parameter_recovery": pd.DataFrame(
+            [(name, n, p, *pair) for name, n, found in pairs for p, pair in found.items()],
+            columns=["model", "simulation", "parameter", "true", "estimated"],
+        ),
+    }
+
+
+def _confusion(
+    names: list[str], scores: Sequence[tuple[str, int, list[float]]]
+) -> dict[str, pd.DataFrame]:
+    wins = pd.DataFrame(
+        0.0, index=pd.Index(names, name="simulated"), columns=pd.Index(names, name="fitted")
+    )
+    for simulated, _, bics in scores:
+        wins.loc[simulated] += share_of_win(np.array(bics))
+    confusion = wins.div(wins.sum(axis=1), axis=0)
+    inversion = (confusion / confusion.sum()).T
+    return {
+        "confusion": confusion.stack().rename("probability").reset_index(),
+        "inversion": inversion.stack().rename("probability").reset_index(),
+        "simulations": pd.DataFrame(
+            [(m, n, *pair) for m, n, bics in scores for pair in zip(names, bics, strict=True)],
+            columns=["simulated", "simulation", "fitted", "bic"],
+        ),
+    }
