@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from cogmaze.cli import inputs
+from cogmaze.cli import inference, inputs, simulation, task
 from cogmaze.errors import CogmazeError
 
 app = typer.Typer(
@@ -17,6 +17,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(simulation.demo)
+app.command()(inference.fit)
+app.command()(inference.search)
+app.command()(simulation.recover)
+app.command()(inference.report)
+app.command()(inference.score)
+app.command()(simulation.simulate)
+app.add_typer(task.app, name="task")
 app.command()(inputs.check)
 app.command()(inputs.fetch)
 

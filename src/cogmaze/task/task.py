@@ -17,6 +17,7 @@ from cogmaze.task.maze import Approach, Edge, Maze
 from cogmaze.task.schema import TaskFile
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+TEMPLATE = Path(__file__).parent / "template.toml"
 TRIAL_START = "start"
 
 

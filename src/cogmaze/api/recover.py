@@ -1,0 +1,107 @@
+"""Recovery: can these models be told apart, and their parameters found, on such data?"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from cogmaze.api.options import Options, as_list, check_dataset
+from cogmaze.data.subject import Dataset
+from cogmaze.engine.simulation import run_freely
+from cogmaze.engine.world import copy_experiment, plan_experiment
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.inference.fitting import Fitter, Request, try_rules
+from cogmaze.inference.recovery import recover_models
+from cogmaze.report.results import Recovery
+from cogmaze.task.task import Task, load_task
+
+MAX_SIMULATIONS = 10_000
+
+
+def recover(
+    data: Dataset | None = None,
+    subject: str | None = None,
+    *,
+    task: Task | str = "tmaze",
+    models: Sequence[str] | str | None = None,
+    simulations: int = 50,
+    sessions: int | None = None,
+    routes: int | None = None,
+    assume: Mapping[str, float] | None = None,
+    **options: Any,
+) -> Recovery:
+    """Simulate subjects from each model, fit every model to each, and count which wins.
+
+    Parameters
+    ----------
+    data, subject
+        The real subject to which the models are first fitted, and whose experiment is copied.
+    task, sessions, routes
+        Without data: the experiment being planned, with its sessions and the routes in each.
+    models
+        As for `fit`.
+    simulations
+        How many subjects to simulate from each model.
+    assume
+        Parameter values to simulate with, in place of the fitted or default ones.
+    **options
+        Those of `Options`.
+    """
+    settings = Options(**options)
+    if not 1 <= simulations <= MAX_SIMULATIONS:
+        raise CogmazeError(f"Ask for 1 to {MAX_SIMULATIONS:,} simulations, not {simulations}.")
+    if data is None:
+        if subject is not None:
+            raise CogmazeError(f'Give the data that hold the subject "{subject}".')
+        experiment = plan_experiment(load_task(task), sessions, routes, settings.seed)
+    else:
+        data = _one_subject(data, subject)
+        refuse_a_plan(sessions, routes)
+        experiment = copy_experiment(data.task, data.subjects[0])
+
+    catalogue = settings.catalogue(experiment.task)
+    candidates = catalogue.candidates(as_list(models))
+    catalogue.check_settings(candidates)
+    assuming = catalogue.with_settings(assume or {})
+    twins = {model: assuming.model(model.name) for model in candidates}
+    assuming.check_settings(twins.values())
+    with settings.runner() as runner:
+        sources = {model: twin.defaults for model, twin in twins.items()}
+        if data is None:
+            for model, values in sources.items():
+                run_freely(model, values, experiment, settings.seed)
+        else:
+            real, fitter = data.subjects[0], Fitter(runner, settings.optimizer, settings.seed)
+            try_rules(candidates, real)
+            fitter.fit("Fitting", (Request(real, twin) for twin in twins.values()))
+            sources = {m: f.values for m, twin in twins.items() for f in fitter.fits(real, [twin])}
+        tables = recover_models(
+            runner, sources, experiment, simulations, settings.optimizer, settings.seed
+        )
+    tables["sources"] = pd.DataFrame(
+        [(model.name, *item) for model, values in sources.items() for item in values.items()],
+        columns=["model", "parameter", "value"],
+    )
+    run = settings.provenance("recover", catalogue, data) | {
+        "models": [model.name for model in sources],
+        "simulations": simulations,
+        "sessions": len(experiment.sessions),
+        "routes": len(experiment.context),
+        "assume": {name: float(value) for name, value in (assume or {}).items()},
+        "failures": runner.failures,
+    }
+    return Recovery(experiment.task, run, tables, settings.code(experiment.task))
+
+
+def refuse_a_plan(sessions: int | None, routes: int | None) -> None:
+    if sessions is not None or routes is not None:
+        raise CogmazeError("A real subject sets the sessions and routes. Give one or the other.")
+
+
+def _one_subject(data: Dataset, subject: str | None) -> Dataset:
+    check_dataset(data)
+    if subject is None and len(data) > 1:
+        raise CogmazeError(
+            f"Recovery copies one subject. Name it with --subject: {listing(s.name for s in data)}."
+        )
+    return data if subject is None else data.select([subject])

@@ -1,0 +1,118 @@
+"""What `fit` and `search` share: from a set of fits to all the tables of a result."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis.winners import analyse_winners
+from cogmaze.api.options import StudyOptions
+from cogmaze.data.subject import Dataset, Subject
+from cogmaze.engine.model import Model
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.inference import tables as tabulate
+from cogmaze.inference.candidates import Catalogue
+from cogmaze.inference.fitting import Fit, Fitter, lowest_bic, try_rules
+from cogmaze.inference.groups import compare_groups, describe_groups, read_design
+from cogmaze.inference.intervals import find_intervals
+from cogmaze.inference.jobs import Runner
+from cogmaze.inference.population import select_in_population
+from cogmaze.inference.robustness import check_robustness
+from cogmaze.report.results import Results
+
+
+class Study:
+    """Checks all that it can before any fitting starts, and concludes once it is over."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        catalogue: Catalogue,
+        options: StudyOptions,
+        runner: Runner,
+        candidates: Sequence[Model] = (),
+    ) -> None:
+        self.data, self.catalogue, self.options, self.runner = data, catalogue, options, runner
+        self.fitter = Fitter(runner, options.optimizer, options.seed)
+        self.design = read_design(data, options.group, options.strata) if options.group else None
+        self.training = [self._training_part(subject) for subject in data]
+        self.whole = dict(zip(self.training, data, strict=True))
+        self.profiled = {catalogue.model(n).name for n in options.intervals if n != "all"}
+        if candidates and (strangers := self.profiled - {model.name for model in candidates}):
+            raise CogmazeError(f"Intervals need a fit: add --model {min(strangers)}.")
+        try_rules(candidates or catalogue.candidates(), data.subjects[0])
+
+    def _training_part(self, subject: Subject) -> Subject:
+        if self.options.holdout is None:
+            return subject
+        n_sessions = len(subject.sessions)
+        n_kept = math.ceil(round((1 - self.options.holdout) * n_sessions, 9))
+        part = subject.first_sessions(n_kept, self.data.task)
+        if part.n_routes == subject.n_routes or not part.has_choices(self.data.task):
+            lack = "predict" if part.n_routes == subject.n_routes else "fit"
+            raise CogmazeError(
+                f'Holding out {self.options.holdout:.0%} of the {n_sessions} session(s) of "'
+                f'{subject.name}" leaves no session to {lack}. Change the share, or leave that '
+                "subject out."
+            )
+        return part
+
+    @cached_property
+    def fits(self) -> dict[Subject, list[Fit]]:
+        """Each subject's fits as they stood when first asked for: the candidates, not the checks."""
+        fits = {}
+        for subject in self.training:
+            found = self.fitter.fits(subject)
+            if any(np.isfinite(fit.log_likelihood) for fit in found):
+                fits[subject] = found
+            elif found:
+                self.runner.failures.append(f"{subject.name}: every model's values diverge.")
+        if not fits:
+            raise CogmazeError(f"Nothing could be fitted. {listing(self.runner.failures, 3)}")
+        return fits
+
+    def conclude(self, command: str, details: dict[str, Any], **extra: pd.DataFrame) -> Results:
+        options, fits = self.options, self.fits
+        profiled = [
+            (subject, fit)
+            for subject, found in fits.items()
+            for best in [lowest_bic(found)]
+            for fit in found
+            if fit is best or fit.model.name in self.profiled or "all" in options.intervals
+        ]
+        intervals = find_intervals(self.runner, profiled)
+        tables = {
+            "fits": tabulate.fits_table(fits, self.whole, options.seed),
+            "parameters": tabulate.parameters_table(fits, intervals),
+            "baselines": tabulate.baselines_table(fits, self.whole),
+            "robustness": pd.DataFrame(check_robustness(self.fitter, fits, options.quick)),
+            **extra,
+        }
+        tables["families"] = tabulate.families_table(tables["fits"])
+        analyses, not_simulated = analyse_winners(
+            self.runner, {self.whole[s]: f for s, f in fits.items()}, options.window, options.seed
+        )
+        tables |= analyses | self._across_subjects(tables["fits"], tables["parameters"])
+        run = options.provenance(command, self.catalogue, self.data) | details
+        run |= {"not_simulated": not_simulated, "failures": self.runner.failures}
+        code = options.code(self.data.task)
+        return Results(self.data.task, run, tables, code, self.data, tuple(options.rules))
+
+    def _across_subjects(
+        self, fits: pd.DataFrame, parameters: pd.DataFrame
+    ) -> dict[str, pd.DataFrame]:
+        tables = {"population": select_in_population(fits)} if len(self.fits) > 1 else {}
+        if self.design is not None:
+            common, tests = compare_groups(self.design, fits, parameters, self.options.seed)
+            by_group = fits.groupby(fits["subject"].map(self.design["group"]).rename("group"))
+            frequencies = {group: select_in_population(rows) for group, rows in by_group}
+            tables |= {
+                "subject_groups": self.design["group"].rename_axis("subject").reset_index(),
+                "groups": describe_groups(self.design, self.data.summary, parameters, common),
+                "group_frequencies": pd.concat(frequencies, names=["group"]).reset_index("group"),
+                "group_tests": tests,
+            }
+        return tables

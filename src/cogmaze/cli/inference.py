@@ -1,0 +1,131 @@
+"""The commands that fit models."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import cogmaze
+from cogmaze.cli import options as o
+from cogmaze.cli.printing import print_results
+from cogmaze.cli.reading import (
+    ColumnOption,
+    DataArgument,
+    SubjectOption,
+    TaskOption,
+    TimeUnitOption,
+    read_data,
+)
+from cogmaze.cli.running import check_out, finish, long_run
+
+
+def fit(
+    context: typer.Context,
+    data: DataArgument,
+    out: o.Out,
+    task: TaskOption = "tmaze",
+    model: o.Models = None,
+    subject: SubjectOption = None,
+    rule: o.Rules = None,
+    set_: o.Set = None,
+    free: o.Free = None,
+    bounds: o.Bounds = None,
+    holdout: o.Holdout = None,
+    quick: o.Quick = False,
+    intervals: o.Intervals = None,
+    window: o.Window = 400,
+    group: o.Group = None,
+    strata: o.Strata = None,
+    column: ColumnOption = None,
+    time_unit: TimeUnitOption = None,
+    seed: o.Seed = 0,
+    optimizer: o.Optimizer = "default",
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Fit models to each subject, and say how far each winner can be trusted."""
+    _study(cogmaze.fit, context.params, models=model)
+
+
+def search(
+    context: typer.Context,
+    data: DataArgument,
+    out: o.Out,
+    task: TaskOption = "tmaze",
+    memory: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="Feeders remembered. Repeatable.  [default: the task's]"),
+    ] = None,
+    terms: Annotated[
+        bool, typer.Option("--terms", help="Also try temperature, bias, habit and forget.")
+    ] = False,
+    max_maps: Annotated[
+        int, typer.Option(metavar="N", help="With more maps than this, search locally.")
+    ] = 256,
+    subject: SubjectOption = None,
+    rule: o.Rules = None,
+    set_: o.Set = None,
+    free: o.Free = None,
+    bounds: o.Bounds = None,
+    holdout: o.Holdout = None,
+    quick: o.Quick = False,
+    intervals: o.Intervals = None,
+    window: o.Window = 400,
+    group: o.Group = None,
+    strata: o.Strata = None,
+    column: ColumnOption = None,
+    time_unit: TimeUnitOption = None,
+    seed: o.Seed = 0,
+    optimizer: o.Optimizer = "default",
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Search all the places at which each subject might decide."""
+    _study(cogmaze.search, context.params, memory=memory, terms=terms, max_maps=max_maps)
+
+
+def _study(function: Callable[..., "cogmaze.Results"], given: dict[str, Any], **own: Any) -> None:
+    out = Path(given["out"])
+    check_out(out, given["overwrite"])
+    options = o.fitting_options(given)
+    options |= {n: given[n] for n in ("holdout", "quick", "intervals", "window", "group", "strata")}
+    reading = (given[name] for name in ("data", "task", "column", "time_unit", "subject"))
+    dataset = read_data(*reading)
+    with long_run(out, given["scheduler"]) as running:
+        results = function(dataset, **own, **options, **running)
+    print_results(results)
+    finish(results, out, given["overwrite"])
+
+
+def score(
+    data: DataArgument,
+    model: o.OneModel,
+    set_: o.Set = None,
+    task: TaskOption = "tmaze",
+    subject: SubjectOption = None,
+    rule: o.Rules = None,
+    column: ColumnOption = None,
+    time_unit: TimeUnitOption = None,
+) -> None:
+    """Print each subject's log-likelihood at given parameters, as CSV."""
+    from cogmaze.data.writing import write_csv
+
+    values = o.parse_values(set_)
+    dataset = read_data(data, task, column, time_unit, subject)
+    write_csv(cogmaze.score(dataset, model, values, rule or ()), sys.stdout)
+
+
+def report(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="A fit or search, and any recoveries.")
+    ],
+    subject: Annotated[
+        o.Names, typer.Option(metavar="ID", help="Draw figures for this subject only. Repeatable.")
+    ] = None,
+) -> None:
+    """Build the first folder's report again, joining all the folders' results."""
+    typer.echo(f"Report: {cogmaze.rebuild_report(folders, subject or ())}")

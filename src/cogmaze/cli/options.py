@@ -1,0 +1,77 @@
+"""The options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from cogmaze.errors import CogmazeError
+
+Names = list[str] | None
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results of that name.")]
+Models = Annotated[
+    Names, Option(metavar="NAME", help="A model, as in Turns.DRL or Paths@2.DRL+habit. Repeatable.")
+]
+OneModel = Annotated[str, Option(metavar="NAME", help="The model, as in Turns.DRL.")]
+Rules = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="A Python file with a rule of your own.")
+]
+Set = Annotated[
+    Names, Option("--set", metavar="NAME=VALUE", help="Hold a parameter at a value. Repeatable.")
+]
+Free = Annotated[Names, Option(metavar="NAME", help="Fit a parameter that is fixed by default.")]
+Bounds = Annotated[Names, Option(metavar="NAME=LOW:HIGH", help="Fit a parameter within bounds.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same output.")]
+Optimizer = Annotated[str, Option(metavar="default|sade", help="sade is the paper's optimiser.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+Holdout = Annotated[
+    float | None, Option(metavar="SHARE", help="Keep the last sessions out, and predict them.")
+]
+Quick = Annotated[bool, Option("--quick", help="Skip the extra fits that test robustness.")]
+Intervals = Annotated[
+    Names, Option(metavar="NAME|all", help="Give intervals for this model as well as the best.")
+]
+Window = Annotated[int, Option(metavar="N", help="Routes that go into patterns and heat maps.")]
+Group = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups in this column.")]
+Strata = Annotated[Names, Option(metavar="COLUMN", help="Permute group labels within this column.")]
+Sessions = Annotated[int | None, Option(metavar="N", help="Without data: how many sessions.")]
+Routes = Annotated[int | None, Option(metavar="N", help="Without data: routes in each session.")]
+
+
+def fitting_options(given: dict[str, Any]) -> dict[str, Any]:
+    """Turn a command's arguments into the API's `Options`."""
+    return {
+        "rules": given["rule"],
+        "fixed": parse_values(given["set_"]),
+        "bounds": parse_bounds(given["bounds"]),
+        **{name: given[name] for name in ("free", "seed", "optimizer", "jobs")},
+    }
+
+
+def parse_values(given: Iterable[str] | None, option: str = "--set") -> dict[str, float]:
+    return {name: value for name, (value,) in _parse(given, option, 1, "alpha=0.2").items()}
+
+
+def parse_bounds(given: Iterable[str] | None) -> dict[str, tuple[float, float]]:
+    return {name: (a, b) for name, (a, b) in _parse(given, "--bounds", 2, "beta=0:2").items()}
+
+
+def _parse(
+    given: Iterable[str] | None, option: str, count: int, example: str
+) -> dict[str, list[float]]:
+    parsed: dict[str, list[float]] = {}
+    for text in given or ():
+        name, _, numbers = text.partition("=")
+        try:
+            values = [float(number) for number in numbers.split(":")]
+        except ValueError:
+            values = []
+        if len(values) != count:
+            raise CogmazeError(f'{option} "{text}": write it as in {option} {example}.')
+        if parsed.setdefault(name.strip(), values) != values:
+            raise CogmazeError(f"{option} gives {name} twice. Keep one.")
+    return parsed

@@ -1,0 +1,85 @@
+"""Results on the terminal."""
+
+import math
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from cogmaze.report.results import Results
+    from cogmaze.report.verdict import Verdict
+
+MAX_MODELS_LISTED = 12
+MAX_SUBJECTS_IN_FULL = 6
+MODELS_LISTED_IN_BRIEF = 3
+
+
+def say(text: str, indent: str = "") -> None:
+    """Print a paragraph: wrapped for a person, on one line for a log or a pipe."""
+    if typer.get_text_stream("stdout").isatty():
+        width = min(shutil.get_terminal_size().columns, 100)
+        hanging = " " * len(indent)
+        text = textwrap.fill(
+            text, width, initial_indent=indent, subsequent_indent=hanging, break_on_hyphens=False
+        )
+    else:
+        text = indent + text
+    typer.echo(text)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], n_left: int = 1) -> None:
+    """Print columns that are never cut short, so that any name in them can be copied."""
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            cell.ljust(width) if i < n_left else cell.rjust(width)
+            for i, (cell, width) in enumerate(zip(line, widths, strict=True))
+        )
+        typer.secho(("  " + "  ".join(cells)).rstrip(), dim=line is header)
+
+
+def print_results(results: "Results") -> None:
+    from cogmaze.report import verdict
+
+    in_full = len(results.subjects) <= MAX_SUBJECTS_IN_FULL
+    for subject in results.subjects:
+        said = verdict.Verdict(results, subject)
+        label = " (simulated)" * results.run["simulated"]
+        typer.secho(f"\n{subject}{label}", bold=True)
+        say(said.headline, "  ")
+        _print_ranking(said, MAX_MODELS_LISTED if in_full else MODELS_LISTED_IN_BRIEF)
+        for detail in said.details if in_full else ():
+            say(detail, "  - ")
+    typer.echo()
+    across = [] if len(results.subjects) <= 2 else verdict.on_population(results)
+    for line in (*verdict.on_search(results), *across, *verdict.on_groups(results)):
+        say(line)
+    for line in verdict.caveats(results):
+        say(line)
+
+
+def _print_ranking(said: "Verdict", most: int) -> None:
+    columns = {"support": ".0%", "delta_bic": ".1f", "bic": ".2f", "log_likelihood": ".2f"}
+    columns |= {"n_params": "d"} | (
+        {"holdout_loss": ".3f"} if "holdout_loss" in said.ranking else {}
+    )
+    baselines = [
+        row
+        | {"model": f"{row['model']} (baseline)", "support": math.nan}
+        | {"delta_bic": row["bic"] - said.best["bic"]}
+        for row in said.baselines.sort_values("bic").to_dict("records")
+    ]
+    print_table(
+        ["model", *columns],
+        (
+            [
+                row["model"],
+                *("" if math.isnan(row[c]) else format(row[c], f) for c, f in columns.items()),
+            ]
+            for row in said.ranking.head(most).to_dict("records") + baselines
+        ),
+    )

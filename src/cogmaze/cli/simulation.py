@@ -1,0 +1,144 @@
+"""The commands that simulate animals."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cogmaze
+from cogmaze.cli import options as o
+from cogmaze.cli.printing import print_table, say
+from cogmaze.cli.reading import ColumnOption, SubjectOption, TaskOption, TimeUnitOption, read_data
+from cogmaze.cli.running import check_out, finish, long_run
+from cogmaze.errors import CogmazeError
+
+RealData = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[DATA...]", help="Real subjects to copy; without, the task's defaults."
+    ),
+]
+
+
+def demo(
+    out: o.Out = Path("cogmaze-demo"), seed: o.Seed = 0, overwrite: o.Overwrite = False
+) -> None:
+    """Simulate a few rats from different models, and infer those models back."""
+    from cogmaze.api.demo import demo
+
+    if out == Path("cogmaze-demo") and not overwrite:
+        # Running the demo twice should neither fail nor replace anything.
+        names = (Path(f"{out}{f'-{n}' * (n > 1)}") for n in itertools.count(1))
+        out = next(name for name in names if not name.exists())
+    check_out(out, overwrite)
+    with long_run(out) as running:
+        results, rats = demo(seed, **running)
+    say("\nSimulated rats in the T-maze, each fitted with the paper's twelve models:\n")
+    print_table(
+        ("rat", "true model", "inferred model", "rewarded, early to late", "true (estimated)"),
+        (
+            (
+                rat["subject"],
+                rat["true"],
+                rat["inferred"],
+                f"{rat['early_success']:.0%} to {rat['late_success']:.0%}",
+                ", ".join(f"{n} {true:g} ({found:.2g})" for n, true, found in rat["parameters"]),
+            )
+            for rat in rats.to_dict("records")
+        ),
+        n_left=5,
+    )
+    say(f"\n{(rats['true'] == rats['inferred']).sum()} of {len(rats)} models were recovered.")
+    finish(results, out, overwrite)
+
+
+def simulate(
+    model: o.OneModel,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
+    data: RealData = None,
+    task: TaskOption = "tmaze",
+    set_: o.Set = None,
+    subject: SubjectOption = None,
+    subjects: Annotated[
+        int, typer.Option(metavar="N", help="How many to simulate (of each real subject).")
+    ] = 1,
+    sessions: o.Sessions = None,
+    routes: o.Routes = None,
+    rule: o.Rules = None,
+    column: ColumnOption = None,
+    time_unit: TimeUnitOption = None,
+    seed: o.Seed = 0,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Write a table of simulated subjects. With DATA, unset parameters are fitted to it."""
+    from cogmaze.data.writing import refuse_to_replace, save_table
+
+    refuse_to_replace(out, overwrite)
+    if subject and not data:
+        raise CogmazeError("--subject picks a real subject to copy. Give the data too.")
+    table = cogmaze.simulate(
+        model,
+        task,
+        values=o.parse_values(set_),
+        like=read_data(data, task, column, time_unit, subject) if data else None,
+        subjects=subjects,
+        sessions=sessions,
+        routes=routes,
+        seed=seed,
+        rules=rule or (),
+    )
+    save_table(table, out, overwrite=overwrite)
+    say(f"Wrote {table['subject'].nunique()} simulated subject(s), {len(table):,} rows, to {out}.")
+
+
+def recover(
+    context: typer.Context,
+    out: o.Out,
+    data: RealData = None,
+    subject: Annotated[str | None, typer.Option(metavar="ID", help="The subject to copy.")] = None,
+    simulations: Annotated[int, typer.Option(metavar="N", help="Simulations of each model.")] = 50,
+    task: TaskOption = "tmaze",
+    model: o.Models = None,
+    sessions: o.Sessions = None,
+    routes: o.Routes = None,
+    assume: Annotated[
+        o.Names, typer.Option(metavar="NAME=VALUE", help="Simulate with this value. Repeatable.")
+    ] = None,
+    rule: o.Rules = None,
+    set_: o.Set = None,
+    free: o.Free = None,
+    bounds: o.Bounds = None,
+    column: ColumnOption = None,
+    time_unit: TimeUnitOption = None,
+    seed: o.Seed = 0,
+    optimizer: o.Optimizer = "default",
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Test by simulation whether the models can be told apart."""
+    from cogmaze.report.verdict import caveats, on_recovery
+
+    check_out(out, overwrite)
+    options = o.fitting_options(context.params) | {"assume": o.parse_values(assume, "--assume")}
+    dataset = (
+        read_data(data, task, column, time_unit, [subject] if subject else None) if data else None
+    )
+    with long_run(out, scheduler) as running:
+        recovery = cogmaze.recover(
+            dataset,
+            subject,
+            task=task,
+            models=model,
+            simulations=simulations,
+            sessions=sessions,
+            routes=routes,
+            **options,
+            **running,
+        )
+    shares = ((str(name), f"{share:.0%}") for name, share in recovery.recovered.items())
+    print_table(("simulated model", "recovered"), shares)
+    for line in (*on_recovery(recovery), *caveats(recovery)):
+        say(line)
+    finish(recovery, out, overwrite)

@@ -1,0 +1,85 @@
+"""The commands for writing and checking task files."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cogmaze
+from cogmaze.cli.printing import print_table, say
+
+MAX_ROUTES_LISTED = 300
+
+app = typer.Typer(help="Write, check and draw task files.", no_args_is_help=True)
+
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
+
+
+@app.command()
+def show(
+    task: Annotated[str, typer.Argument(metavar="NAME|FILE", help="A built-in task, or a file.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The drawing: SVG, PDF or PNG.  [default: NAME.svg]"),
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Check a task, list its routes and representations, and draw it."""
+    from cogmaze.report.task_sheet import draw_task, save_sheet
+
+    loaded = cogmaze.load_task(task)
+    _describe(loaded)
+    path = out or Path(f"{loaded.source.stem}.svg")
+    save_sheet(draw_task(loaded), path, overwrite)
+    say(f"\nDrawing: {path}")
+
+
+def _describe(task: "cogmaze.Task") -> None:
+    from cogmaze.inference.candidates import Catalogue
+    from cogmaze.rules.definition import gather_rules
+    from cogmaze.task.representation import parse_representation
+    from cogmaze.task.rewards import tabulate_rewards
+
+    maze, rewards = task.maze, task.file.rewards
+    if rewards:
+        tabulate_rewards(task, [tuple(task.context_columns.values())])
+    say(f"{task.name}: {task.file.description}".removesuffix(": "))
+    say(f"Feeders: {' '.join(maze.feeders)}")
+    say(f"Junctions: {' '.join(maze.junctions) or 'none'}")
+    say(f"Episode rule: {task.episode}")
+    say(f"Reward rule: {'yes' if rewards else 'none, so nothing can be simulated'}")
+    say(f"\n{len(maze.routes)} routes")
+    paid = task.payable if rewards and rewards.pay else ()
+    routes = [
+        (name, " ".join(route), "yes" if i in paid else "")
+        for i, (name, route) in enumerate(zip(task.route_names, maze.routes, strict=True))
+    ]
+    print_table(("name", "nodes", "pays" if paid else ""), routes[:MAX_ROUTES_LISTED], n_left=3)
+    if len(routes) > MAX_ROUTES_LISTED:
+        say(f"and {len(routes) - MAX_ROUTES_LISTED} more", "  ")
+    say(f"\n{len(maze.approaches)} approaches, so {2 ** len(maze.approaches):,} possible map(s)")
+    catalogue = Catalogue(task, gather_rules())
+    named = ((each.name, each.decides_at or "feeders only") for each in catalogue.representations())
+    print_table(("representation", "decides at"), named, n_left=2)
+    for name in task.file.models:
+        if "." in name:
+            parse_representation(task, name.partition(".")[0])
+    say(f"\nCandidates: {' '.join(task.file.models or (m.name for m in catalogue.candidates()))}")
+
+
+@app.command()
+def new(
+    file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("maze.toml"),
+    like: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start from a built-in task instead.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write a commented task file to start from."""
+    from cogmaze.data.writing import refuse_to_replace
+    from cogmaze.task.task import TEMPLATE
+
+    text = cogmaze.load_task(like or TEMPLATE).text
+    refuse_to_replace(file, overwrite)
+    file.write_text(text, encoding="utf-8")
+    say(f"Wrote {file}. Edit it, then check it with: cogmaze task show {file}")

@@ -1,0 +1,1 @@
+"""Results: their tables, their folder, their figures and the report."""

@@ -1,0 +1,197 @@
+"""Result folders: written whole or not at all, and read back on any machine."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Sequence
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.writing import unprotect, write_csv
+from cogmaze.errors import CogmazeError
+from cogmaze.report.results import Outcome, Recovery, Results
+from cogmaze.rules.definition import RuleSource
+from cogmaze.task.task import Task
+
+FORMAT_VERSION = 1
+RUN, TASK, RECORDS, CODE = "run.json", "task.toml", "records.parquet", "code"
+REPORT, FIGURES = "report.html", "figures"
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    """Refuse a folder that could not be written without loss."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise CogmazeError(f"{nearest} is a file. Name a new folder for the results.")
+    if not os.access(nearest.resolve().parent if nearest == folder else nearest, os.W_OK):
+        raise CogmazeError(f"{folder}: you may not write there. Name another folder.")
+    if folder.exists() and any(folder.iterdir()):
+        if not (folder / RUN).is_file():
+            raise CogmazeError(f"{folder} holds other files. Name a new folder for the results.")
+        if not overwrite:
+            raise CogmazeError(
+                f"{folder} holds earlier results. Name another folder, or pass --overwrite."
+            )
+        _read_run(folder)
+
+
+def save(outcome: Outcome, folder: Path, overwrite: bool) -> Path:
+    check_destination(folder, overwrite)
+    target = folder.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    earlier = draft.with_name(draft.name + ".earlier")
+    draft.mkdir(parents=True)
+    try:
+        if (target / RUN).is_file():
+            _keep_users_files(target, draft)
+        _write(outcome, draft)
+        check_destination(folder, overwrite)
+        if target.exists():
+            target.rename(earlier)
+        draft.rename(target)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        for leftover in (draft, earlier):
+            shutil.rmtree(leftover, ignore_errors=True)
+    return folder
+
+
+def _keep_users_files(earlier: Path, draft: Path) -> None:
+    """Carry over whatever the user has put in a result folder that is being replaced."""
+    ours = {earlier / name for name in _read_run(earlier)["files"]}
+
+    def is_ours(directory: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(directory, name) in ours]
+
+    shutil.copytree(earlier, draft, symlinks=True, ignore=is_ours, dirs_exist_ok=True)
+
+
+def _write(outcome: Outcome, folder: Path) -> None:
+    from cogmaze.report.page import render
+
+    texts = {TASK: outcome.task.text} | {f"{CODE}/{n}": text for n, text in outcome.code.items()}
+    texts |= render([outcome])
+    tables = {f"{name}.csv": table for name, table in outcome.tables.items()}
+    files = [RUN, *tables, *([RECORDS] if isinstance(outcome, Results) else []), *texts]
+    if clash := [name for name in files if os.path.lexists(folder / name)]:
+        raise CogmazeError(f"The results would replace your own file {clash[0]}. Move it first.")
+    for name, table in tables.items():
+        write_csv(table, folder / name)
+    if isinstance(outcome, Results):
+        _write_records(outcome.data, folder / RECORDS)
+    run = {"format_version": FORMAT_VERSION, **outcome.run, "files": files}
+    run["columns"] = {
+        name: table.dtypes.map(str).to_dict() for name, table in outcome.tables.items()
+    }
+    _write_texts(folder, texts | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})
+
+
+def _write_texts(folder: Path, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        draft = folder / f"{name}.draft"
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(folder / name)
+
+
+def _write_records(data: Dataset, path: Path) -> None:
+    """Keep each subject's pieces, so that any model can be replayed without the input files."""
+
+    def as_batch(subject: Subject) -> pa.RecordBatch:
+        values = {f.name: getattr(subject, f.name) for f in fields(subject)}
+        arrays = {name: [v] for name, v in values.items() if isinstance(v, np.ndarray)}
+        rest = json.dumps({name: v for name, v in values.items() if name not in arrays})
+        return pa.RecordBatch.from_pydict({"description": [rest], **arrays})
+
+    with pq.ParquetWriter(path, as_batch(data.subjects[0]).schema, compression="zstd") as writer:
+        for subject in data:
+            writer.write_batch(as_batch(subject))
+
+
+def _read_records(path: Path) -> tuple[Subject, ...]:
+    subjects = []
+    for row in pq.ParquetFile(path).iter_batches(batch_size=1):
+        values = json.loads(row["description"][0].as_py())
+        values["sessions"] = tuple(values["sessions"])
+        values["contexts"] = tuple(map(tuple, values["contexts"]))
+        for name in row.schema.names[1:]:
+            values[name] = row[name].flatten().to_numpy(zero_copy_only=False, writable=True)
+        subjects.append(Subject(**values))
+    return tuple(subjects)
+
+
+def _read_run(folder: Path) -> dict[str, Any]:
+    try:
+        run: dict[str, Any] = json.loads((folder / RUN).read_text(encoding="utf-8"))
+        is_newer = run["format_version"] > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError):
+        raise CogmazeError(
+            f"{folder} is not a folder of cogmaze results: its {RUN} is missing or damaged."
+        ) from None
+    if is_newer:
+        raise CogmazeError(f"{folder} was written by a newer cogmaze. Upgrade to open it.")
+    return run
+
+
+def _read_table(path: Path, dtypes: dict[str, str]) -> pd.DataFrame:
+    blank = {name: [""] for name, dtype in dtypes.items() if dtype.startswith("float")}
+    table = pd.read_csv(
+        path, dtype=dtypes, keep_default_na=False, na_values=blank, float_precision="round_trip"
+    )[list(dtypes)]
+    return table.assign(**{name: unprotect(table[name]) for name in table.select_dtypes("str")})
+
+
+def load_results(
+    folder: str | PathLike[str], rules: Sequence[RuleSource] = ()
+) -> Results | Recovery:
+    """Load a folder that `save` or the command line wrote.
+
+    No code in the folder is run. To replay a model with a rule of your own, give it in `rules`.
+    """
+    folder = Path(folder)
+    run = _read_run(folder)
+    place = folder / RUN
+    try:
+        tables = {}
+        for name, dtypes in run.pop("columns").items():
+            tables[name] = _read_table(place := folder / f"{name}.csv", dtypes)
+        task = Task((place := folder / TASK).read_text(encoding="utf-8"), folder / CODE / TASK)
+        task.name = run["task"]
+        code = {path.name: path.read_text("utf-8") for path in (folder / CODE).glob("*.py")}
+        del run["format_version"], run["files"]
+        if run["command"] == "recover":
+            return Recovery(task, run, tables, code)
+        subjects = _read_records(place := folder / RECORDS)
+    except (OSError, ValueError, KeyError) as error:
+        raise CogmazeError(
+            f"{place} is missing, or has been changed since it was written. Restore it, or run "
+            "the command again."
+        ) from error
+    notes = tuple(run["notes"])
+    data = Dataset(task, subjects, run["skipped"], notes, run["inputs"], run["simulated"])
+    return Results(task, run, tables, code, data, tuple(rules))
+
+
+def rebuild_report(folders: Sequence[str | PathLike[str]], subjects: Sequence[str] = ()) -> Path:
+    """Build the first folder's report again, joining the results in all the folders.
+
+    With `subjects`, only they get figures of their own.
+    """
+    from cogmaze.report.page import render
+
+    texts = render([load_results(folder) for folder in folders], subjects)
+    folder = Path(folders[0])
+    run = _read_run(folder)
+    run["files"] = list(dict.fromkeys([*run["files"], *texts]))
+    _write_texts(folder, texts | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})
+    return folder / REPORT

@@ -1,0 +1,132 @@
+"""Figures of the maze itself."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from cogmaze.arrays import Floats
+from cogmaze.errors import CogmazeError
+from cogmaze.report import style
+from cogmaze.report.results import Results
+from cogmaze.task.maze import Approach
+from cogmaze.task.representation import parse_representation
+from cogmaze.task.task import Task
+
+MAX_LABELLED_NODES = 40
+MAX_MAPS_DRAWN = 11
+
+
+def named_maps(task: Task) -> list[str | None]:
+    """Return what is worth drawing: None for the bare maze, then its named maps."""
+    names = (task.file.representations or task.maps) if task.maze.approaches else ()
+    return [None, *names][: 1 + MAX_MAPS_DRAWN]
+
+
+def plot_maze(task: Task, representation: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw a maze: feeders as squares, and an arrow at each of a representation's decisions."""
+    ax = _draw_graph(task, style.axes(ax))
+    if representation:
+        places = parse_representation(task, representation).places
+        _draw_approaches(task, dict.fromkeys(places, style.VERMILION), ax)
+    return style.label(ax, style.shorten(representation or task.name, 40))
+
+
+def plot_places(
+    results: Results, subject: str, terms: str = "none", ax: Axes | None = None
+) -> Axes:
+    """Draw the weight of evidence that a subject decides at each approach."""
+    if results.places.empty:
+        raise CogmazeError("The evidence for each place comes from an exhaustive search only.")
+    rows = results.table("places", subject).query("terms == @terms")
+    approaches = [tuple(approach.split(">")) for approach in rows["approach"]]
+    weights = dict(zip(approaches, rows["weight"], strict=True))
+    ax = _draw_graph(results.task, style.axes(ax))
+    colours = {a: colormaps["Oranges"](0.2 + 0.7 * weight) for a, weight in weights.items()}
+    for approach, (spot, way) in _draw_approaches(results.task, colours, ax).items():
+        ax.annotate(
+            f"{weights[approach]:.2f}",
+            tuple(spot),
+            xytext=(-13 * way[1], 10 * way[0]),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize="small",
+        )
+    which = "no terms" if terms == "none" else f"+{terms}"
+    return style.label(ax, f"{subject}: weight of deciding here\n{which}")
+
+
+def _draw_graph(task: Task, ax: Axes) -> Axes:
+    maze, xy = task.maze, _lay_out(task)
+    lines = [xy[[maze.index[a], maze.index[b]]] for a, b in maze.edges]
+    ax.add_collection(LineCollection(lines, colors=style.PALE, linewidths=3, zorder=1))
+    for a, b in maze.one_way:
+        bend = 0.25 if (b, a) in maze.one_way else 0
+        arrow = {"arrowstyle": "-|>", "color": style.GREY, "connectionstyle": f"arc3,rad={bend}"}
+        ends = (tuple(xy[maze.index[node]]) for node in (b, a))
+        ax.annotate("", *ends, arrowprops=arrow | {"shrinkA": 13, "shrinkB": 13})
+    is_small, n_feeders = len(maze.nodes) <= MAX_LABELLED_NODES, len(maze.feeders)
+    if is_small:
+        for i, node in enumerate(maze.nodes):
+            shape, fill = ("square", style.BLUE) if i < n_feeders else ("round", "white")
+            ax.text(
+                *xy[i],
+                style.literal(node),
+                color="white" if i < n_feeders else style.INK,
+                bbox={"boxstyle": shape, "facecolor": fill, "edgecolor": style.BLUE},
+                ha="center",
+                va="center",
+                fontsize="small",
+                zorder=3,
+            )
+    else:
+        ax.scatter(*xy[:n_feeders].T, marker="s", s=10, color=style.BLUE, zorder=3)
+        ax.scatter(*xy[n_feeders:].T, s=10, color="white", edgecolors=style.BLUE, zorder=3)
+    margin = 0.12 * np.ptp(xy, axis=0).max()
+    low, high = xy.min(axis=0) - margin, xy.max(axis=0) + margin
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    ax.set_axis_off()
+    return ax
+
+
+def _draw_approaches(
+    task: Task, colours: Mapping[Approach, object], ax: Axes
+) -> dict[Approach, tuple[Floats, Floats]]:
+    """Draw an arrowhead on the way into each junction. Return its place and direction."""
+    xy, drawn = _lay_out(task), {}
+    for approach in sorted(colours):
+        origin, junction = (xy[task.maze.index[node]] for node in approach)
+        way = junction - origin
+        spot = junction - 0.34 * way
+        arrow = {"arrowstyle": "-|>,head_length=0.75,head_width=0.4", "color": colours[approach]}
+        arrow |= {"shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", tuple(spot + 0.1 * way), tuple(spot), arrowprops=arrow, zorder=2)
+        drawn[approach] = spot, way / (np.hypot(*way) or 1)
+    return drawn
+
+
+@lru_cache(maxsize=8)
+def _lay_out(task: Task) -> Floats:
+    """Return the task's positions; failing those, ones whose distances follow the graph's."""
+    from scipy.sparse.csgraph import shortest_path
+
+    maze, n = task.maze, len(task.maze.nodes)
+    if len(task.positions) == n:
+        return np.array([task.positions[node] for node in maze.nodes])
+    joined = np.zeros((n, n))
+    for a, b in maze.edges + maze.one_way:
+        joined[maze.index[a], maze.index[b]] = 1
+    wanted = shortest_path(joined, directed=False)
+    wanted[np.isinf(wanted)] = wanted[np.isfinite(wanted)].max() + 1
+    centring = np.eye(n) - 1 / n
+    xy = np.linalg.eigh(centring @ wanted**2 @ centring)[1][:, :2]
+    # Twin leaves start on one spot, and need a nudge to part.
+    xy = xy + np.random.default_rng(0).normal(0, 0.01, xy.shape)
+    for _ in range(100):  # stress majorisation
+        apart = xy[:, None] - xy
+        xy = (apart * (wanted / (np.hypot(*apart.T) + 1e-9))[..., None]).mean(axis=1)
+    return xy

@@ -1,0 +1,47 @@
+"""What all figures share."""
+
+from matplotlib.axes import Axes
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
+COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
+INK, GREY, PALE = "#222222", "#8a8a8a", "#d5d5d5"
+SEQUENTIAL = "cividis"
+DASHES = ("-", "--", ":", "-.")
+
+
+def axes(ax: Axes | None) -> Axes:
+    """Return the given axes, or new ones."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.figure(layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def literal(text: object) -> str:
+    """Keep a user's text from being read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def label(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
+    # A fixed height spares matplotlib from measuring every tick label to place the title.
+    ax.set_title(literal(title), loc="left", fontsize="medium", fontweight="bold", y=1)
+    ax.set(xlabel=literal(x), ylabel=literal(y))
+    return ax
+
+
+def legend_beside(ax: Axes) -> None:
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1.02), frameon=False, fontsize="small")
+
+
+def shorten(text: str, most: int = 28) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

@@ -1,0 +1,131 @@
+"""Figures of one subject. Each draws on the given axes, or on new ones, and returns them."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.report import style
+from cogmaze.report.grids import draw_grid
+from cogmaze.report.results import Results
+
+MAX_MAPS_SHOWN = 10
+MAX_LEARNERS_SHOWN = 4
+ROUTE_NUMBER = "Routes run (count)"
+SUCCESS_RATE = "Rewarded share of routes"
+
+
+def _rows(results: Results, table: str, subject: str) -> pd.DataFrame:
+    rows = results.table(table, look_up(subject, results.subjects, "fitted subject"))
+    if rows.empty:
+        raise CogmazeError(results.run["not_simulated"].get(subject, f"There is no {table} table."))
+    return rows
+
+
+def plot_bic(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw BIC differences by rule and representation; after a search, the leading ones."""
+    fits, ranked = _rows(results, "fits", subject), results.ranking(subject)
+    learner = fits["model"].str.partition(".")[2]
+    maps = ranked["representation"].unique()[:MAX_MAPS_SHOWN]
+    learners = learner[ranked.index].unique()[:MAX_LEARNERS_SHOWN]
+    shown = fits.assign(learner=learner)[fits["representation"].isin(maps) & learner.isin(learners)]
+    grid = shown.pivot(index="representation", columns="learner", values="delta_bic")
+    grid = grid.loc[shown["representation"].unique(), shown["learner"].unique()]
+    ax = style.axes(ax)
+    draw_grid(ax, grid, 1 - np.log1p(grid) / np.log1p(1000), "{:.1f}")
+    ax.set_xticklabels([style.literal(name).replace("+", "\n+") for name in grid.columns])
+    return style.label(ax, f"{subject}: BIC above the best", "Rule", "Representation")
+
+
+def plot_success(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw the animal's success rate beside that of its best model, run freely."""
+    curves, ax = _rows(results, "curves", subject), style.axes(ax)
+    rows = curves[curves["measure"] == curves["measure"].iloc[0]]
+    x = rows["route_number"]
+    ax.plot(x, rows["observed"], "o-", color=style.INK, markersize=3, label="Animal")
+    if rows["simulated"].notna().any():
+        ax.plot(x, rows["simulated"], color=style.BLUE, label="Best model,\nsimulated")
+        band = {"color": style.BLUE, "alpha": 0.2, "linewidth": 0, "label": "95% of\nsimulations"}
+        ax.fill_between(x, rows["low"], rows["high"], **band)
+    ax.set_ylim(-0.02, 1.02)
+    style.legend_beside(ax)
+    return style.label(ax, f"{subject}: success rate", ROUTE_NUMBER, SUCCESS_RATE)
+
+
+def plot_route_shares(
+    results: Results, subject: str, freely: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Draw the commonest routes' shares, observed (dots) and from the best model (lines).
+
+    The model predicts each route from the animal's own past or, with `freely`, runs on its own.
+    """
+    curves, ax = _rows(results, "curves", subject), style.axes(ax)
+    _, *routes = curves.groupby("measure", sort=False)
+    for (route, rows), colour in zip(routes, style.COLOURS, strict=False):
+        x, name = rows["route_number"], style.literal(style.shorten(str(route), 16))
+        ax.plot(x, rows["observed"], "o", color=colour, markersize=3)
+        ax.plot(x, rows["simulated" if freely else "predicted"], color=colour, label=name)
+        if freely:
+            ax.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.13, linewidth=0)
+    ax.add_line(Line2D([], [], marker="o", ls="", markersize=3, color=style.INK, label="Observed"))
+    style.legend_beside(ax)
+    title = "in free simulation" if freely else "predicted"
+    return style.label(ax, f"{subject}: route shares, {title}", ROUTE_NUMBER, "Share of routes")
+
+
+def plot_entropy(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw the best model's policy entropy at each route, with the sessions' boundaries."""
+    routes, ax = _rows(results, "routes", subject), style.axes(ax)
+    openings = np.flatnonzero(routes["session"] != routes["session"].shift())[1:] + 0.5
+    edges = {"colors": style.PALE, "linewidths": 0.6, "label": "Session\nboundary"}
+    ax.vlines(openings, 0, 1, transform=ax.get_xaxis_transform(), rasterized=True, **edges)
+    dots = {"color": style.BLUE, "markersize": 2, "markeredgewidth": 0, "rasterized": True}
+    ax.plot(np.arange(len(routes)) + 1, routes["entropy"], "o", **dots)
+    ax.set_ylim(bottom=0)
+    style.legend_beside(ax)
+    return style.label(ax, f"{subject}: policy entropy", ROUTE_NUMBER, "Entropy (bits)")
+
+
+def plot_duration_on_entropy(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw each route's duration against its entropy, with the plain and adjusted slopes."""
+    routes, ax = _rows(results, "routes", subject), style.axes(ax)
+    fit = _rows(results, "regression", subject).iloc[0]
+    entropy, duration = routes["entropy"], routes["duration"]
+    top = 1.2 * duration.quantile(0.99) or 1
+    dots = {"color": style.GREY, "markersize": 2.5, "markeredgewidth": 0, "alpha": 0.5}
+    ax.plot(entropy, duration.where(duration <= top), "o", rasterized=True, **dots)
+    if (n_above := int((duration > top).sum())) > 0:
+        beyond = entropy[duration > top]
+        marks = {"color": style.GREY, "markersize": 3, "clip_on": False, "rasterized": True}
+        ax.plot(beyond, np.full(n_above, top), "^", label=f"{n_above} longer", **marks)
+    ends = np.array([entropy.min(), entropy.max()])
+    for name, column, colour, dash in (
+        ("Plain", "slope", style.BLUE, "-"),
+        ("Adjusted", "adjusted_slope", style.VERMILION, "--"),
+    ):
+        line = duration.mean() + fit[column] * (ends - entropy.mean())
+        ax.plot(ends, line, dash, color=colour, label=f"{name}\n{fit[column]:.2f} s/bit")
+    ax.set_ylim(0, top)
+    style.legend_beside(ax)
+    return style.label(ax, f"{subject}: duration on entropy", "Entropy (bits)", "Duration (s)")
+
+
+def plot_candidate_curves(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw the mean learning curve of each leading candidate, run freely at its fitted values."""
+    curves, ax = _rows(results, "candidate_curves", subject), style.axes(ax)
+    names = curves["model"].str.partition(".")
+    colour, dash = (pd.factorize(names[part])[0] for part in (0, 2))
+    if colour.max() >= len(style.COLOURS) or dash.max() >= len(style.DASHES):
+        dash, colour = np.divmod(pd.factorize(curves["model"])[0], len(style.COLOURS))
+    for model, rows in curves.assign(colour=colour, dash=dash).groupby("model", sort=False):
+        ax.plot(
+            rows["route_number"],
+            rows["success"],
+            style.DASHES[rows["dash"].iloc[0]],
+            color=style.COLOURS[rows["colour"].iloc[0]],
+            label=style.literal(style.shorten(str(model), 36)),
+        )
+    ax.set_ylim(-0.02, 1.02)
+    style.legend_beside(ax)
+    return style.label(ax, f"{subject}: candidates, simulated", ROUTE_NUMBER, SUCCESS_RATE)

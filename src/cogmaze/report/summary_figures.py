@@ -1,0 +1,103 @@
+"""Figures across subjects and simulations. Each draws on the given axes, or on new ones."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.report import style
+from cogmaze.report.grids import draw_grid
+from cogmaze.report.results import Recovery, Results
+from cogmaze.report.subject_figures import ROUTE_NUMBER, SUCCESS_RATE
+
+MAX_BARS = 12
+MAX_CURVES = 200
+
+
+def plot_success_rates(results: Results, ax: Axes | None = None) -> Axes:
+    """Draw every subject's success rate: by name if they are few, else by group."""
+    curves, ax = results.table("curves"), style.axes(ax)
+    curves = curves[curves["measure"] == curves["measure"].iloc[0]]
+    names, groups = results.subjects[:MAX_CURVES], results.table("subject_groups")
+    if len(names) <= len(style.COLOURS):
+        family = {name: name for name in names}
+    elif len(groups):
+        family = dict(zip(groups["subject"], groups["group"], strict=True))
+    else:
+        family = dict.fromkeys(names, f"{len(names)} of {len(results.subjects)} subjects")
+    families = list(dict.fromkeys(family.values()))
+    look = {"linewidth": 1.5} if len(names) <= len(style.COLOURS) else {"lw": 0.7, "alpha": 0.5}
+    lines = {}
+    for name, rows in curves[curves["subject"].isin(names)].groupby("subject", sort=False):
+        colour = style.COLOURS[families.index(family[name]) % len(style.COLOURS)]
+        (lines[family[name]],) = ax.plot(rows["route_number"], rows["observed"], c=colour, **look)
+    for name, line in lines.items():
+        line.set_label(" " + style.literal(style.shorten(name)))
+    ax.set_ylim(-0.02, 1.02)
+    style.legend_beside(ax)
+    return style.label(ax, "Success rate over training", ROUTE_NUMBER, SUCCESS_RATE)
+
+
+def plot_frequencies(results: Results, ax: Axes | None = None) -> Axes:
+    """Draw how common the leading models are among the subjects, in each group if there are any."""
+    if results.population.empty:
+        raise CogmazeError("Model frequencies need two subjects and two models at least.")
+    pooled, ax = results.population.query("kind == 'model'"), style.axes(ax)
+    models = pooled.nlargest(MAX_BARS, "frequency")["name"]
+    grouped = results.table("group_frequencies")
+    rows = grouped.query("kind == 'model'") if len(grouped) else pooled.assign(group="All")
+    table = rows.pivot(index="name", columns="group", values="frequency").reindex(models)
+    height = 0.8 / table.shape[1]
+    for i, (group, frequency) in enumerate(table.items()):
+        places = np.arange(len(table)) - 0.4 + (i + 0.5) * height
+        colour = style.COLOURS[i % len(style.COLOURS)]
+        ax.barh(places, frequency, height, color=colour, label=" " + style.literal(group))
+    names = [style.literal(style.shorten(name)) for name in models]
+    ax.set_yticks(range(len(table)), names, fontsize="small")
+    ax.invert_yaxis()
+    if len(grouped):
+        ax.legend(frameon=False, loc="lower right")
+    return style.label(ax, "Model frequencies", "Estimated share of subjects")
+
+
+def plot_group_parameter(results: Results, parameter: str, ax: Axes | None = None) -> Axes:
+    """Draw each subject's estimate under the common model, by group, with the medians."""
+    if results.table("groups").empty:
+        raise CogmazeError("These results compare no groups. Fit them with a group column.")
+    model, ax = results.table("groups")["common_model"].iloc[0], style.axes(ax)
+    rows = results.parameters.query("model == @model")
+    parameter = look_up(parameter, rows["parameter"].unique(), "parameter")
+    rows = rows[rows["parameter"] == parameter].merge(results.table("subject_groups"))
+    groups = rows.groupby("group")["estimate"]
+    for i, (_, estimates) in enumerate(groups):
+        spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(estimates))
+        colour = style.COLOURS[i % len(style.COLOURS)]
+        ax.plot(i + spread, estimates, "o", color=colour, markersize=3.5, alpha=0.7)
+        ax.hlines(estimates.median(), i - 0.3, i + 0.3, color=style.INK, zorder=3)
+    ax.set_xticks(range(len(groups)), [style.literal(name) for name, _ in groups])
+    return style.label(ax, parameter, results.run["options"]["group"], "Estimate")
+
+
+def plot_confusion(recovery: Recovery, inverse: bool = False, ax: Axes | None = None) -> Axes:
+    """Draw P(fitted | simulated) or, with `inverse`, P(simulated | fitted)."""
+    given, found = ("fitted", "simulated") if inverse else ("simulated", "fitted")
+    table, models = recovery.inversion if inverse else recovery.confusion, recovery.run["models"]
+    grid = table.pivot(index=given, columns=found, values="probability").loc[models, models]
+    ax = style.axes(ax)
+    draw_grid(ax, grid.where(grid > 0), grid, "{:.2f}")
+    ax.tick_params(axis="x", labelrotation=90)
+    x, y = (f"{role.capitalize()} model" for role in (found, given))
+    return style.label(ax, f"P({found} | {given})", x, y)
+
+
+def plot_parameter_recovery(
+    recovery: Recovery, rule: str, parameter: str, ax: Axes | None = None
+) -> Axes:
+    """Draw estimated against true values of a parameter, over all the models of one rule."""
+    rows, ax = recovery.parameter_recovery, style.axes(ax)
+    learners = rows["model"].str.partition(".")[2]
+    rows = rows[learners == look_up(rule, learners.unique(), "rule")]
+    rows = rows[rows["parameter"] == look_up(parameter, rows["parameter"].unique(), "parameter")]
+    both = rows[["true", "estimated"]].to_numpy()
+    ax.plot(*[[both.min(), both.max()]] * 2, color=style.GREY, linewidth=1)
+    ax.plot(*both.T, "o", color=style.BLUE, markersize=3, markeredgewidth=0, alpha=0.6)
+    return style.label(ax, f"{rule}: {parameter}", "True value (simulated)", "Estimate")

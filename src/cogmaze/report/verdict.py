@@ -1,0 +1,284 @@
+"""The answer in words. The terminal and the report say the same, and only what the tables hold."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.errors import listing
+from cogmaze.report.results import Recovery, Results
+
+SETTLED_MARGIN = 6
+FIRM_SUPPORT = 0.8
+FEW_SESSIONS = 5
+WELL_RECOVERED = 0.8
+SIGNIFICANCE = 0.05
+
+VARIANT_WORDS = {
+    "as fitted": "As fitted",
+    "temperature": "With the inverse temperature free",
+    "carry": "With value carried across the episode's end",
+    "temperature+bias+habit": "With +temperature+bias+habit",
+    "AIC": "Under AIC",
+}
+
+
+def join(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+class Verdict:
+    """What was found for one subject: a `headline` sentence, then `details`."""
+
+    def __init__(self, results: Results, subject: str) -> None:
+        self.results, self.subject = results, subject
+        self.ranking = results.ranking(subject)
+        self.best = self.ranking.iloc[0]
+        self.baselines = results.table("baselines", subject)
+        self.baseline = self.baselines.loc[self.baselines["bic"].idxmin()]
+        self.robustness = results.table("robustness", subject)
+        self.check = next(results.table("predictive", subject).itertuples(), None)
+        self.counts = results.run["subjects"][subject]
+
+    @property
+    def loses_to_baseline(self) -> bool:
+        return bool(self.baseline["bic"] <= self.best["bic"] + 1e-6)
+
+    @property
+    def map_is_unsettled(self) -> bool:
+        rows = self.robustness
+        return bool((rows["map_changed"] | (rows["map_margin"] < SETTLED_MARGIN)).any())
+
+    @property
+    def rule_is_unsettled(self) -> bool:
+        rivals = self.ranking[self.ranking["rule"] != self.best["rule"]]
+        is_close = (rivals["delta_bic"] < SETTLED_MARGIN).any()
+        return bool(is_close or self.robustness["rule_changed"].any())
+
+    @property
+    def fails_to_learn(self) -> bool:
+        return bool(self.check and self.check.animal_learns and not self.check.model_learns)
+
+    @property
+    def _field(self) -> str:
+        count = len(self.ranking)
+        return f"all {count} candidates" if count > 1 else "the one candidate"
+
+    @cached_property
+    def headline(self) -> str:
+        best, gap = self.best, self.baseline["bic"] - self.best["bic"]
+        figures, doubts = [], []
+        if len(self.ranking) > 1:
+            rival = self.ranking.iloc[1]
+            if not np.isnan(best["support"]):
+                figures.append(f"support {best['support']:.0%}")
+            figures.append(f"{rival['delta_bic']:.1f} BIC points ahead of {rival['model']}")
+        if self.loses_to_baseline:
+            name = self.baseline["model"]
+            doubts.append(f"{name}, which learns nothing, beats {self._field} (by {abs(gap):.1f})")
+        else:
+            figures.append(f"{gap:.1f} ahead of the best baseline, {self.baseline['model']}")
+        open_questions = ["the map"] * self.map_is_unsettled + ["the rule"] * self.rule_is_unsettled
+        if open_questions:
+            doubts.append("the data do not settle " + " or ".join(open_questions))
+        elif best["support"] < FIRM_SUPPORT:
+            doubts.append("other models often win when the sessions are resampled")
+        if self.fails_to_learn:
+            doubts.append("the winner does not learn the task when it runs freely")
+        elif self.check and not self.check.success_agrees:
+            doubts.append("the winner, run freely, does not follow the animal's learning curve")
+        opening = "fits best" if len(self.ranking) > 1 else "is the only model fitted"
+        evidence = f" ({'; '.join(figures)})" if figures else ""
+        return f"{best['model']} {opening}{evidence}{', but ' if doubts else ''}{', and '.join(doubts)}."
+
+    @cached_property
+    def details(self) -> list[str]:
+        return [
+            *self._on_the_lead(),
+            *self._on_baselines(),
+            *self._on_robustness(),
+            *self._on_holdout(),
+            *self.on_free_runs(),
+            *self._on_parameters(),
+            *self.on_regression(),
+        ]
+
+    def _on_the_lead(self) -> Iterator[str]:
+        if len(self.ranking) < 2:
+            return
+        rival = self.ranking.iloc[1]
+        if rival["log_likelihood"] > self.best["log_likelihood"]:
+            yield (
+                f"Its lead of {rival['delta_bic']:.1f} BIC points is all from the parameter "
+                f"penalty: {rival['model']} has the higher likelihood, with {rival['n_params']} "
+                f"parameters to its {self.best['n_params']}."
+            )
+        if np.isnan(self.best["support"]):
+            yield "Support cannot be measured: it takes more than one session to resample."
+        elif self.counts["sessions"] < FEW_SESSIONS:
+            yield f"Support rests on only {self.counts['sessions']} sessions, so it is rough."
+
+    def _on_baselines(self) -> Iterator[str]:
+        likeliest = self.baselines.loc[self.baselines["log_likelihood"].idxmax()]
+        if (lead := likeliest["log_likelihood"] - self.ranking["log_likelihood"].max()) > 0:
+            yield (
+                f"{likeliest['model']}, a model with no learning, has a higher likelihood than "
+                f"{self._field} (by {lead:.1f} nats, with {likeliest['n_params']} parameters)."
+            )
+        if self.loses_to_baseline:
+            yield (
+                "These models give no evidence of learning: either the animal does not learn, "
+                "or it learns in a way that none of them describes."
+            )
+
+    def _on_robustness(self) -> Iterator[str]:
+        rows: Any = self.robustness.itertuples()
+        for row in rows:
+            if row.map_changed or row.rule_changed:
+                margin = f" by {row.margin:.1f}" if row.margin < np.inf else ""
+                yield f"{VARIANT_WORDS[row.variant]}, {row.best_model} wins{margin}."
+            elif row.map_margin < SETTLED_MARGIN:
+                yield (
+                    f"{VARIANT_WORDS[row.variant]}, {row.best_model} wins, but another map is "
+                    f"within {row.map_margin:.1f}."
+                )
+
+    def _on_holdout(self) -> Iterator[str]:
+        if "holdout_loss" in self.ranking:
+            baseline = self.baselines.loc[self.baselines["holdout_loss"].idxmin()]
+            yield (
+                f"On the held-out sessions it loses {self.best['holdout_loss']:.3f} nats a route, "
+                f"and the best baseline, {baseline['model']}, {baseline['holdout_loss']:.3f} "
+                "(less is better)."
+            )
+
+    def on_free_runs(self) -> Iterator[str]:
+        check: Any = self.check
+        if reason := self.results.run["not_simulated"].get(self.subject):
+            yield f"There is no predictive check. {reason}"
+        if not check:
+            return
+        yield (
+            f"Run freely, {check.model} is rewarded on {check.simulated_success:.0%} of routes "
+            f"(95% of simulations: {check.simulated_low:.0%} to {check.simulated_high:.0%}), the "
+            f"animal on {check.observed_success:.0%}, and random choice on "
+            f"{check.chance_success:.0%}. The animal's learning curve lies outside the model's "
+            f"band in {check.stages_outside_band:.0%} of blocks: they "
+            f"{'agree' if check.success_agrees else 'disagree'}."
+        )
+        if check.routes_that_disagree:
+            yield f"Model and animal disagree on how often they take {check.routes_that_disagree}."
+        if not check.animal_learns:
+            yield (
+                f"The animal shows little sign of learning the task: late in training it is "
+                f"rewarded on {check.observed_late_success:.0%} of routes."
+            )
+
+    def _on_parameters(self) -> Iterator[str]:
+        rows = self.results.table("parameters", self.subject)
+        rows = rows[rows["model"] == self.best["model"]]
+        unknown = rows["interval"] == "not identified"
+        if unknown.any():
+            yield f"Not identified by the data: {listing(rows['parameter'][unknown], 6)}."
+        if (on_bound := rows["at_bound"] & ~unknown).any():
+            yield f"On a bound, so known from one side only: {listing(rows['parameter'][on_bound], 6)}."
+
+    def on_regression(self) -> Iterator[str]:
+        row = self.results.table("regression", self.subject).iloc[0]
+        if "disagree" in row["note"]:
+            yield (
+                f"The slope of duration on entropy is {row['slope']:.2f} ± {row['slope_se']:.2f} s "
+                f"a bit, but {row['adjusted_slope']:.2f} ± {row['adjusted_slope_se']:.2f} when "
+                "adjusted for route and training: the two disagree."
+            )
+
+
+def caveats(results: Results | Recovery) -> list[str]:
+    """Return what holds for the whole run."""
+    run = results.run
+    said = [f'Skipped subject "{name}": {why}' for name, why in run["skipped"].items()]
+    said += [f"Failed, and left out: {failure}" for failure in run["failures"][:10]]
+    if len(run["failures"]) > 10:
+        said.append(f"{len(run['failures']) - 10} more failures are listed in run.json.")
+    return said
+
+
+def on_search(results: Results) -> list[str]:
+    if not (search := results.run.get("search")):
+        return []
+    maps, memory = f"{2 ** search['approaches']:,}", join(list(map(str, search["memory"])))
+    most = results.fits.groupby("subject").size().max()
+    how = (
+        f"The search was exhaustive: all {maps} maps"
+        if search["exhaustive"]
+        else f"The search was local, from several starts, and may have missed the best of {maps} maps"
+    )
+    terms = " Terms were added and dropped stepwise." * search["terms"]
+    return [f"{how}, with each rule and memory {memory}.{terms} Up to {most:,} fits a subject."]
+
+
+def on_population(results: Results) -> list[str]:
+    said = []
+    if len(results.population):
+        for kind, rows in results.population.groupby("kind", sort=False):
+            top = rows.loc[rows["frequency"].idxmax()]
+            said.append(
+                f"The commonest {kind} is {top['name']} (frequency {top['frequency']:.0%}, "
+                f"protected exceedance probability {top['protected_exceedance']:.2f})."
+            )
+    best_baseline = results.baselines.groupby("subject")["bic"].min()
+    best = results.best.set_index("subject")["bic"]
+    if len(best) > 1 and (beaten := (best_baseline[best.index] <= best + 1e-6).sum()):
+        said.append(
+            f"For {beaten} of {len(best)} subjects, a baseline that learns nothing beats every "
+            "candidate."
+        )
+    return said
+
+
+def on_groups(results: Results) -> list[str]:
+    groups, tests = results.table("groups"), results.group_tests
+    if groups.empty:
+        return []
+    sizes = join([f"{row.n_subjects} {row.group}" for row in groups.itertuples()])
+    said = [
+        f"Compared: {sizes}. Parameters are those of {groups['common_model'].iloc[0]}, the "
+        "commonest model in the pooled subjects."
+    ]
+    found: Any = tests[tests["p_holm"] < SIGNIFICANCE].itertuples() if len(tests) else ()
+    for row in found:
+        what = f"The {'median' if row.kind == 'parameter' else 'frequency of'} {row.measure}"
+        effect = "" if pd.isna(row.cliffs_delta) else f"Cliff's delta {row.cliffs_delta:.2f}; "
+        said.append(
+            f"{what} is {row.value_a:.3g} in {row.group_a} and {row.value_b:.3g} in {row.group_b} "
+            f"(95% interval of the difference {row.ci_low:.2g} to {row.ci_high:.2g}; {effect}"
+            f"p = {row.p_holm:.2g} after Holm's correction)."
+        )
+    if len(said) == 1:
+        said.append(f"None of the {len(tests)} differences tested survives Holm's correction.")
+    return said
+
+
+def on_recovery(recovery: Recovery) -> list[str]:
+    run, recovered = recovery.run, recovery.recovered
+    origin = f"in the image of {recovery.subject}" if recovery.subject else "from the task alone"
+    said = [
+        f"In {run['simulations']} simulations of each of {len(recovered)} models, {origin} "
+        f"({run['sessions']} sessions, {run['routes']:,} routes), the true model won "
+        f"{recovered.mean():.1%} of the time."
+    ]
+    for model, share in recovered[recovered < WELL_RECOVERED].items():
+        rivals = recovery.confusion.query("simulated == @model and fitted != @model")
+        rival = rivals.loc[rivals["probability"].idxmax()]
+        said.append(
+            f"{model} won only {share:.0%} of its own simulations, and was most often taken for "
+            f"{rival['fitted']} ({rival['probability']:.0%})."
+        )
+    if len(said) == 1 and len(recovered) > 1:
+        said.append(
+            f"Each won {recovered.min():.0%} or more of its own, so on such data these models can "
+            "be told apart, if one of them is true."
+        )
+    return said
