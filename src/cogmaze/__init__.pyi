@@ -32,5 +32,8 @@ from .rules import Rule as Rule
 from .rules import Table as Table
 from .task.task import Task as Task
 from .task.task import load_task as load_task
+from .tracking.convert import extract_visits as extract_visits
+from .tracking.heatmaps import position_density as position_density
+from .tracking.simulation import simulate_tracks as simulate_tracks
 
 __version__: str

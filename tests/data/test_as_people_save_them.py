@@ -71,6 +71,7 @@ SPELLINGS = {
     "sessions sorted as text": HEADER + "".join(ROWS[4:] + ROWS[:4]),
     "clock durations": CLEAN.replace("1200.25", "0:20:00.25").replace("1.5", "00:01.5"),
     "units row": HEADER + ",,,(s),pellets,\n" + BODY,
+    "row of dashes": HEADER + ",,,-,-,\n" + BODY,
     "totals row": CLEAN + "Total,,,1209.375,1,\n",
     "synonyms": CLEAN.replace("subject,session", "Animal ID,Day"),
     "remark on two lines": HEADER.replace("\n", ",remark\n")

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from cogmaze.cli import inference, inputs, simulation, task
+from cogmaze.cli import inference, inputs, simulation, task, tracking
 from cogmaze.errors import CogmazeError
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ app.command()(simulation.simulate)
 app.add_typer(task.app, name="task")
 app.command()(inputs.check)
 app.command()(inputs.fetch)
+app.command()(tracking.visits)
+app.command()(tracking.simulate_tracks)
 
 
 def main() -> None:

@@ -44,7 +44,7 @@ def build_subject(task: Task, name: str, parts: Sequence[Part], findings: Findin
         visits = _unfold_trials(visits)
     subject, edges = cut_into_pieces(task, name, sessions, visits, timing)
     if timing != "none":
-        _check_durations(name, edges, [table_of[session] for session in sessions], findings)
+        _check_durations(task, name, edges, [table_of[session] for session in sessions], findings)
     return replace(subject, contexts=contexts, attributes=_find_attributes(parts))
 
 
@@ -156,13 +156,16 @@ def _unfold_trials(trials: Visits) -> Visits:
     )
 
 
-def _check_durations(name: str, edges: Visits, tables: Sequence[Table], findings: Findings) -> None:
+def _check_durations(
+    task: Task, name: str, edges: Visits, tables: Sequence[Table], findings: Findings
+) -> None:
     """Check the edges of scored routes. Elsewhere a duration is never used."""
+    place = "choice" if task.file.trials else "node"
     for table in {id(table): table for table in tables}.values():
         here = np.array([other is table for other in tables])[edges.session]
         duration, line, sheet = edges.duration[here], edges.row[here], table.origin
         what = "duration" if table.timing == "durations" else "time, here or on the row before,"
-        cause = f"the {what} is missing inside a route. Fill it in, or mark the row as lost with ?."
+        cause = f"the {what} is missing inside a route. Fill it in, or write ? for the {place}."
         findings.problem_at(sheet, line[np.isnan(duration)], cause)
         findings.problem_at(sheet, line[duration < 0], "the duration is negative. Mend it.")
         positive = duration[(duration > 0) & (duration != UNREADABLE)]

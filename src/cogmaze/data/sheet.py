@@ -250,7 +250,8 @@ def _tidy(sheet: Sheet) -> Sheet:
         sheet = sheet[~(empty | header_again)]
     units = [split_header(column.header)[1] for column in sheet.columns]
     below = [fold(column.cell(0)).strip("()[]") for column in sheet.columns if len(sheet)]
-    if any(cell in SECONDS_IN for cell in below) and not re.search(r"\b\d", " ".join(below)):
-        sheet, units = sheet[1:], [a or b for a, b in zip(below, units, strict=True)]
+    has_units = any(cell in SECONDS_IN for cell in below) or set(below) - {""} == {"-"}
+    if has_units and not re.search(r"\b\d", " ".join(below)):
+        sheet, units = sheet[1:], [a.strip("-") or b for a, b in zip(below, units, strict=True)]
     named = zip(sheet.columns, units, strict=True)
     return replace(sheet, columns=tuple(replace(c, unit=unit) for c, unit in named if c.header))

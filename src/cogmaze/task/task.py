@@ -2,21 +2,18 @@
 
 import hashlib
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from cogmaze.errors import CogmazeError, did_you_mean, listing, look_up
 from cogmaze.task.episodes import EPISODE_RULES
 from cogmaze.task.maze import Approach, Edge, Maze
+from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks, parse_task_file
 from cogmaze.task.schema import TaskFile
 
-BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 TEMPLATE = Path(__file__).parent / "template.toml"
 TRIAL_START = "start"
 
@@ -43,7 +40,7 @@ class Task:
     def __init__(self, text: str, source: Path) -> None:
         self.text = text
         self.source = source
-        self.file = _parse(text, source)
+        self.file = parse_task_file(text, source)
         self.name = self.file.name or source.stem
         self.digest = hashlib.sha256(self.file.model_dump_json().encode()).hexdigest()
         self.episode = self.file.episode or ("route" if self.file.trials else "return")
@@ -162,10 +159,6 @@ class Task:
         return frozenset(payable)
 
 
-def builtin_tasks() -> list[str]:
-    return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.toml"))
-
-
 def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
     """Load a built-in task by its name, or a task file by its path."""
     if isinstance(task, Task):
@@ -187,24 +180,6 @@ def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
 def plain_name(node: str) -> str:
     """Return a node's name as it is spelt inside a model's name: letters and digits alone."""
     return re.sub(r"[\W_]", "", node)
-
-
-def _parse(text: str, source: Path) -> TaskFile:
-    try:
-        return TaskFile.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise CogmazeError(f"{source}: this is not valid TOML: {error}.") from None
-    except ValidationError as error:
-        lines = []
-        for problem in error.errors():
-            place = ".".join(str(p + 1 if isinstance(p, int) else p) for p in problem["loc"])
-            cause = problem["msg"].removeprefix("Value error, ") + "."
-            if problem["type"] == "extra_forbidden":
-                cause = "a task file has no such key here." + did_you_mean(
-                    str(problem["loc"][-1]), TaskFile.model_fields
-                )
-            lines.append(f"{source}{', ' if place else ''}{place}: {cause}")
-        raise CogmazeError("\n".join(lines)) from None
 
 
 def _build_maze(file: TaskFile) -> Maze:

@@ -1,6 +1,13 @@
 """The part of a task file that says where each node lies in a tracker's coordinates."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import TYPE_CHECKING, Annotated, Self
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
+
+if TYPE_CHECKING:
+    from shapely import Polygon
+
+Point = tuple[float, float]
 
 
 class Zone(BaseModel):
@@ -8,6 +15,22 @@ class Zone(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    centre: tuple[float, float] | None = None
-    radius: float | None = None
-    polygon: list[tuple[float, float]] | None = None
+    centre: Annotated[Point | None, Field(validation_alias=AliasChoices("centre", "center"))] = None
+    radius: Annotated[float, Field(gt=0)] | None = None
+    polygon: Annotated[list[Point], Field(min_length=3)] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_shape(self) -> Self:
+        given = (self.centre is not None, self.radius is not None, self.polygon is not None)
+        if given not in ((True, True, False), (False, False, True)):
+            raise ValueError("give either a centre and a radius, or a polygon")
+        if self.polygon and not self.shape().is_valid:
+            raise ValueError("the polygon crosses itself or is flat. List its corners in turn")
+        return self
+
+    def shape(self) -> "Polygon":
+        import shapely
+
+        if self.centre and self.radius:
+            return shapely.Point(self.centre).buffer(self.radius)
+        return shapely.Polygon(self.polygon)

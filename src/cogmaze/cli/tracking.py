@@ -1,0 +1,119 @@
+"""The commands for tracking: visits and simulate-tracks."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from cogmaze.cli.inputs import OverwriteOption
+from cogmaze.cli.reading import (
+    ColumnOption,
+    DataArgument,
+    TaskOption,
+    TimeUnitOption,
+    parse_columns,
+    read_data,
+)
+from cogmaze.errors import CogmazeError
+
+BodyPartOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The point to follow, if several are tracked.")
+]
+IndividualOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The animal to follow, if several are tracked.")
+]
+
+
+def visits(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILES...", help="Tracker exports, or folders of them.")
+    ],
+    task: TaskOption = "tmaze",
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The table to write.")] = Path(
+        "visits.csv"
+    ),
+    pattern: Annotated[
+        str | None, typer.Option(help='How files are named, as in "{subject}_day{session}".')
+    ] = None,
+    rewards: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A log of reward times. Default: the task's rule."),
+    ] = None,
+    fps: Annotated[float | None, typer.Option(help="Frames a second, if times are absent.")] = None,
+    body_part: BodyPartOption = None,
+    individual: IndividualOption = None,
+    column: ColumnOption = None,
+    time_unit: TimeUnitOption = None,
+    min_confidence: Annotated[float, typer.Option(help="Drop points below this.")] = 0.6,
+    max_speed: Annotated[
+        float | None,
+        typer.Option(help="Faster steps are jumps. Default: two maze diagonals a second."),
+    ] = None,
+    max_gap: Annotated[float, typer.Option(help="Bridge losses up to this many seconds.")] = 0.5,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Turn tracking into a visit table, and show its quality."""
+    from cogmaze.data.files import find_files
+    from cogmaze.tracking.conversion import claim_outputs
+    from cogmaze.tracking.convert import extract_visits
+    from cogmaze.tracking.sources import TRACK_FILES
+
+    table, positions, figure = claim_outputs(out, overwrite)
+    # The table of an earlier run may lie among the tracks, with its positions beside it.
+    earlier = out.resolve() if positions.exists() else None
+    tracks = [file for file in find_files(files, TRACK_FILES) if file.resolve() != earlier]
+    if out.resolve() in {path.resolve() for path in (*files, *tracks, rewards) if path}:
+        raise CogmazeError(f"{out} is one of the inputs. Choose another name for --out.")
+    conversion = extract_visits(
+        tracks,
+        task,
+        rewards=rewards,
+        pattern=pattern,
+        columns=parse_columns(column),
+        time_unit=time_unit,
+        fps=fps,
+        body_part=body_part,
+        individual=individual,
+        min_confidence=min_confidence,
+        max_speed=max_speed,
+        max_gap=max_gap,
+    )
+    conversion.save(out, overwrite=overwrite)
+    quality = conversion.quality.rename(columns=lambda name: name.removesuffix("_share"))
+    typer.echo(quality.to_string(index=False, float_format="{:.1%}".format, na_rep="-") + "\n")
+    for note in conversion.notes:
+        typer.echo(f"Note: {note}")
+    label = "simulated " if "simulated" in conversion.visits else ""
+    typer.echo(f"Wrote the {label}visits to {table}, the positions to {positions}.")
+    typer.echo(f"Look at {figure} before you fit.")
+
+
+def simulate_tracks(
+    data: DataArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the tracks.")],
+    task: TaskOption = "tmaze",
+    fps: Annotated[float, typer.Option(help="Frames a second.")] = 30.0,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same tracks.")] = 0,
+) -> None:
+    """Simulate a faulty tracker's files for a visit table, with a log of rewards."""
+    import pandas as pd
+
+    from cogmaze.data.writing import save_table
+    from cogmaze.tracking import simulation
+
+    if out.exists():
+        raise CogmazeError(f"{out} already exists. Choose another name.")
+    tracks = simulation.simulate_tracks(read_data(data, task), fps=fps, seed=seed)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out.parent, prefix=".") as folder:
+        draft, logs = Path(folder) / "tracks", []
+        for track in tracks:
+            # These names go into a file's name, from which a pattern must read them back.
+            subject, session = (re.sub(r"[\W_]", "-", n) for n in (track.subject, track.session))
+            save_table(track.frames, draft / f"{subject}_day{session}.csv")
+            logs.append(track.rewards.assign(subject=subject, session=session))
+        save_table(pd.concat(logs), draft / "rewards.csv")
+        draft.rename(out)
+    typer.echo(f"Wrote {len(logs)} simulated tracks, and rewards.csv, to {out}.")

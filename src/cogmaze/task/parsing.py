@@ -1,0 +1,72 @@
+"""From a task file's text to what it says, with messages for the slips that people make."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from cogmaze.errors import CogmazeError, did_you_mean, look_up
+from cogmaze.task.schema import TaskFile
+
+BUILTIN_FOLDER = Path(__file__).parent / "builtin"
+
+_SLIPS = {
+    "[“”‘’]": 'Use straight quotes, as in "LF".',  # noqa: RUF001
+    "^```": "Remove the ``` lines.",
+    r"=\s*\d+,\d+\s*$": "Write decimals with a point.",
+    r"=\s*\[*\s*(?!true|false)[A-Za-z]": 'Put text in quotes, as in "LF".',
+}
+
+
+def builtin_tasks() -> list[str]:
+    return sorted(path.stem for path in BUILTIN_FOLDER.glob("*.toml"))
+
+
+def parse_task_file(text: str, source: Path) -> TaskFile:
+    """Check a task file. With ``base = "tmaze"`` it adds to a built-in task, key by key."""
+    content = _read_toml(text, source)
+    if "base" in content:
+        try:
+            base = look_up(str(content.pop("base")), builtin_tasks(), "built-in task")
+        except CogmazeError as error:
+            raise CogmazeError(f"{source}, base: {error}") from None
+        path = BUILTIN_FOLDER / f"{base}.toml"
+        content = _read_toml(path.read_text(encoding="utf-8"), path) | content
+    try:
+        return TaskFile.model_validate(content)
+    except ValidationError as error:
+        raise CogmazeError("\n".join(_explain(p, source) for p in error.errors())) from None
+
+
+def _read_toml(text: str, source: Path) -> dict[str, Any]:
+    # Text copied from a web page has no-break spaces, which look like any other.
+    text = text.replace("\xa0", " ")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1] if number else ""
+        mend = next((f" {mend}" for slip, mend in _SLIPS.items() if re.search(slip, line)), "")
+        raise CogmazeError(f"{source}: this is not valid TOML: {error}.{mend}") from None
+
+
+def _explain(problem: ErrorDetails, source: Path) -> str:
+    path = [str(part + 1 if isinstance(part, int) else part) for part in problem["loc"]]
+    cause = problem["msg"].removeprefix("Value error, ") + "."
+    if problem["type"] == "extra_forbidden":
+        cause = "a task file has no such key here."
+        if len(path) > 1 and path[-1] in TaskFile.model_fields:
+            cause += " Move it above the first [section]."
+        else:
+            cause += did_you_mean(path[-1], _keys(nested=len(path) > 1))
+    return f"{source}{', ' if path else ''}{'.'.join(path)}: {cause}"
+
+
+def _keys(*, nested: bool) -> list[str]:
+    if not nested:
+        return ["base", *TaskFile.model_fields]
+    sections = TaskFile.model_json_schema()["$defs"].values()
+    return [key for section in sections for key in section.get("properties", ())]

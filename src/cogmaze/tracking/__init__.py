@@ -1,0 +1,1 @@
+"""From a tracker's exports to a visit table, and from positions to heat maps."""

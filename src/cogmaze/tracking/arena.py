@@ -1,0 +1,90 @@
+"""A task's zones as geometry: which node a point is at."""
+
+from collections.abc import Collection
+
+import numpy as np
+import shapely
+
+from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.task import Task
+from cogmaze.tracking.track import OUTSIDE
+
+# How far into a zone the animal must get from an adjoining one, as a share of the smaller radius.
+MARGIN = 0.3
+
+
+class Arena:
+    """The zones, without overlaps: where two overlap, the smaller has the ground.
+
+    Attributes
+    ----------
+    shapes
+        Each zone, by its node's index.
+    span
+        The diagonal of the box round all zones. It is the yardstick of every distance, since
+        a tracker's units may be pixels, centimetres or metres.
+    narrowest
+        The radius of the largest circle that fits in every zone.
+    """
+
+    def __init__(self, task: Task) -> None:
+        check_coverage(task, task.zones, f"{task.source}: [zones] has no zone")
+        self.shapes: dict[int, shapely.Geometry] = {}
+        taken: shapely.Geometry = shapely.Polygon()
+        for node, zone in sorted(task.zones.items(), key=lambda item: item[1].shape().area):
+            shape = zone.shape().difference(taken)
+            if shape.area < 0.01 * zone.shape().area:
+                raise CogmazeError(f'{task.source}: other zones cover the zone "{node}". Move it.')
+            self.shapes[task.maze.index[node]] = shape
+            taken = taken.union(shape)
+        left, bottom, right, top = taken.bounds
+        self.span = float(np.hypot(right - left, top - bottom))
+        radius = {i: shapely.maximum_inscribed_circle(s).length for i, s in self.shapes.items()}
+        self.narrowest = min(radius.values())
+        self._cores = dict(self.shapes)
+        for i, shape in self.shapes.items():
+            for j, other in self.shapes.items():
+                margin = MARGIN * min(radius[i], radius[j])
+                if i != j and shape.dwithin(other, margin):
+                    self._cores[i] = self._cores[i].difference(other.buffer(margin))
+        shapely.prepare([*self.shapes.values(), *self._cores.values()])
+
+    def locate(self, xy: Floats) -> tuple[Ints, Bools]:
+        """Return each point's node, or OUTSIDE, and whether it is clear of all other zones."""
+        node, is_clear = np.full(len(xy), OUTSIDE), np.zeros(len(xy), np.bool_)
+        x, y = np.ascontiguousarray(xy.T)
+        for i, shape in self.shapes.items():
+            left, bottom, right, top = shape.bounds
+            near = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
+            inside = near[shapely.intersects_xy(shape, x[near], y[near])]
+            node[inside] = i
+            is_clear[inside] = self._cores[i] is shape or shapely.intersects_xy(
+                self._cores[i], x[inside], y[inside]
+            )
+        return node, is_clear
+
+    def within_reach(self, start: Floats, end: Floats) -> dict[int, Bools]:
+        """Say, for each zone, which of these unseen moves may have passed through it.
+
+        A path that turns one corner, of a right angle or less, stays within the circle that
+        has its two ends as a diameter.
+        """
+        middle, radius = shapely.points((start + end) / 2), np.hypot(*(end - start).T) / 2
+        return {i: shapely.dwithin(shape, middle, radius) for i, shape in self.shapes.items()}
+
+
+def check_coverage(task: Task, zoned: Collection[str], lack: str) -> None:
+    """Refuse zones that miss a feeder, or that would make one route pass for another."""
+    maze = task.maze
+    if missing := [feeder for feeder in maze.feeders if feeder not in zoned]:
+        raise CogmazeError(f"{lack} for {listing(missing)}. Every feeder needs one.")
+    seen_as: dict[tuple[str, ...], int] = {}
+    for i, route in enumerate(maze.routes):
+        twin = seen_as.setdefault(tuple(node for node in route if node in zoned), i)
+        if twin != i:
+            missing = sorted({*route, *maze.routes[twin]}.difference(zoned))
+            raise CogmazeError(
+                f"{lack} for {listing(missing)}, so the routes {task.route_names[twin]} and "
+                f"{task.route_names[i]} look alike. Add one."
+            )

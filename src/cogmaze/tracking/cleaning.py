@@ -1,0 +1,162 @@
+"""Telling the animal's path from the tracker's mistakes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from cogmaze.arrays import Bools, Floats, Ints, ranges
+from cogmaze.tracking.track import Settings, Track
+
+# Distances are in spans, the diagonal of the maze. Times are in seconds.
+TOP_SPEED = 2.0
+JITTER = 0.03
+CELL = 0.02
+SPOT = 0.1
+FROZEN = 30.0
+SMOOTHING = 0.1
+
+# A path scores the seconds of track that it explains, less these.
+BREAK_COST = 1.0
+COST_OF_A_SPAN_UNSEEN = 0.5
+MOST_FOR_STANDING_STILL = 0.9
+
+
+@dataclass(frozen=True)
+class Path:
+    """The points that are trusted.
+
+    Each step from one point to the next is seen, `unseen` for a moment, or `broken`: too long or
+    too fast to say where the animal went.
+    """
+
+    time: Floats
+    xy: Floats
+    unseen: Bools
+    broken: Bools
+
+
+@dataclass(frozen=True)
+class _Limits:
+    span: float
+    speed: float
+    frame: float
+    gap: float
+
+    def reach(self, seconds: Floats) -> Floats:
+        return JITTER * self.span + self.speed * seconds
+
+    def jumps(self, time: Floats, xy: Floats) -> Bools:
+        return _step_lengths(xy) > self.reach(np.diff(time))
+
+    def skips_frames(self, time: Floats) -> Bools:
+        return np.diff(time) > 1.5 * self.frame
+
+
+def clean(track: Track, span: float, settings: Settings) -> Path:
+    """Drop frozen frames, false points and jumps, and smooth what is left."""
+    frame = track.frame_time
+    limits = _Limits(
+        span, settings.max_speed or TOP_SPEED * span, frame, max(settings.max_gap, 2.5 * frame)
+    )
+    seen = np.isfinite(track.xy).all(axis=1)
+    time, xy = track.time[seen], track.xy[seen]
+    for find_mistakes in (_frozen, _on_decoys, _off_the_best_path):
+        if len(time) > 1:
+            keep = ~find_mistakes(time, xy, limits)
+            time, xy = time[keep], xy[keep]
+
+    broken = (np.diff(time) > limits.gap) | limits.jumps(time, xy)
+    window = 2 * round(SMOOTHING / frame / 2) + 1
+    stretches = np.split(xy, np.flatnonzero(broken) + 1)
+    smooth = [ndimage.median_filter(part, (window, 1), mode="nearest") for part in stretches]
+    return Path(time, np.concatenate(smooth), limits.skips_frames(time), broken)
+
+
+def _step_lengths(xy: Floats) -> Floats:
+    return np.hypot(*np.diff(xy, axis=0).T)
+
+
+def _runs(cuts: Bools) -> tuple[Ints, Ints]:
+    """Return the first and last point of each run, given the steps at which to cut."""
+    first = np.append(0, np.flatnonzero(cuts) + 1)
+    return first, np.append(first[1:] - 1, len(cuts))
+
+
+def _frozen(time: Floats, xy: Floats, limits: _Limits) -> Bools:
+    """Find where a tracker repeats its last position, having lost the animal."""
+    first, last = _runs(_step_lengths(xy) > 0)
+    return np.repeat(time[last] - time[first] > FROZEN, last - first + 1)
+
+
+def _on_decoys(time: Floats, xy: Floats, limits: _Limits) -> Bools:
+    """Find the spots, such as a reflection, that lie apart from the track and are jumped to.
+
+    A decoy can hold the tracker for longer than the animal does, so time spent cannot tell the
+    two apart. But the animal walks to the places where it stays.
+    """
+    jumps = limits.jumps(time, xy)
+    cell = np.clip((xy - np.median(xy, axis=0)) / limits.span, -2, 2) // CELL
+    row, column = (cell - cell.min(axis=0)).astype(np.int64).T
+    # Scattered single points would join a decoy to the track.
+    steady = np.append(False, ~jumps) & np.append(~jumps, False)
+    ground = np.zeros((row.max() + 1, column.max() + 1), np.bool_)
+    ground[row[steady], column[steady]] = True
+    islands, count = ndimage.label(ground, np.ones((3, 3)))
+    if count < 2:
+        return np.zeros(len(time), np.bool_)
+
+    island = islands[row, column]
+    entered = np.diff(island) != 0
+    entries = np.bincount(island[1:][entered], minlength=count + 1)
+    by_jump = np.bincount(island[1:][entered & jumps], minlength=count + 1)
+    width = [max(s.stop - s.start for s in box) * CELL for box in ndimage.find_objects(islands)]
+    is_spot = np.append(False, np.less(width, min(SPOT, max(width))))
+    return (is_spot & (2 * by_jump > entries))[island]
+
+
+def _off_the_best_path(time: Floats, xy: Floats, limits: _Limits) -> Bools:
+    """Cut the track at its jumps and gaps, and find the stretches that no likely path takes.
+
+    A jump does not say which of its ends is false. So we keep the chain of stretches that
+    explains the most time with the fewest breaks, by dynamic programming.
+    """
+    first, last = _runs(limits.jumps(time, xy) | limits.skips_frames(time))
+    extent = np.hypot(*(np.maximum.reduceat(xy, first) - np.minimum.reduceat(xy, first)).T)
+    worth = time[last] - time[first] + limits.frame
+    # A tracker stuck on a false point stands still, and must never earn a break by that.
+    still = extent < SPOT * limits.span
+    worth[still] = np.minimum(worth[still], MOST_FOR_STANDING_STILL)
+
+    earliest = np.searchsorted(time[last], time[first] - limits.gap)
+    n_links = np.arange(len(first)) - earliest
+    before, after = ranges(earliest, n_links), np.repeat(np.arange(len(first)), n_links)
+    distance = np.hypot(*(xy[first[after]] - xy[last[before]]).T)
+    possible = distance <= limits.reach(time[first[after]] - time[last[before]])
+    cost = COST_OF_A_SPAN_UNSEEN * distance / limits.span
+    links: list[list[tuple[int, float]]] = [[] for _ in first]
+    for a, b, price in zip(*(c[possible].tolist() for c in (after, before, cost)), strict=True):
+        links[a].append((b, price))
+
+    kept = np.zeros(len(first), np.bool_)
+    kept[_best_chain(worth.tolist(), links)] = True
+    return np.repeat(~kept, last - first + 1)
+
+
+def _best_chain(worth: list[float], links: list[list[tuple[int, float]]]) -> list[int]:
+    """Return the best chain. A stretch follows another by one of its links, or by a break."""
+    score: list[float] = []
+    previous: list[int] = []
+    best = -1
+    for i, its_links in enumerate(links):
+        ways = [(0.0, -1), *((score[j] - cost, j) for j, cost in its_links)]
+        so_far, j = max([*ways, (score[best] - BREAK_COST, best)] if score else ways)
+        score.append(so_far + worth[i])
+        previous.append(j)
+        if best < 0 or score[i] > score[best]:
+            best = i
+    chain = []
+    while best >= 0:
+        chain.append(best)
+        best = previous[best]
+    return chain

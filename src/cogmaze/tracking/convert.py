@@ -1,0 +1,128 @@
+"""Turning an experiment's tracks into one visit table."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cogmaze.data.cells import fold
+from cogmaze.data.files import find_files
+from cogmaze.data.findings import Findings
+from cogmaze.data.sessions import order_sessions
+from cogmaze.data.visits import Source
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.task import Task, load_task
+from cogmaze.tracking.arena import Arena
+from cogmaze.tracking.conversion import Conversion
+from cogmaze.tracking.exports import ExportReader
+from cogmaze.tracking.payments import RewardLog, pay_by_rule, pay_from_log
+from cogmaze.tracking.session import Session
+from cogmaze.tracking.sources import TRACK_FILES, read_tracks
+from cogmaze.tracking.track import Settings
+
+
+def extract_visits(
+    tracks: Source | Iterable[Source],
+    task: Task | str | PathLike[str],
+    *,
+    rewards: Source | None = None,
+    **settings: Any,
+) -> Conversion:
+    """Turn tracking into a visit table.
+
+    Parameters
+    ----------
+    tracks
+        Files, folders or DataFrames: tables of time, x and y, exports of EthoVision or ANY-maze,
+        or pose files of DeepLabCut, SLEAP or NWB.
+    task
+        A task with ``[zones]``, or one whose nodes have zone columns in the files.
+    rewards
+        A log of reward times, on the tracks' clock. Without one, the task's rule is used.
+    **settings
+        Any field of `cogmaze.tracking.track.Settings`, such as ``pattern``, ``fps`` or
+        ``body_part``.
+
+    Returns
+    -------
+    Conversion
+        The visits, the cleaned positions and each session's quality.
+    """
+    task, findings = load_task(task), Findings()
+    if task.file.trials:
+        raise CogmazeError(f'"{task.name}" is a task of trials. Tracking needs feeders and edges.')
+    reader = ExportReader(task, Settings(**settings), findings)
+    log_source = rewards if rewards is None or isinstance(rewards, pd.DataFrame) else Path(rewards)
+    log = None if log_source is None else RewardLog(log_source, reader.settings, findings)
+    sources = [tracks] if isinstance(tracks, str | PathLike | pd.DataFrame) else list(tracks)
+    files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TRACK_FILES)
+    if isinstance(log_source, Path):
+        files = [file for file in files if not file.samefile(log_source)]
+    frames = [source for source in sources if isinstance(source, pd.DataFrame)]
+
+    sessions = _in_order(_read_sessions([*files, *frames], reader))
+    if not any(len(session.stays) for session in sessions):
+        raise CogmazeError(
+            f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone. See "
+            "the zones over the track with cogmaze task show TASK --over FILE."
+        )
+    paid, origin = pay_from_log(sessions, log, findings) if log else pay_by_rule(sessions, findings)
+    quality = pd.DataFrame(map(Session.quality, sessions, paid))
+    for row in quality[~(quality.irregular_share <= 0.5)].itertuples():
+        note = "few routes were found. Check the zones against the track."
+        findings.note(note, f"{row.subject} session {row.session}")
+    visits = pd.concat(s.table(r, origin) for s, r in zip(sessions, paid, strict=True))
+    positions = pd.concat(s.positions for s in sessions).reset_index(drop=True)
+    lengths = [len(session.positions) for session in sessions]
+    for column in ("session", "subject"):
+        labels = quality[column].astype("category").repeat(lengths)
+        positions.insert(0, column, labels.reset_index(drop=True))
+    return Conversion(task, visits.reset_index(drop=True), positions, quality, findings.notes)
+
+
+def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader) -> list[Session]:
+    task, findings = reader.task, reader.findings
+    arena = Arena(task) if task.zones and not reader.zone_headers else None
+    sessions = []
+    for source in sources:
+        stem = source.stem if isinstance(source, Path) else "1"
+        for track in read_tracks(source, reader):
+            findings.raise_problems()
+            if len(sources) > 1 and "subject" not in track.names:
+                raise CogmazeError(
+                    f"{track.source}: whose track is this? Say how the files are named, as in "
+                    '--pattern "{subject}_day{session}", or add subject and session columns.'
+                )
+            defaults = {"subject": stem, "session": stem if len(sources) > 1 else "1"}
+            named = replace(track, names=defaults | dict(track.names))
+            sessions.append(Session.from_track(named, task, arena, reader.settings))
+            if track.zone is not None:
+                findings.note("Visits come from the tracker's own zone columns.")
+    if not sessions:
+        raise CogmazeError("There is no track to read. Name a file or a folder.")
+    return sessions
+
+
+def _in_order(sessions: Sequence[Session]) -> list[Session]:
+    by_subject: dict[str, dict[str, Session]] = defaultdict(dict)
+    spelling: dict[str, str] = {}
+    for session in sessions:
+        subject = spelling.setdefault(fold(session.subject), session.subject)
+        if twin := by_subject[subject].get(session.label):
+            raise CogmazeError(
+                f'{twin.source} and {session.source} are both session "{session.label}" of '
+                f'subject "{subject}". Remove one, or tell them apart with --pattern.'
+            )
+        by_subject[subject][session.label] = replace(session, subject=subject)
+    ordered = []
+    for subject, its in by_subject.items():
+        in_one_file = len({session.source for session in its.values()}) == 1
+        try:
+            ordered += [its[s] for s in order_sessions(tuple(its), listed_in_order=in_one_file)]
+        except CogmazeError as error:
+            raise CogmazeError(f'Subject "{subject}": {error}') from None
+    return ordered

@@ -1,0 +1,115 @@
+"""The paper's heat maps: where an animal went in its first routes, by starting feeder."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.data.cells import fold
+from cogmaze.data.subject import Dataset, Subject
+from cogmaze.errors import CogmazeError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COLUMNS = ["subject", "feeder", "x", "y", "density"]
+CELLS = 48
+PADDING = 0.1
+
+
+def position_density(dataset: Dataset, window: int = 400) -> pd.DataFrame:
+    """Return the density of each subject's positions during its first routes.
+
+    Parameters
+    ----------
+    dataset
+        Read from a table that `cogmaze visits` wrote, with its positions still beside it.
+    window
+        How many scored routes to take. Time at the feeders is no part of a route.
+
+    Returns
+    -------
+    DataFrame
+        Columns subject, feeder (where the routes started), x, y and density, on a grid of square
+        cells. Each map integrates to 1. It is a Gaussian kernel estimate with Scott's bandwidth,
+        and at least one cell. There are no rows if there are no positions.
+    """
+    if not dataset.positions:
+        return pd.DataFrame(columns=COLUMNS)
+    sessions = _read_positions(dataset).groupby(["subject", "session"])
+    rows_of = {(fold(str(name)), fold(str(label))): rows for (name, label), rows in sessions}
+    maps = []
+    for subject in dataset:
+        found = list(_on_routes(subject, rows_of, window))
+        if not found:
+            continue
+        feeder, xy = map(np.concatenate, zip(*found, strict=True))
+        if not len(xy) or not np.ptp(xy, axis=0).any():
+            continue
+        edges = _grid(xy)
+        x, y = np.meshgrid(*((edge[1:] + edge[:-1]) / 2 for edge in edges), indexing="ij")
+        for i in np.unique(feeder):
+            density = _estimate(xy[feeder == i], edges)
+            values = (subject.name, dataset.task.maze.feeders[i], x.flat, y.flat, density.flat)
+            maps.append(pd.DataFrame(dict(zip(COLUMNS, values, strict=True))))
+    return pd.concat(maps, ignore_index=True) if maps else pd.DataFrame(columns=COLUMNS)
+
+
+def plot_position_density(rows: pd.DataFrame, ax: "Axes") -> None:
+    """Draw the rows of `position_density` for one subject and one feeder."""
+    grid = rows.pivot(index="y", columns="x", values="density")
+    mesh = ax.pcolormesh(grid.columns, grid.index, grid, cmap="viridis", vmin=0, rasterized=True)
+    bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
+    bar.set_label("Density (per square unit)")
+    bar.formatter.set_powerlimits((-2, 3))  # type: ignore[attr-defined]
+    ax.set_title(f"Routes from {rows.feeder.iloc[0]}", parse_math=False)
+    label_plane(ax)
+
+
+def label_plane(ax: "Axes") -> None:
+    ax.set(xlabel="x (tracker's units)", ylabel="y (tracker's units)", aspect="equal")
+
+
+def _read_positions(dataset: Dataset) -> pd.DataFrame:
+    tables = []
+    for path in dataset.positions:
+        try:
+            tables.append(pd.read_parquet(path, columns=["subject", "session", "time", "x", "y"]))
+        except ValueError:
+            raise CogmazeError(
+                f"{path}: these positions cannot be read. Run cogmaze visits again, or delete them."
+            ) from None
+    return pd.concat(tables)
+
+
+def _on_routes(
+    subject: Subject, rows_of: dict[tuple[str, str], pd.DataFrame], window: int
+) -> Iterator[tuple[Ints, Floats]]:
+    """Yield, for each session, the starting feeder and the position of each moment on a route."""
+    first = subject.scored[:window]
+    for session in np.unique(subject.session[first]):
+        rows = rows_of.get((fold(subject.name), fold(subject.sessions[session])))
+        if rows is None:
+            continue
+        routes, time = first[subject.session[first] == session], rows.time.to_numpy()
+        latest = np.searchsorted(subject.start_time[routes], time, side="right") - 1
+        running = (latest >= 0) & (time <= subject.end_time[routes][latest])
+        yield subject.start[routes][latest[running]], rows[["x", "y"]].to_numpy(float)[running]
+
+
+def _grid(xy: Floats) -> list[Floats]:
+    longest = np.ptp(xy, axis=0).max()
+    cell, pad = (1 + 2 * PADDING) * longest / CELLS, PADDING * longest
+    return [np.arange(axis.min() - pad, axis.max() + pad + cell / 2, cell) for axis in xy.T]
+
+
+def _estimate(xy: Floats, edges: list[Floats]) -> Floats:
+    from scipy.ndimage import gaussian_filter
+
+    cell = edges[0][1] - edges[0][0]
+    bandwidth = xy.std(axis=0) * len(xy) ** (-1 / 6)
+    counts = np.histogramdd(xy, edges)[0]
+    smooth = gaussian_filter(counts, np.maximum(bandwidth / cell, 1), mode="constant")
+    return smooth / (smooth.sum() * cell**2)

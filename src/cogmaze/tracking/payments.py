@@ -1,0 +1,161 @@
+"""Giving tracked visits their rewards, from a log of reward times or from the task's rule."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Floats
+from cogmaze.data.cells import fold
+from cogmaze.data.files import natural
+from cogmaze.data.findings import Findings
+from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, seconds_in_unit
+from cogmaze.data.pieces import LOST
+from cogmaze.data.sheet import read_sheets, sheet_from_frame
+from cogmaze.data.table import NOT_A_TIME
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.rewards import reward_chances
+from cogmaze.tracking.exports import split_sessions
+from cogmaze.tracking.session import Session
+from cogmaze.tracking.stays import Stays
+from cogmaze.tracking.track import Settings
+
+# A feeder may fire just before the tracked point is in its zone, or just after it has left.
+GRACE = 1.0
+
+_ROLES = (
+    Role("time", ("reward_time", "timestamp", "trial_time"), required=True),
+    Role("reward", ("amount", "volume", "pellets")),
+    SUBJECT,
+    SESSION,
+)
+
+
+class RewardLog:
+    """A table with a row for each reward: its time and, if need be, subject, session and amount."""
+
+    def __init__(self, source: Path | pd.DataFrame, settings: Settings, findings: Findings) -> None:
+        layout = Layout(_ROLES, {})
+        if isinstance(source, Path):
+            sheet, *others = read_sheets(source, layout.recognises)
+            if any(map(layout.fits, others)):
+                raise CogmazeError(f"{source}: put all the rewards on the first sheet.")
+        else:
+            sheet = sheet_from_frame(source, "The reward log", "")
+        # The log may share the tracks' names for its columns, or use the usual ones.
+        headers = {fold(column.header) for column in sheet.columns}
+        shared = {r: h for r, h in settings.columns.items() if r in layout.roles}
+        shared = {role: h for role, h in shared.items() if fold(h) in headers}
+        columns, _ = Layout(_ROLES, shared).assign(sheet, findings)
+        if not len(sheet):
+            raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
+
+        # A unit in the log's own header comes before the one that was given for the tracks.
+        units = (seconds_in_unit(columns["time"], unit) for unit in (None, settings.time_unit))
+        time = columns["time"].seconds(next(filter(None, units), 1.0))
+        findings.bad_cells(sheet, columns["time"], np.isnan(time), NOT_A_TIME)
+        amount = np.ones(len(sheet))
+        if column := columns.get("reward"):
+            amount = column.amounts()
+            findings.bad_cells(sheet, column, np.isnan(amount), "is not a number.")
+        self.name = sheet.name
+        self.keyed_by = [role for role in ("subject", "session") if role in columns]
+        self._unclaimed: dict[tuple[object, ...], tuple[Floats, Floats]] = {}
+        for names, rows in split_sessions(sheet, columns, findings):
+            if self._key(names) in self._unclaimed:
+                findings.problem_at(sheet, sheet.lines[rows], "this session is spelt in two ways.")
+            self._unclaimed[self._key(names)] = time[rows], amount[rows]
+        self._asked: set[tuple[object, ...]] = set()
+
+    def _key(self, names: dict[str, str]) -> tuple[object, ...]:
+        # Files are numbered 01, 02, ... where a spreadsheet has 1, 2, ...
+        return tuple(natural(fold(names[role])) for role in self.keyed_by)
+
+    @property
+    def n_unclaimed(self) -> int:
+        """The number of rewards in sessions that no track has asked for."""
+        return sum(len(time) for time, _ in self._unclaimed.values())
+
+    def claim(self, subject: str, session: str) -> tuple[Floats, Floats]:
+        """Return the times and amounts of a session's rewards."""
+        key = self._key({"subject": subject, "session": session})
+        if key in self._asked:
+            raise CogmazeError(
+                f"{self.name}: it does not say which track each reward belongs to. Add the "
+                "columns subject and session."
+            )
+        self._asked.add(key)
+        return self._unclaimed.pop(key, (np.zeros(0), np.zeros(0)))
+
+
+def pay_from_log(
+    sessions: Sequence[Session], log: RewardLog, findings: Findings
+) -> tuple[list[Floats], str]:
+    """Return the reward on each row of each session, and a word for where they came from."""
+    findings.note(f"Rewards come from the log {log.name}.")
+    paid, n_claimed = [], 0
+    for session in sessions:
+        time, amount = log.claim(session.subject, session.label)
+        reward, n_astray = _place(session.stays, time, amount, len(session.task.maze.feeders))
+        paid.append(reward)
+        n_claimed += len(time)
+        if not len(time):
+            findings.note("the log has no rewards.", str(session))
+        elif 2 * n_astray > len(time) and len(session.stays) > 1:
+            findings.problem(
+                f"{log.name}: {n_astray} of {len(time)} rewards of {session} came with the animal "
+                f"away from the feeders. Put the log on the clock of {session.source}."
+            )
+        elif n_astray:
+            findings.note("some rewards came with the animal away from the feeders.", str(session))
+    if not n_claimed:
+        findings.problem(
+            f"{log.name}: none of its subjects and sessions has a track. Name them as the tracks "
+            f"are named ({listing(map(str, sessions), 2)}), or name those with --pattern."
+        )
+    elif log.n_unclaimed:
+        findings.note(f"Logged rewards in sessions without a track: {log.n_unclaimed:,}.")
+    findings.raise_problems()
+    return paid, "log"
+
+
+def pay_by_rule(sessions: Sequence[Session], findings: Findings) -> tuple[list[Floats], str]:
+    """Return what the task's rule pays, or blanks where that would be to invent rewards."""
+    task = sessions[0].task
+    paid = [np.zeros(len(session.stays)) for session in sessions]
+    for session, reward in zip(sessions, paid, strict=True):
+        if task.file.rewards and session.pieces:
+            reward[session.pieces.last_row] = reward_chances(task, session.pieces)
+    if task.file.rewards and np.isin(np.concatenate(paid), (0, 1)).all():
+        assumed = listing(f"{name} = {value}" for name, value in task.context_columns.items())
+        findings.note(
+            f"Rewards come from the task's rule{assumed and f' (with {assumed})'}, not from a "
+            "log. An irregular piece gets none."
+        )
+        return paid, "rule"
+    cause = "pays by chance" if task.file.rewards else "has no reward rule"
+    findings.note(
+        f"Rewards are left blank, as the task {cause}. Before fitting, convert again with "
+        "--rewards LOG, or fill them in."
+    )
+    return [reward * np.nan for reward in paid], "none"
+
+
+def _place(stays: Stays, time: Floats, amount: Floats, n_feeders: int) -> tuple[Floats, int]:
+    """Return each stay's reward, and how many came with the animal seen away from any feeder.
+
+    Those go to the next node reached, and so to the route on which they were given.
+    """
+    row = np.searchsorted(stays.departure, time)
+    fed = np.flatnonzero((stays.node != LOST) & (stays.node < n_feeders))
+    at_feeder = np.zeros(len(time), np.bool_)
+    if len(fed):
+        following = np.searchsorted(stays.departure[fed], time)
+        either = fed[np.clip([following - 1, following], 0, len(fed) - 1)]
+        off = np.maximum(stays.arrival[either] - time, time - stays.departure[either])
+        at_feeder = off.min(axis=0) <= GRACE
+        row = np.where(at_feeder, np.choose(off.argmin(axis=0), either), row)
+    unseen = np.append(stays.node == LOST, False)[row]
+    reward = np.bincount(row, amount, len(stays) + 1)[:-1]
+    return reward.astype(np.float64), int((~at_feeder & ~unseen).sum())

@@ -1,0 +1,138 @@
+"""Simulated tracks: an animal walks its routes, and a faulty tracker watches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from cogmaze.arrays import Floats, ranges
+from cogmaze.data.subject import IRREGULAR, Dataset, Subject
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.task import Task
+from cogmaze.tracking.arena import Arena
+
+# Distances are in spans, the diagonal of the maze. Times are in seconds.
+TOP_SPEED = 1.0
+SETTLING = 0.5
+FEEDING = 1.5
+TIME_LOST = 5.0
+LONGEST_DROPOUT = 0.25
+LONGEST_JUMP = 0.15
+
+
+@dataclass(frozen=True)
+class SimulatedTrack:
+    """One simulated session: its frames (time, x, y, confidence), and its log of rewards."""
+
+    subject: str
+    session: str
+    frames: pd.DataFrame
+    rewards: pd.DataFrame
+
+
+def simulate_tracks(
+    dataset: Dataset,
+    *,
+    fps: float = 30.0,
+    jitter: float = 0.005,
+    dropouts: float = 0.1,
+    jumps: float = 0.1,
+    seed: int = 0,
+) -> Iterator[SimulatedTrack]:
+    """Yield a simulated track for each session, in straight lines from zone to zone.
+
+    An edge takes its logged duration, unless that is faster than an animal can run. During an
+    irregular piece the animal is out of sight.
+
+    Parameters
+    ----------
+    dataset
+        The routes to walk. Its task needs a zone for every node.
+    fps
+        Frames a second.
+    jitter
+        The standard deviation of each coordinate's error, as a share of the maze's diagonal.
+    dropouts
+        How many times a second the tracker loses the animal, for up to 0.25 s.
+    jumps
+        How many times a second it reports, with confidence, a false point anywhere in the maze,
+        for up to 0.15 s.
+    seed
+        The same seed gives the same tracks.
+    """
+    task = dataset.task
+    if missing := [node for node in task.maze.nodes if node not in task.zones]:
+        raise CogmazeError(f"{task.source}: [zones] has no zone for {listing(missing)}. Add them.")
+    if not 1 <= fps <= 1000:
+        raise CogmazeError(f"--fps must be from 1 to 1000, not {fps}.")
+    arena, rng = Arena(task), np.random.default_rng(seed)
+    low, high = shapely.total_bounds(list(arena.shapes.values())).reshape(2, 2)
+    for subject in dataset:
+        for session in np.unique(subject.session):
+            knots, paid = _walk(task, arena, subject, session)
+            time = np.arange(0, knots[-1, 0], 1 / fps)
+            xy = np.column_stack([np.interp(time, knots[:, 0], knots[:, i]) for i in (1, 2)])
+            confidence = rng.uniform(0.9, 1, len(time))
+            for rate, longest in ((jumps, LONGEST_JUMP), (dropouts, LONGEST_DROPOUT)):
+                start = rng.integers(len(time), size=rng.poisson(rate * time[-1]))
+                length = rng.integers(1, max(1, int(longest * fps)) + 1, len(start))
+                frames = np.minimum(ranges(start, length), len(time) - 1)
+                xy[frames] = np.repeat(rng.uniform(low, high, (len(start), 2)), length, axis=0)
+            confidence[frames] = rng.uniform(0, 0.3, len(frames))
+            xy += rng.normal(0, jitter * arena.span, xy.shape)
+            x, y = xy.round(4 - int(np.log10(arena.span))).T
+            table = {"time": time.round(4), "x": x, "y": y, "confidence": confidence.round(2)}
+            names = {"subject": subject.name, "session": subject.sessions[session]}
+            label = subject.attributes.get("simulated", "track")
+            yield SimulatedTrack(
+                **names,
+                frames=pd.DataFrame(table).assign(simulated=label),
+                rewards=pd.DataFrame(names | paid).assign(simulated=label),
+            )
+
+
+def _walk(
+    task: Task, arena: Arena, subject: Subject, session: int
+) -> tuple[Floats, dict[str, Floats]]:
+    """Return the corners of a session's path, as rows of time, x and y, and its rewards."""
+    centre = {i: np.array(s.point_on_surface().coords[0]) for i, s in arena.shapes.items()}
+    borders: dict[tuple[int, int], Floats] = {}
+
+    def border(node: int, towards: int) -> Floats:
+        """Return where the line between two zones leaves the first."""
+        if (node, towards) not in borders:
+            line = shapely.LineString([centre[node], centre[towards]])
+            inside = line.intersection(arena.shapes[node]).length
+            borders[node, towards] = np.array(line.interpolate(inside).coords[0])
+        return borders[node, towards]
+
+    knots: list[tuple[float, ...]] = []
+    paid: list[tuple[float, float]] = []
+
+    def go(place: Floats, seconds: float) -> None:
+        knots.append((knots[-1][0] + seconds if knots else 0.0, *place))
+
+    first_edge = dict(zip(subject.scored.tolist(), subject.edge_boundaries(task), strict=False))
+    for piece in np.flatnonzero(subject.session == session).tolist():
+        go(centre[subject.start[piece]], SETTLING)
+        go(centre[subject.start[piece]], FEEDING)
+        if subject.route[piece] == IRREGULAR:
+            go(np.full(2, np.nan), TIME_LOST)
+            continue
+        nodes = [task.maze.index[node] for node in task.maze.routes[subject.route[piece]]]
+        go(border(nodes[0], nodes[1]), SETTLING)
+        # An edge lasts from leaving a feeder, or entering a junction, to entering the next zone.
+        for edge, (a, b) in enumerate(pairwise(nodes), start=first_edge[piece]):
+            way = np.array([knots[-1][1:], *([] if a == nodes[0] else [centre[a]]), border(b, a)])
+            legs = np.hypot(*np.diff(way, axis=0).T) + 1e-9
+            seconds = max(subject.edge_duration[edge], legs.sum() / (TOP_SPEED * arena.span))
+            for place, leg in zip(way[1:], legs, strict=True):
+                go(place, seconds * leg / legs.sum())
+        go(centre[nodes[-1]], SETTLING)
+        if subject.reward[piece]:
+            paid.append((knots[-1][0], subject.reward[piece] * subject.reward_unit))
+    time, reward = np.reshape(paid, (-1, 2)).T
+    return np.array(knots), {"time": time.round(3), "reward": reward}

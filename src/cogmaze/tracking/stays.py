@@ -1,0 +1,109 @@
+"""From the zone of each frame to the stays at each node."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cogmaze.arrays import Bools, Floats, Ints, ranges
+from cogmaze.data.pieces import LOST
+from cogmaze.tracking.arena import Arena
+from cogmaze.tracking.cleaning import Path
+from cogmaze.tracking.track import OUTSIDE, UNSEEN
+
+# ANY-maze writes rows as it sees fit. A pause of this many usual frames is a loss all the same.
+LONGEST_PAUSE = 10
+
+
+@dataclass(frozen=True)
+class Stays:
+    """The nodes reached, in order, with the first and last moment at each. A gap is LOST."""
+
+    node: Ints
+    arrival: Floats
+    departure: Floats
+
+    def __len__(self) -> int:
+        return len(self.node)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> Self:
+        return type(self)(self.node[rows], self.arrival[rows], self.departure[rows])
+
+    def merged(self) -> Self:
+        """Make one stay of those that follow each other at one node."""
+        changes = np.diff(self.node) != 0
+        if changes.all():
+            return self
+        first, last = np.append(True, changes), np.append(changes, True)
+        return type(self)(self.node[first], self.arrival[first], self.departure[last])
+
+
+def stays_on_path(path: Path, arena: Arena, n_feeders: int) -> Stays:
+    """Find the stays of a cleaned path in the task's zones."""
+    if not len(path.time):
+        return Stays(np.zeros(0, np.int64), path.time, path.time)
+    time, xy = _fill_in(path, arena.narrowest / 2)
+    node, is_clear = arena.locate(xy)
+    inside = node != OUTSIDE
+    time, node, is_clear = time[inside], node[inside], is_clear[inside]
+    # On the border of two zones the point flickers between them. That is no visit to either.
+    stay = np.cumsum(np.diff(node, prepend=OUTSIDE) != 0)
+    confirmed = np.bincount(stay, is_clear)[stay] > 0
+    frames = Stays(node, time, time)[confirmed]
+
+    lost = path.broken | _may_hide_a_visit(path, frames, arena)
+    return _with_gaps(frames, path.time[:-1][lost], path.time[1:][lost], n_feeders)
+
+
+def stays_in_columns(time: Floats, zone: Ints, max_gap: float, n_feeders: int) -> Stays:
+    """Find the stays in a tracker's own zone columns. Its entries are taken as they are."""
+    seen = np.flatnonzero(zone != UNSEEN)
+    pause = LONGEST_PAUSE * np.median(np.diff(time)) if len(time) > 1 else 0
+    step, moved = np.diff(time[seen]), np.diff(zone[seen]) != 0
+    lost = (step > max_gap) & ((np.diff(seen) > 1) | (moved & (step > pause)))
+    frames = Stays(zone, time, time)[zone >= 0]
+    return _with_gaps(frames, time[seen[:-1][lost]], time[seen[1:][lost]], n_feeders)
+
+
+def _fill_in(path: Path, spacing: float) -> tuple[Floats, Floats]:
+    """Add points along each unbroken step, so that a fast animal cannot hop over a zone."""
+    length = np.where(path.broken, 0, np.hypot(*np.diff(path.xy, axis=0).T))
+    n_parts = np.append(np.clip(np.ceil(length / spacing), 1, 1000), 1).astype(np.int64)
+    index = np.arange(len(path.time))
+    at = np.repeat(index, n_parts) + ranges(0 * index, n_parts) / np.repeat(n_parts, n_parts)
+    time, x, y = (np.interp(at, index, values) for values in (path.time, *path.xy.T))
+    return time, np.column_stack([x, y])
+
+
+def _may_hide_a_visit(path: Path, frames: Stays, arena: Arena) -> Bools:
+    """Find the short gaps in which a straight line may cut a corner, and miss a zone there."""
+    gaps = np.flatnonzero(path.unseen & ~path.broken)
+    # The nodes from the last one before each gap to the first one after it are accounted for.
+    first = np.maximum(np.searchsorted(frames.arrival, path.time[gaps], side="right") - 1, 0)
+    stop = np.minimum(np.searchsorted(frames.arrival, path.time[gaps + 1]) + 1, len(frames))
+    hides = np.zeros(len(path.broken), np.bool_)
+    for node, in_reach in arena.within_reach(path.xy[gaps], path.xy[gaps + 1]).items():
+        if in_reach.any():
+            n_frames = np.append(0, np.cumsum(frames.node == node))
+            hides[gaps] |= in_reach & (n_frames[stop] == n_frames[first])
+    return hides
+
+
+def _with_gaps(frames: Stays, lost_at: Floats, found_at: Floats, n_feeders: int) -> Stays:
+    """Merge frames into stays, with a LOST one for each gap between the first and the last."""
+    at = np.searchsorted(frames.arrival, lost_at, side="right")
+    between = (at > 0) & (at < len(frames))
+    at, lost_at, found_at = at[between], lost_at[between], found_at[between]
+
+    # A head in a food well is often hidden. If no route would fit in the gap, nothing was missed.
+    stays = frames.merged()
+    fed = stays[stays.node < n_feeders]
+    quickest_run = (fed.arrival[1:] - fed.departure[:-1]).min() if len(fed) > 1 else 0
+    stayed = (frames.node[at - 1] == frames.node[at]) & (frames.node[at] < n_feeders)
+    matters = ~(stayed & (frames.arrival[at] - frames.arrival[at - 1] < quickest_run))
+    at = at[matters]
+    return Stays(
+        np.insert(frames.node, at, LOST),
+        np.insert(frames.arrival, at, lost_at[matters]),
+        np.insert(frames.departure, at, found_at[matters]),
+    ).merged()

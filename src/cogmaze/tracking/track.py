@@ -1,0 +1,99 @@
+"""One session as a tracker recorded it, and the settings by which it is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.errors import CogmazeError, listing, look_up
+
+OUTSIDE = -1
+UNSEEN = -2
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to read and clean tracks.
+
+    Attributes
+    ----------
+    pattern
+        How files are named, as in ``"{subject}_day{session}"``.
+    columns
+        Your header for ``time``, ``frame``, ``x``, ``y``, ``confidence``, ``subject``,
+        ``session``, or for a node's zone column, where it goes by another name.
+    time_unit
+        ``"s"``, ``"ms"`` or ``"min"``, if the header does not say.
+    fps
+        Frames a second, for files without times.
+    body_part, individual
+        Which point to follow, in files that track several.
+    min_confidence
+        Points below this are dropped.
+    max_speed
+        Faster steps are jumps. In the tracker's units a second; by default, twice the maze's
+        diagonal.
+    max_gap
+        The longest loss of the animal, in seconds, that may be bridged.
+    """
+
+    pattern: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    time_unit: str | None = None
+    fps: float | None = None
+    body_part: str | None = None
+    individual: str | None = None
+    min_confidence: float = 0.6
+    max_speed: float | None = None
+    max_gap: float = 0.5
+
+    def __post_init__(self) -> None:
+        for name in ("fps", "max_speed", "max_gap"):
+            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
+                raise CogmazeError(f"--{name.replace('_', '-')} must be above 0, not {value}.")
+        if not 0 <= self.min_confidence <= 1:
+            raise CogmazeError(f"--min-confidence must be from 0 to 1, not {self.min_confidence}.")
+
+    def frame_rate(self, source: str) -> float:
+        if self.fps is None:
+            raise CogmazeError(f"{source}: there are no times. Give the frame rate with --fps.")
+        return self.fps
+
+
+@dataclass(frozen=True)
+class Track:
+    """A session's frames.
+
+    `xy` has a row for each frame, NaN where the tracker had no point or little confidence in it.
+    `zone` is the tracker's own verdict, if that is to be used: a node's index, OUTSIDE or UNSEEN.
+    `names` holds the subject and the session, as far as the file's content gives them.
+    """
+
+    source: str
+    time: Floats
+    xy: Floats
+    zone: Ints | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
+    simulated: str = ""
+
+    @property
+    def frame_time(self) -> float:
+        """The usual time from one frame to the next."""
+        return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 1.0
+
+
+def choose(given: str | None, found: list[str], option: str, source: str) -> str:
+    """Return the body part or the individual to follow, or ask if the file does not settle it."""
+    kind = option.removeprefix("--").replace("-", " ")
+    if given is None and len(found) > 1:
+        raise CogmazeError(
+            f"{source}: more than one {kind} is tracked ({listing(found, 40)}). "
+            f"Choose one with {option}."
+        )
+    if given is None or found == [""]:
+        return found[0]
+    try:
+        return look_up(given, found, kind)
+    except CogmazeError as error:
+        raise CogmazeError(f"{source}: {error}") from None
