@@ -64,14 +64,16 @@ class Arena:
             )
         return node, is_clear
 
-    def within_reach(self, start: Floats, end: Floats) -> dict[int, Bools]:
-        """Say, for each zone, which of these unseen moves may have passed through it.
+    def passes_near(self, xy: Floats, node: int, ends: tuple[int, int]) -> bool:
+        """Say whether a path between two zones gets at least halfway to a third one's centre."""
+        centre = self.shapes[node].centroid
+        reach = min(centre.distance(self.shapes[end].centroid) for end in ends) / 2
+        return bool(shapely.dwithin(shapely.multipoints(xy), centre, reach))
 
-        A path that turns one corner, of a right angle or less, stays within the circle that
-        has its two ends as a diameter.
-        """
-        middle, radius = shapely.points((start + end) / 2), np.hypot(*(end - start).T) / 2
-        return {i: shapely.dwithin(shape, middle, radius) for i, shape in self.shapes.items()}
+    def within_reach(self, xy: Floats, radius: Floats) -> dict[int, Bools]:
+        """Say, for each zone, which of these circles touch it."""
+        centres = shapely.points(xy)
+        return {i: shapely.dwithin(shape, centres, radius) for i, shape in self.shapes.items()}
 
 
 def check_coverage(task: Task, zoned: Collection[str], lack: str) -> None:

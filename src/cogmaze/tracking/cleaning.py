@@ -10,6 +10,7 @@ from cogmaze.tracking.track import Settings, Track
 
 # Distances are in spans, the diagonal of the maze. Times are in seconds.
 TOP_SPEED = 2.0
+EASY_SHARE_OF_TOP_SPEED = 0.2
 JITTER = 0.03
 CELL = 0.02
 SPOT = 0.1
@@ -18,7 +19,7 @@ SMOOTHING = 0.1
 
 # A path scores the seconds of track that it explains, less these.
 BREAK_COST = 1.0
-COST_OF_A_SPAN_UNSEEN = 0.5
+COST_OF_A_SPAN_IN_HASTE = 2.0
 MOST_FOR_STANDING_STILL = 0.9
 
 
@@ -35,6 +36,13 @@ class Path:
     unseen: Bools
     broken: Bools
 
+    @property
+    def running_speed(self) -> float:
+        """The speed that the animal seldom exceeds, taken over steps too long to be jitter."""
+        sampled = np.diff(self.time // (2 * SMOOTHING), prepend=-np.inf) > 0
+        speed = _step_lengths(self.xy[sampled]) / np.diff(self.time[sampled])
+        return float(np.quantile(speed, 0.9)) if len(speed) else 0.0
+
 
 @dataclass(frozen=True)
 class _Limits:
@@ -45,6 +53,10 @@ class _Limits:
 
     def reach(self, seconds: Floats) -> Floats:
         return JITTER * self.span + self.speed * seconds
+
+    def haste(self, distance: Floats, seconds: Floats) -> Floats:
+        """Return by how many spans a move goes beyond jitter and an easy run."""
+        return np.maximum(distance - self.reach(EASY_SHARE_OF_TOP_SPEED * seconds), 0) / self.span
 
     def jumps(self, time: Floats, xy: Floats) -> Bools:
         return _step_lengths(xy) > self.reach(np.diff(time))
@@ -116,12 +128,13 @@ def _on_decoys(time: Floats, xy: Floats, limits: _Limits) -> Bools:
 
 
 def _off_the_best_path(time: Floats, xy: Floats, limits: _Limits) -> Bools:
-    """Cut the track at its jumps and gaps, and find the stretches that no likely path takes.
+    """Cut the track at its gaps and hasty steps, and find the stretches that no likely path takes.
 
     A jump does not say which of its ends is false. So we keep the chain of stretches that
-    explains the most time with the fewest breaks, by dynamic programming.
+    explains the most time with the fewest breaks and least haste, by dynamic programming.
     """
-    first, last = _runs(limits.jumps(time, xy) | limits.skips_frames(time))
+    hasty = limits.haste(_step_lengths(xy), np.diff(time)) > 0
+    first, last = _runs(hasty | limits.skips_frames(time))
     extent = np.hypot(*(np.maximum.reduceat(xy, first) - np.minimum.reduceat(xy, first)).T)
     worth = time[last] - time[first] + limits.frame
     # A tracker stuck on a false point stands still, and must never earn a break by that.
@@ -132,8 +145,9 @@ def _off_the_best_path(time: Floats, xy: Floats, limits: _Limits) -> Bools:
     n_links = np.arange(len(first)) - earliest
     before, after = ranges(earliest, n_links), np.repeat(np.arange(len(first)), n_links)
     distance = np.hypot(*(xy[first[after]] - xy[last[before]]).T)
-    possible = distance <= limits.reach(time[first[after]] - time[last[before]])
-    cost = COST_OF_A_SPAN_UNSEEN * distance / limits.span
+    seconds = time[first[after]] - time[last[before]]
+    possible = distance <= limits.reach(seconds)
+    cost = COST_OF_A_SPAN_IN_HASTE * limits.haste(distance, seconds)
     links: list[list[tuple[int, float]]] = [[] for _ in first]
     for a, b, price in zip(*(c[possible].tolist() for c in (after, before, cost)), strict=True):
         links[a].append((b, price))

@@ -54,13 +54,14 @@ def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings
 
 def _plot_track(task: Task, xy: Floats, ax: Axes) -> None:
     shown = xy[:: len(xy) // MOST_POINTS + 1]
-    ax.plot(*shown.T, ".", color=TRACK, markersize=2, markeredgewidth=0, alpha=0.4, rasterized=True)
+    size = 3 if len(shown) > MOST_POINTS / 10 else 5
+    ax.plot(*shown.T, ".", color=TRACK, markersize=size, markeredgewidth=0, alpha=0.4)
     for node, zone in task.zones.items():
         shape, colour = zone.shape(), FEEDER if task.maze.is_feeder(node) else JUNCTION
         ax.plot(*shape.exterior.xy, color=colour, linewidth=1.5)
         ax.text(
             shape.centroid.x,
-            shape.centroid.y,
+            shape.bounds[3],
             node,
             color=colour,
             fontweight="bold",

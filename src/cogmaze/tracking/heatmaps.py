@@ -59,10 +59,15 @@ def position_density(dataset: Dataset, window: int = 400) -> pd.DataFrame:
 
 def plot_position_density(rows: pd.DataFrame, ax: "Axes") -> None:
     """Draw the rows of `position_density` for one subject and one feeder."""
+    from matplotlib.colors import PowerNorm
+
     grid = rows.pivot(index="y", columns="x", values="density")
-    mesh = ax.pcolormesh(grid.columns, grid.index, grid, cmap="viridis", vmin=0, rasterized=True)
+    # On a linear scale, one place where the animal lingers would hide all of its running.
+    scale = PowerNorm(0.5, vmin=0)
+    mesh = ax.pcolormesh(grid.columns, grid.index, grid, norm=scale, rasterized=True)
     bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
     bar.set_label("Density (per square unit)")
+    bar.ax.locator_params(nbins=4)
     bar.formatter.set_powerlimits((-2, 3))  # type: ignore[attr-defined]
     ax.set_title(f"Routes from {rows.feeder.iloc[0]}", parse_math=False)
     label_plane(ax)

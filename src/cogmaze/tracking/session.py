@@ -34,15 +34,16 @@ class Session:
 
     @classmethod
     def from_track(cls, track: Track, task: Task, arena: Arena | None, settings: Settings) -> Self:
-        n_feeders = len(task.maze.feeders)
         if track.zone is not None:
-            stays = stays_in_columns(track.time, track.zone, settings.max_gap, n_feeders)
+            stays = stays_in_columns(
+                track.time, track.zone, settings.max_gap, len(task.maze.feeders)
+            )
             placed = np.isfinite(track.xy).all(axis=1)
             time, xy = track.time[placed], track.xy[placed]
             n_trusted = int((track.zone != UNSEEN).sum())
         elif arena:
             path = clean(track, arena.span, settings)
-            stays = stays_on_path(path, arena, n_feeders)
+            stays = stays_on_path(path, arena, task.maze)
             time, xy, n_trusted = path.time, path.xy, len(path.time)
         else:
             raise CogmazeError(

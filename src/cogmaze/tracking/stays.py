@@ -1,12 +1,14 @@
 """From the zone of each frame to the stays at each node."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints, ranges
 from cogmaze.data.pieces import LOST
+from cogmaze.task.maze import Maze
 from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.cleaning import Path
 from cogmaze.tracking.track import OUTSIDE, UNSEEN
@@ -37,22 +39,32 @@ class Stays:
         first, last = np.append(True, changes), np.append(changes, True)
         return type(self)(self.node[first], self.arrival[first], self.departure[last])
 
+    def with_lost(self, before: Ints, lost_at: Floats, found_at: Floats) -> Self:
+        """Insert a LOST stay before each of these rows."""
+        return type(self)(
+            np.insert(self.node, before, LOST),
+            np.insert(self.arrival, before, lost_at),
+            np.insert(self.departure, before, found_at),
+        ).merged()
 
-def stays_on_path(path: Path, arena: Arena, n_feeders: int) -> Stays:
+
+def stays_on_path(path: Path, arena: Arena, maze: Maze) -> Stays:
     """Find the stays of a cleaned path in the task's zones."""
     if not len(path.time):
         return Stays(np.zeros(0, np.int64), path.time, path.time)
     time, xy = _fill_in(path, arena.narrowest / 2)
     node, is_clear = arena.locate(xy)
     inside = node != OUTSIDE
-    time, node, is_clear = time[inside], node[inside], is_clear[inside]
+    moment, node, is_clear = time[inside], node[inside], is_clear[inside]
     # On the border of two zones the point flickers between them. That is no visit to either.
     stay = np.cumsum(np.diff(node, prepend=OUTSIDE) != 0)
     confirmed = np.bincount(stay, is_clear)[stay] > 0
-    frames = Stays(node, time, time)[confirmed]
+    frames = Stays(node, moment, moment)[confirmed]
 
     lost = path.broken | _may_hide_a_visit(path, frames, arena)
-    return _with_gaps(frames, path.time[:-1][lost], path.time[1:][lost], n_feeders)
+    stays = _with_gaps(frames, path.time[:-1][lost], path.time[1:][lost], len(maze.feeders))
+    after = _short_cuts(stays, time, xy, arena, maze)
+    return stays.with_lost(after, stays.departure[after - 1], stays.arrival[after])
 
 
 def stays_in_columns(time: Floats, zone: Ints, max_gap: float, n_feeders: int) -> Stays:
@@ -82,7 +94,10 @@ def _may_hide_a_visit(path: Path, frames: Stays, arena: Arena) -> Bools:
     first = np.maximum(np.searchsorted(frames.arrival, path.time[gaps], side="right") - 1, 0)
     stop = np.minimum(np.searchsorted(frames.arrival, path.time[gaps + 1]) + 1, len(frames))
     hides = np.zeros(len(path.broken), np.bool_)
-    for node, in_reach in arena.within_reach(path.xy[gaps], path.xy[gaps + 1]).items():
+    # However it turns, a path stays within half its length of the point midway between its ends.
+    start, end = path.xy[gaps], path.xy[gaps + 1]
+    length = np.maximum(np.hypot(*(end - start).T), path.running_speed * np.diff(path.time)[gaps])
+    for node, in_reach in arena.within_reach((start + end) / 2, length / 2).items():
         if in_reach.any():
             n_frames = np.append(0, np.cumsum(frames.node == node))
             hides[gaps] |= in_reach & (n_frames[stop] == n_frames[first])
@@ -101,9 +116,25 @@ def _with_gaps(frames: Stays, lost_at: Floats, found_at: Floats, n_feeders: int)
     quickest_run = (fed.arrival[1:] - fed.departure[:-1]).min() if len(fed) > 1 else 0
     stayed = (frames.node[at - 1] == frames.node[at]) & (frames.node[at] < n_feeders)
     matters = ~(stayed & (frames.arrival[at] - frames.arrival[at - 1] < quickest_run))
-    at = at[matters]
-    return Stays(
-        np.insert(frames.node, at, LOST),
-        np.insert(frames.arrival, at, lost_at[matters]),
-        np.insert(frames.departure, at, found_at[matters]),
-    ).merged()
+    return frames.with_lost(at[matters], lost_at[matters], found_at[matters])
+
+
+def _short_cuts(stays: Stays, time: Floats, xy: Floats, arena: Arena, maze: Maze) -> Ints:
+    """Find the stays reached without coming near the junctions on the way.
+
+    Reading a table fills in a skipped junction. That is right for an animal that shaved the
+    zone, but would invent a route for one that leant over to the next arm, or was carried.
+    """
+    steps = list(pairwise(stays.node.tolist()))
+    skipped = {
+        (a, b): [maze.index[j] for j in maze.junctions_between(maze.nodes[a], maze.nodes[b])]
+        for a, b in set(steps)
+        if LOST not in (a, b)
+    }
+    found = set()
+    for i, step in enumerate(steps):
+        for junction in arena.shapes.keys() & skipped.get(step, ()):
+            start, stop = np.searchsorted(time, [stays.departure[i], stays.arrival[i + 1]])
+            if not arena.passes_near(xy[start : stop + 1], junction, step):
+                found.add(i + 1)
+    return np.array(sorted(found), np.int64)
