@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cogmaze.cli.options import Overwrite
 from cogmaze.cli.reading import (
     ColumnOption,
     DataArgument,
@@ -14,8 +15,6 @@ from cogmaze.cli.reading import (
     remarks,
 )
 from cogmaze.errors import CogmazeError, listing, look_up
-
-OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace existing files.")]
 
 
 def check(
@@ -58,7 +57,7 @@ def fetch(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The table to write.")] = Path(
         "paper-rats.csv"
     ),
-    overwrite: OverwriteOption = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Download the paper's two public rats, and write them as a visit table."""
     from cogmaze.data.paper_rats import CREDIT, fetch_paper_rats

@@ -6,13 +6,14 @@ from typing import Annotated
 import typer
 
 import cogmaze
+from cogmaze.cli.options import Overwrite
 from cogmaze.cli.printing import print_table, say
+from cogmaze.cli.reading import ColumnOption, parse_columns
+from cogmaze.cli.tracking import BodyPartOption, IndividualOption
 
 MAX_ROUTES_LISTED = 300
 
 app = typer.Typer(help="Write, check and draw task files.", no_args_is_help=True)
-
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a file of that name.")]
 
 
 @app.command()
@@ -22,6 +23,12 @@ def show(
         Path | None,
         typer.Option(metavar="FILE", help="The drawing: SVG, PDF or PNG.  [default: NAME.svg]"),
     ] = None,
+    over: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the zones over this file's track.")
+    ] = None,
+    body_part: BodyPartOption = None,
+    individual: IndividualOption = None,
+    column: ColumnOption = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Check a task, list its routes and representations, and draw it."""
@@ -29,8 +36,15 @@ def show(
 
     loaded = cogmaze.load_task(task)
     _describe(loaded)
-    path = out or Path(f"{loaded.source.stem}.svg")
-    save_sheet(draw_task(loaded), path, overwrite)
+    if over:
+        from cogmaze.tracking.figures import draw_zones
+
+        point = {"body_part": body_part, "individual": individual}
+        figure = draw_zones(loaded, over, columns=parse_columns(column), **point)
+    else:
+        figure = draw_task(loaded)
+    path = out or Path(loaded.source.stem + ("-zones.png" if over else ".svg"))
+    save_sheet(figure, path, overwrite)
     say(f"\nDrawing: {path}")
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cogmaze.cli.inputs import OverwriteOption
+from cogmaze.cli.options import Overwrite
 from cogmaze.cli.reading import (
     ColumnOption,
     DataArgument,
@@ -52,7 +52,7 @@ def visits(
         typer.Option(help="Faster steps are jumps. Default: two maze diagonals a second."),
     ] = None,
     max_gap: Annotated[float, typer.Option(help="Bridge losses up to this many seconds.")] = 0.5,
-    overwrite: OverwriteOption = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Turn tracking into a visit table, and show its quality."""
     from cogmaze.data.files import find_files

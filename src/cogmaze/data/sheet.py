@@ -107,7 +107,8 @@ def _read_text(path: Path, recognise: Recognise) -> Sheet:
         head = list(islice(file, MAX_TITLE_ROWS))
     if not "".join(head).strip():
         raise CogmazeError(f"{path}: the file is empty. Export it again.")
-    splits = {mark: [_split(line, mark) for line in head] for mark in ",;\t|"}
+    marks = [mark for mark in ",;\t|" if mark in "".join(head)] or [","]
+    splits = {mark: [_split(line, mark) for line in head] for mark in marks}
     separator = max(splits, key=lambda mark: max(_score(row, recognise) for row in splits[mark]))
     rows = splits[separator]
     top = _find_header(rows, recognise)

@@ -47,12 +47,13 @@ class Path:
 @dataclass(frozen=True)
 class _Limits:
     span: float
+    jitter: float
     speed: float
     frame: float
     gap: float
 
     def reach(self, seconds: Floats) -> Floats:
-        return JITTER * self.span + self.speed * seconds
+        return self.jitter + self.speed * seconds
 
     def haste(self, distance: Floats, seconds: Floats) -> Floats:
         """Return by how many spans a move goes beyond jitter and an easy run."""
@@ -67,12 +68,17 @@ class _Limits:
 
 def clean(track: Track, span: float, settings: Settings) -> Path:
     """Drop frozen frames, false points and jumps, and smooth what is left."""
-    frame = track.frame_time
-    limits = _Limits(
-        span, settings.max_speed or TOP_SPEED * span, frame, max(settings.max_gap, 2.5 * frame)
-    )
-    seen = np.isfinite(track.xy).all(axis=1)
+    frame, seen = track.frame_time, np.isfinite(track.xy).all(axis=1)
     time, xy = track.time[seen], track.xy[seen]
+    # Running straight adds nothing to a second difference. Twice its median is 6σ of noise.
+    noise = 2 * np.median(_step_lengths(np.diff(xy, axis=0))) if len(xy) > 2 else 0
+    limits = _Limits(
+        span=span,
+        jitter=np.clip(noise, JITTER * span, SPOT * span),
+        speed=settings.max_speed or TOP_SPEED * span,
+        frame=frame,
+        gap=max(settings.max_gap, 2.5 * frame),
+    )
     for find_mistakes in (_frozen, _on_decoys, _off_the_best_path):
         if len(time) > 1:
             keep = ~find_mistakes(time, xy, limits)
@@ -80,9 +86,10 @@ def clean(track: Track, span: float, settings: Settings) -> Path:
 
     broken = (np.diff(time) > limits.gap) | limits.jumps(time, xy)
     window = 2 * round(SMOOTHING / frame / 2) + 1
-    stretches = np.split(xy, np.flatnonzero(broken) + 1)
-    smooth = [ndimage.median_filter(part, (window, 1), mode="nearest") for part in stretches]
-    return Path(time, np.concatenate(smooth), limits.skips_frames(time), broken)
+    for stretch in np.split(xy, np.flatnonzero(broken) + 1):
+        for axis in stretch.T:
+            axis[:] = ndimage.median_filter(axis, min(window, len(axis) | 1), mode="nearest")
+    return Path(time, xy, limits.skips_frames(time), broken)
 
 
 def _step_lengths(xy: Floats) -> Floats:

@@ -27,6 +27,13 @@ MOST_TRACKS = 6
 MOST_LABELS = 40
 
 
+def draw_zones(task: Task, track_file: str | PathLike[str], **settings: Any) -> Figure:
+    """Return a figure of `plot_zones`, large enough to read coordinates from."""
+    figure = Figure(figsize=(9, 7.5), layout="constrained")
+    plot_zones(task, track_file, figure.add_subplot(), **settings)
+    return figure
+
+
 def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings: Any) -> None:
     """Draw a task's zones over a file's raw track, on a grid from which to read coordinates.
 
@@ -36,7 +43,8 @@ def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings
     findings, given = Findings(), Settings(**settings)
     # Only positions are drawn, so any frame rate will do.
     reader = ExportReader(task, replace(given, fps=1.0), findings)
-    xy = np.concatenate([t.xy for t in read_tracks(Path(track_file), reader, needs_zones=False)])
+    tracks = list(read_tracks(Path(track_file), reader, needs_zones=False))
+    xy = np.concatenate([track.xy for track in tracks])
     findings.raise_problems()
     if not np.isfinite(xy).any():
         raise CogmazeError(
@@ -44,7 +52,8 @@ def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings
             "x=HEADER and --column y=HEADER."
         )
     _plot_track(task, xy, ax)
-    ax.set_title(f"Zones over {Path(track_file).name}", parse_math=False)
+    label = " (simulated)" if tracks[0].simulated else ""
+    ax.set_title(f"Zones over {Path(track_file).name}{label}", parse_math=False)
     ax.xaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10]))
     ax.minorticks_on()

@@ -64,7 +64,9 @@ def plot_position_density(rows: pd.DataFrame, ax: "Axes") -> None:
     grid = rows.pivot(index="y", columns="x", values="density")
     # On a linear scale, one place where the animal lingers would hide all of its running.
     scale = PowerNorm(0.5, vmin=0)
-    mesh = ax.pcolormesh(grid.columns, grid.index, grid, norm=scale, rasterized=True)
+    mesh = ax.pcolormesh(
+        grid.columns, grid.index, grid, norm=scale, cmap="cividis", rasterized=True
+    )
     bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
     bar.set_label("Density (per square unit)")
     bar.ax.locator_params(nbins=4)
