@@ -119,6 +119,10 @@ def test_a_folder_of_files_named_by_subject_and_session(tmp_path):
     for session, rows in frame().groupby("session"):
         rows.iloc[:, 2:].to_csv(tmp_path / f"007_day{session}.csv", index=False)
     (tmp_path / "~$open.xlsx").write_text("a lock file")
+    (tmp_path / "results").mkdir()
+    for name in ("run.json", "fits.csv"):
+        (tmp_path / "results" / name).write_text("of an earlier fit")
+    assert len(read_visits(tmp_path, columns={"file": "*_day{session}"})) == 1
     dataset = read_visits(tmp_path, columns={"file": "{subject}_day{session}"})
     assert_is_the_clean_result(dataset)
     content = (tmp_path / "007_day9.csv").read_bytes()

@@ -82,6 +82,7 @@ def test_a_file_of_another_kind(tmp_path, name, content, message):
         (LOG, LOG, r'b.csv, line 2: session "1" .* appears twice; it began at .*a.csv'),
         (in_sessions("probe"), in_sessions("train"), "do not say which came first"),
         (in_sessions(2), CLOCK, "in different ways"),
+        ("session,node,reward\n1,LF,0", "session,node,reward\n2,RF,0", "several animals or"),
         ("node,reward\nLF,0\n", "node,reward\nRF,0\n", "several animals or several sessions"),
     ],
 )

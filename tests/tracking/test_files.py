@@ -100,6 +100,9 @@ def test_pose_files(maze, walk, tmp_path, kind):
 
     with pytest.raises(CogmazeError, match="Choose one with --body-part"):
         extract_visits(path, maze)
+    if kind == "dlc.h5":
+        save_poses.to_dlc_file(poses, path.with_suffix(".csv"), split_individuals=False)
+        path = tmp_path
     rate = {} if kind.endswith("nwb") else {"fps": 50}
     visits = extract_visits(path, maze, body_part="Nose", **rate).visits
     assert visits.node.tolist() == VISITED
@@ -125,6 +128,7 @@ def test_logged_rewards_go_to_the_feeder_where_the_animal_was(maze, walk):
     ("log", "message"),
     [
         ({"time": [3600.0, 3610]}, "Put the log on the clock"),
+        ({"time": [1, 9], "Event": ["poke", "pellet"]}, "not every row is a reward"),
         ({"time": [9], "subject": "other"}, "none of its subjects and sessions has a track"),
     ],
 )

@@ -21,7 +21,7 @@ def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
     """Return each file once, with a folder standing for the files of these kinds in it."""
     files: dict[Path, Path] = {}
     for path in paths:
-        if not path.exists():
+        if not (path.is_file() or path.is_dir()):
             raise CogmazeError(f"{path}: there is no such file or folder.")
         found = _files_in(path, suffixes) if path.is_dir() else [path]
         if not found:
@@ -34,7 +34,8 @@ def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     def wanted(file: Path) -> bool:
         # Excel keeps a "~$" file beside each workbook that is open.
         hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        return file.suffix.lower() in suffixes and file.is_file() and not hidden
+        is_result = file.parent != folder and (file.parent / "run.json").exists()
+        return file.suffix.lower() in suffixes and file.is_file() and not (hidden or is_result)
 
     return sorted(filter(wanted, folder.rglob("*")), key=lambda file: natural(str(file)))
 

@@ -206,7 +206,7 @@ def _read_workbook(path: Path, recognise: Recognise) -> list[Sheet]:
             lines = np.arange(top + 2, len(cells) + 1)
             name = f'{path}, sheet "{title}"'
             sheets.append(_tidy(Sheet(name, title, columns, lines, tuple(rows[:top]), "row")))
-    return [replace(sheets[0], name=str(path), stem=path.stem)] if len(sheets) == 1 else sheets
+    return [replace(sheets[0], name=str(path))] if len(sheets) == 1 else sheets
 
 
 def _read_parquet(path: Path) -> Sheet:

@@ -126,7 +126,9 @@ class TableReader:
         self, sheet: Sheet, columns: Mapping[str, Column], role: str, names: Mapping[str, str]
     ) -> tuple[Codes, list[str]]:
         if role not in columns:
-            return np.broadcast_to(np.uint8(0), len(sheet)), [names.get(role, sheet.stem)]
+            # Files that are named by their session alone are those of one animal.
+            default = "1" if "session" in names else sheet.stem
+            return np.broadcast_to(np.uint8(0), len(sheet)), [names.get(role, default)]
         cause = f"the {role} is blank. Fill it in on every row, or delete the row."
         self.findings.problem_at(sheet, sheet.lines[columns[role].holds("")], cause)
         return columns[role].labels(any_case=role != "subject")

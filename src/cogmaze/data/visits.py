@@ -129,7 +129,7 @@ def _read_tables(
         with findings.catching():
             if isinstance(source, Path):
                 names = names_from_pattern(pattern, source) if pattern else {}
-                sheets = _data_sheets(read_sheets(source, reader.layout.recognises), reader)
+                sheets = _read_logs(source, reader)
             else:
                 name = f"DataFrame {number}" if len(frames) > 1 else "DataFrame"
                 names, sheets = {}, [sheet_from_frame(source, name, str(number))]
@@ -140,25 +140,25 @@ def _read_tables(
     return tables
 
 
-def _data_sheets(sheets: list[Sheet], reader: TableReader) -> list[Sheet]:
-    """Leave out a workbook's pages of remarks, unless it has nothing else."""
-    if not any(map(reader.layout.fits, sheets)):
-        return sheets[:1]
+def _read_logs(file: Path, reader: TableReader) -> list[Sheet]:
+    """Read a file's sheets, without a workbook's pages of remarks unless it has nothing else."""
+    sheets = read_sheets(file, reader.layout.recognises)
+    logs = list(filter(reader.layout.fits, sheets))
     for sheet in sheets:
-        if not reader.layout.fits(sheet):
+        if logs and not reader.layout.fits(sheet):
             reader.findings.note("left out, as its columns are not those of a log.", sheet.name)
-    return list(filter(reader.layout.fits, sheets))
+    return logs if len(logs) > 1 else [replace((logs or sheets)[0], stem=file.stem)]
 
 
 def _name_by_file(
     tables: list[Table], chosen: Mapping[str, str], findings: Findings
 ) -> list[Table]:
     """Say what stands in for a missing subject or session column, or ask if it is in doubt."""
-    nameless = [table for table in tables if not {"subject", "session"} & set(table.headers)]
-    if len(nameless) > 1 and "session" not in chosen:
+    nameless = [t for t in tables if "subject" not in t.headers and len(t.sessions) == 1]
+    if len(nameless) > 1 and "subject" not in chosen:
         findings.problem(
-            f"{listing((table.origin.name for table in nameless), 2)}: with no subject or session "
-            "column, these could be several animals or several sessions of one. Add the columns, "
+            f"{listing((table.origin.name for table in nameless), 2)}: with no subject "
+            "column, these could be several animals or several sessions of one. Add the column, "
             'or say how files are named, as in --column "file={subject}_day{session}" or '
             '--column "file={subject}".'
         )

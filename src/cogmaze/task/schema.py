@@ -1,5 +1,6 @@
 """What a task file may say. Whether its names fit the maze is checked in `task`."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -17,6 +18,10 @@ Memory = Annotated[int, Field(ge=0, le=MAX_MEMORY)]
 
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 class Section(BaseModel):
@@ -119,4 +124,19 @@ class TaskFile(Section):
             raise ValueError("[trials] makes its own graph: remove feeders, edges and one_way")
         if not self.trials and not (self.feeders and (self.edges or self.one_way)):
             raise ValueError("a task needs feeders and edges, or a [trials] section")
+        return self
+
+    @model_validator(mode="after")
+    def _rewards_know_the_cue(self) -> Self:
+        """A cue spelt in two ways would be two columns, and the rule would pay the wrong arm."""
+        if not (self.trials and self.trials.cue and self.rewards):
+            return self
+        cue, cues = self.trials.cue, self.trials.cues
+        for column, value in (item for pay in self.rewards.pay for item in pay.when.items()):
+            if column != cue and _letters(column) == _letters(cue):
+                raise ValueError(
+                    f'the cue is "{cue}", but [rewards] has "{column}". Spell it alike'
+                )
+            if column == cue and value.casefold() not in map(str.casefold, cues):
+                raise ValueError(f'[rewards] has {cue} = "{value}", which is not among the cues')
         return self

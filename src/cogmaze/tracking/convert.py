@@ -20,6 +20,7 @@ from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.conversion import Conversion
 from cogmaze.tracking.exports import ExportReader
 from cogmaze.tracking.payments import RewardLog, pay_by_rule, pay_from_log
+from cogmaze.tracking.poses import is_pose_file
 from cogmaze.tracking.session import Session
 from cogmaze.tracking.sources import TRACK_FILES, read_tracks
 from cogmaze.tracking.track import Settings
@@ -62,6 +63,9 @@ def extract_visits(
     files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TRACK_FILES)
     if isinstance(log_source, Path):
         files = [file for file in files if not file.samefile(log_source)]
+    # DeepLabCut saves each session twice.
+    as_h5 = {file.with_suffix(".csv") for file in files if file.suffix == ".h5"}
+    files = [file for file in files if not (file in as_h5 and is_pose_file(file))]
     frames = [source for source in sources if isinstance(source, pd.DataFrame)]
 
     sessions = _in_order(_read_sessions([*files, *frames], reader))

@@ -1,5 +1,6 @@
 """Giving tracked visits their rewards, from a log of reward times or from the task's rule."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from cogmaze.arrays import Floats
 from cogmaze.data.cells import fold
 from cogmaze.data.files import natural
 from cogmaze.data.findings import Findings
-from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, seconds_in_unit
+from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, key, seconds_in_unit
 from cogmaze.data.pieces import LOST
 from cogmaze.data.sheet import read_sheets, sheet_from_frame
 from cogmaze.data.table import NOT_A_TIME
@@ -47,7 +48,13 @@ class RewardLog:
         headers = {fold(column.header) for column in sheet.columns}
         shared = {r: h for r, h in settings.columns.items() if r in layout.roles}
         shared = {role: h for role, h in shared.items() if fold(h) in headers}
-        columns, _ = Layout(_ROLES, shared).assign(sheet, findings)
+        columns, spare = Layout(_ROLES, shared).assign(sheet, findings)
+        for kinds in spare if "reward" not in columns else ():
+            if re.search("event|^type$|outcome|correct", key(kinds.header)):
+                raise CogmazeError(
+                    f'{sheet.name}: its column "{kinds.header}" suggests that not every row is a '
+                    "reward. Add a column reward, with 1 or 0 on each row."
+                )
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
 
@@ -58,14 +65,15 @@ class RewardLog:
         amount = np.ones(len(sheet))
         if column := columns.get("reward"):
             amount = column.amounts()
-            findings.bad_cells(sheet, column, np.isnan(amount), "is not a number.")
+            findings.bad_cells(sheet, column, np.isnan(amount), "is not a number. Write 1 or 0.")
         self.name = sheet.name
         self.keyed_by = [role for role in ("subject", "session") if role in columns]
         self._unclaimed: dict[tuple[object, ...], tuple[Floats, Floats]] = {}
         for names, rows in split_sessions(sheet, columns, findings):
             if self._key(names) in self._unclaimed:
                 findings.problem_at(sheet, sheet.lines[rows], "this session is spelt in two ways.")
-            self._unclaimed[self._key(names)] = time[rows], amount[rows]
+            paid = rows[amount[rows] != 0]
+            self._unclaimed[self._key(names)] = time[paid], amount[paid]
         self._asked: set[tuple[object, ...]] = set()
 
     def _key(self, names: dict[str, str]) -> tuple[object, ...]:
@@ -79,14 +87,14 @@ class RewardLog:
 
     def claim(self, subject: str, session: str) -> tuple[Floats, Floats]:
         """Return the times and amounts of a session's rewards."""
-        key = self._key({"subject": subject, "session": session})
-        if key in self._asked:
+        wanted = self._key({"subject": subject, "session": session})
+        if wanted in self._asked:
             raise CogmazeError(
                 f"{self.name}: it does not say which track each reward belongs to. Add the "
                 "columns subject and session."
             )
-        self._asked.add(key)
-        return self._unclaimed.pop(key, (np.zeros(0), np.zeros(0)))
+        self._asked.add(wanted)
+        return self._unclaimed.pop(wanted, (np.zeros(0), np.zeros(0)))
 
 
 def pay_from_log(
