@@ -1,3 +1,4 @@
+from .api.fit import estimate as estimate
 from .api.fit import fit as fit
 from .api.fit import score as score
 from .api.fit import search as search
@@ -19,6 +20,7 @@ from .report.subject_figures import plot_bic as plot_bic
 from .report.subject_figures import plot_candidate_curves as plot_candidate_curves
 from .report.subject_figures import plot_duration_on_entropy as plot_duration_on_entropy
 from .report.subject_figures import plot_entropy as plot_entropy
+from .report.subject_figures import plot_positions as plot_positions
 from .report.subject_figures import plot_route_shares as plot_route_shares
 from .report.subject_figures import plot_success as plot_success
 from .report.summary_figures import plot_confusion as plot_confusion

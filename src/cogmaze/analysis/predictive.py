@@ -103,6 +103,8 @@ def judge(curves: pd.DataFrame, simulated: dict[str, Any], chance: float) -> dic
     outside = 1 - success["observed"].between(success["low"], success["high"]).mean()
     late = success[["observed", "simulated"]].tail(max(len(success) // 4, 1)).mean()
     gain = late - chance
+    # Where rewards are rare, doubling them is learning too.
+    clear_gain = min(2 * NEGLIGIBLE, chance + 0.01)
     return {
         "observed_success": overall[SUCCESS],
         "simulated_success": mean[0],
@@ -114,6 +116,6 @@ def judge(curves: pd.DataFrame, simulated: dict[str, Any], chance: float) -> dic
         "stages_outside_band": outside,
         "success_agrees": not (misfit[SUCCESS] or outside > MAX_STAGES_OUTSIDE),
         "routes_that_disagree": ", ".join(overall.index[1:][misfit.iloc[1:]]),
-        "animal_learns": bool(gain["observed"] > 2 * NEGLIGIBLE),
-        "model_learns": bool(gain["simulated"] > max(gain["observed"] / 2, NEGLIGIBLE)),
+        "animal_learns": bool(gain["observed"] > clear_gain),
+        "model_learns": bool(gain["simulated"] > max(gain["observed"], clear_gain) / 2),
     }

@@ -23,7 +23,9 @@ def demo(seed: int = 0, **options: Any) -> tuple[Results, pd.DataFrame]:
         simulate(model, values=values, seed=seed).assign(subject=name)
         for name, (model, values) in RATS.items()
     ]
-    results = fit(read_visits(pd.concat(visits, ignore_index=True)), seed=seed, **options)
+    results = fit(
+        read_visits(pd.concat(visits, ignore_index=True)), seed=seed, quick=True, **options
+    )
     rows = []
     for name, (model, values) in RATS.items():
         inferred = results.best_model(name)

@@ -11,7 +11,7 @@ from cogmaze.data.subject import Dataset
 from cogmaze.engine.replay import Replay, as_row
 from cogmaze.engine.terms import BIAS_PREFIX
 from cogmaze.errors import CogmazeError, listing
-from cogmaze.inference.fitting import Request
+from cogmaze.inference.fitting import Fitter, Request
 from cogmaze.inference.search import Space, search_maps, search_terms, weigh_places
 from cogmaze.report.results import Results
 from cogmaze.rules.definition import RuleSource
@@ -37,11 +37,34 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
     settings = StudyOptions(**options)
     catalogue = settings.catalogue(data.task)
     candidates = catalogue.candidates(as_list(models))
-    catalogue.check_settings(candidates)
     with settings.runner() as runner:
         study = Study(data, catalogue, settings, runner, candidates)
         study.fitter.fit("Fitting", (Request(s, m) for s in study.training for m in candidates))
         return study.conclude("fit", {"models": [model.name for model in candidates]})
+
+
+def estimate(
+    data: Dataset, models: Sequence[str] | str | None = None, **options: Any
+) -> pd.DataFrame:
+    """Return the maximum-likelihood fits alone, without `fit`'s checks and analyses.
+
+    There is a row for each subject and model, and a column for each parameter. It takes `fit`'s
+    arguments, and the options of `Options`.
+    """
+    check_dataset(data)
+    settings = Options(**options)
+    candidates = settings.catalogue(data.task).candidates(as_list(models))
+    with settings.runner() as runner:
+        fitter = Fitter(runner, settings.optimizer, settings.seed)
+        fitter.fit("Fitting", (Request(subject, model) for subject in data for model in candidates))
+    if runner.failures:
+        raise CogmazeError(f"{len(runner.failures)} fit(s) failed. {runner.failures[0]}")
+    return pd.DataFrame(
+        {"subject": subject.name, "model": fit.model.name, "n_params": len(fit.free)}
+        | {"log_likelihood": fit.log_likelihood, "bic": fit.bic, **fit.values}
+        for subject in data
+        for fit in fitter.fits(subject)
+    )
 
 
 def search(

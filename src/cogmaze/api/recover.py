@@ -61,7 +61,6 @@ def recover(
 
     catalogue = settings.catalogue(experiment.task)
     candidates = catalogue.candidates(as_list(models))
-    catalogue.check_settings(candidates)
     assuming = catalogue.with_settings(assume or {})
     twins = {model: assuming.model(model.name) for model in candidates}
     assuming.check_settings(twins.values())

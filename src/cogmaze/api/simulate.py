@@ -13,7 +13,7 @@ from cogmaze.data.subject import Dataset, Subject
 from cogmaze.engine.simulation import as_subject, run_freely
 from cogmaze.engine.world import copy_experiment, plan_experiment
 from cogmaze.errors import CogmazeError
-from cogmaze.inference.fitting import estimate
+from cogmaze.inference.fitting import fit_one
 from cogmaze.rules.definition import RuleSource
 from cogmaze.task.task import Task, load_task
 
@@ -64,7 +64,7 @@ def simulate(
         originals = {
             f"{s.name}-sim": (
                 copy_experiment(task, s),
-                estimate(chosen, s, "default", seed)["values"],
+                fit_one(chosen, s, "default", seed)["values"],
             )
             for s in like
         }

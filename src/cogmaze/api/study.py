@@ -22,6 +22,7 @@ from cogmaze.inference.jobs import Runner
 from cogmaze.inference.population import select_in_population
 from cogmaze.inference.robustness import check_robustness
 from cogmaze.report.results import Results
+from cogmaze.tracking.heatmaps import position_density
 
 
 class Study:
@@ -43,7 +44,9 @@ class Study:
         self.profiled = {catalogue.model(n).name for n in options.intervals if n != "all"}
         if candidates and (strangers := self.profiled - {model.name for model in candidates}):
             raise CogmazeError(f"Intervals need a fit: add --model {min(strangers)}.")
-        try_rules(candidates or catalogue.candidates(), data.subjects[0])
+        simplest = catalogue.representations()[0]
+        every_rule = (catalogue.build(simplest, rule) for rule in catalogue.rules)
+        try_rules(candidates or every_rule, data.subjects[0])
 
     def _training_part(self, subject: Subject) -> Subject:
         if self.options.holdout is None:
@@ -96,6 +99,7 @@ class Study:
             self.runner, {self.whole[s]: f for s, f in fits.items()}, options.window, options.seed
         )
         tables |= analyses | self._across_subjects(tables["fits"], tables["parameters"])
+        tables["position_density"] = position_density(self.data, options.window)
         run = options.provenance(command, self.catalogue, self.data) | details
         run |= {"not_simulated": not_simulated, "failures": self.runner.failures}
         code = options.code(self.data.task)

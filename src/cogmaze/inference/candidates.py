@@ -87,6 +87,7 @@ class Catalogue:
         for dropped in {model.name for model in models} - {model.name for model in unique}:
             if dropped in named:
                 logger.warning(f"{dropped} is the same model as another here, and is left out.")
+        self.check_settings(unique)
         return unique
 
     def check_settings(self, models: Iterable[Model]) -> None:

@@ -57,7 +57,7 @@ def lowest_bic(fits: Iterable[Fit]) -> Fit:
     return min(fits, key=lambda fit: fit.bic)
 
 
-def estimate(
+def fit_one(
     model: Model, subject: Subject, optimizer: str, seed: int, hint: dict[str, float] | None = None
 ) -> dict[str, Any]:
     """Return the fields of a `Fit`, all but its model. `hint` holds a like model's estimates."""
@@ -112,7 +112,7 @@ class Fitter:
         jobs = [
             Job(
                 f"{subject.name}, {model.name}",
-                estimate,
+                fit_one,
                 (model, subject, self.optimizer, self.seed, like.values if like else None),
             )
             for subject, model, like in new.values()

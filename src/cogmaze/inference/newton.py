@@ -52,7 +52,10 @@ def climb(objective: Objective, starts: Floats) -> Summit:
         before, best = best[_VALUE], max(best, *state, key=lambda row: row[_VALUE])
         if not best[_VALUE] > before + 0.01:
             break
-    return Summit(best[_POSITION : _POSITION + n], best[_VALUE], has_rivals)
+    # The last step proposed is too small to be worth a stencil, but not too small to take.
+    ends = best[_POSITION : _POSITION + 2 * n].reshape(2, n)
+    heights = objective(ends)
+    return Summit(ends[heights.argmax()], heights.max(), has_rivals)
 
 
 def _climb(objective: Objective, starts: Floats, same_peak: float) -> Floats:

@@ -7,7 +7,6 @@ from types import ModuleType
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
-from cogmaze.engine.lanes import LANES
 from cogmaze.engine.terms import BIAS_LIMIT, BIAS_PREFIX, bias_slots
 from cogmaze.errors import CogmazeError
 from cogmaze.inference import newton, quasi_newton
@@ -19,6 +18,7 @@ SCATTERED_OTHERWISE = 256
 MAX_STARTS = 6
 MANY_STARTS = 14
 MAX_RIVALS = 3
+_SIGHTLINE = np.outer([-1, 1], [0.005, 0.012, 0.03, 0.07, 0.14, 0.25, 0.45, 1]).ravel()
 
 
 def maximise(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) -> Floats:
@@ -28,13 +28,15 @@ def maximise(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) ->
     n_starts = MAX_STARTS if len(is_bias) <= MAX_NEWTON_DIMENSIONS else MANY_STARTS
     starts = _find_starts(likelihood, is_bias, n_points, seed)[:n_starts]
     summit = climb(likelihood, np.vstack([starts, *hints]))
+    if is_bias.all() or not np.isfinite(summit.height):
+        return summit.point
 
-    starts = _hills_in_sight(likelihood, summit.point, np.flatnonzero(~is_bias))
-    if summit.has_rivals or (len(starts) and len(is_bias) <= MAX_NEWTON_DIMENSIONS):
+    hills, outposts = _look_around(likelihood, summit, np.flatnonzero(~is_bias))
+    is_rugged, height = summit.has_rivals or len(hills) > 0, summit.height
+    summit = climb(likelihood, np.vstack([summit.point, hills, outposts]))
+    if (is_rugged or summit.height > height + 0.1) and len(is_bias) <= MAX_NEWTON_DIMENSIONS:
         # Where there are two hills there may be more, so it is worth a closer look.
-        more = _find_starts(likelihood, is_bias, 3 * n_points, seed + 1)[:MANY_STARTS]
-        starts = np.vstack([starts, more])
-    if len(starts):
+        starts = _find_starts(likelihood, is_bias, 3 * n_points, seed + 1)[:MANY_STARTS]
         summit = climb(likelihood, np.vstack([summit.point, starts]))
     return summit.point
 
@@ -57,17 +59,26 @@ def _find_starts(likelihood: Likelihood, is_bias: Bools, n_points: int, seed: in
     return points[order[is_top[order]]]
 
 
-def _hills_in_sight(likelihood: Likelihood, peak: Floats, axes: Ints) -> Floats:
-    """Look from a peak along each axis for other hills, which a thin scatter may have missed."""
-    grid = np.linspace(0, 1, LANES)
-    lines = np.tile(peak, (len(axes), LANES, 1))
-    lines[np.arange(len(axes)), :, axes] = grid
-    values = likelihood(lines.reshape(-1, len(peak))).reshape(len(axes), LANES)
-    padded = np.full((len(axes), LANES + 2), -np.inf)
-    padded[:, 1:-1] = values
-    is_top = (values > padded[:, :-2] + 1e-3) & (values > padded[:, 2:] + 1e-3)
-    is_top &= np.abs(grid - peak[axes, None]) > grid[1]
-    return lines[is_top][np.argsort(-values[is_top])[:MAX_RIVALS]]
+def _look_around(
+    likelihood: Likelihood, summit: newton.Summit, axes: Ints
+) -> tuple[Floats, Floats]:
+    """Look from a summit along each axis, for what a thin scatter may have missed.
+
+    Return the tops of other hills, and the far end of each line: a climb from there comes
+    back along any ridge from its other end, and meets a second summit on it first.
+    """
+    positions = np.clip(summit.point[axes, None] + _SIGHTLINE, 0, 1)
+    lines = np.tile(summit.point, (len(axes), len(_SIGHTLINE), 1))
+    lines[np.arange(len(axes)), :, axes] = positions
+    values = likelihood(lines.reshape(-1, len(summit.point))).reshape(positions.shape)
+    # Going outward on either side, the likelihood should only ever fall.
+    sides = values.reshape(len(axes), 2, -1)
+    nearer = np.concatenate([np.full((len(axes), 2, 1), summit.height), sides[..., :-1]], axis=2)
+    rises = (sides > nearer + 1e-3).reshape(values.shape)
+    outposts = lines[
+        np.arange(len(axes)), np.abs(positions - summit.point[axes, None]).argmax(axis=1)
+    ]
+    return lines[rises][np.argsort(-values[rises])[:MAX_RIVALS]], outposts
 
 
 def climb(likelihood: Likelihood, starts: Floats) -> newton.Summit:

@@ -12,7 +12,7 @@ from cogmaze.engine.model import Model
 from cogmaze.engine.simulation import as_subject, run_freely
 from cogmaze.engine.world import Experiment
 from cogmaze.inference.comparison import share_of_win
-from cogmaze.inference.fitting import Fit, estimate
+from cogmaze.inference.fitting import Fit, fit_one
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.likelihood import Likelihood
 
@@ -38,7 +38,7 @@ def score_simulation(
     """Simulate one subject and return each candidate's BIC."""
     rng = np.random.default_rng(seed_for(seed, "models", model.name, number))
     subject = _simulate(model, values, experiment, rng)
-    return [Fit(each, **estimate(each, subject, optimizer, seed)).bic for each in candidates]
+    return [Fit(each, **fit_one(each, subject, optimizer, seed)).bic for each in candidates]
 
 
 def refit_simulation(
@@ -55,7 +55,7 @@ def refit_simulation(
     drawn = axes.point(values) + rng.normal(0, SPREAD, len(axes.free))
     reflected = 1 - np.abs(1 - np.abs(drawn) % 2)
     true = values | {name: axes.values(reflected)[name] for name in axes.free}
-    found = estimate(model, _simulate(model, true, experiment, rng), optimizer, seed)
+    found = fit_one(model, _simulate(model, true, experiment, rng), optimizer, seed)
     return {name: (true[name], found["values"][name]) for name in axes.free}
 
 

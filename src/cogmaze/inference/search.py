@@ -68,8 +68,10 @@ class Space:
         return [self.catalogue.build(each, rule) for each in representations for rule in rules]
 
     def fullest(self) -> list[Model]:
-        """Return each rule with every term, on the task's maps: between them, every parameter."""
-        return [replace(model, terms=SEARCHED_TERMS) for model in self.catalogue.candidates()]
+        """Return each rule with every term, on the task's maps."""
+        maps, rules = self.catalogue.representations(), self.catalogue.rules
+        terms = "+".join(SEARCHED_TERMS)
+        return [self.catalogue.build(each, f"{rule}+{terms}") for each in maps for rule in rules]
 
     def nearby_maps(self, model: Model) -> Iterator[Model]:
         """Yield the models with one place of decision more or fewer."""

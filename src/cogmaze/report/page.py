@@ -16,11 +16,13 @@ from cogmaze.report.results import Outcome, Recovery, Results
 
 MAX_SUBJECTS_WITH_FIGURES = 120
 MAX_PARAMETER_FIGURES = 12
+MAX_HEAT_MAPS = 8
 
 CURVE = Frame()
 MAP = Frame(2.6, 1.75, 0.05, 0.05, 0.05, 0.3)
 LARGE_MAP = Frame(3.6, 2.7, 0.05, 0.05, 0.05, 0.45)
 SCATTER = Frame(2.7, 2.5, 0.65, 0.1)
+HEAT_MAP = Frame(3.6, 2.9, 0.65, 0.85)
 MATRIX = Frame(5.5, 5.2, 1.4, 0.05, 1.35)
 
 
@@ -141,7 +143,12 @@ def _draw_subject(gallery: Gallery, results: Results, said: verdict.Verdict) -> 
         )
         for terms in (places["terms"].unique() if len(places) else ())
     ]
-    return figures | {"maps": maps, "heat_maps": []}
+    density, plot = results.table("position_density", name), subject_figures.plot_positions
+    heat_maps = [
+        gallery.draw(f"positions {name} {feeder}", HEAT_MAP, plot, results, name, feeder)
+        for feeder in (density["feeder"].unique()[:MAX_HEAT_MAPS] if len(density) else ())
+    ]
+    return figures | {"maps": maps, "heat_maps": heat_maps}
 
 
 def _present_population(gallery: Gallery, results: Results) -> dict[str, Any]:

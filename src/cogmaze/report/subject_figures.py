@@ -9,6 +9,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.grids import draw_grid
 from cogmaze.report.results import Results
+from cogmaze.tracking.heatmaps import plot_position_density
 
 MAX_MAPS_SHOWN = 10
 MAX_LEARNERS_SHOWN = 4
@@ -109,6 +110,15 @@ def plot_duration_on_entropy(results: Results, subject: str, ax: Axes | None = N
     ax.set_ylim(0, top)
     style.legend_beside(ax)
     return style.label(ax, f"{subject}: duration on entropy", "Entropy (bits)", "Duration (s)")
+
+
+def plot_positions(results: Results, subject: str, feeder: str, ax: Axes | None = None) -> Axes:
+    """Draw the density of tracked positions on the first routes that start at one feeder."""
+    rows, ax = _rows(results, "position_density", subject), style.axes(ax)
+    feeder = look_up(feeder, rows["feeder"].unique(), "starting feeder")
+    plot_position_density(rows[rows["feeder"] == feeder], ax)
+    ax.set_title("")
+    return style.label(ax, f"{subject}: from {feeder}", ax.get_xlabel(), ax.get_ylabel())
 
 
 def plot_candidate_curves(results: Results, subject: str, ax: Axes | None = None) -> Axes:

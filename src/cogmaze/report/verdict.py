@@ -137,8 +137,8 @@ class Verdict:
         rows: Any = self.robustness.itertuples()
         for row in rows:
             if row.map_changed or row.rule_changed:
-                margin = f" by {row.margin:.1f}" if row.margin < np.inf else ""
-                yield f"{VARIANT_WORDS[row.variant]}, {row.best_model} wins{margin}."
+                wins = f"wins by {row.margin:.1f}" if row.margin >= 0.05 else "shares the lead"
+                yield f"{VARIANT_WORDS[row.variant]}, {row.best_model} {wins}."
             elif row.map_margin < SETTLED_MARGIN:
                 yield (
                     f"{VARIANT_WORDS[row.variant]}, {row.best_model} wins, but another map is "
@@ -161,12 +161,12 @@ class Verdict:
         if not check:
             return
         yield (
-            f"Run freely, {check.model} is rewarded on {check.simulated_success:.0%} of routes "
-            f"(95% of simulations: {check.simulated_low:.0%} to {check.simulated_high:.0%}), the "
-            f"animal on {check.observed_success:.0%}, and random choice on "
-            f"{check.chance_success:.0%}. The animal's learning curve lies outside the model's "
-            f"band in {check.stages_outside_band:.0%} of blocks: they "
-            f"{'agree' if check.success_agrees else 'disagree'}."
+            f"Run freely, {check.model} {'agrees' if check.success_agrees else 'disagrees'} with "
+            f"the animal's learning curve. It is rewarded on {check.simulated_success:.0%} of "
+            f"routes (95% of simulations: {check.simulated_low:.0%} to {check.simulated_high:.0%}), "
+            f"the animal on {check.observed_success:.0%}, and random choice on "
+            f"{check.chance_success:.0%}; the animal is outside the model's band for "
+            f"{check.stages_outside_band:.0%} of training."
         )
         if check.routes_that_disagree:
             yield f"Model and animal disagree on how often they take {check.routes_that_disagree}."
@@ -224,9 +224,14 @@ def on_population(results: Results) -> list[str]:
     if len(results.population):
         for kind, rows in results.population.groupby("kind", sort=False):
             top = rows.loc[rows["frequency"].idxmax()]
+            figures = (
+                f"frequency {top['frequency']:.0%}, protected exceedance probability "
+                f"{top['protected_exceedance']:.2f}"
+            )
             said.append(
-                f"The commonest {kind} is {top['name']} (frequency {top['frequency']:.0%}, "
-                f"protected exceedance probability {top['protected_exceedance']:.2f})."
+                f"The commonest {kind} is {top['name']} ({figures})."
+                if top["protected_exceedance"] >= 1 - SIGNIFICANCE
+                else f"No {kind} is clearly the commonest (at best {top['name']}: {figures})."
             )
     best_baseline = results.baselines.groupby("subject")["bic"].min()
     best = results.best.set_index("subject")["bic"]

@@ -1,0 +1,261 @@
+"""Measure cogmaze against its yardsticks, side by side in one run.
+
+    python benchmarks/run.py [--rats visits.csv] [SECTION ...]
+
+`--rats` takes the table that `cogmaze fetch paper-rats` writes. Without it, two simulated rats
+of the same size stand in. It needs the `sade` extra, and Linux or macOS.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+import venv
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import tracking
+from scalar import scalar_likelihood
+
+import cogmaze
+from cogmaze.engine.replay import Replay, as_row
+
+HERE = Path(__file__).parent
+COMMAND = (sys.executable, "-m", "cogmaze")
+FITS_ALONE = """
+import sys, cogmaze
+cogmaze.estimate(cogmaze.read_visits(sys.argv[1], sys.argv[2]), ["Paths.CoACA", "Turns.DRL"])
+"""
+
+
+def seconds(function, repeats=1):
+    """Return the shortest of some timings, which is the one least disturbed."""
+    timings = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        timings.append(time.perf_counter() - start)
+    return min(timings)
+
+
+def process(*command, **environment):
+    """Return a whole process's seconds and peak megabytes."""
+    start = time.perf_counter()
+    child = subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0, command
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def kernel(rats, scratch):
+    """One log-likelihood of the first rat under Turns.DRL, on one core."""
+    data = cogmaze.read_visits(rats)
+    model = cogmaze.Options().catalogue(data.task).model("Turns.DRL")
+    replay = Replay(model, data.subjects[0])
+    rows = as_row(model, model.defaults).repeat(64, axis=0)
+    rows[:, :3] = np.random.default_rng(0).uniform([0.01, 0.05, 0], [0.1, 0.3, 1], (64, 3))
+    scalar = scalar_likelihood(replay)
+    np.testing.assert_allclose(replay.log_likelihood(rows), [scalar(*row[:3]) for row in rows])
+    timings = [
+        (
+            seconds(lambda: [scalar(*r[:3]) for r in rows]),
+            seconds(lambda: replay.log_likelihood(rows)),
+        )
+        for _ in range(50)
+    ]
+    theirs, ours = np.min(timings, axis=0) / len(rows) * 1e6
+    print(f"scalar loop {theirs:.0f} µs, kernel {ours:.1f} µs: {theirs / ours:.1f} times")
+
+
+def fits(rats, scratch):
+    """The 24 fits on one core, against sade over scalar loops, stopped within 0.01 of each."""
+    import pygmo
+
+    data = cogmaze.read_visits(rats)
+    found = cogmaze.estimate(data, jobs=1)
+    # Each timing reads the table afresh, outside the clock, so that no tape is left from the last.
+    copies = [cogmaze.read_visits(rats) for _ in range(10)]
+    ours = seconds(lambda: cogmaze.estimate(copies.pop(), jobs=1), 5)
+    threaded = seconds(lambda: cogmaze.estimate(copies.pop()), 5)
+
+    class Problem:
+        def __init__(self, fit):
+            model = cogmaze.Options().catalogue(data.task).model(fit.model)
+            free = [p for p in model.parameters.values() if not p.fixed]
+            self.bounds = [p.low for p in free], [p.high for p in free]
+            self.function = scalar_likelihood(Replay(model, data[fit.subject]))
+            self.function(*(float(p.default) for p in free))
+
+        def fitness(self, x):
+            return [np.nan_to_num(-self.function(*x), nan=1e300)]
+
+        def get_bounds(self):
+            return self.bounds
+
+    def evolve(seed):
+        for problem, fit in zip(problems, found.itertuples(), strict=True):
+            population = pygmo.population(problem, size=20, seed=seed)
+            algorithm = pygmo.algorithm(pygmo.sade(gen=1, memory=True, ftol=0, xtol=0, seed=seed))
+            for _ in range(1000):
+                if -population.champion_f[0] >= fit.log_likelihood - 0.01:
+                    break
+                population = algorithm.evolve(population)
+
+    problems = [Problem(fit) for fit in found.itertuples()]
+    theirs = np.median([seconds(lambda seed=seed: evolve(seed)) for seed in range(3)])
+    print(f"sade {theirs:.2f} s, cogmaze {ours:.3f} s: {theirs / ours:.1f} times")
+    print(f"cogmaze on all cores: {threaded:.3f} s")
+
+
+def peer(rats, scratch):
+    """20 simulated bandit subjects of 1,000 trials, on one core, against cpm-toolbox."""
+    rng, start = np.random.default_rng(0), {"initial_value": 0.5}
+    truths = [
+        {"alpha": rng.uniform(0.1, 0.6), "inverse_temperature": rng.uniform(2, 8)}
+        for _ in range(20)
+    ]
+    trials = pd.concat(
+        cogmaze.simulate(
+            "Paths.DRL", "bandit", values=start | truth, sessions=1, routes=1000, seed=i
+        ).assign(subject=f"sim{i}")
+        for i, truth in enumerate(truths)
+    )
+    trials.to_csv(scratch / "bandit.csv", index=False)
+
+    def read():
+        return cogmaze.read_visits(trials, "bandit")
+
+    def fit(data):
+        bounds = {"inverse_temperature": (0, 10)}
+        return cogmaze.estimate(data, "Paths.DRL", fixed=start, bounds=bounds, jobs=1)
+
+    # It is under the AGPL, so it gets an environment of its own, which is then thrown away.
+    venv.create(scratch / "peer", with_pip=True)
+    python = scratch / "peer/bin/python"
+    process(python, "-m", "pip", "install", "cpm-toolbox[numba]")
+    one_core = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    printed = subprocess.check_output(
+        [python, HERE / "peer.py", scratch / "bandit.csv"], env=one_core
+    )
+    theirs = json.loads(printed.splitlines()[-1])
+    lead = fit(read())["log_likelihood"] - theirs["log_likelihood"]
+    copies = [read() for _ in range(5)]
+    ours = seconds(lambda: fit(copies.pop()), 5)
+    print(
+        f"cpm {theirs['seconds']:.2f} s, cogmaze {ours:.3f} s: {theirs['seconds'] / ours:.1f} times"
+    )
+    print(f"reading and checking the table takes cogmaze another {seconds(read, 5):.3f} s")
+    print(f"our log-likelihood less cpm's: from {lead.min():.1e} to {lead.max():.1e}")
+
+
+def recovery(rats, scratch):
+    """`cogmaze recover` on the first rat, 50 simulations of 12 models, as a whole process."""
+    subject, timings = cogmaze.read_visits(rats).subjects[0].name, []
+    for jobs in ("1", "2"):
+        out = scratch / f"recovery{jobs}"
+        arguments = ("recover", rats, "--subject", subject, "--jobs", jobs, "--out", out)
+        timings.append(process(*COMMAND, *arguments)[0])
+    print(
+        f"one thread {timings[0]:.0f} s, two {timings[1]:.0f} s: {timings[0] / timings[1]:.2f} times"
+    )
+    print(f"mean diagonal: {cogmaze.load_results(out).recovered.mean():.3f}")
+
+
+def growth(rats, scratch):
+    """Reading and fitting simulated rats (two models each), as each size is made ten times larger."""
+
+    def ring(n_feeders):
+        """A ring of feeders with a junction between each two, and a shortcut from each junction."""
+        nodes = [(f"F{i}", f"J{i}", f"F{(i + 1) % n_feeders}") for i in range(n_feeders)]
+        edges = [
+            *map(list, nodes),
+            *([f"J{i}", f"F{(i + 3) % n_feeders}"] for i in range(n_feeders)),
+        ]
+        path = scratch / f"ring{n_feeders}.toml"
+        pay = ", ".join(f'{{ feeders = ["{a}", "{b}"] }}' for a, _, b in nodes)
+        path.write_text(
+            f"feeders = {[a for a, _, _ in nodes]}\nedges = {edges}\nepisode = 'reward'\n"
+            f"[rewards]\npay = [{pay}]"
+        )
+        return path
+
+    def measure(subjects=20, sessions=30, feeders=6):
+        task, table = ring(feeders), scratch / "growth.csv"
+        sizes = {"subjects": subjects, "sessions": sessions, "routes": 100}
+        cogmaze.simulate("Turns.DRL", task, **sizes).to_csv(table, index=False)
+
+        def work():
+            cogmaze.estimate(cogmaze.read_visits(table, task), ["Paths.CoACA", "Turns.DRL"])
+
+        return seconds(work, 2), process(sys.executable, "-c", FITS_ALONE, table, task)[1]
+
+    taken, megabytes = measure()
+    print(f"20 subjects, 3,000 routes, 6 feeders: {taken:.2f} s, {megabytes:.0f} MB")
+    larger = {"routes": {"sessions": 300}, "subjects": {"subjects": 200}, "maze": {"feeders": 60}}
+    for name, size in larger.items():
+        more_time, more_memory = np.divide(measure(**size), (taken, megabytes))
+        print(f"10 times the {name}: {more_time:.1f} times the time, {more_memory:.1f} the memory")
+
+
+def startup(rats, scratch):
+    """Whole processes. Cold: with no bytecode, compiled kernels or font list on disk."""
+    for name, arguments in (
+        ("--help", ["--help"]),
+        ("fit", ["fit", rats, "--overwrite", "--out", scratch / "fit"]),
+        ("search --quick", ["search", rats, "--quick", "--overwrite", "--out", scratch / "search"]),
+    ):
+        caches = ("NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX", "MPLCONFIGDIR")
+        empty = dict.fromkeys(caches, str(scratch / f"cache {name}"))
+        cold, *warm = (process(*COMMAND, *arguments, **empty)[0] for _ in range(3))
+        print(f"{name}: cold {cold:.2f} s, warm {min(warm):.2f} s")
+
+
+def tracks(rats, scratch):
+    """`cogmaze visits` on simulated sessions of 20 minutes at 60 Hz."""
+    tracking.main()
+
+
+def thousand(rats, scratch):
+    """`cogmaze fit --quick`, twelve models and report, on 1,000 simulated rats of 3,000 routes."""
+    table = scratch / "thousand.csv"
+    sizes = ("--subjects", "1000", "--sessions", "30", "--routes", "100")
+    process(*COMMAND, "simulate", "--model", "Turns.DRL", *sizes, "--out", table)
+    taken, megabytes = process(*COMMAND, "fit", table, "--quick", "--out", scratch / "thousand")
+    print(f"{taken:.0f} s, {megabytes:.0f} MB")
+
+
+SECTIONS = {
+    f.__name__: f for f in (kernel, fits, peer, recovery, growth, startup, tracks, thousand)
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--rats", type=Path)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=" ".join(SECTIONS))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"there is no section {min(unknown)}")
+    print(f"cogmaze {cogmaze.__version__}, Numba {version('numba')}, {os.cpu_count()} cores")
+    with TemporaryDirectory() as folder:
+        scratch, rats = Path(folder), arguments.rats
+        if rats is None:
+            print("The rats are simulated.")
+            rats = scratch / "rats.csv"
+            cogmaze.simulate("Turns.DRL", subjects=2, sessions=25).to_csv(rats, index=False)
+        for name in arguments.sections or SECTIONS:
+            print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
+            SECTIONS[name](rats, scratch)
+
+
+if __name__ == "__main__":
+    main()
