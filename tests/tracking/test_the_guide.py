@@ -28,6 +28,7 @@ def test_simulated_tracks_give_back_their_routes_and_their_model(tmp_path, monke
     assert seen.session.tolist() == truth.session.tolist()
     assert np.mean((seen.route == truth.route) & (seen.reward == truth.reward)) >= 0.99
     assert pd.read_csv("results/fits.csv").query("best").model.tolist() == ["Hybrid3.CoACA"]
+    assert len(list(Path("results/figures").glob("positions-*"))) == 2
     assert Path("maze-zones.png").is_file()
 
     example = {}
