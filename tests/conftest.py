@@ -28,3 +28,16 @@ def shared():
 @pytest.fixture(scope="session")
 def paper_rats(shared):
     return cogmaze.read_visits(shared / "data/paper-rats/visits.csv", "tmaze")
+
+
+@pytest.fixture(scope="session")
+def paper_results(paper_rats):
+    return cogmaze.fit(paper_rats)
+
+
+@pytest.fixture(scope="session")
+def small_csv(tmp_path_factory):
+    """Two simulated rats, few enough routes to fit in a moment."""
+    path = tmp_path_factory.mktemp("small") / "visits.csv"
+    cogmaze.simulate("Turns.DRL", subjects=2, sessions=6, routes=60).to_csv(path, index=False)
+    return path

@@ -7,8 +7,15 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
+import numpy as np
+
+import cogmaze
 from cogmaze.cli import main
+from cogmaze.data.pieces import LOST, Visits, cut_into_pieces
 from cogmaze.task.task import Task
+
+ROOT = Path(__file__).parents[1]
+ARL = ROOT / "examples/average_reward.py"
 
 
 def task_from(text):
@@ -31,3 +38,23 @@ def run(*arguments):
         err.write(code)
         code = 1
     return SimpleNamespace(code=code, out=out.getvalue(), err=err.getvalue())
+
+
+def subject_from(task, sessions):
+    """Make a subject of sessions, each a list of (node, duration, reward), without screening."""
+    rows = [(s, *row) for s, session in enumerate(sessions) for row in session]
+    session, node, duration, reward = zip(*rows, strict=True)
+    zeros, blank = np.zeros(len(rows), dtype=np.int64), np.full(len(rows), np.nan)
+    index = np.array([task.maze.index.get(name, LOST) for name in node])
+    numbers = (np.array(column, dtype=float) for column in (duration, reward))
+    visits = Visits(np.array(session), index, *numbers, zeros, zeros, zeros, blank, blank)
+    labels = tuple(map(str, range(len(sessions))))
+    return cut_into_pieces(task, "rat", labels, visits, "durations")[0]
+
+
+def model_of(name, task="tmaze", **options):
+    return cogmaze.Options(**options).catalogue(cogmaze.load_task(task)).model(name)
+
+
+def simulated(model, task="tmaze", **options):
+    return cogmaze.read_visits(cogmaze.simulate(model, task, **options), task)

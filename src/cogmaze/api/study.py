@@ -19,6 +19,7 @@ from cogmaze.inference.fitting import Fit, Fitter, lowest_bic, try_rules
 from cogmaze.inference.groups import compare_groups, describe_groups, read_design
 from cogmaze.inference.intervals import find_intervals
 from cogmaze.inference.jobs import Runner
+from cogmaze.inference.no_learning import switch_off_learning
 from cogmaze.inference.population import select_in_population
 from cogmaze.inference.robustness import check_robustness
 from cogmaze.report.results import Results
@@ -79,12 +80,14 @@ class Study:
 
     def conclude(self, command: str, details: dict[str, Any], **extra: pd.DataFrame) -> Results:
         options, fits = self.options, self.fits
+        winners = {subject: lowest_bic(found) for subject, found in fits.items()}
         profiled = [
             (subject, fit)
             for subject, found in fits.items()
-            for best in [lowest_bic(found)]
             for fit in found
-            if fit is best or fit.model.name in self.profiled or "all" in options.intervals
+            if fit is winners[subject]
+            or fit.model.name in self.profiled
+            or "all" in options.intervals
         ]
         intervals = find_intervals(self.runner, profiled)
         tables = {
@@ -92,6 +95,7 @@ class Study:
             "parameters": tabulate.parameters_table(fits, intervals),
             "baselines": tabulate.baselines_table(fits, self.whole),
             "robustness": pd.DataFrame(check_robustness(self.fitter, fits, options.quick)),
+            "no_learning": switch_off_learning(self.fitter, winners),
             **extra,
         }
         tables["families"] = tabulate.families_table(tables["fits"])

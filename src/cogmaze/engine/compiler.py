@@ -3,7 +3,7 @@
 import logging
 import re
 import threading
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -17,12 +17,13 @@ from cogmaze.engine import kernels
 from cogmaze.engine.memory import AgentType, viewer
 from cogmaze.errors import CogmazeError
 from cogmaze.rules.definition import Definition
+from cogmaze.rules.freezing import detach
 
 logger = logging.getLogger("cogmaze")
 
 ENTRY_POINTS = ("replay", "describe", "simulate")
 # Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
 _lock = threading.Lock()
 
 
@@ -39,6 +40,11 @@ def run_kernel(rule: Definition, name: str, *arguments: Any) -> Any:
         return kernel(*arguments)
     except NumbaError as error:
         raise CogmazeError(_explain(rule, error)) from error
+    except IndexError as error:
+        raise CogmazeError(
+            f"The rule {rule.name} uses an index that is out of range. Index tables with "
+            "step.action, or with an item of step.options or step.taken."
+        ) from error
 
 
 @cache
@@ -49,18 +55,23 @@ def _bind(rule: Definition) -> dict[str, Any]:
     in other files. So the methods go in as globals, and each kernel gets a name, and with it a
     cache file, that carries a checksum of everything compiled into it.
     """
-    inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
     version = checksum(rule, source_checksum("engine", "rules", "task"))[:16]
+
+    def compiled(function: FunctionType, **options: bool) -> Any:
+        function.__qualname__ = f"{function.__name__}_{version}"
+        return numba.njit(function, **_OPTIONS | options)
+
+    inlined = partial(compiled, forceinline=True, no_cpython_wrapper=True)
     namespace = dict(vars(kernels))
-    namespace |= {name: inline(hook) for name, hook in rule.hooks.items()}
     namespace["view_agent"] = viewer(agent_type(rule))
-    namespace["ends_episode"] = inline(kernels.ends_episode)
+    namespace["ends_episode"] = detach(namespace["ends_episode"], inlined)
+    for name, hook in rule.hooks.items():
+        namespace[name] = detach(hook, partial(inlined, boundscheck=True))
     for name, function in vars(kernels).items():
         if isinstance(function, FunctionType) and function.__module__ == kernels.__name__:
-            copy = FunctionType(function.__code__, namespace, name)
-            copy.__qualname__ = f"{name}_{version}"
-            entry = numba.njit(cache=True, nogil=True, **_OPTIONS)
-            namespace[name] = (entry if name in ENTRY_POINTS else inline)(copy)
+            copy = FunctionType(function.__code__, namespace)
+            is_entry = name in ENTRY_POINTS
+            namespace[name] = compiled(copy, cache=True, nogil=True) if is_entry else inlined(copy)
     return namespace
 
 

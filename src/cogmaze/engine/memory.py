@@ -92,10 +92,15 @@ def _define_on_tables(function: Any, signature: Any, emit: Emitter) -> None:
         by_whole_number = all(isinstance(index, types.Integer) for index in operands[1:2])
         return signature if operands[0] == table and by_whole_number else None
 
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        if context.enable_boundscheck and len(operands) > 1:
+            beyond = builder.icmp_unsigned(">=", operands[1], builder.extract_value(operands[0], 1))
+            with cgutils.if_unlikely(builder, beyond):
+                context.call_conv.return_user_exc(builder, IndexError, ())
+        return emit(builder, *operands)
+
     infer_global(function)(type("TableTemplate", (AbstractTemplate,), {"generic": generic}))
-    lower_builtin(function, *signature.args)(
-        lambda context, builder, signature, operands: emit(builder, *operands)
-    )
+    lower_builtin(function, *signature.args)(generate)
 
 
 _define_on_tables(operator.getitem, lanes(table, types.intp), _load)

@@ -15,6 +15,12 @@ TERM_PARAMETERS = {
     },
     "forget": {"forget_factor": Parameter(0, 1, default=0.8)},
 }
+KINDS_OF_HABIT = (
+    {"habit_weight": -1.0, "habit_rate": 1.0},
+    {"habit_weight": 1.0, "habit_rate": 0.5},
+    {"habit_weight": 2.0, "habit_rate": 0.02},
+)
+"""Avoiding the last choice, repeating it, and a slow habit: each may be a maximum of its own."""
 SWITCHED_OFF = {"habit_weight": 0.0, "forget_factor": 1.0}
 """Values at which a term has no effect. A bias has none at its default."""
 

@@ -7,7 +7,7 @@ from types import ModuleType
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
-from cogmaze.engine.terms import BIAS_LIMIT, BIAS_PREFIX, bias_slots
+from cogmaze.engine.terms import BIAS_LIMIT, BIAS_PREFIX, KINDS_OF_HABIT, bias_slots
 from cogmaze.errors import CogmazeError
 from cogmaze.inference import newton, quasi_newton
 from cogmaze.inference.likelihood import Likelihood
@@ -16,7 +16,7 @@ MAX_NEWTON_DIMENSIONS = 5
 SCATTERED = {1: 16, 2: 48, 3: 128}
 SCATTERED_OTHERWISE = 256
 MAX_STARTS = 6
-MANY_STARTS = 14
+MANY_STARTS = 10
 MAX_RIVALS = 3
 _SIGHTLINE = np.outer([-1, 1], [0.005, 0.012, 0.03, 0.07, 0.14, 0.25, 0.45, 1]).ravel()
 
@@ -32,6 +32,11 @@ def maximise(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) ->
         return summit.point
 
     hills, outposts = _look_around(likelihood, summit, np.flatnonzero(~is_bias))
+    if "habit" in likelihood.model.terms:
+        here = likelihood.values(summit.point)
+        outposts = np.vstack(
+            [outposts, *(likelihood.point(here | kind) for kind in KINDS_OF_HABIT)]
+        )
     is_rugged, height = summit.has_rivals or len(hills) > 0, summit.height
     summit = climb(likelihood, np.vstack([summit.point, hills, outposts]))
     if (is_rugged or summit.height > height + 0.1) and len(is_bias) <= MAX_NEWTON_DIMENSIONS:

@@ -11,6 +11,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.model import Model
 from cogmaze.engine.simulation import as_subject, run_freely
 from cogmaze.engine.world import Experiment
+from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.comparison import share_of_win
 from cogmaze.inference.fitting import Fit, fit_one
 from cogmaze.inference.jobs import Job, Runner
@@ -80,6 +81,8 @@ def recover_models(
         return [(model.name, number, found) for (model, number), found in done if found is not None]
 
     scores = run("Recovering models", score_simulation, models, optimizer, seed)
+    if lost := [m.name for m in models if not any(name == m.name for name, *_ in scores)]:
+        raise CogmazeError(f"Every simulation of {lost[0]} failed. {listing(runner.failures, 1)}")
     pairs = run("Recovering parameters", refit_simulation, optimizer, seed)
     return {
         **_confusion([model.name for model in models], scores),

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.data.writing import unprotect, write_csv
@@ -144,10 +145,14 @@ def _read_run(folder: Path) -> dict[str, Any]:
 
 
 def _read_table(path: Path, dtypes: dict[str, str]) -> pd.DataFrame:
-    blank = {name: [""] for name, dtype in dtypes.items() if dtype.startswith("float")}
-    table = pd.read_csv(
-        path, dtype=dtypes, keep_default_na=False, na_values=blank, float_precision="round_trip"
-    )[list(dtypes)]
+    kinds = {
+        name: "string" if dtype in ("str", "object") else dtype for name, dtype in dtypes.items()
+    }
+    table = csv.read_csv(
+        path,
+        parse_options=csv.ParseOptions(newlines_in_values=True),
+        convert_options=csv.ConvertOptions(column_types=kinds, include_columns=list(kinds)),
+    ).to_pandas()
     return table.assign(**{name: unprotect(table[name]) for name in table.select_dtypes("str")})
 
 

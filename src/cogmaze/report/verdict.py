@@ -47,6 +47,15 @@ class Verdict:
         return bool(self.baseline["bic"] <= self.best["bic"] + 1e-6)
 
     @property
+    def learning_adds_nothing(self) -> bool:
+        rows = self.results.table("no_learning", self.subject)
+        return bool(len(rows) and rows["delta_bic"].iloc[0] <= 1e-6)
+
+    @property
+    def shows_no_learning(self) -> bool:
+        return self.loses_to_baseline or self.learning_adds_nothing
+
+    @property
     def map_is_unsettled(self) -> bool:
         rows = self.robustness
         return bool((rows["map_changed"] | (rows["map_margin"] < SETTLED_MARGIN)).any())
@@ -80,6 +89,8 @@ class Verdict:
             doubts.append(f"{name}, which learns nothing, beats {self._field} (by {abs(gap):.1f})")
         else:
             figures.append(f"{gap:.1f} ahead of the best baseline, {self.baseline['model']}")
+            if self.learning_adds_nothing:
+                doubts.append("the same model with no learning does better still")
         open_questions = ["the map"] * self.map_is_unsettled + ["the rule"] * self.rule_is_unsettled
         if open_questions:
             doubts.append("the data do not settle " + " or ".join(open_questions))
@@ -127,23 +138,24 @@ class Verdict:
                 f"{likeliest['model']}, a model with no learning, has a higher likelihood than "
                 f"{self._field} (by {lead:.1f} nats, with {likeliest['n_params']} parameters)."
             )
-        if self.loses_to_baseline:
+        if self.shows_no_learning:
             yield (
                 "These models give no evidence of learning: either the animal does not learn, "
                 "or it learns in a way that none of them describes."
             )
 
     def _on_robustness(self) -> Iterator[str]:
-        rows: Any = self.robustness.itertuples()
-        for row in rows:
-            if row.map_changed or row.rule_changed:
-                wins = f"wins by {row.margin:.1f}" if row.margin >= 0.05 else "shares the lead"
-                yield f"{VARIANT_WORDS[row.variant]}, {row.best_model} {wins}."
-            elif row.map_margin < SETTLED_MARGIN:
-                yield (
-                    f"{VARIANT_WORDS[row.variant]}, {row.best_model} wins, but another map is "
-                    f"within {row.map_margin:.1f}."
-                )
+        rows = self.robustness
+        changed = rows["map_changed"] | rows["rule_changed"]
+        for row in rows[changed].to_dict("records"):
+            wins = f"wins by {row['margin']:.1f}" if row["margin"] >= 0.05 else "shares the lead"
+            yield f"{VARIANT_WORDS[row['variant']]}, {row['best_model']} {wins}."
+        if len(close := rows[~changed & (rows["map_margin"] < SETTLED_MARGIN)]):
+            row = close.loc[close["map_margin"].round(1).idxmin()]
+            yield (
+                f"{VARIANT_WORDS[row['variant']]}, {row['best_model']} wins, but another map is "
+                f"within {row['map_margin']:.1f}."
+            )
 
     def _on_holdout(self) -> Iterator[str]:
         if "holdout_loss" in self.ranking:

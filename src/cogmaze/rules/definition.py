@@ -2,16 +2,18 @@
 
 import inspect
 import runpy
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType
 
 from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError
 from cogmaze.rules.coaca import CoACA
 from cogmaze.rules.drl import DRL
+from cogmaze.rules.freezing import detach, fingerprint
 from cogmaze.rules.rule import Number, Parameter, Rule, Table
 
 HOOKS = ("before_training", "after_choice", "after_episode", "after_session")
@@ -48,9 +50,9 @@ def define(rule: type[Rule]) -> Definition:
             f"In the rule {rule.__name__}, inverse_temperature must be a Parameter "
             "and value a Table."
         )
-    hooks = {name: declared[name] for name in HOOKS}
+    hooks = {name: detach(declared[name]) for name in HOOKS}
     identity = [rule.__name__, parameters, *numbers, *tables, rule.redundant_terms]
-    identity += [part for hook in hooks.values() for part in _fingerprint(hook, set())]
+    identity += [part for hook in hooks.values() for part in fingerprint(hook, set())]
     return Definition(
         digest=checksum(*identity),
         name=rule.__name__,
@@ -76,12 +78,16 @@ def gather_rules(sources: Iterable[RuleSource] = ()) -> dict[str, Definition]:
 def _load(path: Path) -> list[type[Rule]]:
     if not path.is_file():
         raise CogmazeError(f"{path}: no such file. Give the Python file that defines your rule.")
+    # Like a script, the file may import the modules that lie beside it.
+    sys.path.append(str(path.parent))
     try:
         names = runpy.run_path(str(path), run_name="cogmaze_rule")
     except Exception as error:
         frames = inspect.getinnerframes(error.__traceback__)  # type: ignore[arg-type]
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise CogmazeError(f"{path}{''.join(lines[-1:])}: {error}") from error
+    finally:
+        sys.path.remove(str(path.parent))
     rules = [
         item
         for item in names.values()
@@ -90,38 +96,3 @@ def _load(path: Path) -> list[type[Rule]]:
     if not rules:
         raise CogmazeError(f"{path} defines no rule. Write a subclass of cogmaze.Rule in it.")
     return rules
-
-
-def _fingerprint(item: object, seen: set[int], names: tuple[str, ...] = ()) -> Iterator[object]:
-    """Yield all that the compiler would freeze into a rule: code, and the values it refers to.
-
-    The source file would not do, since a constant may come from another module or a notebook.
-    `names` are those that the referring code uses, and so the attributes it may take of a module.
-    """
-    item = getattr(item, "py_func", item)
-    if isinstance(item, FunctionType | ModuleType):
-        if (key := hash((id(item), names))) in seen:
-            return
-        seen.add(key)
-    if isinstance(item, FunctionType):
-        names = tuple(_names(item.__code__))
-        cells = [cell.cell_contents for cell in item.__closure__ or ()]
-        used = [item.__globals__[name] for name in names if name in item.__globals__]
-        for part in (item.__code__, item.__defaults__, *cells, *used):
-            yield from _fingerprint(part, seen, names)
-    elif isinstance(item, ModuleType):
-        for name in names:
-            yield from _fingerprint(vars(item).get(name), seen, names)
-    elif isinstance(item, CodeType):
-        yield item.co_code, item.co_names
-        for constant in item.co_consts:
-            yield from _fingerprint(constant, seen)
-    else:
-        yield getattr(item, "__name__", None) if callable(item) else item
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from helpers import simulated, task_from
+
+import cogmaze
+
+LADDER = task_from("""
+feeders = ["W", "E", "N"]
+edges = [["W", "P", "Q", "E"], ["P", "N", "Q"]]
+episode = "route"
+[rewards]
+pay = [{ route = "W-P-Q-E" }, { route = "E-Q-P-N" }, { route = "N-Q-P-W" }]
+""")
+HIDDEN = "at_P-Q_W-P.DRL"
+
+
+@pytest.fixture(scope="module")
+def ladder_rat():
+    return simulated(HIDDEN, LADDER, sessions=40, values={"beta": 0.2, "alpha": 0.03})
+
+
+def test_an_unnamed_map_in_an_unknown_maze_is_traced_back(ladder_rat):
+    results = cogmaze.search(ladder_rat, quick=True)
+    assert results.best_model("sim1") == HIDDEN
+    assert len(results.fits) == 2 * 2**6
+    weights = results.places.set_index("approach")["weight"]
+    assert set(weights.index[weights > 0.5]) == {"P>Q", "W>P"}
+
+
+def test_a_local_search_finds_it_too_and_claims_no_weights(ladder_rat):
+    results = cogmaze.search(ladder_rat, max_maps=8, quick=True)
+    assert results.best_model("sim1") == HIDDEN
+    assert not results.run["search"]["exhaustive"]
+    assert len(results.fits) < 2 * 2**6
+    assert results.places.empty
+
+
+def test_equivalent_representations_are_searched_once():
+    data = simulated("Paths@2.DRL", "wtrack")
+    results = cogmaze.search(data, memory=[0, 1, 2], quick=True)
+    # In a W-track the way into the junction gives the last well away, so memory 0 is memory 1.
+    assert results.fits["memory"].value_counts().to_dict() == {1: 16, 2: 16}
+    assert results.best["memory"][0] == 2
+
+
+def test_a_habit_is_found_and_nothing_else():
+    data = simulated("Paths@2.DRL+habit", "wtrack", values={"habit_weight": -2, "habit_rate": 0.5})
+    results = cogmaze.search(data, memory=2, terms=True, quick=True)
+    assert results.best["terms"][0] == "habit"
+    assert set(results.places["terms"]) == {"none", "habit"}
+
+
+def test_the_real_rats_have_better_maps_than_the_paper_s_six(paper_rats):
+    results = cogmaze.search(paper_rats, quick=True)
+    np.testing.assert_allclose(results.best["bic"], [2968.28, 2051.53], atol=0.02)
+    again = cogmaze.estimate(paper_rats, results.best_model("rat1"))
+    assert again["bic"][0] == results.best["bic"][0]

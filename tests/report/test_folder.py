@@ -1,0 +1,101 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import cogmaze
+from cogmaze.report import folder
+
+NAMES = ["007", "NA", "=1+1", "'-a"]
+
+
+@pytest.fixture(scope="module")
+def results():
+    table = cogmaze.simulate("Turns.DRL", subjects=4, sessions=3, routes=30)
+    names = {f"sim{i}": name for i, name in enumerate(NAMES, 1)}
+    data = cogmaze.read_visits(table.replace({"subject": names}))
+    return cogmaze.fit(data, ["Turns.DRL", "Paths.CoACA"], quick=True, holdout=0.4)
+
+
+@pytest.fixture(scope="module")
+def original(results, tmp_path_factory):
+    return results.save(tmp_path_factory.mktemp("saved") / "results")
+
+
+@pytest.fixture
+def saved(original, tmp_path):
+    return Path(shutil.copytree(original, tmp_path / "moved"))
+
+
+def contents(path):
+    return {p.relative_to(path): p.read_bytes() for p in path.rglob("*") if p.is_file()}
+
+
+def test_a_moved_folder_loads_whole_and_replays(results, saved):
+    loaded = cogmaze.load_results(saved)
+    assert loaded.run == json.loads(json.dumps(results.run))
+    assert loaded.tables.keys() == results.tables.keys()
+    for name, table in results.tables.items():
+        pd.testing.assert_frame_equal(loaded.tables[name], table, check_exact=True)
+    assert [s.digest for s in loaded.data] == [s.digest for s in results.data]
+    pd.testing.assert_frame_equal(loaded.by_choice("007"), results.by_choice("007"))
+
+
+def test_the_report_is_rebuilt_as_it_was(saved, original):
+    (saved / "report.html").unlink()
+    cogmaze.rebuild_report([saved])
+    assert contents(saved) == contents(original)
+
+
+def test_no_cell_is_a_formula_to_a_spreadsheet(saved):
+    for path in saved.glob("*.csv"):
+        text = pd.read_csv(path).select_dtypes("str")
+        assert not any(text[column].str.match("[=+@-]", na=False).any() for column in text)
+    assert "'=1+1" in (saved / "fits.csv").read_text()
+
+
+def test_earlier_results_are_replaced_only_when_asked_and_the_user_s_files_stay(results, saved):
+    (saved / "figures/mine.svg").write_text("mine")
+    with pytest.raises(cogmaze.CogmazeError, match="--overwrite"):
+        results.save(saved)
+    cogmaze.recover(models="Paths.DRL", simulations=1).save(saved, overwrite=True)
+    assert (saved / "figures/mine.svg").read_text() == "mine"
+    assert not (saved / "fits.csv").exists()
+
+
+def test_a_folder_of_other_things_is_never_replaced(results, tmp_path):
+    (tmp_path / "thesis.txt").write_text("years of work")
+    with pytest.raises(cogmaze.CogmazeError, match="holds other files"):
+        results.save(tmp_path, overwrite=True)
+
+
+def test_a_full_disk_leaves_the_earlier_results_as_they_were(results, saved, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    before = contents(saved.parent)
+    monkeypatch.setattr(folder, "_write_records", full)
+    for target in (saved, saved.parent / "new"):
+        with pytest.raises(OSError, match="No space"):
+            results.save(target, overwrite=True)
+    assert contents(saved.parent) == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_damaged_or_newer_folder_is_named(saved):
+    (saved / "fits.csv").write_text("subject;model\n")
+    with pytest.raises(cogmaze.CogmazeError, match=r"fits\.csv is missing, or has been changed"):
+        cogmaze.load_results(saved)
+    (saved / "run.json").write_text('{"format_version": 99}')
+    with pytest.raises(cogmaze.CogmazeError, match="newer cogmaze"):
+        cogmaze.load_results(saved)
+
+
+def test_a_recovery_of_other_data_is_not_joined(saved, small_csv, tmp_path):
+    other = cogmaze.recover(
+        cogmaze.read_visits(small_csv), "sim1", models="Paths.DRL", simulations=1
+    )
+    with pytest.raises(cogmaze.CogmazeError, match="not of the data that were fitted"):
+        cogmaze.rebuild_report([saved, other.save(tmp_path / "other")])

@@ -1,0 +1,89 @@
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from matplotlib.figure import Figure
+from playwright.sync_api import sync_playwright
+
+import cogmaze
+
+AWKWARD = "<b>=1+1/$x$"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A search with groups, joined with a recovery, of a subject with an awkward name."""
+    table = cogmaze.simulate("Paths@2.DRL", "wtrack", subjects=5, sessions=4)
+    table["group"] = table["subject"].map(lambda name: "$a$" if name < "sim3" else "<i>")
+    data = cogmaze.read_visits(table.replace({"subject": {"sim1": AWKWARD}}), "wtrack")
+    root = tmp_path_factory.mktemp("report")
+    cogmaze.search(data, group="group", quick=True).save(root / "search")
+    cogmaze.recover(data, AWKWARD, models="DRL", simulations=2).save(root / "recovery")
+    cogmaze.rebuild_report([root / "search", root / "recovery"], [AWKWARD])
+    return root / "search"
+
+
+def test_a_browser_shows_the_report_without_errors_or_the_network(folder):
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("there is no Chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, errors, requests = browser.new_page(viewport={"width": 1280, "height": 800}), [], []
+        page.on("pageerror", errors.append)
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((folder / "report.html").as_uri())
+        page.get_by_role("link", name=AWKWARD).click()
+        assert page.locator("#subject-1").is_visible()
+        sizes = page.evaluate("""() => Promise.all([...document.images].map(async image => {
+            image.loading = "eager";
+            await image.decode();
+            return image.naturalWidth;
+        }))""")
+        assert len(sizes) > 20
+        assert all(sizes)
+        assert page.locator("#answer dt").first.inner_text() == AWKWARD
+        assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+        assert "simulated data" in page.locator("h1").inner_text()
+        assert "For model recovery, 2 subjects" in page.locator("#methods").inner_text()
+    assert errors == []
+    assert [url for url in requests if not url.startswith("data:")] == [
+        (folder / "report.html").as_uri()
+    ]
+
+
+def test_an_awkward_name_is_plain_text_in_figures_and_harmless_in_file_names(folder):
+    figures = list((folder / "figures").iterdir())
+    assert all(re.fullmatch(r"[a-z0-9-]+\.svg", path.name) for path in figures)
+    own = [
+        path for path in figures if re.match(r"(bic|success|shares|entropy|places)-b-1", path.name)
+    ]
+    assert len(own) == 5
+    for path in own:
+        assert any(
+            text.startswith(f"{AWKWARD}: ") for text in ElementTree.parse(path).getroot().itertext()
+        )
+
+
+def test_a_figure_draws_the_table_s_numbers_on_the_given_axes(folder):
+    results, ax = cogmaze.load_results(folder), Figure().add_subplot()
+    assert cogmaze.plot_entropy(results, "sim2", ax=ax) is ax
+    assert list(ax.lines[0].get_ydata()) == list(results.table("routes", "sim2")["entropy"])
+    assert ax.get_ylabel() == "Entropy (bits)"
+
+
+def test_the_methods_paragraph_is_true_of_the_run(small_csv, tmp_path):
+    data = cogmaze.read_visits(small_csv).select(["sim1"])
+    results = cogmaze.fit(data, "Paths.DRL", fixed={"beta": 0.2}, holdout=0.5, quick=True, seed=7)
+    page = (results.save(tmp_path / "out") / "report.html").read_text()
+    methods = page.partition("<h2>Methods</h2>")[2]
+    for words in (
+        "simulated records of 1 subject ",
+        "360 routes",
+        "beta fixed at 0.2",
+        "seed 7",
+        "first 50%",
+    ):
+        assert words in methods
+    assert "inverse temperature free" not in methods
