@@ -156,23 +156,22 @@ def peer(rats, scratch):
 
 
 def recovery(rats, scratch):
-    """`cogmaze recover` on the first rat, 50 simulations of 12 models, as a whole process."""
+    """`cogmaze recover` on the first rat: 50 simulations of 12 models, whole process."""
     subject, timings = cogmaze.read_visits(rats).subjects[0].name, []
     for jobs in ("1", "2"):
         out = scratch / f"recovery{jobs}"
         arguments = ("recover", rats, "--subject", subject, "--jobs", jobs, "--out", out)
         timings.append(process(*COMMAND, *arguments)[0])
-    print(
-        f"one thread {timings[0]:.0f} s, two {timings[1]:.0f} s: {timings[0] / timings[1]:.2f} times"
-    )
+    one, two = timings
+    print(f"one thread {one:.0f} s, two {two:.0f} s: {one / two:.2f} times")
     print(f"mean diagonal: {cogmaze.load_results(out).recovered.mean():.3f}")
 
 
 def growth(rats, scratch):
-    """Reading and fitting simulated rats (two models each), as each size is made ten times larger."""
+    """Reading and fitting simulated rats, two models each, as each size grows tenfold."""
 
     def ring(n_feeders):
-        """A ring of feeders with a junction between each two, and a shortcut from each junction."""
+        """A ring of feeders, with a junction between each two and a shortcut from it."""
         nodes = [(f"F{i}", f"J{i}", f"F{(i + 1) % n_feeders}") for i in range(n_feeders)]
         edges = [
             *map(list, nodes),

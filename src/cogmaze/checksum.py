@@ -24,7 +24,7 @@ def checksum(*items: object) -> str:
 def source_checksum(*folders: str) -> str:
     """Return a checksum of the source in some of the package's folders."""
     root = Path(__file__).parent
-    files = sorted(path for folder in folders for path in (root / folder).glob("*.py"))
+    files = sorted(path for folder in folders for path in (root / folder).rglob("*.py"))
     return checksum(*(path.read_bytes() for path in files))
 
 

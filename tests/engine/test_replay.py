@@ -17,7 +17,8 @@ from cogmaze.task.representation import represent
 
 GRAPHS = (
     'feeders = ["L", "R"]\nedges = [["L", "B", "R"], ["L", "A", "R"], ["A", "B"]]',
-    'feeders = ["a", "b", "c"]\nedges = [["a", "J", "K", "c"], ["b", "J"], ["K", "M", "J"], ["a", "b"]]',
+    'feeders = ["a", "b", "c"]\nedges = [["a", "J", "K", "c"], ["b", "J"], '
+    '["K", "M", "J"], ["a", "b"]]',
     'feeders = ["s", "g"]\nedges = [["s", "X", "g"]]\none_way = [["X", "Y", "g"], ["Y", "s"]]',
 )
 TASKS = [

@@ -82,7 +82,7 @@ def test_one_failing_job_is_reported_and_loses_no_others(small_csv, tmp_path, mo
 
 @pytest.fixture(scope="module")
 def recovery(tmp_path_factory):
-    """A command that uses a task file, a reward function and a rule of one's own; and its tables."""
+    """A command with a task, reward function and rule of one's own; and its tables."""
     folder = tmp_path_factory.mktemp("own")
     (folder / "pay.py").write_text(
         "def chance(route, history, columns):\n    return len(route) / 5"

@@ -36,6 +36,7 @@ def contents(path):
 def test_a_moved_folder_loads_whole_and_replays(results, saved):
     loaded = cogmaze.load_results(saved)
     assert loaded.run == json.loads(json.dumps(results.run))
+    assert loaded.task == results.task
     assert loaded.tables.keys() == results.tables.keys()
     for name, table in results.tables.items():
         pd.testing.assert_frame_equal(loaded.tables[name], table, check_exact=True)

@@ -13,16 +13,16 @@ SIGNIFICANCE = 0.05
 
 def regress_duration_on_entropy(routes: pd.DataFrame, has_times: bool) -> dict[str, Any]:
     """Return the paper's slope, and the slope adjusted for route and stage of training."""
-    duration, entropy = routes["duration"].to_numpy(), routes["entropy"].to_numpy()
     lags = int(4 * (len(routes) / 100) ** (2 / 9))
-    ones = np.ones(len(routes))
     # Route indicators are absorbed by centring within routes: the slope and its error are the same.
-    columns = routes[["duration", "entropy"]].assign(training=np.log(np.cumsum(ones)))
+    columns = routes[["duration", "entropy"]].assign(training=np.log1p(np.arange(len(routes))))
     centred = (columns - columns.groupby(routes["route"]).transform("mean")).to_numpy()
     plain = adjusted = (np.nan,) * 4
     if has_times:
-        plain = _least_squares(duration, entropy, ones, lags, 0)
-        adjusted = _least_squares(*centred.T, lags, routes["route"].nunique())
+        plain = _least_squares(
+            routes[["duration", "entropy"]].assign(intercept=1.0).to_numpy(), lags, 0
+        )
+        adjusted = _least_squares(centred, lags, routes["route"].nunique())
 
     note = ""
     if np.isnan(plain[1]):
@@ -44,11 +44,12 @@ def regress_duration_on_entropy(routes: pd.DataFrame, has_times: bool) -> dict[s
 
 
 def _least_squares(
-    duration: Floats, entropy: Floats, covariate: Floats, lags: int, n_absorbed: int
+    columns: Floats, lags: int, n_absorbed: int
 ) -> tuple[float, float, float, float]:
     """Return the covariate's coefficient, and entropy's with its Newey-West error and p."""
     from statsmodels.regression.linear_model import OLS
 
+    duration, entropy, covariate = columns.T
     design = np.column_stack([covariate, entropy])
     if (
         len(duration) <= 2 + n_absorbed

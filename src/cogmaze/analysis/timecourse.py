@@ -8,7 +8,7 @@ import pandas as pd
 
 from cogmaze.arrays import Ints
 from cogmaze.data.subject import Subject
-from cogmaze.engine.kernels import RECORDED
+from cogmaze.engine.kernels.describe import RECORDED
 from cogmaze.engine.model import Model
 from cogmaze.engine.replay import Replay
 
@@ -41,7 +41,7 @@ class Timecourse:
             {
                 "subject": subject.name,
                 "session": pd.Index(subject.sessions).take(subject.session[scored]),
-                "episode": (np.cumsum(subject.ends_episode) - subject.ends_episode + 1)[scored],
+                "episode": subject.episode[scored] + 1,
                 "route": pd.Index(task.route_names).take(subject.route[scored]),
                 "first_row": subject.first_row[scored],
                 "last_row": subject.last_row[scored],

@@ -66,7 +66,7 @@ class Study:
 
     @cached_property
     def fits(self) -> dict[Subject, list[Fit]]:
-        """Each subject's fits as they stood when first asked for: the candidates, not the checks."""
+        """Each subject's fits when first asked for: the candidates, before any checks."""
         fits = {}
         for subject in self.training:
             found = self.fitter.fits(subject)

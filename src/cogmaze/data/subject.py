@@ -76,6 +76,11 @@ class Subject:
         return len(self.scored)
 
     @property
+    def episode(self) -> Ints:
+        """Each piece's episode, counted from 0 over all sessions."""
+        return boundaries(self.ends_episode)[:-1]
+
+    @property
     def routes_per_session(self) -> Ints:
         return np.bincount(self.session[self.scored], minlength=len(self.sessions))
 

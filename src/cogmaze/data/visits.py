@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -21,7 +22,7 @@ from cogmaze.data.table import Table, TableReader
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task, load_task
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 
 @dataclass(frozen=True)

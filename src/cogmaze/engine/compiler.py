@@ -13,7 +13,7 @@ from numba.core import event
 from numba.core.errors import NumbaError
 
 from cogmaze.checksum import checksum, source_checksum
-from cogmaze.engine import kernels
+from cogmaze.engine.kernels import agent, describe, replay, simulate
 from cogmaze.engine.memory import AgentType, viewer
 from cogmaze.errors import CogmazeError
 from cogmaze.rules.definition import Definition
@@ -29,8 +29,8 @@ _lock = threading.Lock()
 
 def agent_type(rule: Definition) -> AgentType:
     # Biases come last, as there is one for each slot rather than for each pair.
-    numbers = (*rule.numbers, *kernels.TERM_NUMBERS.values())
-    return AgentType(numbers, (*rule.tables, *kernels.TERM_TABLES))
+    numbers = (*rule.numbers, *agent.TERM_NUMBERS.values())
+    return AgentType(numbers, (*rule.tables, *agent.TERM_TABLES))
 
 
 def run_kernel(rule: Definition, name: str, *arguments: Any) -> Any:
@@ -49,7 +49,7 @@ def run_kernel(rule: Definition, name: str, *arguments: Any) -> Any:
 
 @cache
 def _bind(rule: Definition) -> dict[str, Any]:
-    """Copy the kernels' module, with its placeholders bound to a rule's methods.
+    """Copy the kernels, with their placeholders bound to a rule's methods.
 
     Numba's cache misses on functions that are passed as arguments, and takes no notice of edits
     in other files. So the methods go in as globals, and each kernel gets a name, and with it a
@@ -62,13 +62,13 @@ def _bind(rule: Definition) -> dict[str, Any]:
         return numba.njit(function, **_OPTIONS | options)
 
     inlined = partial(compiled, forceinline=True, no_cpython_wrapper=True)
-    namespace = dict(vars(kernels))
+    namespace = vars(describe) | vars(replay) | vars(simulate) | vars(agent)
     namespace["view_agent"] = viewer(agent_type(rule))
     namespace["ends_episode"] = detach(namespace["ends_episode"], inlined)
     for name, hook in rule.hooks.items():
         namespace[name] = detach(hook, partial(inlined, boundscheck=True))
-    for name, function in vars(kernels).items():
-        if isinstance(function, FunctionType) and function.__module__ == kernels.__name__:
+    for name, function in namespace.items():
+        if isinstance(function, FunctionType) and ".kernels." in function.__module__:
             copy = FunctionType(function.__code__, namespace)
             is_entry = name in ENTRY_POINTS
             namespace[name] = compiled(copy, cache=True, nogil=True) if is_entry else inlined(copy)

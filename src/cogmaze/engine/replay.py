@@ -7,9 +7,10 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.data.subject import Subject
-from cogmaze.engine import kernels
 from cogmaze.engine.chart import Options
 from cogmaze.engine.compiler import agent_type, run_kernel
+from cogmaze.engine.kernels.agent import TERM_NUMBERS, Setup
+from cogmaze.engine.kernels.describe import RECORDED
 from cogmaze.engine.lanes import LANES
 from cogmaze.engine.memory import allocate
 from cogmaze.engine.model import Model
@@ -17,15 +18,15 @@ from cogmaze.engine.tape import record_tape
 from cogmaze.engine.terms import bias_slots
 
 
-def set_up(model: Model, options: Options) -> kernels.Setup:
+def set_up(model: Model, options: Options) -> Setup:
     """Make working memory for an agent of this model. It serves one thread."""
     layout, slots = agent_type(model.rule), model.chart.slots
     first_bias = len(layout.numbers) + (len(layout.tables) - 1) * options.n_pairs
-    rows = {name: layout.numbers.index(number) for name, number in kernels.TERM_NUMBERS.items()}
+    rows = {name: layout.numbers.index(number) for name, number in TERM_NUMBERS.items()}
     rows |= {name: row for row, name in enumerate(model.rule.parameters)}
     if "bias" in model.terms:
         rows |= {name: first_bias + slot for name, slot in bias_slots(model.chart).items()}
-    return kernels.Setup(
+    return Setup(
         rows=allocate(first_bias + len(slots.first)),
         n_rows_a_table=options.n_pairs,
         parameter_rows=np.array([rows[name] for name in model.parameters]),
@@ -44,7 +45,7 @@ def as_row(model: Model, values: Mapping[str, float]) -> Floats:
 
 class Description(NamedTuple):
     per_choice: Floats
-    """A column for each of ``kernels.RECORDED``."""
+    """A column for each of RECORDED."""
     entropy: Floats
     expected: Floats
     """The expected count of each route (columns) in each stage of training (rows)."""
@@ -72,7 +73,7 @@ class Replay:
         """Record the agent's view of each choice and route. `stage` sorts the routes into bins."""
         slots = self.model.chart.slots
         out = Description(
-            per_choice=np.empty((len(self.tape.choices), len(kernels.RECORDED))),
+            per_choice=np.empty((len(self.tape.choices), len(RECORDED))),
             entropy=np.zeros(len(stage)),
             expected=np.zeros((stage.max() + 1, len(self.model.task.maze.routes))),
         )

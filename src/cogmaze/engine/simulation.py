@@ -7,9 +7,9 @@ import numpy as np
 
 from cogmaze.arrays import Ints
 from cogmaze.data.subject import Subject
-from cogmaze.engine import kernels
 from cogmaze.engine.chart import draw_chart, lay_out_options
 from cogmaze.engine.compiler import run_kernel
+from cogmaze.engine.kernels.simulate import Atlas, Run
 from cogmaze.engine.model import Model
 from cogmaze.engine.replay import as_row, set_up
 from cogmaze.engine.tape import CHOICE
@@ -24,12 +24,12 @@ def run_freely(
     values: Mapping[str, float],
     experiment: Experiment,
     seed: int | np.random.Generator,
-) -> kernels.Run:
+) -> Run:
     """Return the routes that an agent takes, with their durations and rewards."""
     atlas = _draw_atlas(model.task, model.representation, "carry" in model.terms)
     n_routes = len(experiment.world.cue)
     longest = int((atlas.slots.first_edge + atlas.slots.n_edges).max())
-    run = kernels.Run(
+    run = Run(
         luck=np.random.default_rng(seed).random((n_routes, 1 + 2 * longest)),
         chance=np.empty(len(atlas.slots.first)),
         choice=np.zeros(1, dtype=CHOICE),
@@ -46,7 +46,7 @@ def run_freely(
     return run
 
 
-def as_subject(run: kernels.Run, experiment: Experiment, name: str) -> Subject:
+def as_subject(run: Run, experiment: Experiment, name: str) -> Subject:
     """Return a simulation as the record of a subject."""
     world, maze = experiment.world, experiment.task.maze
     is_edge = ~np.isnan(run.durations)
@@ -77,13 +77,13 @@ def as_subject(run: kernels.Run, experiment: Experiment, name: str) -> Subject:
 
 
 @lru_cache(maxsize=64)
-def _draw_atlas(task: Task, representation: Representation, carry: bool) -> kernels.Atlas:
+def _draw_atlas(task: Task, representation: Representation, carry: bool) -> Atlas:
     chart = draw_chart(task.maze, representation.places)
     feeders, next_history = _chain_histories(task, max(representation.memory, 1))
     n_cues = len(task.cues) if representation.cued else 1
     cues = np.tile(np.arange(n_cues), len(feeders))
     options = lay_out_options(chart, np.repeat(feeders, n_cues), cues, representation.memory)
-    return kernels.Atlas(chart.slots, chart.feeder_slots, options, next_history, n_cues, carry)
+    return Atlas(chart.slots, chart.feeder_slots, options, next_history, n_cues, carry)
 
 
 def _chain_histories(task: Task, length: int) -> tuple[Ints, Ints]:

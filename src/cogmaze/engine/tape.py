@@ -35,7 +35,7 @@ class Tape(NamedTuple):
 
 
 class Situations(NamedTuple):
-    """The distinct (history, cue) that a subject met, and which one each piece began and ended in."""
+    """The distinct (history, cue) that a subject met, and those that each piece lay between."""
 
     history: Ints
     """A row for each situation, the latest feeder last, with NONE in front of a short history."""
@@ -89,8 +89,7 @@ def record_tape(task: Task, subject: Subject, representation: Representation, ca
     choices["ahead_first"] = looks_ahead * (onward + shift)
     choices["ahead_stop"] = looks_ahead * (chart.slots.stop[onward] + shift)
 
-    episode = np.cumsum(subject.ends_episode) - subject.ends_episode
-    choices["ends_episode"] = np.diff(episode[piece], append=-1) != 0
+    choices["ends_episode"] = np.diff(subject.episode[piece], append=-1) != 0
     first_edges = boundaries(chart.slots.n_edges[slot])[:-1]
     choices["duration"] = np.add.reduceat(subject.edge_duration, first_edges)
     choices["reward"] = np.add.reduceat(subject.edge_reward, first_edges)

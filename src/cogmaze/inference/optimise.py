@@ -59,7 +59,7 @@ def _find_starts(likelihood: Likelihood, is_bias: Bools, n_points: int, seed: in
         points[:, is_bias] = (none + scatter[:, n:] * (full - none))[:, is_bias]
     values = likelihood(points)
     order = np.argsort(-values, kind="stable")
-    is_top = (values[:, None] > values[neighbours]).all(axis=1)
+    is_top = values > values[neighbours].max(axis=1)
     is_top[order[:2]] = True
     return points[order[is_top[order]]]
 
@@ -127,7 +127,7 @@ def import_pygmo() -> ModuleType:
 
 
 def maximise_by_sade(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) -> Floats:
-    """Return the best point found by the paper's optimiser, self-adaptive differential evolution."""
+    """Return the best point found by the paper's self-adaptive differential evolution."""
     pygmo = import_pygmo()
     n = len(likelihood.free)
 

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import tomli_w
 from pyarrow import csv
 
 from cogmaze.data.subject import Dataset, Subject
@@ -80,7 +81,9 @@ def _keep_users_files(earlier: Path, draft: Path) -> None:
 def _write(outcome: Outcome, folder: Path) -> None:
     from cogmaze.report.page import render
 
-    texts = {TASK: outcome.task.text} | {f"{CODE}/{n}": text for n, text in outcome.code.items()}
+    texts = {TASK: _spell_out(outcome.task)} | {
+        f"{CODE}/{n}": text for n, text in outcome.code.items()
+    }
     texts |= render([outcome])
     tables = {f"{name}.csv": table for name, table in outcome.tables.items()}
     files = [RUN, *tables, *([RECORDS] if isinstance(outcome, Results) else []), *texts]
@@ -95,6 +98,11 @@ def _write(outcome: Outcome, folder: Path) -> None:
         name: table.dtypes.map(str).to_dict() for name, table in outcome.tables.items()
     }
     _write_texts(folder, texts | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})
+
+
+def _spell_out(task: Task) -> str:
+    """Write a task in full, so that no later change to a default or a built-in task alters it."""
+    return tomli_w.dumps(task.file.model_dump(mode="json", exclude_none=True))
 
 
 def _write_texts(folder: Path, texts: dict[str, str]) -> None:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from cogmaze.report import style
 
 # Text stays text in the file, and nothing in it varies from run to run.
-SETTINGS = {
+SETTINGS: dict[Any, Any] = {
     "font.size": 9,
     "svg.fonttype": "none",
     "svg.hashsalt": "cogmaze",

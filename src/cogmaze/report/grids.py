@@ -17,8 +17,7 @@ def draw_grid(ax: Axes, table: pd.DataFrame, shade: pd.DataFrame, form: str) -> 
         for (row, column), value in np.ndenumerate(table.to_numpy()):
             if not np.isnan(value):
                 colour = "white" if shades[row, column] > 0.6 else style.INK
-                place = {"ha": "center", "va": "center", "fontsize": "small"}
-                ax.text(column + 0.5, row + 0.5, form.format(value), color=colour, **place)
+                ax.text(column + 0.5, row + 0.5, form.format(value), color=colour, **style.CENTRED)
     for axis, names in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
         labels = [style.literal(style.shorten(str(name))) for name in names]
         axis.set_ticks(np.arange(len(names)) + 0.5, labels, fontsize="small")

@@ -52,9 +52,7 @@ def plot_places(
             tuple(spot),
             xytext=(-13 * way[1], 10 * way[0]),
             textcoords="offset points",
-            ha="center",
-            va="center",
-            fontsize="small",
+            **style.CENTRED,
         )
     which = "no terms" if terms == "none" else f"+{terms}"
     return style.label(ax, f"{subject}: weight of deciding here\n{which}")
@@ -67,25 +65,28 @@ def _draw_graph(task: Task, ax: Axes) -> Axes:
     for a, b in maze.one_way:
         bend = 0.25 if (b, a) in maze.one_way else 0
         arrow = {"arrowstyle": "-|>", "color": style.GREY, "connectionstyle": f"arc3,rad={bend}"}
-        ends = (tuple(xy[maze.index[node]]) for node in (b, a))
-        ax.annotate("", *ends, arrowprops=arrow | {"shrinkA": 13, "shrinkB": 13})
+        ax.annotate(
+            "",
+            xy[maze.index[b]],
+            xy[maze.index[a]],
+            arrowprops=arrow | {"shrinkA": 13, "shrinkB": 13},
+        )
     is_small, n_feeders = len(maze.nodes) <= MAX_LABELLED_NODES, len(maze.feeders)
     if is_small:
         for i, node in enumerate(maze.nodes):
             shape, fill = ("square", style.BLUE) if i < n_feeders else ("round", "white")
             ax.text(
-                *xy[i],
+                xy[i, 0],
+                xy[i, 1],
                 style.literal(node),
                 color="white" if i < n_feeders else style.INK,
                 bbox={"boxstyle": shape, "facecolor": fill, "edgecolor": style.BLUE},
-                ha="center",
-                va="center",
-                fontsize="small",
                 zorder=3,
+                **style.CENTRED,
             )
     else:
-        ax.scatter(*xy[:n_feeders].T, marker="s", s=10, color=style.BLUE, zorder=3)
-        ax.scatter(*xy[n_feeders:].T, s=10, color="white", edgecolors=style.BLUE, zorder=3)
+        ax.plot(*xy[:n_feeders].T, "s", markersize=3, color=style.BLUE)
+        ax.plot(*xy[n_feeders:].T, "o", markersize=3, color=style.BLUE, markerfacecolor="white")
     margin = 0.12 * np.ptp(xy, axis=0).max()
     low, high = xy.min(axis=0) - margin, xy.max(axis=0) + margin
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))

@@ -1,5 +1,7 @@
 """What all figures share."""
 
+from typing import Any
+
 from matplotlib.axes import Axes
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
@@ -14,6 +16,7 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 INK, GREY, PALE = "#222222", "#8a8a8a", "#d5d5d5"
 SEQUENTIAL = "cividis"
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
 DASHES = ("-", "--", ":", "-.")
 
 

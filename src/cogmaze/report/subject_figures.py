@@ -1,5 +1,7 @@
 """Figures of one subject. Each draws on the given axes, or on new ones, and returns them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -47,7 +49,12 @@ def plot_success(results: Results, subject: str, ax: Axes | None = None) -> Axes
     ax.plot(x, rows["observed"], "o-", color=style.INK, markersize=3, label="Animal")
     if rows["simulated"].notna().any():
         ax.plot(x, rows["simulated"], color=style.BLUE, label="Best model,\nsimulated")
-        band = {"color": style.BLUE, "alpha": 0.2, "linewidth": 0, "label": "95% of\nsimulations"}
+        band: dict[str, Any] = {
+            "color": style.BLUE,
+            "alpha": 0.2,
+            "linewidth": 0,
+            "label": "95% of\nsimulations",
+        }
         ax.fill_between(x, rows["low"], rows["high"], **band)
     ax.set_ylim(-0.02, 1.02)
     style.legend_beside(ax)
@@ -79,9 +86,14 @@ def plot_entropy(results: Results, subject: str, ax: Axes | None = None) -> Axes
     """Draw the best model's policy entropy at each route, with the sessions' boundaries."""
     routes, ax = _rows(results, "routes", subject), style.axes(ax)
     openings = np.flatnonzero(routes["session"] != routes["session"].shift())[1:] + 0.5
-    edges = {"colors": style.PALE, "linewidths": 0.6, "label": "Session\nboundary"}
+    edges: dict[str, Any] = {"colors": style.PALE, "linewidths": 0.6, "label": "Session\nboundary"}
     ax.vlines(openings, 0, 1, transform=ax.get_xaxis_transform(), rasterized=True, **edges)
-    dots = {"color": style.BLUE, "markersize": 2, "markeredgewidth": 0, "rasterized": True}
+    dots: dict[str, Any] = {
+        "color": style.BLUE,
+        "markersize": 2,
+        "markeredgewidth": 0,
+        "rasterized": True,
+    }
     ax.plot(np.arange(len(routes)) + 1, routes["entropy"], "o", **dots)
     ax.set_ylim(bottom=0)
     style.legend_beside(ax)
@@ -94,11 +106,21 @@ def plot_duration_on_entropy(results: Results, subject: str, ax: Axes | None = N
     fit = _rows(results, "regression", subject).iloc[0]
     entropy, duration = routes["entropy"], routes["duration"]
     top = 1.2 * duration.quantile(0.99) or 1
-    dots = {"color": style.GREY, "markersize": 2.5, "markeredgewidth": 0, "alpha": 0.5}
+    dots: dict[str, Any] = {
+        "color": style.GREY,
+        "markersize": 2.5,
+        "markeredgewidth": 0,
+        "alpha": 0.5,
+    }
     ax.plot(entropy, duration.where(duration <= top), "o", rasterized=True, **dots)
     if (n_above := int((duration > top).sum())) > 0:
         beyond = entropy[duration > top]
-        marks = {"color": style.GREY, "markersize": 3, "clip_on": False, "rasterized": True}
+        marks: dict[str, Any] = {
+            "color": style.GREY,
+            "markersize": 3,
+            "clip_on": False,
+            "rasterized": True,
+        }
         ax.plot(beyond, np.full(n_above, top), "^", label=f"{n_above} longer", **marks)
     ends = np.array([entropy.min(), entropy.max()])
     for name, column, colour, dash in (

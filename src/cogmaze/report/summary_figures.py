@@ -1,5 +1,7 @@
 """Figures across subjects and simulations. Each draws on the given axes, or on new ones."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -25,7 +27,9 @@ def plot_success_rates(results: Results, ax: Axes | None = None) -> Axes:
     else:
         family = dict.fromkeys(names, f"{len(names)} of {len(results.subjects)} subjects")
     families = list(dict.fromkeys(family.values()))
-    look = {"linewidth": 1.5} if len(names) <= len(style.COLOURS) else {"lw": 0.7, "alpha": 0.5}
+    look: dict[str, Any] = (
+        {"linewidth": 1.5} if len(names) <= len(style.COLOURS) else {"lw": 0.7, "alpha": 0.5}
+    )
     lines = {}
     for name, rows in curves[curves["subject"].isin(names)].groupby("subject", sort=False):
         colour = style.COLOURS[families.index(family[name]) % len(style.COLOURS)]
@@ -64,7 +68,7 @@ def plot_group_parameter(results: Results, parameter: str, ax: Axes | None = Non
     if results.table("groups").empty:
         raise CogmazeError("These results compare no groups. Fit them with a group column.")
     model, ax = results.table("groups")["common_model"].iloc[0], style.axes(ax)
-    rows = results.parameters.query("model == @model")
+    rows = results.parameters[results.parameters["model"] == model]
     parameter = look_up(parameter, rows["parameter"].unique(), "parameter")
     rows = rows[rows["parameter"] == parameter].merge(results.table("subject_groups"))
     groups = rows.groupby("group")["estimate"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.errors import listing
-from cogmaze.report.results import Recovery, Results
+from cogmaze.report.results import Outcome, Recovery, Results
 
 SETTLED_MARGIN = 6
 FIRM_SUPPORT = 0.8
@@ -101,8 +101,9 @@ class Verdict:
         elif self.check and not self.check.success_agrees:
             doubts.append("the winner, run freely, does not follow the animal's learning curve")
         opening = "fits best" if len(self.ranking) > 1 else "is the only model fitted"
+        but = f", but {', and '.join(doubts)}" if doubts else ""
         evidence = f" ({'; '.join(figures)})" if figures else ""
-        return f"{best['model']} {opening}{evidence}{', but ' if doubts else ''}{', and '.join(doubts)}."
+        return f"{best['model']} {opening}{evidence}{but}."
 
     @cached_property
     def details(self) -> list[str]:
@@ -175,10 +176,10 @@ class Verdict:
         yield (
             f"Run freely, {check.model} {'agrees' if check.success_agrees else 'disagrees'} with "
             f"the animal's learning curve. It is rewarded on {check.simulated_success:.0%} of "
-            f"routes (95% of simulations: {check.simulated_low:.0%} to {check.simulated_high:.0%}), "
-            f"the animal on {check.observed_success:.0%}, and random choice on "
-            f"{check.chance_success:.0%}; the animal is outside the model's band for "
-            f"{check.stages_outside_band:.0%} of training."
+            f"routes (95% of simulations: {check.simulated_low:.0%} to "
+            f"{check.simulated_high:.0%}), the animal on {check.observed_success:.0%}, and "
+            f"random choice on {check.chance_success:.0%}; the animal is outside the "
+            f"model's band for {check.stages_outside_band:.0%} of training."
         )
         if check.routes_that_disagree:
             yield f"Model and animal disagree on how often they take {check.routes_that_disagree}."
@@ -195,7 +196,8 @@ class Verdict:
         if unknown.any():
             yield f"Not identified by the data: {listing(rows['parameter'][unknown], 6)}."
         if (on_bound := rows["at_bound"] & ~unknown).any():
-            yield f"On a bound, so known from one side only: {listing(rows['parameter'][on_bound], 6)}."
+            names = listing(rows["parameter"][on_bound], 6)
+            yield f"On a bound, so known from one side only: {names}."
 
     def on_regression(self) -> Iterator[str]:
         row = self.results.table("regression", self.subject).iloc[0]
@@ -207,7 +209,7 @@ class Verdict:
             )
 
 
-def caveats(results: Results | Recovery) -> list[str]:
+def caveats(results: Outcome) -> list[str]:
     """Return what holds for the whole run."""
     run = results.run
     said = [f'Skipped subject "{name}": {why}' for name, why in run["skipped"].items()]
@@ -225,7 +227,7 @@ def on_search(results: Results) -> list[str]:
     how = (
         f"The search was exhaustive: all {maps} maps"
         if search["exhaustive"]
-        else f"The search was local, from several starts, and may have missed the best of {maps} maps"
+        else f"The search was local, from several starts: only some of the {maps} maps"
     )
     terms = " Terms were added and dropped stepwise." * search["terms"]
     return [f"{how}, with each rule and memory {memory}.{terms} Up to {most:,} fits a subject."]

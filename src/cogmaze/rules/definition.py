@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from types import FunctionType
+from typing import Any
 
 from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError
@@ -40,11 +41,10 @@ class Definition:
 def define(rule: type[Rule]) -> Definition:
     # The rule's own declarations come before those that it inherits.
     names = dict.fromkeys(name for base in rule.__mro__ for name in vars(base))
-    declared = {name: inspect.getattr_static(rule, name) for name in names}
-    parameters, numbers, tables = (
-        {name: item for name, item in declared.items() if isinstance(item, kind)}
-        for kind in (Parameter, Number, Table)
-    )
+    declared: dict[str, Any] = {name: inspect.getattr_static(rule, name) for name in names}
+    parameters = {name: item for name, item in declared.items() if isinstance(item, Parameter)}
+    numbers = [name for name, item in declared.items() if isinstance(item, Number)]
+    tables = [name for name, item in declared.items() if isinstance(item, Table)]
     if "inverse_temperature" not in parameters or "value" not in tables:
         raise CogmazeError(
             f"In the rule {rule.__name__}, inverse_temperature must be a Parameter "
@@ -52,9 +52,9 @@ def define(rule: type[Rule]) -> Definition:
         )
     hooks = {name: detach(declared[name]) for name in HOOKS}
     identity = [rule.__name__, parameters, *numbers, *tables, rule.redundant_terms]
-    identity += [part for hook in hooks.values() for part in fingerprint(hook, set())]
+    code = [part for hook in hooks.values() for part in fingerprint(hook, set())]
     return Definition(
-        digest=checksum(*identity),
+        digest=checksum(*identity, *code),
         name=rule.__name__,
         # `lambda` is a keyword, so it is declared as `lambda_`.
         parameters={name.removesuffix("_"): item for name, item in parameters.items()},

@@ -1,9 +1,9 @@
 """The interface of a learning rule."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
+from cogmaze.arrays import Ints
 from cogmaze.errors import CogmazeError
 
 
@@ -74,9 +74,9 @@ class Step(NamedTuple):
     reward: float
     ahead: float
     """The largest value among the next state's options; 0 if the episode is over."""
-    options: Sequence[int]
+    options: Ints
     """All the options that it was chosen from, itself among them."""
-    taken: Sequence[int]
+    taken: Ints
     """Every (state, action) taken in this episode so far, this one too, each once."""
 
 
@@ -85,7 +85,7 @@ class Episode(NamedTuple):
 
     reward: float
     duration: float
-    taken: Sequence[int]
+    taken: Ints
 
 
 class Rule:

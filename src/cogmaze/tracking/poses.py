@@ -23,7 +23,7 @@ def read_pose(path: Path, settings: Settings) -> Track:
         poses, time = _load(path)
     except ImportError:
         raise CogmazeError(
-            f'{path}: pose files need the package movement. Run: pip install "cogmaze[pose]"'
+            f"{path}: pose files need the package movement. Run: pip install movement"
         ) from None
     except Exception as error:
         # Three libraries stand behind movement, and each fails in its own way.
