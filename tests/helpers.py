@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -58,3 +59,9 @@ def model_of(name, task="tmaze", **options):
 
 def simulated(model, task="tmaze", **options):
     return cogmaze.read_visits(cogmaze.simulate(model, task, **options), task)
+
+
+def blocks(page, language):
+    """Return the code blocks of a page of the docs."""
+    text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)

@@ -1,26 +1,19 @@
 """The guide "From tracking to a result" works as it is written."""
 
-import re
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from helpers import run
+from helpers import blocks, run
 
 from cogmaze import read_visits
-
-GUIDE = (Path(__file__).parents[2] / "docs/tracking.md").read_text(encoding="utf-8")
-
-
-def blocks(language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", GUIDE, re.DOTALL))
 
 
 def test_simulated_tracks_give_back_their_routes_and_their_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("maze.toml").write_text(blocks("toml"))
-    for command in blocks("sh").splitlines():
+    Path("maze.toml").write_text(*blocks("tracking", "toml"))
+    for command in "".join(blocks("tracking", "sh")).splitlines():
         result = run(*shlex.split(command)[1:])
         assert result.code == 0, result.err
 
@@ -32,6 +25,6 @@ def test_simulated_tracks_give_back_their_routes_and_their_model(tmp_path, monke
     assert Path("maze-zones.png").is_file()
 
     example = {}
-    exec(blocks("python"), example)
+    exec(*blocks("tracking", "python"), example)
     assert Path("from-python.csv").read_bytes() == Path("visits.csv").read_bytes()
     assert set(example["density"].feeder) == {"LF", "RF"}

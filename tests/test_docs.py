@@ -1,0 +1,59 @@
+"""The examples in the docs work as they are written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from helpers import ARL, ROOT, blocks, run
+
+import cogmaze
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run_commands(page):
+    for command in "".join(blocks(page, "sh")).splitlines():
+        done = run(*shlex.split(command)[1:])
+        assert done.code == 0, done.err
+
+
+def winner(folder):
+    return cogmaze.load_results(folder).best_model("sim1")
+
+
+def test_your_own_maze():
+    files = blocks("your-own-maze", "toml") + blocks("your-own-maze", "python")
+    for name, text in zip(("ladder.toml", "tones.toml", "pay.py"), files, strict=True):
+        Path(name).write_text(text)
+    run_commands("your-own-maze")
+    assert (winner("found"), winner("tones")) == ("at_P-Q_W-P.DRL", "Paths:cue.DRL")
+
+
+def test_your_own_rule():
+    (code,) = blocks("your-own-rule", "python")
+    assert code in ARL.read_text()
+    Path("average_reward.py").write_text(code)
+    run_commands("your-own-rule")
+    assert winner("results") == "Turns.ARL"
+
+
+def test_results_in_python():
+    names = {}
+    exec(*blocks("results", "python"), names)
+    assert names["choices"]["prediction_error"].notna().all()
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    assert all(f"`{table}.csv`" in page for table in names["results"].tables)
+    assert all(f"`{name}`" in page for name in cogmaze.__all__ if name.startswith("plot_"))
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", (page.parent / target).read_text("utf-8"), re.M)
+                assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
