@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -164,7 +165,22 @@ def recovery(rats, scratch):
         timings.append(process(*COMMAND, *arguments)[0])
     one, two = timings
     print(f"one thread {one:.0f} s, two {two:.0f} s: {one / two:.2f} times")
+    print(f"the most that two threads give here, on the kernel alone: {ceiling(rats):.2f} times")
     print(f"mean diagonal: {cogmaze.load_results(out).recovered.mean():.3f}")
+
+
+def ceiling(rats):
+    """Return the gain from a second thread with no Python to wait for. Cores may share hardware."""
+    data = cogmaze.read_visits(rats)
+    model = cogmaze.Options().catalogue(data.task).model("Turns.DRL")
+    rows = as_row(model, model.defaults).repeat(100_000, axis=0)
+
+    def run(n_threads):
+        with ThreadPoolExecutor(n_threads) as pool:
+            for _ in range(2):
+                pool.submit(Replay(model, data.subjects[0]).log_likelihood, rows)
+
+    return np.median([seconds(lambda: run(1)) / seconds(lambda: run(2)) for _ in range(3)])
 
 
 def growth(rats, scratch):
@@ -212,6 +228,7 @@ def startup(rats, scratch):
     ):
         caches = ("NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX", "MPLCONFIGDIR")
         empty = dict.fromkeys(caches, str(scratch / f"cache {name}"))
+        empty["PYTHONDONTWRITEBYTECODE"] = ""
         cold, *warm = (process(*COMMAND, *arguments, **empty)[0] for _ in range(3))
         print(f"{name}: cold {cold:.2f} s, warm {min(warm):.2f} s")
 

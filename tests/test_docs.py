@@ -52,8 +52,12 @@ def test_results_in_python():
 
 def test_every_link_between_pages_leads_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")
+        ):
             assert (page.parent / target).exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"^#+ (.+)", (page.parent / target).read_text("utf-8"), re.M)
-                assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+                ]

@@ -221,7 +221,7 @@ def _as_text(cells: pd.Series) -> pa.Array:
     if cells.dtype.kind not in "biuf" and not isinstance(cells.dtype, pd.StringDtype):
         codes, values = pd.factorize(cells.map(str) if _holds_lists(cells) else cells)
         return _spell_all(values).take(pa.array(codes, mask=codes < 0))
-    return pa.chunked_array([pa.array(cells)]).cast(pa.string()).combine_chunks()
+    return pa.table([pa.array(cells)], ["cells"])[0].cast(pa.string()).combine_chunks()
 
 
 def _holds_lists(cells: pd.Series) -> bool:

@@ -8,8 +8,10 @@ a value that diverges stays infinite or NaN, and the fit that it belongs to is i
 import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -88,33 +90,36 @@ def _where(builder: Any, condition: ir.Value, if_true: ir.Value, if_false: ir.Va
 
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
-_EXP_LIMITS = (-708.0, 709.0)
+# At these the power of two becomes 0 and infinity, which is right for all beyond them too.
+_EXP_LOWEST, _EXP_HIGHEST = -1023 * math.log(2), 1024 * math.log(2)
 # Adding this to a small number rounds it to a whole one, and leaves the exponent field of
 # that power of two in the lowest bits.
 _ROUNDER = 1.5 * 2**52 + 1023
-_EXP_SERIES = [1 / math.factorial(n) for n in range(13)]
+
+
+def _exp_series() -> list[float]:
+    """Return the best polynomial of degree 10 for exp on ±ln(2)/2, by Chebyshev's economisation."""
+    reach = math.log(2) / 2
+    taylor = np.array([reach**n / math.factorial(n) for n in range(16)])
+    shortened = np.polynomial.chebyshev.cheb2poly(np.polynomial.chebyshev.poly2cheb(taylor)[:11])
+    return [1.0, *(shortened / reach ** np.arange(11))[1:].tolist()]
 
 
 def _exp(builder: Any, x: ir.Value) -> ir.Value:
     """Emit exp(x) = 2^k · exp(r), to a few parts in 10^16. The C library's does not vectorise."""
-    fma = _llvm("fmuladd")
+    fma, series = _llvm("fmuladd"), [_all(coefficient) for coefficient in _exp_series()]
+    x = _picking("<")(builder, _all(_EXP_HIGHEST), _picking(">")(builder, _all(_EXP_LOWEST), x))
     shifted = fma(builder, x, _all(1 / math.log(2)), _all(_ROUNDER))
     k = builder.fsub(shifted, _all(_ROUNDER))
     r = fma(builder, k, _all(-_LN2_LOW), fma(builder, k, _all(-_LN2_HIGH), x))
-    # Estrin's scheme pairs the terms off, so that few steps wait on the one before.
-    terms = [_all(coefficient) for coefficient in _EXP_SERIES]
-    while len(terms) > 1:
-        pairs = zip(terms[::2], terms[1::2], strict=False)
-        terms = [fma(builder, b, r, a) for a, b in pairs] + terms[len(terms) // 2 * 2 :]
-        r = builder.fmul(r, r)
-    power = builder.bitcast(
-        builder.shl(builder.bitcast(shifted, _BITS), _BITS([52] * LANES)), VECTOR
+    # Even and odd terms are summed side by side, so that fewer steps wait on the one before.
+    square = builder.fmul(r, r)
+    even, odd = (
+        reduce(lambda total, term: fma(builder, total, square, term), reversed(series[start::2]))
+        for start in (0, 1)
     )
-    result = builder.fmul(terms[0], power)
-    result = builder.select(builder.fcmp_ordered("<", x, _all(_EXP_LIMITS[0])), _all(0.0), result)
-    return builder.select(
-        builder.fcmp_ordered(">", x, _all(_EXP_LIMITS[1])), _all(math.inf), result
-    )
+    exponent = builder.shl(builder.bitcast(shifted, _BITS), _BITS([52] * LANES))
+    return builder.fmul(fma(builder, odd, r, even), builder.bitcast(exponent, VECTOR))
 
 
 def _define(arity: int, emit: Emitter, *functions: Any, on_scalars: bool = False) -> None:

@@ -16,9 +16,11 @@ from cogmaze.arrays import Floats
 Objective = Callable[[Floats], Floats]
 
 STEP = 2e-4
-FIRST_RADIUS = 0.15
+FIRST_RADIUS = 0.2
 GAIN_TOLERANCE = 2e-5
-SAME_PEAK = 0.03
+SAME_PEAK = 0.06
+SAME_HEIGHT = 0.1
+RIVAL_HEIGHT = 300
 MAX_ITERATIONS = 80
 ROUGH_RADIUS = 0.01
 NUDGES = (-0.1, -0.03, 0.03, 0.1)
@@ -32,7 +34,7 @@ class Summit(NamedTuple):
     point: Floats
     height: float
     has_rivals: bool = False
-    """Whether some climber ended on another hill."""
+    """Whether some climber ended on another hill of like height."""
 
 
 def climb(objective: Objective, starts: Floats) -> Summit:
@@ -40,8 +42,10 @@ def climb(objective: Objective, starts: Floats) -> Summit:
     n = starts.shape[1]
     state = _climb(objective, starts, SAME_PEAK)
     best = state[np.argmax(state[:, _VALUE])]
-    arrived = state[state[:, _PROMISED] <= GAIN_TOLERANCE, _VALUE]
-    has_rivals = bool((arrived < best[_VALUE] - 0.1).any())
+    if best[_VALUE] == -np.inf:
+        return Summit(starts[0], -np.inf)
+    below = best[_VALUE] - state[state[:, _PROMISED] <= GAIN_TOLERANCE, _VALUE]
+    has_rivals = bool(((below > SAME_HEIGHT) & (below < RIVAL_HEIGHT)).any())
     # Where the best option changes hands, a rule that looks ahead has a crease in its likelihood,
     # and many creases make a rough summit. A climber that had to creep says so.
     for _ in range(MAX_RESTARTS):

@@ -32,14 +32,18 @@ def maximise(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) ->
         return summit.point
 
     hills, outposts = _look_around(likelihood, summit, np.flatnonzero(~is_bias))
+    if len(is_bias) <= 2:
+        outposts = outposts[:0]  # in a plane, the scatter is dense enough to find each summit
     if "habit" in likelihood.model.terms:
         here = likelihood.values(summit.point)
         outposts = np.vstack(
             [outposts, *(likelihood.point(here | kind) for kind in KINDS_OF_HABIT)]
         )
     is_rugged, height = summit.has_rivals or len(hills) > 0, summit.height
-    summit = climb(likelihood, np.vstack([summit.point, hills, outposts]))
-    if (is_rugged or summit.height > height + 0.1) and len(is_bias) <= MAX_NEWTON_DIMENSIONS:
+    if len(hills) or len(outposts):
+        summit = climb(likelihood, np.vstack([summit.point, hills, outposts]))
+    is_rugged |= summit.height > height + newton.SAME_HEIGHT
+    if is_rugged and len(is_bias) <= MAX_NEWTON_DIMENSIONS:
         # Where there are two hills there may be more, so it is worth a closer look.
         starts = _find_starts(likelihood, is_bias, 3 * n_points, seed + 1)[:MANY_STARTS]
         summit = climb(likelihood, np.vstack([summit.point, starts]))
