@@ -9,7 +9,7 @@ from scipy.stats import mannwhitneyu
 import cogmaze
 from cogmaze.inference.groups import compare_groups
 from cogmaze.inference.population import select
-from cogmaze.report.verdict import on_groups
+from cogmaze.report.overview import on_groups
 
 CONVERGED = {"max_iter": 5000, "tolerance": 1e-12}
 

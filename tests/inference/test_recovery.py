@@ -3,7 +3,7 @@ import pytest
 
 import cogmaze
 from cogmaze.inference.recovery import _confusion
-from cogmaze.report.verdict import on_recovery
+from cogmaze.report.overview import on_recovery
 
 
 def test_confusion_and_its_inverse_by_hand():

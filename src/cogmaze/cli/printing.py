@@ -43,7 +43,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], n_left: in
 
 
 def print_results(results: "Results") -> None:
-    from cogmaze.report import verdict
+    from cogmaze.report import overview, verdict
 
     in_full = len(results.subjects) <= MAX_SUBJECTS_IN_FULL
     for subject in results.subjects:
@@ -55,10 +55,10 @@ def print_results(results: "Results") -> None:
         for detail in said.details if in_full else ():
             say(detail, "  - ")
     typer.echo()
-    across = [] if len(results.subjects) <= 2 else verdict.on_population(results)
-    for line in (*verdict.on_search(results), *across, *verdict.on_groups(results)):
+    across = [] if len(results.subjects) <= 2 else overview.on_population(results)
+    for line in (*overview.on_search(results), *across, *overview.on_groups(results)):
         say(line)
-    for line in verdict.caveats(results):
+    for line in overview.caveats(results):
         say(line)
 
 

@@ -118,7 +118,7 @@ def recover(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Test by simulation whether the models can be told apart."""
-    from cogmaze.report.verdict import caveats, on_recovery
+    from cogmaze.report.overview import caveats, on_recovery
 
     check_out(out, overwrite)
     options = o.fitting_options(context.params) | {"assume": o.parse_values(assume, "--assume")}

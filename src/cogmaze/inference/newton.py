@@ -16,9 +16,9 @@ from cogmaze.arrays import Floats
 Objective = Callable[[Floats], Floats]
 
 STEP = 2e-4
-FIRST_RADIUS = 0.2
+FIRST_RADIUS = 0.15
 GAIN_TOLERANCE = 2e-5
-SAME_PEAK = 0.06
+SAME_PEAK = 0.03
 SAME_HEIGHT = 0.1
 RIVAL_HEIGHT = 300
 MAX_ITERATIONS = 80

@@ -16,6 +16,7 @@ from cogmaze.report import style
 # Text stays text in the file, and nothing in it varies from run to run.
 SETTINGS: dict[Any, Any] = {
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
     "svg.fonttype": "none",
     "svg.hashsalt": "cogmaze",
     "axes.edgecolor": style.GREY,
@@ -42,6 +43,18 @@ class Picture(NamedTuple):
     height: int
 
 
+def _tidy(svg: str) -> str:
+    """Drop what no viewer needs, since a report may hold a thousand figures."""
+
+    def shorten(tag: re.Match[str]) -> str:
+        return re.sub(r"(\.\d\d)\d+", r"\1", tag[0]).replace(" \n", " ")
+
+    svg = re.sub(r"<(?:path|use) [^>]*>", shorten, svg)
+    svg = re.sub(r'(?<=<g) id="\w+"|(?<=>)\n *', "", svg)
+    # XML has no way to write control characters, and one would break the whole image.
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "\ufffd", svg)
+
+
 class Gallery:
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
@@ -61,9 +74,8 @@ class Gallery:
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = Figure((width, height))
             ax = plot(*arguments, ax=figure.add_axes(box))
-            figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-        # XML has no way to write these, and one of them would break the whole image.
-        text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "\ufffd", svg.getvalue())
+            figure.savefig(svg, format="svg", dpi=125, metadata={"Date": None, "Creator": None})
+        text = _tidy(svg.getvalue())
         self.files[self._file_name(name)] = text
         source = "data:image/svg+xml;base64," + base64.b64encode(text.encode()).decode()
         description = ax.get_title("left").replace(r"\$", "$")

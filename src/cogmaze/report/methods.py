@@ -6,8 +6,9 @@ from cogmaze.analysis.predictive import N_RUNS
 from cogmaze.errors import listing
 from cogmaze.inference.comparison import N_RESAMPLES
 from cogmaze.inference.groups import N_BOOTSTRAPS, N_PERMUTATIONS
+from cogmaze.report.overview import on_search
 from cogmaze.report.results import Outcome, Recovery, Results
-from cogmaze.report.verdict import VARIANT_WORDS, join, on_search
+from cogmaze.report.verdict import VARIANT_WORDS, join
 
 CITATION = (
     "“Capturing Optimal and Suboptimal behavior Of Agents Via Structure Learning Of Their "

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import maze_figures, subject_figures, summary_figures, verdict
+from cogmaze.report import maze_figures, overview, subject_figures, summary_figures, verdict
 from cogmaze.report.folder import FIGURES, REPORT
 from cogmaze.report.gallery import Frame, Gallery, Picture
 from cogmaze.report.methods import describe_methods
@@ -34,7 +34,7 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[st
         "task": outcomes[0].task,
         "run": (results or outcomes[0]).run,
         "results": results,
-        "caveats": [line for each in outcomes for line in verdict.caveats(each)],
+        "caveats": [line for each in outcomes for line in overview.caveats(each)],
         "maps": _draw_maps(gallery, results or outcomes[0]),
         "recoveries": [_present_recovery(gallery, each) for each in recoveries],
         "methods": describe_methods(results, recoveries),
@@ -165,9 +165,9 @@ def _present_population(gallery: Gallery, results: Results) -> dict[str, Any]:
     tests = results.group_tests
     tested = tests[tests["kind"] == "parameter"]["measure"].unique() if len(tests) else ()
     return {
-        "on_search": verdict.on_search(results),
-        "on_population": verdict.on_population(results),
-        "on_groups": verdict.on_groups(results),
+        "on_search": overview.on_search(results),
+        "on_population": overview.on_population(results),
+        "on_groups": overview.on_groups(results),
         "population_figures": figures,
         "group_figures": [
             gallery.draw(
@@ -189,7 +189,7 @@ def _present_recovery(gallery: Gallery, recovery: Recovery) -> dict[str, Any]:
             for rule, name in list(dict.fromkeys(cases))[:MAX_PARAMETER_FIGURES]
         ]
     return {
-        "sentences": verdict.on_recovery(recovery),
+        "sentences": overview.on_recovery(recovery),
         "matrices": [
             gallery.draw(
                 f"{name} {label}", MATRIX, summary_figures.plot_confusion, recovery, inverse

@@ -26,6 +26,7 @@ def axes(ax: Axes | None) -> Axes:
         import matplotlib.pyplot as plt
 
         ax = plt.figure(layout="constrained").add_subplot()
+    ax.locator_params(nbins=5)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

@@ -87,7 +87,7 @@ def plot_entropy(results: Results, subject: str, ax: Axes | None = None) -> Axes
     routes, ax = _rows(results, "routes", subject), style.axes(ax)
     openings = np.flatnonzero(routes["session"] != routes["session"].shift())[1:] + 0.5
     edges: dict[str, Any] = {"colors": style.PALE, "linewidths": 0.6, "label": "Session\nboundary"}
-    ax.vlines(openings, 0, 1, transform=ax.get_xaxis_transform(), rasterized=True, **edges)
+    ax.vlines(openings, 0, 1, transform=ax.get_xaxis_transform(), **edges)
     dots: dict[str, Any] = {
         "color": style.BLUE,
         "markersize": 2,

@@ -1,20 +1,17 @@
-"""The answer in words. The terminal and the report say the same, and only what the tables hold."""
+"""The answer for one subject, in words. The terminal and the report both take it from here."""
 
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cogmaze.errors import listing
-from cogmaze.report.results import Outcome, Recovery, Results
+from cogmaze.report.results import Results
 
 SETTLED_MARGIN = 6
 FIRM_SUPPORT = 0.8
 FEW_SESSIONS = 5
-WELL_RECOVERED = 0.8
-SIGNIFICANCE = 0.05
 
 VARIANT_WORDS = {
     "as fitted": "As fitted",
@@ -207,97 +204,3 @@ class Verdict:
                 f"a bit, but {row['adjusted_slope']:.2f} ± {row['adjusted_slope_se']:.2f} when "
                 "adjusted for route and training: the two disagree."
             )
-
-
-def caveats(results: Outcome) -> list[str]:
-    """Return what holds for the whole run."""
-    run = results.run
-    said = [f'Skipped subject "{name}": {why}' for name, why in run["skipped"].items()]
-    said += [f"Failed, and left out: {failure}" for failure in run["failures"][:10]]
-    if len(run["failures"]) > 10:
-        said.append(f"{len(run['failures']) - 10} more failures are listed in run.json.")
-    return said
-
-
-def on_search(results: Results) -> list[str]:
-    if not (search := results.run.get("search")):
-        return []
-    maps, memory = f"{2 ** search['approaches']:,}", join(list(map(str, search["memory"])))
-    most = results.fits.groupby("subject").size().max()
-    how = (
-        f"The search was exhaustive: all {maps} maps"
-        if search["exhaustive"]
-        else f"The search was local, from several starts: only some of the {maps} maps"
-    )
-    terms = " Terms were added and dropped stepwise." * search["terms"]
-    return [f"{how}, with each rule and memory {memory}.{terms} Up to {most:,} fits a subject."]
-
-
-def on_population(results: Results) -> list[str]:
-    said = []
-    if len(results.population):
-        for kind, rows in results.population.groupby("kind", sort=False):
-            top = rows.loc[rows["frequency"].idxmax()]
-            figures = (
-                f"frequency {top['frequency']:.0%}, protected exceedance probability "
-                f"{top['protected_exceedance']:.2f}"
-            )
-            said.append(
-                f"The commonest {kind} is {top['name']} ({figures})."
-                if top["protected_exceedance"] >= 1 - SIGNIFICANCE
-                else f"No {kind} is clearly the commonest (at best {top['name']}: {figures})."
-            )
-    best_baseline = results.baselines.groupby("subject")["bic"].min()
-    best = results.best.set_index("subject")["bic"]
-    if len(best) > 1 and (beaten := (best_baseline[best.index] <= best + 1e-6).sum()):
-        said.append(
-            f"For {beaten} of {len(best)} subjects, a baseline that learns nothing beats every "
-            "candidate."
-        )
-    return said
-
-
-def on_groups(results: Results) -> list[str]:
-    groups, tests = results.table("groups"), results.group_tests
-    if groups.empty:
-        return []
-    sizes = join([f"{row.n_subjects} {row.group}" for row in groups.itertuples()])
-    said = [
-        f"Compared: {sizes}. Parameters are those of {groups['common_model'].iloc[0]}, the "
-        "commonest model in the pooled subjects."
-    ]
-    found: Any = tests[tests["p_holm"] < SIGNIFICANCE].itertuples() if len(tests) else ()
-    for row in found:
-        what = f"The {'median' if row.kind == 'parameter' else 'frequency of'} {row.measure}"
-        effect = "" if pd.isna(row.cliffs_delta) else f"Cliff's delta {row.cliffs_delta:.2f}; "
-        said.append(
-            f"{what} is {row.value_a:.3g} in {row.group_a} and {row.value_b:.3g} in {row.group_b} "
-            f"(95% interval of the difference {row.ci_low:.2g} to {row.ci_high:.2g}; {effect}"
-            f"p = {row.p_holm:.2g} after Holm's correction)."
-        )
-    if len(said) == 1:
-        said.append(f"None of the {len(tests)} differences tested survives Holm's correction.")
-    return said
-
-
-def on_recovery(recovery: Recovery) -> list[str]:
-    run, recovered = recovery.run, recovery.recovered
-    origin = f"in the image of {recovery.subject}" if recovery.subject else "from the task alone"
-    said = [
-        f"In {run['simulations']} simulations of each of {len(recovered)} models, {origin} "
-        f"({run['sessions']} sessions, {run['routes']:,} routes), the true model won "
-        f"{recovered.mean():.1%} of the time."
-    ]
-    for model, share in recovered[recovered < WELL_RECOVERED].items():
-        rivals = recovery.confusion.query("simulated == @model and fitted != @model")
-        rival = rivals.loc[rivals["probability"].idxmax()]
-        said.append(
-            f"{model} won only {share:.0%} of its own simulations, and was most often taken for "
-            f"{rival['fitted']} ({rival['probability']:.0%})."
-        )
-    if len(said) == 1 and len(recovered) > 1:
-        said.append(
-            f"Each won {recovered.min():.0%} or more of its own, so on such data these models can "
-            "be told apart, if one of them is true."
-        )
-    return said
