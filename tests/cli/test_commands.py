@@ -91,6 +91,7 @@ def test_the_same_seed_gives_the_same_simulation(tmp_path):
         ("fit DATA --out out --jobs 0", "1 or more"),
         ("fit DATA --out out --task tmase", 'Did you mean "tmaze"'),
         ("fit DATA --out DATA", "is a file"),
+        ("fit DATA --out .", "You are working in"),
         ("search DATA --out out --memory 6", "from 0 to 5"),
         ("recover DATA --out out", "--subject: sim1, sim2"),
         ("recover --out out --routes 99999999", "1,000,000 routes"),

@@ -1,3 +1,4 @@
+import enum
 import os
 import subprocess
 import sys
@@ -83,3 +84,31 @@ def test_a_mistake_in_a_rule_is_named(tmp_path, small_csv, line, message):
     (tmp_path / "mine.py").write_text(text)
     with pytest.raises(cogmaze.CogmazeError, match=message):
         cogmaze.fit(cogmaze.read_visits(small_csv), "Paths.Mine", rules=[tmp_path / "mine.py"])
+
+
+def test_a_rule_s_digest_follows_an_enum():
+    def rule_with(pay):
+        gains = enum.Enum("Gains", {"PAY": pay})
+
+        class Mine(cogmaze.Rule):
+            def after_choice(self, step):
+                self.value[step.action] += gains.PAY.value
+
+        return define(Mine)
+
+    assert rule_with(1.0) != rule_with(3.0)
+
+
+def test_an_error_may_be_returned_only_sometimes_and_an_edited_rule_is_not_replayed(
+    tmp_path, small_csv
+):
+    rule = tmp_path / "rule.py"
+    rule.write_text(
+        ARL.read_text().replace("return error", "return error if step.reward else None")
+    )
+    results = cogmaze.fit(cogmaze.read_visits(small_csv), "Paths.ARL", rules=[rule], quick=True)
+    choices = results.by_choice("sim1")
+    assert (choices["prediction_error"].notna() == (choices["reward"] > 0)).all()
+    rule.write_text(ARL.read_text().replace("+= self.alpha", "-= self.alpha"))
+    with pytest.raises(cogmaze.CogmazeError, match="has changed since"):
+        results.by_choice("sim1")

@@ -18,7 +18,7 @@ CONVERGED = {"max_iter": 5000, "tolerance": 1e-12}
 def test_model_selection_agrees_with_an_independent_implementation(seed, n, k, spread):
     evidence = np.random.default_rng(seed).normal(-500, spread, (n, k))
     theirs = GroupBMC(evidence.T, np.full(k, 1 / k), **CONVERGED).get_result()
-    ours = select(evidence, list("abcdef"[:k]))
+    ours = select(evidence, {"model": list("abcdef"[:k])}, seed=0)
     np.testing.assert_allclose(ours["frequency"], theirs.frequency_mean, atol=1e-3)
     np.testing.assert_allclose(ours["exceedance"], theirs.exceedance_probability, atol=1e-3)
     protected = theirs.protected_exceedance_probability
@@ -28,10 +28,20 @@ def test_model_selection_agrees_with_an_independent_implementation(seed, n, k, s
 @given(st.integers(0, 1000))
 def test_family_selection_agrees_too(seed):
     evidence = np.random.default_rng(seed).normal(0, 3, (15, 5))
-    theirs = GroupBMC(evidence.T, partitions=[[1, 2, 5], [3, 4]], **CONVERGED).get_result()
-    ours = select(evidence, list("aabba"))
+    theirs = GroupBMC(
+        evidence.T, np.full(5, 0.2), partitions=[[1, 2, 5], [3, 4]], **CONVERGED
+    ).get_result()
+    ours = select(evidence, {"rule": list("aabba")}, seed=0)
     np.testing.assert_allclose(ours["frequency"], theirs.frequency_mean, atol=1e-3)
     np.testing.assert_allclose(ours["exceedance"], theirs.exceedance_probability, atol=1e-3)
+
+
+def test_a_chance_lead_between_near_twins_has_little_support():
+    rng, names = np.random.default_rng(0), {"model": list("abcdef")}
+    twins = [rng.normal([0, 0, -50, -50, -50, -50], 0.25, (20, 6)) for _ in range(20)]
+    leaders = pd.concat(select(evidence, names, 0).nlargest(1, "frequency") for evidence in twins)
+    assert (leaders["protected_exceedance"] > 0.95).all()
+    assert (leaders["support"] > 0.95).mean() <= 0.2
 
 
 def compare(groups, strata, estimates):

@@ -39,3 +39,8 @@ def test_assumed_values_are_simulated_but_still_fitted():
     assert recovery.table("sources").set_index("parameter")["value"]["alpha"] == 0.4
     alpha = recovery.parameter_recovery.query("parameter == 'alpha'")
     assert alpha["estimated"].nunique() == 5
+
+
+def test_settings_apply_to_what_is_simulated_as_well_as_to_what_is_fitted():
+    recovery = cogmaze.recover(models="Turns.DRL", simulations=1, fixed={"lambda": 0.1})
+    assert recovery.table("sources").set_index("parameter")["value"]["lambda"] == 0.1

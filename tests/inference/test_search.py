@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import simulated, task_from
 
@@ -55,3 +56,19 @@ def test_the_real_rats_have_better_maps_than_the_paper_s_six(paper_rats):
     np.testing.assert_allclose(results.best["bic"], [2968.28, 2051.53], atol=0.02)
     again = cogmaze.estimate(paper_rats, results.best_model("rat1"))
     assert again["bic"][0] == results.best["bic"][0]
+
+
+def test_each_subject_s_winner_takes_part_in_the_selection_across_subjects():
+    tables = [
+        cogmaze.simulate(model, "wtrack", values=values).assign(subject=model)
+        for model, values in (
+            ("Paths@2.DRL+habit", {"habit_weight": -2}),
+            ("Turns@2.DRL+bias", {"bias_0-J-2": 3}),
+        )
+    ]
+    data = cogmaze.read_visits(pd.concat(tables), "wtrack")
+    results = cogmaze.search(data, memory=2, terms=True, quick=True, intervals="Paths@3.CoACA")
+    assert set(results.best["model"]) <= set(results.population["name"])
+    assert (
+        results.parameters.query("model == 'Paths@3.CoACA' and not fixed")["ci_low"].notna().all()
+    )

@@ -30,6 +30,7 @@ def test_the_verdicts_on_the_real_rats_give_each_doubt(paper_results):
     assert "7.3 BIC points is all from the parameter penalty" in rat1.details[0]
     assert "Fixed, which learns nothing, beats all 12 candidates" in rat5.headline
     assert "does not learn the task" not in rat5.headline
+    assert not rat5.shows_no_learning
     for verdict in (rat1, rat5):
         details = " ".join(verdict.details)
         assert "the data do not settle the map" in verdict.headline
@@ -93,3 +94,14 @@ def test_fixed_by_hand_with_memory_and_holdout():
     assert found["log_likelihood"]["Fixed"] == pytest.approx(np.log((2 / 3) ** 2 / 3))
     assert found["holdout_loss"]["Fixed"] == pytest.approx(-np.log(3.5 / 4 * 1.5 / 4) / 2)
     assert found["holdout_loss"]["Fixed@2"] == pytest.approx(-np.log(1.5 / 2 * 1.5 / 4) / 2)
+
+
+def test_a_variant_that_changes_no_model_is_not_claimed_as_a_check():
+    data = simulated("Paths.DRL", "wtrack", sessions=3)
+    results = cogmaze.fit(data, "Paths.DRL", fixed={"inverse_temperature": 2})
+    assert list(results.robustness["variant"]) == [
+        "as fitted",
+        "carry",
+        "temperature+bias+habit",
+        "AIC",
+    ]

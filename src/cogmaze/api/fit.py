@@ -12,7 +12,7 @@ from cogmaze.engine.replay import Replay, as_row
 from cogmaze.engine.terms import BIAS_PREFIX
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.fitting import Fitter, Request
-from cogmaze.inference.search import Space, search_maps, search_terms, weigh_places
+from cogmaze.inference.search import Space, search_maps, search_terms, share_winners, weigh_places
 from cogmaze.report.results import Results
 from cogmaze.rules.definition import RuleSource
 from cogmaze.task.representation import check_memory
@@ -104,10 +104,11 @@ def search(
             search_terms(study.fitter, space, study.training)
         places = pd.DataFrame(
             row
-            for subject, fits in study.fits.items()
+            for subject, fits in study.fits().items()
             if space.is_exhaustive
             for row in weigh_places(space, subject, fits)
         )
+        share_winners(study.fitter, study.fits(), study.profiled)
         extent = {
             "exhaustive": space.is_exhaustive,
             "approaches": len(space.approaches),

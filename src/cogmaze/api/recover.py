@@ -59,6 +59,7 @@ def recover(
         refuse_a_plan(sessions, routes)
         experiment = copy_experiment(data.task, data.subjects[0])
 
+    code = settings.code(experiment.task)
     catalogue = settings.catalogue(experiment.task)
     candidates = catalogue.candidates(as_list(models))
     assuming = catalogue.with_settings(assume or {})
@@ -89,7 +90,7 @@ def recover(
         "assume": {name: float(value) for name, value in (assume or {}).items()},
         "failures": runner.failures,
     }
-    return Recovery(experiment.task, run, tables, settings.code(experiment.task))
+    return Recovery(experiment.task, run, tables, code)
 
 
 def refuse_a_plan(sessions: int | None, routes: int | None) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,14 @@ from cogmaze.engine.model import Model
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference import tables as tabulate
 from cogmaze.inference.candidates import Catalogue
-from cogmaze.inference.fitting import Fit, Fitter, lowest_bic, try_rules
+from cogmaze.inference.fitting import Fitter, lowest_bic, try_rules
 from cogmaze.inference.groups import compare_groups, describe_groups, read_design
 from cogmaze.inference.intervals import find_intervals
 from cogmaze.inference.jobs import Runner
 from cogmaze.inference.no_learning import switch_off_learning
-from cogmaze.inference.population import select_in_population
+from cogmaze.inference.population import families_of, log_evidence, select
 from cogmaze.inference.robustness import check_robustness
+from cogmaze.inference.tables import Fits
 from cogmaze.report.results import Results
 from cogmaze.tracking.heatmaps import position_density
 
@@ -38,13 +38,14 @@ class Study:
         candidates: Sequence[Model] = (),
     ) -> None:
         self.data, self.catalogue, self.options, self.runner = data, catalogue, options, runner
+        self.code = options.code(data.task)
         self.fitter = Fitter(runner, options.optimizer, options.seed)
         self.design = read_design(data, options.group, options.strata) if options.group else None
         self.training = [self._training_part(subject) for subject in data]
         self.whole = dict(zip(self.training, data, strict=True))
-        self.profiled = {catalogue.model(n).name for n in options.intervals if n != "all"}
-        if candidates and (strangers := self.profiled - {model.name for model in candidates}):
-            raise CogmazeError(f"Intervals need a fit: add --model {min(strangers)}.")
+        self.profiled = [catalogue.model(name) for name in options.intervals if name != "all"]
+        if candidates and (strangers := [m for m in self.profiled if m not in candidates]):
+            raise CogmazeError(f"Intervals need a fit: add --model {strangers[0].name}.")
         simplest = catalogue.representations()[0]
         every_rule = (catalogue.build(simplest, rule) for rule in catalogue.rules)
         try_rules(candidates or every_rule, data.subjects[0])
@@ -64,30 +65,24 @@ class Study:
             )
         return part
 
-    @cached_property
-    def fits(self) -> dict[Subject, list[Fit]]:
-        """Each subject's fits when first asked for: the candidates, before any checks."""
-        fits = {}
+    def fits(self) -> Fits:
+        """Return all that has been fitted, for the subjects that some model can account for."""
+        fits = {subject: self.fitter.fits(subject) for subject in self.training}
+        return {s: found for s, found in fits.items() if any(f.bic < np.inf for f in found)}
+
+    def conclude(self, command: str, details: dict[str, Any], **extra: pd.DataFrame) -> Results:
+        options, fits = self.options, self.fits()
         for subject in self.training:
-            found = self.fitter.fits(subject)
-            if any(np.isfinite(fit.log_likelihood) for fit in found):
-                fits[subject] = found
-            elif found:
+            if subject not in fits and self.fitter.fits(subject):
                 self.runner.failures.append(f"{subject.name}: every model's values diverge.")
         if not fits:
             raise CogmazeError(f"Nothing could be fitted. {listing(self.runner.failures, 3)}")
-        return fits
-
-    def conclude(self, command: str, details: dict[str, Any], **extra: pd.DataFrame) -> Results:
-        options, fits = self.options, self.fits
         winners = {subject: lowest_bic(found) for subject, found in fits.items()}
         profiled = [
             (subject, fit)
             for subject, found in fits.items()
             for fit in found
-            if fit is winners[subject]
-            or fit.model.name in self.profiled
-            or "all" in options.intervals
+            if fit is winners[subject] or fit.model in self.profiled or "all" in options.intervals
         ]
         intervals = find_intervals(self.runner, profiled)
         tables = {
@@ -106,17 +101,22 @@ class Study:
         tables["position_density"] = position_density(self.data, options.window)
         run = options.provenance(command, self.catalogue, self.data) | details
         run |= {"not_simulated": not_simulated, "failures": self.runner.failures}
-        code = options.code(self.data.task)
-        return Results(self.data.task, run, tables, code, self.data, tuple(options.rules))
+        return Results(self.data.task, run, tables, self.code, self.data, tuple(options.rules))
 
     def _across_subjects(
         self, fits: pd.DataFrame, parameters: pd.DataFrame
     ) -> dict[str, pd.DataFrame]:
-        tables = {"population": select_in_population(fits)} if len(self.fits) > 1 else {}
+        evidence, seed = log_evidence(fits), self.options.seed
+        if len(evidence) < 2 or evidence.empty:
+            return {}
+        families = families_of(fits, list(evidence))
+        tables = {"population": select(evidence.to_numpy(), families, seed)}
         if self.design is not None:
-            common, tests = compare_groups(self.design, fits, parameters, self.options.seed)
-            by_group = fits.groupby(fits["subject"].map(self.design["group"]).rename("group"))
-            frequencies = {group: select_in_population(rows) for group, rows in by_group}
+            common, tests = compare_groups(self.design, fits, parameters, seed)
+            frequencies = {
+                group: select(rows.to_numpy(), families, seed)
+                for group, rows in evidence.groupby(self.design["group"])
+            }
             tables |= {
                 "subject_groups": self.design["group"].rename_axis("subject").reset_index(),
                 "groups": describe_groups(self.design, self.data.summary, parameters, common),

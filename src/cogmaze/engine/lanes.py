@@ -174,9 +174,13 @@ def first_lane(typing_context: Any, number: Any) -> Any:
     """Return the first parameter set's value; NaN for the None of a rule with no such number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
-        if number == types.none:
-            return ir.DoubleType()(math.nan)
-        vector = context.cast(builder, arguments[0], number, lanes)
-        return builder.extract_element(vector, ir.IntType(32)(0))
+        kind = types.Optional(lanes)
+        given = context.make_helper(
+            builder, kind, context.cast(builder, arguments[0], number, kind)
+        )
+        first = builder.extract_element(given.data, ir.IntType(32)(0))
+        return builder.select(
+            cgutils.as_bool_bit(builder, given.valid), first, first.type(math.nan)
+        )
 
     return types.float64(number), generate

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from cogmaze.checksum import checksum
 from cogmaze.engine.chart import Chart, draw_chart
-from cogmaze.engine.terms import BIAS_LIMIT, TERM_PARAMETERS, TERMS, bias_slots
+from cogmaze.engine.terms import BIAS_LIMIT, BIAS_PREFIX, TERM_PARAMETERS, TERMS, bias_slots
 from cogmaze.errors import CogmazeError
 from cogmaze.rules import Parameter
 from cogmaze.rules.definition import Definition
@@ -80,6 +80,11 @@ class Model:
             raise CogmazeError(
                 f"The rule {self.rule.name} and a term both have a parameter {min(clash)}. "
                 "Rename it in the rule, or list the term in the rule's redundant_terms."
+            )
+        if taken := [name for name in self.rule.parameters if name.startswith(BIAS_PREFIX)]:
+            raise CogmazeError(
+                f"In the rule {self.rule.name}, rename {taken[0]}: names that begin with "
+                f'"{BIAS_PREFIX}" belong to the term bias.'
             )
         return self._settle(self.rule.parameters | added, "temperature" in self.terms)
 

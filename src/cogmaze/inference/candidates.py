@@ -30,7 +30,7 @@ class Catalogue:
         free: Iterable[str] = (),
         bounds: Mapping[str, tuple[float, float]] | None = None,
     ) -> Self:
-        """Fix, free or bound parameters, each named as ``alpha`` or as ``DRL.alpha``."""
+        """Also fix, free or bound these parameters, named as ``alpha`` or ``DRL.alpha``."""
         bounds = bounds or {}
         if both := set(free) & set(fixed):
             raise CogmazeError(f"{min(both)} is both set and free. Choose one.")
@@ -41,7 +41,7 @@ class Catalogue:
             parameter, rule = scope(name)
             rule = rule and look_up(rule, self.rules, "rule")
             settings.append(Setting(parameter, rule, fixed.get(name), bounds.get(name)))
-        return replace(self, settings=tuple(settings))
+        return replace(self, settings=(*self.settings, *settings))
 
     def model(self, name: str) -> Model:
         """Read a name such as ``Turns@2.DRL+habit``."""

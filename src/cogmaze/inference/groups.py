@@ -12,7 +12,9 @@ from cogmaze.engine.terms import BIAS_PREFIX
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.inference.population import families_of, log_evidence, posterior_counts
 
-N_PERMUTATIONS = 4999
+MIN_PERMUTATIONS = 4999
+# So that the smallest possible p is still 0.02 after Holm's correction.
+PERMUTATIONS_A_TEST = 100
 N_BOOTSTRAPS = 2000
 MAX_GROUPS = 8
 MIN_FREQUENCY = 0.05
@@ -72,8 +74,11 @@ def compare_groups(
     estimates = _common_estimates(parameters, common).loc[evidence.index]
 
     rng, tables = np.random.default_rng(seed), []
-    for a, b in combinations(sorted(design["group"].unique()), 2):
-        pair = _Pair(design, a, b, rng)
+    pairs = list(combinations(sorted(design["group"].unique()), 2))
+    n_tests = len(pairs) * (families.shape[1] + estimates.shape[1])
+    n_permutations = max(MIN_PERMUTATIONS, PERMUTATIONS_A_TEST * n_tests)
+    for a, b in pairs:
+        pair = _Pair(design, a, b, n_permutations, rng)
         table = pd.concat(
             [
                 pair.test_means(lambda sample: frequencies(sample) @ families.to_numpy()),
@@ -86,7 +91,7 @@ def compare_groups(
         tables.append(head.join(table))
     tests = pd.concat(tables, ignore_index=True)
     tests["p_holm"] = multipletests(tests["p_value"], method="holm")[1] if len(tests) else []
-    return common, tests
+    return common, tests.assign(permutations=n_permutations)
 
 
 def _families_worth_testing(fits: pd.DataFrame, models: list[str], pooled: Floats) -> pd.DataFrame:
@@ -112,11 +117,13 @@ def _common_estimates(parameters: pd.DataFrame, model: str) -> pd.DataFrame:
 class _Pair:
     """Two groups, with the permutations and bootstrap samples that all their tests share."""
 
-    def __init__(self, design: pd.DataFrame, a: str, b: str, rng: np.random.Generator) -> None:
+    def __init__(
+        self, design: pd.DataFrame, a: str, b: str, n_permutations: int, rng: np.random.Generator
+    ) -> None:
         self.in_a, self.in_b = ((design["group"] == name).to_numpy() for name in (a, b))
         self.either = self.in_a | self.in_b
         # The first row holds the true labels.
-        self.shuffled_b = np.tile(self.in_b, (1 + N_PERMUTATIONS, 1))
+        self.shuffled_b = np.tile(self.in_b, (1 + n_permutations, 1))
         for stratum in design["stratum"].unique():
             members = self.either & (design["stratum"] == stratum).to_numpy()
             self.shuffled_b[1:, members] = rng.permuted(self.shuffled_b[1:, members], axis=1)

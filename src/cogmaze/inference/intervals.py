@@ -74,7 +74,7 @@ def _find_limit(likelihood: Likelihood, peak: Floats, name: str, bound: int) -> 
         if z < Z and position == bound:
             return bound
         if abs(z - Z) < Z_TOLERANCE:
-            break
+            return float(position)
         if z < Z:
             inside, others = (distance, z), summit.point
         else:
@@ -84,4 +84,5 @@ def _find_limit(likelihood: Likelihood, peak: Floats, name: str, bound: int) -> 
         else:
             part = (Z - inside[1]) / (outside[1] - inside[1])
             distance = inside[0] + min(max(part, 0.1), 0.9) * (outside[0] - inside[0])
-    return float(position)
+    # The profile jumps here. The nearest point known to lie outside errs on the wide side.
+    return float(peak[axis] + direction * outside[0]) if outside else bound

@@ -4,16 +4,18 @@ The method is that of Stephan and colleagues (2009), with the protection against
 differences of Rigoux and colleagues (2014). Log evidence is taken as -BIC/2.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import digamma, expit, gammainc, gammaln, logsumexp
 
 from cogmaze.arrays import Floats
+from cogmaze.inference.comparison import share_of_win
 
 MAX_ITERATIONS = 2000
 TOLERANCE = 1e-5
+N_RESAMPLES = 500
 
 
 def posterior_counts(evidence: Floats, prior: Floats, membership: Floats) -> Floats:
@@ -45,32 +47,41 @@ def exceedance(counts: Floats) -> Floats:
     return found / found.sum()
 
 
-def select(evidence: Floats, families: Sequence[str]) -> pd.DataFrame:
-    """Return each family's frequency and exceedance probabilities.
+def select(evidence: Floats, families: Mapping[str, Sequence[str]], seed: int) -> pd.DataFrame:
+    """Return the frequency and exceedance probabilities of each family of models.
 
-    `families` names each model's family. Each family has the same prior, 1/K, shared equally
-    among its models. For plain model selection, make each model a family of its own.
+    `families` gives, for each way of sorting the models, each model's family. Each of the K
+    models has a prior of 1/K, and a family has the sum of its models' counts.
     """
-    family, names = pd.factorize(np.array(families))
-    prior = 1 / (len(names) * np.bincount(family)[family])
-    counts = posterior_counts(evidence, prior, np.ones((1, len(evidence))))[0]
+    n_subjects, n_models = evidence.shape
+    prior = np.full(n_models, 1 / n_models)
+    rng = np.random.default_rng(seed)
+    resamples = rng.multinomial(n_subjects, np.full(n_subjects, 1 / n_subjects), N_RESAMPLES)
+    samples = posterior_counts(evidence, prior, np.vstack([np.ones(n_subjects), resamples]))
 
+    counts = samples[0]
     expected = digamma(counts) - digamma(counts.sum())
     divergence = _log_beta(prior) - _log_beta(counts) + (counts - prior) @ expected
     free_energy = logsumexp(evidence + expected, axis=1).sum() - divergence
     all_equally_common = logsumexp(evidence + np.log(prior), axis=1).sum()
     risk = expit(all_equally_common - free_energy)
 
-    totals = np.bincount(family, counts).astype(np.float64)
-    unprotected = exceedance(totals)
-    return pd.DataFrame(
-        {
-            "name": names,
-            "frequency": totals / totals.sum(),
+    tables = []
+    for kind, family in families.items():
+        members = pd.get_dummies(pd.Series(family), dtype=float)[list(dict.fromkeys(family))]
+        totals = samples @ members.to_numpy()
+        unprotected = exceedance(totals[0])
+        columns = {
+            "name": members.columns,
+            "frequency": totals[0] / totals[0].sum(),
             "exceedance": unprotected,
-            "protected_exceedance": (1 - risk) * unprotected + risk / len(names),
+            "protected_exceedance": (1 - risk) * unprotected + risk * members.mean().to_numpy(),
+            # Between near twins the method gives all to whichever is ahead, by however little.
+            # Resampling the subjects shows whether that lead is real.
+            "support": share_of_win(-totals[1:]).mean(axis=0),
         }
-    )
+        tables.append(pd.DataFrame({"kind": kind} | columns))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def _log_beta(counts: Floats) -> float:
@@ -88,15 +99,3 @@ def families_of(fits: pd.DataFrame, models: Sequence[str]) -> dict[str, list[str
     described = fits.drop_duplicates("model").set_index("model", drop=False).loc[list(models)]
     kinds = ("model", "rule", "representation")
     return {kind: list(described[kind]) for kind in kinds if described[kind].nunique() > 1}
-
-
-def select_in_population(fits: pd.DataFrame) -> pd.DataFrame:
-    """Select among models, rules and representations, given a table of all subjects' fits."""
-    evidence = log_evidence(fits)
-    tables = {
-        kind: select(evidence.to_numpy(), families)
-        for kind, families in families_of(fits, list(evidence)).items()
-    }
-    if not tables:
-        return pd.DataFrame()
-    return pd.concat(tables, names=["kind"]).reset_index("kind").reset_index(drop=True)

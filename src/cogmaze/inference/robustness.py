@@ -29,14 +29,23 @@ def check_robustness(
         for subject, found in fits.items()
         for variant in (() if quick else VARIANTS)
     }
+    # A variant that changes no model, as when the user has fixed the temperature, is no check.
+    requests = {key: batch for key, batch in requests.items() if any(map(_is_new, batch))}
     fitter.fit("Checking robustness", (r for batch in requests.values() for r in batch))
     for subject, found in fits.items():
         winner = lowest_bic(found)
         yield _judge(subject, AS_FITTED, found, winner)
-        for variant in () if quick else VARIANTS:
-            if refitted := fitter.fits(subject, (r.model for r in requests[subject, variant])):
+        for variant in VARIANTS:
+            models = (request.model for request in requests.get((subject, variant), ()))
+            if refitted := fitter.fits(subject, models):
                 yield _judge(subject, variant, refitted, winner)
         yield _judge(subject, "AIC", found, winner, attrgetter("aic"))
+
+
+def _is_new(request: Request) -> bool:
+    assert request.like is not None
+    new, old = request.model, request.like.model
+    return (new.parameters, "carry" in new.terms) != (old.parameters, "carry" in old.terms)
 
 
 def shortlist(fits: Sequence[Fit]) -> list[Fit]:

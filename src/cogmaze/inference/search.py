@@ -1,6 +1,7 @@
 """Searching over maps, memories and terms."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, compress, product
@@ -18,6 +19,7 @@ from cogmaze.task.representation import Representation, essence, represent
 
 SEARCHED_TERMS = ("temperature", "bias", "habit", "forget")
 RANDOM_STARTS = 2
+MAX_SHARED_WINNERS = 24
 
 Climber = tuple[Subject, Fit]
 
@@ -127,6 +129,16 @@ def search_terms(fitter: Fitter, space: Space, subjects: Sequence[Subject]) -> N
             fitter.fit("Searching maps, with terms", sweep)
         _descend(fitter, stage, leaders, space.nearby)
         settled = leaders
+
+
+def share_winners(fitter: Fitter, fits: Mapping[Subject, list[Fit]], wanted: list[Model]) -> None:
+    """Fit the commonest winners, and any `wanted` models, to every subject.
+
+    Each subject's search goes its own way, and subjects can be compared only on shared models.
+    """
+    winners = Counter(lowest_bic(found).model for found in fits.values())
+    models = [model for model, _ in winners.most_common(MAX_SHARED_WINNERS)] + wanted
+    fitter.fit("Sharing winners", (Request(s, model) for s in fits for model in models))
 
 
 def _descend(

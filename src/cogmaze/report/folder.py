@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -34,6 +34,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise CogmazeError(f"{nearest} is a file. Name a new folder for the results.")
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise CogmazeError(f"You are working in {folder.resolve()}. Name a new folder within it.")
     if not os.access(nearest.resolve().parent if nearest == folder else nearest, os.W_OK):
         raise CogmazeError(f"{folder}: you may not write there. Name another folder.")
     if folder.exists() and any(folder.iterdir()):
@@ -53,10 +55,11 @@ def save(outcome: Outcome, folder: Path, overwrite: bool) -> Path:
     earlier = draft.with_name(draft.name + ".earlier")
     draft.mkdir(parents=True)
     try:
-        if (target / RUN).is_file():
-            _keep_users_files(target, draft)
         _write(outcome, draft)
         check_destination(folder, overwrite)
+        if (target / RUN).is_file():
+            _refuse_to_cover(target, _read_run(draft)["files"])
+            _keep_users_files(target, draft)
         if target.exists():
             target.rename(earlier)
         draft.rename(target)
@@ -66,6 +69,12 @@ def save(outcome: Outcome, folder: Path, overwrite: bool) -> Path:
         for leftover in (draft, earlier):
             shutil.rmtree(leftover, ignore_errors=True)
     return folder
+
+
+def _refuse_to_cover(folder: Path, names: Iterable[str]) -> None:
+    for name in sorted(set(names) - set(_read_run(folder)["files"])):
+        if os.path.lexists(folder / name):
+            raise CogmazeError(f"This would replace your own file {folder / name}. Move it first.")
 
 
 def _keep_users_files(earlier: Path, draft: Path) -> None:
@@ -87,8 +96,6 @@ def _write(outcome: Outcome, folder: Path) -> None:
     texts |= render([outcome])
     tables = {f"{name}.csv": table for name, table in outcome.tables.items()}
     files = [RUN, *tables, *([RECORDS] if isinstance(outcome, Results) else []), *texts]
-    if clash := [name for name in files if os.path.lexists(folder / name)]:
-        raise CogmazeError(f"The results would replace your own file {clash[0]}. Move it first.")
     for name, table in tables.items():
         write_csv(table, folder / name)
     if isinstance(outcome, Results):
@@ -204,6 +211,7 @@ def rebuild_report(folders: Sequence[str | PathLike[str]], subjects: Sequence[st
 
     texts = render([load_results(folder) for folder in folders], subjects)
     folder = Path(folders[0])
+    _refuse_to_cover(folder, texts)
     run = _read_run(folder)
     run["files"] = list(dict.fromkeys([*run["files"], *texts]))
     _write_texts(folder, texts | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})

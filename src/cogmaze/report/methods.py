@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from cogmaze.analysis.predictive import N_RUNS
 from cogmaze.errors import listing
 from cogmaze.inference.comparison import N_RESAMPLES
-from cogmaze.inference.groups import N_BOOTSTRAPS, N_PERMUTATIONS
+from cogmaze.inference.groups import N_BOOTSTRAPS
+from cogmaze.inference.robustness import MAX_REFITTED, SHORTLISTED_MAPS
 from cogmaze.report.overview import on_search
 from cogmaze.report.results import Outcome, Recovery, Results
 from cogmaze.report.verdict import VARIANT_WORDS, join
@@ -65,6 +66,10 @@ def _on_fitting(results: Results) -> Iterator[str]:
     else:
         yield f"The candidates were {listing(fits['model'].unique(), 24)}."
     yield f"Each was fitted to each subject by maximum likelihood, {_how(results)}."
+    held = results.parameters.query("parameter == 'inverse_temperature' and fixed").merge(fits)
+    held = held.drop_duplicates(["rule", "estimate"])
+    if temperatures := [f"{row.estimate:g} in {row.rule}" for row in held.itertuples()]:
+        yield f"The softmax's inverse temperature, where not fitted, was {join(temperatures)}."
     if options["holdout"]:
         yield (
             f"Only the first {1 - options['holdout']:.0%} of each subject's sessions (rounded up) "
@@ -102,6 +107,8 @@ def _on_checks(results: Results) -> Iterator[str]:
     yield "Intervals are 95% profile-likelihood intervals."
     variants = [VARIANT_WORDS[name] for name in results.robustness["variant"].unique()[1:]]
     yield f"Selection was repeated {join([words[0].lower() + words[1:] for words in variants])}."
+    if len(variants) > 1 and results.fits.groupby("subject").size().max() > MAX_REFITTED:
+        yield f"Those refits covered each subject's {SHORTLISTED_MAPS} leading representations."
     if len(results.predictive):
         yield f"Each best model was run freely {N_RUNS} times through its subject's sessions."
     if results.regression["slope"].notna().any():
@@ -110,11 +117,15 @@ def _on_checks(results: Results) -> Iterator[str]:
             "errors, with and without route indicators and the logarithm of the route's position."
         )
     if len(results.population):
-        yield "Model frequencies come from random-effects Bayesian model selection on -BIC/2."
+        yield (
+            "Model frequencies come from random-effects Bayesian model selection on -BIC/2, among "
+            f"the {(results.population['kind'] == 'model').sum()} models fitted to every subject."
+        )
     if len(results.group_tests):
         strata = results.run["options"]["strata"]
         yield (
-            f"Groups ({results.run['options']['group']}) were compared by {N_PERMUTATIONS:,} "
+            f"Groups ({results.run['options']['group']}) were compared by "
+            f"{results.group_tests['permutations'].iloc[0]:,} "
             f"permutations of the labels{' within ' + join(strata) if strata else ''}, with Holm's "
             f"correction over all {len(results.group_tests)} tests, and intervals from "
             f"{N_BOOTSTRAPS:,} bootstrap samples."
@@ -131,4 +142,5 @@ def _on_recovery(recovery: Recovery) -> str:
         f"{source}{f' (but {assumed})' if assumed else ''}, and every model was fitted to each, "
         f"{_how(recovery)}. Parameter recovery used as many again, with parameters drawn around "
         "those values."
+        + (f" {len(run['failures'])} jobs failed and were left out." if run["failures"] else "")
     )

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from cogmaze.analysis.regression import SIGNIFICANCE
+from cogmaze.inference.comparison import TIE
 from cogmaze.report.results import Outcome, Recovery, Results
 from cogmaze.report.verdict import join
 
 WELL_RECOVERED = 0.8
-SIGNIFICANCE = 0.05
+CLEAR_LEAD = 0.95
 
 
 def caveats(results: Outcome) -> list[str]:
@@ -38,21 +40,23 @@ def on_population(results: Results) -> list[str]:
     if len(results.population):
         for kind, rows in results.population.groupby("kind", sort=False):
             top = rows.loc[rows["frequency"].idxmax()]
+            sureness = top[["protected_exceedance", "support"]]
             figures = (
-                f"frequency {top['frequency']:.0%}, protected exceedance probability "
-                f"{top['protected_exceedance']:.2f}"
+                f"frequency {top['frequency']:.0%}; protected exceedance probability "
+                f"{top['protected_exceedance']:.3f}; ahead in {top['support']:.1%} of resamples of "
+                "the subjects"
             )
             said.append(
                 f"The commonest {kind} is {top['name']} ({figures})."
-                if top["protected_exceedance"] >= 1 - SIGNIFICANCE
+                if sureness.min() >= CLEAR_LEAD
                 else f"No {kind} is clearly the commonest (at best {top['name']}: {figures})."
             )
     best_baseline = results.baselines.groupby("subject")["bic"].min()
     best = results.best.set_index("subject")["bic"]
-    if len(best) > 1 and (beaten := (best_baseline[best.index] <= best + 1e-6).sum()):
+    if len(best) > 1 and (beaten := (best_baseline[best.index] <= best + TIE).sum()):
         said.append(
-            f"For {beaten} of {len(best)} subjects, a baseline that learns nothing beats every "
-            "candidate."
+            f"For {beaten} of {len(best)} subjects, a baseline that learns nothing does as well "
+            "as every candidate, or better."
         )
     checks = results.predictive
     if len(checks) > 1 and (n_failing := (checks["animal_learns"] & ~checks["model_learns"]).sum()):
@@ -99,6 +103,8 @@ def on_recovery(recovery: Recovery) -> list[str]:
         f"({run['sessions']} sessions, {run['routes']:,} routes), the true model won "
         f"{recovered.mean():.1%} of the time."
     ]
+    if run["failures"]:
+        said[0] += " Some jobs failed, and their simulations are missing."
     for model, share in recovered[recovered < WELL_RECOVERED].items():
         rivals = recovery.confusion.query("simulated == @model and fitted != @model")
         rival = rivals.loc[rivals["probability"].idxmax()]

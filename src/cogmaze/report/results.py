@@ -1,5 +1,6 @@
 """What `fit`, `search` and `recover` return."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -9,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from cogmaze.data.subject import Dataset
-from cogmaze.errors import look_up
+from cogmaze.errors import CogmazeError, look_up
 from cogmaze.rules.definition import RuleSource
 from cogmaze.task.task import Task
 
@@ -120,12 +121,25 @@ class Results(Outcome):
 
     def _timecourse(self, subject: str, model: str | None) -> Any:
         from cogmaze.analysis.timecourse import Timecourse
+        from cogmaze.engine.replay import Replay, as_row
         from cogmaze.inference.candidates import Catalogue
         from cogmaze.rules.definition import gather_rules
 
         subject, model = self._find(subject, model)
         fitted = Catalogue(self.task, gather_rules(self.rules)).model(model)
-        return Timecourse(fitted, self.estimates(subject, model), self.data[subject])
+        record, values = self.data[subject], self.estimates(subject, model)
+        fit = self.ranking(subject).set_index("model").loc[model]
+        is_fitted = record.routes_per_session.cumsum() <= fit["n_routes"]
+        if values.keys() != fitted.parameters.keys() or not math.isclose(
+            Replay(fitted, record).by_session(as_row(fitted, values))[0, is_fitted].sum(),
+            fit["log_likelihood"],
+            abs_tol=1e-6,
+        ):
+            raise CogmazeError(
+                f"The rule {fitted.rule.name} has changed since these results were made. Use the "
+                "copy in their folder `code`, or fit again."
+            )
+        return Timecourse(fitted, values, record)
 
 
 class Recovery(Outcome):

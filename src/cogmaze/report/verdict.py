@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from cogmaze.errors import listing
+from cogmaze.inference.comparison import TIE
 from cogmaze.report.results import Results
 
 SETTLED_MARGIN = 6
 FIRM_SUPPORT = 0.8
 FEW_SESSIONS = 5
+EARLY_ROUTES = 100
 
 VARIANT_WORDS = {
     "as fitted": "As fitted",
@@ -37,20 +39,25 @@ class Verdict:
         self.baseline = self.baselines.loc[self.baselines["bic"].idxmin()]
         self.robustness = results.table("robustness", subject)
         self.check = next(results.table("predictive", subject).itertuples(), None)
-        self.counts = results.run["subjects"][subject]
 
     @property
     def loses_to_baseline(self) -> bool:
-        return bool(self.baseline["bic"] <= self.best["bic"] + 1e-6)
+        return bool(self.baseline["bic"] <= self.best["bic"] + TIE)
 
     @property
     def learning_adds_nothing(self) -> bool:
         rows = self.results.table("no_learning", self.subject)
-        return bool(len(rows) and rows["delta_bic"].iloc[0] <= 1e-6)
+        return bool(len(rows) and rows["delta_bic"].iloc[0] <= TIE)
 
     @property
     def shows_no_learning(self) -> bool:
-        return self.loses_to_baseline or self.learning_adds_nothing
+        """`Fixed` is handed the final frequencies, so it can win though the animal improves."""
+        rewarded = self.results.table("routes", self.subject)["reward"] > 0
+        quarter = max(len(rewarded) // 4, 1)
+        early, late = rewarded.head(min(quarter, EARLY_ROUTES)), rewarded.tail(quarter)
+        improves = late.mean() - early.mean() > 2 * np.hypot(early.sem(), late.sem())
+        is_baseline_enough = self.baseline["model"] == "Chance" or not improves
+        return self.learning_adds_nothing or (self.loses_to_baseline and is_baseline_enough)
 
     @property
     def map_is_unsettled(self) -> bool:
@@ -83,11 +90,12 @@ class Verdict:
             figures.append(f"{rival['delta_bic']:.1f} BIC points ahead of {rival['model']}")
         if self.loses_to_baseline:
             name = self.baseline["model"]
-            doubts.append(f"{name}, which learns nothing, beats {self._field} (by {abs(gap):.1f})")
+            outcome = f"beats {self._field} (by {-gap:.1f})" if gap < -0.05 else "does as well"
+            doubts.append(f"{name}, which learns nothing, {outcome}")
         else:
             figures.append(f"{gap:.1f} ahead of the best baseline, {self.baseline['model']}")
             if self.learning_adds_nothing:
-                doubts.append("the same model with no learning does better still")
+                doubts.append("the same model with no learning does as well")
         open_questions = ["the map"] * self.map_is_unsettled + ["the rule"] * self.rule_is_unsettled
         if open_questions:
             doubts.append("the data do not settle " + " or ".join(open_questions))
@@ -124,10 +132,11 @@ class Verdict:
                 f"penalty: {rival['model']} has the higher likelihood, with {rival['n_params']} "
                 f"parameters to its {self.best['n_params']}."
             )
+        fitted = self.results.table("routes", self.subject).head(self.best["n_routes"])
         if np.isnan(self.best["support"]):
             yield "Support cannot be measured: it takes more than one session to resample."
-        elif self.counts["sessions"] < FEW_SESSIONS:
-            yield f"Support rests on only {self.counts['sessions']} sessions, so it is rough."
+        elif (n_sessions := fitted["session"].nunique()) < FEW_SESSIONS:
+            yield f"Support rests on only {n_sessions} sessions, so it is rough."
 
     def _on_baselines(self) -> Iterator[str]:
         likeliest = self.baselines.loc[self.baselines["log_likelihood"].idxmax()]
@@ -140,6 +149,11 @@ class Verdict:
             yield (
                 "These models give no evidence of learning: either the animal does not learn, "
                 "or it learns in a way that none of them describes."
+            )
+        elif self.loses_to_baseline:
+            yield (
+                "The animal does improve, but a fixed policy describes its choices better than "
+                "any of these models' accounts of how."
             )
 
     def _on_robustness(self) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Capturing a rule's functions as they stand: as copies, and as a fingerprint."""
 
 from collections.abc import Callable, Iterator
+from enum import EnumType
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -51,6 +52,8 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
         yield item.co_code, item.co_names
         for constant in item.co_consts:
             yield from fingerprint(constant, seen)
+    elif isinstance(item, EnumType):
+        yield dict(item.__members__)
     else:
         yield getattr(item, "__name__", None) if callable(item) else item
 
