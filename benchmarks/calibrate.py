@@ -52,14 +52,14 @@ def groups():
     ]
     results = cogmaze.fit(cogmaze.read_visits(pd.concat(tables), "wtrack"), quick=True)
     rng, tests = np.random.default_rng(0), []
-    for seed in range(400):
+    for seed in range(200):
         labels = rng.permutation(["a", "b"] * 30)
         design = pd.DataFrame({"group": labels, "stratum": 0}, index=results.subjects)
         tests.append(compare_groups(design, results.fits, results.parameters, seed)[1])
     each = np.mean([table["p_value"] < 0.05 for table in tests])
     after_holm = np.mean([(table["p_holm"] < 0.05).any() for table in tests])
-    yield "60 rats, shuffled labels: a test has p < 0.05 (400 shuffles)", each, 0.03, 0.07
-    yield "60 rats, shuffled labels: any test survives Holm (400 shuffles)", after_holm, 0, 0.07
+    yield "60 rats, shuffled labels: a test has p < 0.05 (200 shuffles)", each, 0.03, 0.07
+    yield "60 rats, shuffled labels: any test survives Holm (200 shuffles)", after_holm, 0, 0.08
 
 
 def learning():

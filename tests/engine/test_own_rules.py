@@ -75,6 +75,10 @@ def test_average_reward_learning_is_found_by_search_and_recovered(tmp_path):
     [
         ("self.value[step.action] += self.alfa", "line 12.*alfa"),
         ("if self.alpha > 0.5: self.value[step.action] = 1.0", r"Use where\("),
+        ("self.count += 1", "self.count is not declared"),
+        ("self.value *= 0.5", "an entry at a time"),
+        ("self.value[step.choice] = 1.0", "a step has no choice, only action, duration"),
+        ("pass\n    def after_sesion(self): pass", 'Did you mean "after_session"'),
         ("self.value[step.action] += ", "mine.py.*line 12"),
         ("self.value[step.action + 1000000] = 1.0", "Mine uses an index that is out of range"),
     ],
@@ -112,3 +116,14 @@ def test_an_error_may_be_returned_only_sometimes_and_an_edited_rule_is_not_repla
     rule.write_text(ARL.read_text().replace("+= self.alpha", "-= self.alpha"))
     with pytest.raises(cogmaze.CogmazeError, match="has changed since"):
         results.by_choice("sim1")
+
+
+def test_a_built_in_task_s_settings_leave_a_rule_of_one_s_own_alone():
+    class Sensitive(cogmaze.Rule):
+        beta = cogmaze.Parameter(0, 1, default=0.1)
+
+        def after_choice(self, step):
+            self.value[step.action] += self.beta * (step.reward - self.value[step.action])
+
+    found = cogmaze.estimate(simulated("Paths.DRL", "bandit"), "Paths.Sensitive", rules=[Sensitive])
+    assert found["beta"][0] == pytest.approx(0.05, rel=0.5)

@@ -24,7 +24,7 @@ def test_rat1_s_models_are_recovered(paper_rats):
 def test_a_plan_says_whether_the_experiment_is_long_enough():
     models = ["Turns.DRL", "Hybrid2.DRL", "Hybrid3.DRL"]
     short, long = (
-        cogmaze.recover(models=models, simulations=10, sessions=sessions, routes=routes)
+        cogmaze.recover(models=models, simulations=20, sessions=sessions, routes=routes)
         for sessions, routes in ((1, 6), (20, 100))
     )
     assert "most often taken for" in on_recovery(short)[1]

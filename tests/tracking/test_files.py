@@ -112,7 +112,7 @@ def test_pose_files(maze, walk, tmp_path, kind):
 def test_without_movement_the_message_says_what_to_install(maze, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "movement.io", None)
     (tmp_path / "rat.h5").write_bytes(b"")
-    with pytest.raises(CogmazeError, match=r"cogmaze\[pose\]"):
+    with pytest.raises(CogmazeError, match="pip install movement"):
         extract_visits(tmp_path / "rat.h5", maze)
 
 

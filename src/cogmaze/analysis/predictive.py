@@ -105,6 +105,9 @@ def judge(curves: pd.DataFrame, simulated: dict[str, Any], chance: float) -> dic
     gain = late - chance
     # Where rewards are rare, doubling them is learning too.
     clear_gain = min(2 * NEGLIGIBLE, chance + 0.01)
+    agrees = not (misfit[SUCCESS] or outside > MAX_STAGES_OUTSIDE)
+    animal_learns = bool(gain["observed"] > clear_gain)
+    lags_far_behind = gain["simulated"] < gain["observed"] / 2
     return {
         "observed_success": overall[SUCCESS],
         "simulated_success": mean[0],
@@ -114,8 +117,8 @@ def judge(curves: pd.DataFrame, simulated: dict[str, Any], chance: float) -> dic
         "simulated_late_success": late["simulated"],
         "chance_success": chance,
         "stages_outside_band": outside,
-        "success_agrees": not (misfit[SUCCESS] or outside > MAX_STAGES_OUTSIDE),
+        "success_agrees": agrees,
         "routes_that_disagree": ", ".join(overall.index[1:][misfit.iloc[1:]]),
-        "animal_learns": bool(gain["observed"] > clear_gain),
-        "model_learns": bool(gain["simulated"] > max(gain["observed"], clear_gain) / 2),
+        "animal_learns": animal_learns,
+        "fails_to_learn": bool(animal_learns and lags_far_behind and not agrees),
     }

@@ -74,6 +74,8 @@ def simulate(
     """Write a table of simulated subjects. With DATA, unset parameters are fitted to it."""
     from cogmaze.data.writing import refuse_to_replace, save_table
 
+    if any(out.resolve() == path.resolve() for path in data or ()):
+        raise CogmazeError(f"{out} holds the real data. Give the simulation another name.")
     refuse_to_replace(out, overwrite)
     if subject and not data:
         raise CogmazeError("--subject picks a real subject to copy. Give the data too.")

@@ -58,14 +58,14 @@ def _describe(task: "cogmaze.Task") -> None:
     if rewards:
         tabulate_rewards(task, [tuple(task.context_columns.values())])
     say(f"{task.name}: {task.file.description}".removesuffix(": "))
-    say(f"Feeders: {' '.join(maze.feeders)}")
-    say(f"Junctions: {' '.join(maze.junctions) or 'none'}")
+    say(f"Feeders: {', '.join(maze.feeders)}")
+    say(f"Junctions: {', '.join(maze.junctions) or 'none'}")
     say(f"Episode rule: {task.episode}")
     say(f"Reward rule: {'yes' if rewards else 'none, so nothing can be simulated'}")
     say(f"\n{len(maze.routes)} routes")
     paid = task.payable if rewards and rewards.pay else ()
     routes = [
-        (name, " ".join(route), "yes" if i in paid else "")
+        (name, ", ".join(route), "yes" if i in paid else "")
         for i, (name, route) in enumerate(zip(task.route_names, maze.routes, strict=True))
     ]
     print_table(("name", "nodes", "pays" if paid else ""), routes[:MAX_ROUTES_LISTED], n_left=3)
@@ -73,7 +73,9 @@ def _describe(task: "cogmaze.Task") -> None:
         say(f"and {len(routes) - MAX_ROUTES_LISTED} more", "  ")
     say(f"\n{len(maze.approaches)} approaches, so {2 ** len(maze.approaches):,} possible map(s)")
     catalogue = Catalogue(task, gather_rules())
-    named = ((each.name, each.decides_at or "feeders only") for each in catalogue.representations())
+    named = (
+        (each.name, each.listed(", ") or "feeders only") for each in catalogue.representations()
+    )
     print_table(("representation", "decides at"), named, n_left=2)
     for name in task.file.models:
         if "." in name:

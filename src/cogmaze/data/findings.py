@@ -9,7 +9,8 @@ import numpy as np
 from cogmaze.arrays import Bools
 from cogmaze.data.cells import Codes, Column
 from cogmaze.data.sheet import Sheet
-from cogmaze.errors import CogmazeError, listing
+from cogmaze.data.subject import Remarks, as_notes
+from cogmaze.errors import CogmazeError
 
 MOST_PROBLEMS = 20
 
@@ -58,11 +59,12 @@ class Findings:
         return found
 
     @property
+    def remarks(self) -> Remarks:
+        return {message: tuple(dict.fromkeys(about)) for message, about in self._notes.items()}
+
+    @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(
-            f"{listing(dict.fromkeys(about), 4)}: {message}" if about else message
-            for message, about in self._notes.items()
-        )
+        return as_notes(self.remarks)
 
     def raise_problems(self) -> None:
         if problems := self.problems:

@@ -166,6 +166,11 @@ def _check_durations(
         duration, line, sheet = edges.duration[here], edges.row[here], table.origin
         what = "duration" if table.timing == "durations" else "time, here or on the row before,"
         cause = f"the {what} is missing inside a route. Fill it in, or write ? for the {place}."
+        if task.file.trials and table.timing == "durations":
+            cause = (
+                "the reaction time is missing. Fill it in, write ? for the choice, or do without "
+                f"reaction times: --column {task.file.trials.reaction_time}=."
+            )
         findings.problem_at(sheet, line[np.isnan(duration)], cause)
         findings.problem_at(sheet, line[duration < 0], "the duration is negative. Mend it.")
         positive = duration[(duration > 0) & (duration != UNREADABLE)]

@@ -71,7 +71,7 @@ def _take_notes(task: Task, subjects: Sequence[Subject], findings: Findings) -> 
             findings.note(note, subject.name if is_mixed else "")
         if 2 * subject.n_routes < len(subject.route):
             findings.note("most pieces are irregular, and so are not scored.", subject.name)
-        if not (subject.reward[subject.scored] > 0).any():
+        if not subject.reward[subject.scored].any():
             findings.note("no route was rewarded, so there is little to learn from.", subject.name)
     if repeats := sum(subject.merged_repeats for subject in subjects):
         findings.note(f"Rows merged into the one before, at the same node: {repeats:,}.")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from cogmaze.arrays import Bools, Floats, Ints, boundaries
 from cogmaze.checksum import checksum
-from cogmaze.errors import look_up
+from cogmaze.errors import listing, look_up
 from cogmaze.task.task import Task
 
 IRREGULAR = -1
@@ -19,6 +19,15 @@ NOWHERE = -1
 
 Timing = Literal["durations", "departures", "arrivals", "none"]
 """Where durations came from. With `arrivals` they include dwell time; with `none` each is 1."""
+
+Remarks = dict[str, tuple[str, ...]]
+"""Messages, each with the subjects or files that it is about; with none, it is about all."""
+
+
+def as_notes(remarks: Remarks) -> tuple[str, ...]:
+    return tuple(
+        f"{listing(about, 4)}: {text}" if about else text for text, about in remarks.items()
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +128,7 @@ class Dataset:
     ----------
     skipped
         The subjects that had nothing to score, each with the reason.
-    notes
+    remarks
         What the user should know about how the input was read.
     inputs
         The SHA-256 of each input file, by its name.
@@ -130,7 +139,7 @@ class Dataset:
     task: Task
     subjects: tuple[Subject, ...]
     skipped: dict[str, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    remarks: Remarks = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     simulated: bool = False
     positions: tuple[Path, ...] = ()
@@ -150,7 +159,19 @@ class Dataset:
 
     def select(self, names: Iterable[str]) -> Self:
         """Keep only the named subjects."""
-        return replace(self, subjects=tuple(dict.fromkeys(self[n] for n in names)), skipped={})
+        kept = tuple(dict.fromkeys(self[name] for name in names))
+        gone = {subject.name for subject in self if subject not in kept} | set(self.skipped)
+        remarks = {
+            text: tuple(name for name in about if name not in gone)
+            for text, about in self.remarks.items()
+            if not (about and gone.issuperset(about))
+        }
+        return replace(self, subjects=kept, skipped={}, remarks=remarks)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The remarks as sentences."""
+        return as_notes(self.remarks)
 
     @property
     def summary(self) -> pd.DataFrame:

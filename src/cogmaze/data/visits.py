@@ -108,7 +108,7 @@ def inspect_visits(
         task,
         kept,
         skipped,
-        findings.notes,
+        findings.remarks,
         inputs=checksums(files),
         simulated=any(_is_simulated(subject) for subject in subjects),
         positions=tuple(p.absolute() for p in map(positions_beside, files) if p.is_file()),

@@ -16,6 +16,7 @@ from cogmaze.checksum import checksum, source_checksum
 from cogmaze.engine.kernels import agent, describe, replay, simulate
 from cogmaze.engine.memory import AgentType, viewer
 from cogmaze.errors import CogmazeError
+from cogmaze.rules import Episode, Step
 from cogmaze.rules.definition import Definition
 from cogmaze.rules.freezing import detach
 
@@ -24,6 +25,18 @@ logger = logging.getLogger("cogmaze")
 ENTRY_POINTS = ("replay", "describe", "simulate")
 # Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
+_MISTAKES = {
+    r"bool\(Lanes": "`if` cannot test a parameter or a learnt number. Use where(condition, a, b)",
+    r"attribute '(\w+)' of type Agent": (
+        r"self.\1 is not declared. Make it a Parameter, Number or Table, or a constant outside "
+        "the class"
+    ),
+    r"attribute '(\w+)' of type Step": r"a step has no \1, only " + ", ".join(Step._fields),
+    r"attribute '(\w+)' of type Episode": r"an episode has no \1, only "
+    + ", ".join(Episode._fields),
+    r"<ufunc '(\w+)'>": r"NumPy's \1 cannot be used. Take functions from cogmaze.rules",
+    r">>> (?!getitem|setitem)\w+\(.*Table": "a table is changed an entry at a time, in a loop",
+}
 _lock = threading.Lock()
 
 
@@ -82,8 +95,10 @@ def _explain(rule: Definition, error: NumbaError) -> str:
     places = [m for m in re.finditer(r'File "(.+)", line (\d+)', text) if Path(m[1]).name in files]
     place = f"{places[0][1]}, line {places[0][2]}: " if places else ""
     cause = next(line for line in text.splitlines() if line and not line.startswith("Failed in"))
-    if "bool" in text and "Lanes" in text:
-        cause = "`if` cannot test a parameter or a learnt number. Use where(condition, a, b)"
+    for symptom, mend in _MISTAKES.items():
+        if found := re.search(symptom, text):
+            cause = found.expand(mend)
+            break
     return f"{place}the rule {rule.name} cannot be compiled: {cause.rstrip(':.')}."
 
 

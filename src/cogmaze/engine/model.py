@@ -48,6 +48,12 @@ class Model:
     settings: tuple[Setting, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
+        if self.representation.memory > 1 and len(self.task.maze.feeders) == 1:
+            raise CogmazeError(
+                f'Memory counts feeders, and "{self.task.name}" has only one, so '
+                f"{self.representation.name} would remember nothing. For an effect of past "
+                "choices, add the term habit, or give the last choice as a cue."
+            )
         terms = [t for t in TERMS if t in self.terms and t not in self.rule.redundant_terms]
         if "temperature" in terms:
             plain = self._settle(self.rule.parameters, free_temperature=False)

@@ -55,7 +55,9 @@ class Catalogue:
         try:
             definition = self.rules[look_up(rule, self.rules, "rule")]
         except CogmazeError as error:
-            raise CogmazeError(f"{error} Give a rule of your own with --rule FILE.") from None
+            raise CogmazeError(
+                f"{error} Give a rule of your own with --rule FILE, or rules=[...] in Python."
+            ) from None
         known_terms = tuple(look_up(term, TERMS, "term") for term in terms)
         return Model(self.task, representation, definition, known_terms, self.settings)
 
@@ -87,6 +89,8 @@ class Catalogue:
         for dropped in {model.name for model in models} - {model.name for model in unique}:
             if dropped in named:
                 logger.warning(f"{dropped} is the same model as another here, and is left out.")
+        if unused := [rule for rule in own_rules if all(m.rule.name != rule for m in unique)]:
+            logger.warning(f"No model here uses {unused[0]}. To fit it, add --model {unused[0]}.")
         self.check_settings(unique)
         return unique
 
@@ -109,6 +113,9 @@ class Catalogue:
                     break
         every = [*(rule.parameters for rule in self.rules.values()), *TERM_PARAMETERS.values()]
         for name in self.task.file.parameters:
+            for own in list(self.rules.values())[len(BUILTIN_RULES) :]:
+                if name in own.parameters:
+                    logger.warning(f'The task\'s setting of "{name}" applies to {own.name} too.')
             if not any(
                 scope(name)[0] in group for group in (*every, *(m.parameters for m in models))
             ):

@@ -1,5 +1,6 @@
 """Fitting models to subjects by maximum likelihood."""
 
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,11 +13,13 @@ import numpy as np
 from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.model import Model
-from cogmaze.engine.replay import Replay, as_row
+from cogmaze.engine.replay import as_row
 from cogmaze.engine.terms import BIAS_PREFIX, SWITCHED_OFF
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.likelihood import Likelihood
 from cogmaze.inference.optimise import OPTIMIZERS, overall_preferences
+
+logger = logging.getLogger("cogmaze")
 
 BOUND_TOLERANCE = 1e-4
 
@@ -87,7 +90,13 @@ def _start_from(likelihood: Likelihood, hint: dict[str, float]) -> Floats:
 def try_rules(models: Iterable[Model], subject: Subject) -> None:
     """Compile each rule now, so that a mistake in one is reported once rather than by every job."""
     for model in {model.rule: model for model in models}.values():
-        Replay(model, subject).log_likelihood(as_row(model, model.defaults))
+        likelihood = Likelihood(model, subject)
+        if likelihood.free and not likelihood.without_inert().free and subject.reward.any():
+            logger.warning(
+                f"No parameter of {model.name} affects the likelihood of {subject.name}: "
+                "its values never come to differ between options."
+            )
+        likelihood.replay.log_likelihood(as_row(model, model.defaults))
 
 
 class Request(NamedTuple):

@@ -1,5 +1,6 @@
 """Comparing groups of subjects, by permuting their labels."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
@@ -88,7 +89,7 @@ def compare_groups(
         )
         labels = [*families.columns, *(("parameter", name) for name in estimates)]
         head = pd.DataFrame(labels, columns=["kind", "measure"]).assign(group_a=a, group_b=b)
-        tables.append(head.join(table))
+        tables.append(head.join(table).assign(lowest_possible_p=pair.lowest_possible_p))
     tests = pd.concat(tables, ignore_index=True)
     tests["p_holm"] = multipletests(tests["p_value"], method="holm")[1] if len(tests) else []
     return common, tests.assign(permutations=n_permutations)
@@ -98,7 +99,7 @@ def _families_worth_testing(fits: pd.DataFrame, models: list[str], pooled: Float
     """Return models by (kind, family), without rare families or any that repeat another's test."""
     columns: dict[tuple[str, str], Bools] = {}
     for kind, families in reversed(families_of(fits, models).items()):
-        for name in dict.fromkeys(families):
+        for name in pd.Series(pooled).groupby(families).sum().sort_values(ascending=False).index:
             members = np.array(families) == name
             repeats = any(len(set(members == other)) == 1 for other in columns.values())
             if not repeats and pooled[members].sum() >= MIN_FREQUENCY:
@@ -124,9 +125,12 @@ class _Pair:
         self.either = self.in_a | self.in_b
         # The first row holds the true labels.
         self.shuffled_b = np.tile(self.in_b, (1 + n_permutations, 1))
+        n_labellings = 1
         for stratum in design["stratum"].unique():
             members = self.either & (design["stratum"] == stratum).to_numpy()
             self.shuffled_b[1:, members] = rng.permuted(self.shuffled_b[1:, members], axis=1)
+            n_labellings *= math.comb(members.sum(), self.in_b[members].sum())
+        self.lowest_possible_p = 2 / max(min(n_labellings, 1 + n_permutations), 2)
         self.drawn_a, self.drawn_b = (
             rng.choice(np.flatnonzero(members), (N_BOOTSTRAPS, members.sum()))
             for members in (self.in_a, self.in_b)

@@ -33,7 +33,7 @@ def fits_table(fits: Fits, whole: Whole, seed: int) -> pd.DataFrame:
                 "rule": fit.model.rule.name,
                 "terms": "+".join(fit.model.terms),
                 "representation": representation.name,
-                "decides_at": representation.decides_at,
+                "decides_at": representation.listed(" "),
                 "memory": representation.memory,
                 "n_routes": fit.n_routes,
                 "n_params": len(fit.free),

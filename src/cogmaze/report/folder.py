@@ -1,6 +1,7 @@
 """Result folders: written whole or not at all, and read back on any machine."""
 
 import json
+import logging
 import os
 import secrets
 import shutil
@@ -17,12 +18,14 @@ import pyarrow.parquet as pq
 import tomli_w
 from pyarrow import csv
 
-from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.subject import Dataset, Remarks, Subject
 from cogmaze.data.writing import unprotect, write_csv
 from cogmaze.errors import CogmazeError
 from cogmaze.report.results import Outcome, Recovery, Results
 from cogmaze.rules.definition import RuleSource
 from cogmaze.task.task import Task
+
+logger = logging.getLogger("cogmaze")
 
 FORMAT_VERSION = 1
 RUN, TASK, RECORDS, CODE = "run.json", "task.toml", "records.parquet", "code"
@@ -197,7 +200,7 @@ def load_results(
             f"{place} is missing, or has been changed since it was written. Restore it, or run "
             "the command again."
         ) from error
-    notes = tuple(run["notes"])
+    notes: Remarks = dict.fromkeys(run["notes"], ())
     data = Dataset(task, subjects, run["skipped"], notes, run["inputs"], run["simulated"])
     return Results(task, run, tables, code, data, tuple(rules))
 
@@ -212,6 +215,9 @@ def rebuild_report(folders: Sequence[str | PathLike[str]], subjects: Sequence[st
     texts = render([load_results(folder) for folder in folders], subjects)
     folder = Path(folders[0])
     _refuse_to_cover(folder, texts)
+    matrices = {path.name for path in (folder / FIGURES).glob("confusion-*.svg")}
+    if matrices - {Path(name).name for name in texts}:
+        logger.warning("A recovery that was joined before is left out. Name its folder to keep it.")
     run = _read_run(folder)
     run["files"] = list(dict.fromkeys([*run["files"], *texts]))
     _write_texts(folder, texts | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from cogmaze.report import style
 
 MAX_WRITTEN_COLUMNS = 16
+MAX_LABEL = 100
 
 
 def draw_grid(ax: Axes, table: pd.DataFrame, shade: pd.DataFrame, form: str) -> None:
@@ -19,7 +20,7 @@ def draw_grid(ax: Axes, table: pd.DataFrame, shade: pd.DataFrame, form: str) -> 
                 colour = "white" if shades[row, column] > 0.6 else style.INK
                 ax.text(column + 0.5, row + 0.5, form.format(value), color=colour, **style.CENTRED)
     for axis, names in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
-        labels = [style.literal(style.shorten(str(name))) for name in names]
+        labels = [style.literal(style.shorten(str(name), MAX_LABEL)) for name in names]
         axis.set_ticks(np.arange(len(names)) + 0.5, labels, fontsize="small")
     ax.set_ylim(len(table), 0)
     ax.tick_params(length=0)

@@ -1,5 +1,6 @@
 """Figures of the maze itself."""
 
+import textwrap
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -14,9 +15,10 @@ from cogmaze.report import style
 from cogmaze.report.results import Results
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import parse_representation
-from cogmaze.task.task import Task
+from cogmaze.task.task import Task, load_task
 
 MAX_LABELLED_NODES = 40
+LABEL_WIDTH = 10
 MAX_MAPS_DRAWN = 11
 
 
@@ -26,8 +28,9 @@ def named_maps(task: Task) -> list[str | None]:
     return [None, *names][: 1 + MAX_MAPS_DRAWN]
 
 
-def plot_maze(task: Task, representation: str | None = None, ax: Axes | None = None) -> Axes:
+def plot_maze(task: Task | str, representation: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw a maze: feeders as squares, and an arrow at each of a representation's decisions."""
+    task = load_task(task)
     ax = _draw_graph(task, style.axes(ax))
     if representation:
         places = parse_representation(task, representation).places
@@ -63,14 +66,13 @@ def _draw_graph(task: Task, ax: Axes) -> Axes:
     lines = [xy[[maze.index[a], maze.index[b]]] for a, b in maze.edges]
     ax.add_collection(LineCollection(lines, colors=style.PALE, linewidths=3, zorder=1))
     for a, b in maze.one_way:
-        bend = 0.25 if (b, a) in maze.one_way else 0
-        arrow = {"arrowstyle": "-|>", "color": style.GREY, "connectionstyle": f"arc3,rad={bend}"}
-        ax.annotate(
-            "",
-            xy[maze.index[b]],
-            xy[maze.index[a]],
-            arrowprops=arrow | {"shrinkA": 13, "shrinkB": 13},
-        )
+        start, end = xy[maze.index[a]], xy[maze.index[b]]
+        # Two opposite edges are drawn apart. The arrowhead is halfway, clear of both labels.
+        aside = 0.1 * ((b, a) in maze.one_way) * (end - start)[::-1] * [1, -1]
+        middle = (start + end) / 2 + aside
+        ax.plot(*np.transpose([start, middle, end]), color=style.GREY, linewidth=1, zorder=1)
+        head = {"arrowstyle": "->", "color": style.GREY, "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", middle, 0.95 * middle + 0.05 * start, arrowprops=head)
     is_small, n_feeders = len(maze.nodes) <= MAX_LABELLED_NODES, len(maze.feeders)
     if is_small:
         for i, node in enumerate(maze.nodes):
@@ -78,7 +80,7 @@ def _draw_graph(task: Task, ax: Axes) -> Axes:
             ax.text(
                 xy[i, 0],
                 xy[i, 1],
-                style.literal(node),
+                style.literal(textwrap.fill(node, LABEL_WIDTH, break_long_words=False)),
                 color="white" if i < n_feeders else style.INK,
                 bbox={"boxstyle": shape, "facecolor": fill, "edgecolor": style.BLUE},
                 zorder=3,
@@ -87,7 +89,8 @@ def _draw_graph(task: Task, ax: Axes) -> Axes:
     else:
         ax.plot(*xy[:n_feeders].T, "s", markersize=3, color=style.BLUE)
         ax.plot(*xy[n_feeders:].T, "o", markersize=3, color=style.BLUE, markerfacecolor="white")
-    margin = 0.12 * np.ptp(xy, axis=0).max()
+    longest = max(len(word) for node in maze.nodes for word in node.split())
+    margin = np.array([0.1 + 0.018 * min(longest, 16), 0.12]) * np.ptp(xy, axis=0).max()
     low, high = xy.min(axis=0) - margin, xy.max(axis=0) + margin
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     ax.set_axis_off()

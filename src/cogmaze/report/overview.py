@@ -8,6 +8,7 @@ from cogmaze.report.results import Outcome, Recovery, Results
 from cogmaze.report.verdict import join
 
 WELL_RECOVERED = 0.8
+ENOUGH_SIMULATIONS = 20
 CLEAR_LEAD = 0.95
 
 
@@ -59,7 +60,7 @@ def on_population(results: Results) -> list[str]:
             "as every candidate, or better."
         )
     checks = results.predictive
-    if len(checks) > 1 and (n_failing := (checks["animal_learns"] & ~checks["model_learns"]).sum()):
+    if len(checks) > 1 and (n_failing := checks["fails_to_learn"].sum()):
         said.append(
             f"For {n_failing} of {len(checks)} subjects, the winner does not learn the task when "
             "it runs freely."
@@ -90,7 +91,9 @@ def on_groups(results: Results) -> list[str]:
             f"of the difference {low} to {high}; {effect}p = {row.p_holm:.2g} after Holm's "
             "correction)."
         )
-    if len(said) == 1:
+    if len(tests) and tests["lowest_possible_p"].min() * len(tests) >= SIGNIFICANCE:
+        said.append("With so few subjects, no difference could be significant, however large.")
+    elif len(said) == 1:
         said.append(f"None of the {len(tests)} differences tested survives Holm's correction.")
     return said
 
@@ -112,9 +115,11 @@ def on_recovery(recovery: Recovery) -> list[str]:
             f"{model} won only {share:.0%} of its own simulations, and was most often taken for "
             f"{rival['fitted']} ({rival['probability']:.0%})."
         )
-    if len(said) == 1 and len(recovered) > 1:
+    if run["simulations"] < ENOUGH_SIMULATIONS:
+        said.append(f"These shares are rough: use {ENOUGH_SIMULATIONS} simulations or more.")
+    elif len(said) == 1 and len(recovered) > 1:
         said.append(
-            f"Each won {recovered.min():.0%} or more of its own, so on such data these models can "
+            f"None won less than {recovered.min():.0%} of its own, so on such data these models can "
             "be told apart, if one of them is true."
         )
     return said

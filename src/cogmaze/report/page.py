@@ -1,7 +1,7 @@
 """The report: one HTML file that works offline, made from saved tables alone."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,8 +11,10 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import maze_figures, overview, subject_figures, summary_figures, verdict
 from cogmaze.report.folder import FIGURES, REPORT
 from cogmaze.report.gallery import Frame, Gallery, Picture
+from cogmaze.report.grids import MAX_LABEL
 from cogmaze.report.methods import describe_methods
 from cogmaze.report.results import Outcome, Recovery, Results
+from cogmaze.task.representation import parse_representation
 
 MAX_SUBJECTS_WITH_FIGURES = 120
 MAX_PARAMETER_FIGURES = 12
@@ -23,7 +25,6 @@ MAP = Frame(2.6, 1.75, 0.05, 0.05, 0.05, 0.3)
 LARGE_MAP = Frame(3.6, 2.7, 0.05, 0.05, 0.05, 0.45)
 SCATTER = Frame(2.7, 2.5, 0.65, 0.1)
 HEAT_MAP = Frame(3.6, 2.9, 0.65, 0.85)
-MATRIX = Frame(5.5, 5.2, 1.4, 0.05, 1.35)
 
 
 def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[str, str]:
@@ -77,9 +78,14 @@ def _number(value: float, form: str = ".3g") -> str:
     return "–" if math.isnan(value) else format(value, form)
 
 
+def _room_for(labels: Iterable[str]) -> float:
+    """Return the inches that the longest of some small labels needs."""
+    return 0.1 + 0.063 * min(max(map(len, labels)), MAX_LABEL)
+
+
 def _draw_maps(gallery: Gallery, outcome: Outcome) -> list[Picture]:
     task = outcome.task
-    frame = MAP if len(task.maze.nodes) <= 6 else LARGE_MAP
+    frame = MAP if sum(map(len, task.maze.nodes)) <= 12 else LARGE_MAP
     return [
         gallery.draw(f"map {name or 'of the maze'}", frame, maze_figures.plot_maze, task, name)
         for name in maze_figures.named_maps(task)
@@ -94,6 +100,7 @@ def _present_subject(
     return {
         "name": name,
         "verdict": said,
+        "places": parse_representation(results.task, said.best["representation"]).listed(", "),
         "parameters": parameters[parameters["model"] == said.best["model"]],
         "families": results.table("families", name).query("weight >= 0.005 or support >= 0.005"),
         "learning": _rank_learners(results.table("candidate_curves", name)),
@@ -120,14 +127,16 @@ def _draw_subject(gallery: Gallery, results: Results, said: verdict.Verdict) -> 
         figures[key] = gallery.draw(f"{key} {name}", frame, plot, results, name, *more)
 
     n_lines = said.ranking["terms"].head(20).str.count(r"\+").max() + said.ranking["terms"].any()
-    longest = min(said.ranking["representation"].head(20).str.len().max(), 28)
-    grid = Frame(5.4, 2.9 + 0.13 * n_lines, 0.5 + 0.07 * longest, 0.1, 0.5 + 0.13 * n_lines)
+    left = 0.3 + _room_for(said.ranking["representation"].unique()[:10])
+    grid = Frame(left + 4.2, 2.9 + 0.13 * n_lines, left, 0.1, 0.5 + 0.13 * n_lines)
+    right = _room_for(results.table("curves", name)["measure"].unique()) + 0.45
+    shares = CURVE._replace(width=4.1 + right, right=right)
     draw("bic", grid, subject_figures.plot_bic)
     draw("success", CURVE, subject_figures.plot_success)
-    draw("shares", CURVE, subject_figures.plot_route_shares)
+    draw("shares", shares, subject_figures.plot_route_shares)
     draw("entropy", CURVE, subject_figures.plot_entropy)
     if said.check:
-        draw("free-shares", CURVE, subject_figures.plot_route_shares, True)
+        draw("free-shares", shares, subject_figures.plot_route_shares, True)
     if len(results.table("candidate_curves", name)):
         draw("candidates", Frame(7.5, 2.9, right=2.7), subject_figures.plot_candidate_curves)
     if results.table("regression", name)["slope"].notna().all():
@@ -180,6 +189,8 @@ def _present_population(gallery: Gallery, results: Results) -> dict[str, Any]:
 
 def _present_recovery(gallery: Gallery, recovery: Recovery) -> dict[str, Any]:
     label, pairs = recovery.subject or "plan", recovery.parameter_recovery
+    margin = 0.3 + _room_for(recovery.run["models"])
+    matrix = Frame(margin + 4.1, margin + 3.9, margin, 0.05, margin)
     scatters = []
     if len(pairs):
         cases = zip(pairs["model"].str.partition(".")[2], pairs["parameter"], strict=True)
@@ -192,7 +203,7 @@ def _present_recovery(gallery: Gallery, recovery: Recovery) -> dict[str, Any]:
         "sentences": overview.on_recovery(recovery),
         "matrices": [
             gallery.draw(
-                f"{name} {label}", MATRIX, summary_figures.plot_confusion, recovery, inverse
+                f"{name} {label}", matrix, summary_figures.plot_confusion, recovery, inverse
             )
             for name, inverse in (("confusion", False), ("inversion", True))
         ],

@@ -14,6 +14,13 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.rules.definition import RuleSource
 from cogmaze.task.task import Task
 
+TABLES = (
+    *("fits", "parameters", "baselines", "no_learning", "families", "robustness", "places"),
+    *("routes", "patterns", "regression", "predictive", "curves", "candidate_curves"),
+    *("position_density", "population", "group_frequencies", "subject_groups", "groups"),
+    *("group_tests", "confusion", "inversion", "parameter_recovery", "simulations", "sources"),
+)
+
 
 def _table(name: str, doc: str) -> Any:
     return property(lambda self: self.table(name), doc=doc)
@@ -47,7 +54,7 @@ class Outcome:
 
     def table(self, name: str, subject: str | None = None) -> pd.DataFrame:
         """Return a table, or one subject's rows of it. A table that was not made is empty."""
-        table = self.tables.get(name, pd.DataFrame())
+        table = self.tables.get(look_up(name, TABLES, "table"), pd.DataFrame())
         if subject is None or table.empty:
             return table
         if name not in self._rows:

@@ -47,5 +47,11 @@ def legend_beside(ax: Axes) -> None:
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1.02), frameon=False, fontsize="small")
 
 
+def scale_shares(ax: Axes) -> None:
+    """Show all of 0 to 1, unless the shares are so small that they would be a flat line."""
+    top = ax.dataLim.y1 if 0 < ax.dataLim.y1 < 0.25 else 1
+    ax.set_ylim(-0.02 * top, 1.02 * top)
+
+
 def shorten(text: str, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"

@@ -15,6 +15,7 @@ from cogmaze.tracking.heatmaps import plot_position_density
 
 MAX_MAPS_SHOWN = 10
 MAX_LEARNERS_SHOWN = 4
+MAX_ROUTE_NAME = 60
 ROUTE_NUMBER = "Routes run (count)"
 SUCCESS_RATE = "Rewarded share of routes"
 
@@ -56,7 +57,7 @@ def plot_success(results: Results, subject: str, ax: Axes | None = None) -> Axes
             "label": "95% of\nsimulations",
         }
         ax.fill_between(x, rows["low"], rows["high"], **band)
-    ax.set_ylim(-0.02, 1.02)
+    style.scale_shares(ax)
     style.legend_beside(ax)
     return style.label(ax, f"{subject}: success rate", ROUTE_NUMBER, SUCCESS_RATE)
 
@@ -71,7 +72,7 @@ def plot_route_shares(
     curves, ax = _rows(results, "curves", subject), style.axes(ax)
     _, *routes = curves.groupby("measure", sort=False)
     for (route, rows), colour in zip(routes, style.COLOURS, strict=False):
-        x, name = rows["route_number"], style.literal(style.shorten(str(route), 16))
+        x, name = rows["route_number"], style.literal(style.shorten(str(route), MAX_ROUTE_NAME))
         ax.plot(x, rows["observed"], "o", color=colour, markersize=3)
         ax.plot(x, rows["simulated" if freely else "predicted"], color=colour, label=name)
         if freely:
@@ -158,6 +159,6 @@ def plot_candidate_curves(results: Results, subject: str, ax: Axes | None = None
             color=style.COLOURS[rows["colour"].iloc[0]],
             label=style.literal(style.shorten(str(model), 36)),
         )
-    ax.set_ylim(-0.02, 1.02)
+    style.scale_shares(ax)
     style.legend_beside(ax)
     return style.label(ax, f"{subject}: candidates, simulated", ROUTE_NUMBER, SUCCESS_RATE)

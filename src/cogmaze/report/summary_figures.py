@@ -36,7 +36,7 @@ def plot_success_rates(results: Results, ax: Axes | None = None) -> Axes:
         (lines[family[name]],) = ax.plot(rows["route_number"], rows["observed"], c=colour, **look)
     for name, line in lines.items():
         line.set_label(" " + style.literal(style.shorten(name)))
-    ax.set_ylim(-0.02, 1.02)
+    style.scale_shares(ax)
     style.legend_beside(ax)
     return style.label(ax, "Success rate over training", ROUTE_NUMBER, SUCCESS_RATE)
 

@@ -28,6 +28,10 @@ def join(parts: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.05 else f"{share:.0%}"
+
+
 class Verdict:
     """What was found for one subject: a `headline` sentence, then `details`."""
 
@@ -72,7 +76,7 @@ class Verdict:
 
     @property
     def fails_to_learn(self) -> bool:
-        return bool(self.check and self.check.animal_learns and not self.check.model_learns)
+        return bool(self.check and self.check.fails_to_learn)
 
     @property
     def _field(self) -> str:
@@ -96,6 +100,10 @@ class Verdict:
             figures.append(f"{gap:.1f} ahead of the best baseline, {self.baseline['model']}")
             if self.learning_adds_nothing:
                 doubts.append("the same model with no learning does as well")
+            elif gap < SETTLED_MARGIN:
+                doubts.append("its lead over that baseline is weak")
+        if "holdout_loss" in best and self.baselines["holdout_loss"].min() < best["holdout_loss"]:
+            doubts.append("a baseline predicts the held-out sessions better")
         open_questions = ["the map"] * self.map_is_unsettled + ["the rule"] * self.rule_is_unsettled
         if open_questions:
             doubts.append("the data do not settle " + " or ".join(open_questions))
@@ -123,6 +131,8 @@ class Verdict:
         ]
 
     def _on_the_lead(self) -> Iterator[str]:
+        if len(diverged := self.ranking["model"][self.ranking["bic"] == np.inf]):
+            yield f"Values diverge at all the parameters tried in {listing(diverged, 4)}."
         if len(self.ranking) < 2:
             return
         rival = self.ranking.iloc[1]
@@ -186,18 +196,24 @@ class Verdict:
             return
         yield (
             f"Run freely, {check.model} {'agrees' if check.success_agrees else 'disagrees'} with "
-            f"the animal's learning curve. It is rewarded on {check.simulated_success:.0%} of "
-            f"routes (95% of simulations: {check.simulated_low:.0%} to "
-            f"{check.simulated_high:.0%}), the animal on {check.observed_success:.0%}, and "
-            f"random choice on {check.chance_success:.0%}; the animal is outside the "
-            f"model's band for {check.stages_outside_band:.0%} of training."
+            f"the animal's learning curve. It is rewarded on {percent(check.simulated_success)} of "
+            f"routes (95% of simulations: {percent(check.simulated_low)} to "
+            f"{percent(check.simulated_high)}), the animal on {percent(check.observed_success)}, and "
+            f"random choice on {percent(check.chance_success)}; the animal is outside the "
+            f"model's band for {percent(check.stages_outside_band)} of training."
         )
         if check.routes_that_disagree:
             yield f"Model and animal disagree on how often they take {check.routes_that_disagree}."
+        if check.fails_to_learn:
+            yield (
+                f"In the last quarter of training the model is rewarded on "
+                f"{percent(check.simulated_late_success)} of routes, and the animal on "
+                f"{percent(check.observed_late_success)}."
+            )
         if not check.animal_learns:
             yield (
                 f"The animal shows little sign of learning the task: late in training it is "
-                f"rewarded on {check.observed_late_success:.0%} of routes."
+                f"rewarded on {percent(check.observed_late_success)} of routes."
             )
 
     def _on_parameters(self) -> Iterator[str]:

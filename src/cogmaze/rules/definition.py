@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import Any
 
 from cogmaze.checksum import checksum
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import CogmazeError, did_you_mean, listing
 from cogmaze.rules.coaca import CoACA
 from cogmaze.rules.drl import DRL
 from cogmaze.rules.freezing import detach, fingerprint
@@ -50,6 +50,13 @@ def define(rule: type[Rule]) -> Definition:
             f"In the rule {rule.__name__}, inverse_temperature must be a Parameter "
             "and value a Table."
         )
+    for name, item in vars(rule).items():
+        if isinstance(item, FunctionType) and name not in HOOKS and not name.startswith("__"):
+            raise CogmazeError(
+                f"The rule {rule.__name__} has a method {name}, which would never be called. Its "
+                f"methods may be {listing(HOOKS)}; put helpers outside the class."
+                + did_you_mean(name, HOOKS)
+            )
     hooks = {name: detach(declared[name]) for name in HOOKS}
     identity = [rule.__name__, parameters, *numbers, *tables, rule.redundant_terms]
     code = [part for hook in hooks.values() for part in fingerprint(hook, set())]

@@ -29,9 +29,9 @@ class Representation:
     def name(self) -> str:
         return self.map_name + state_suffix(self.memory, self.cued)
 
-    @property
-    def decides_at(self) -> str:
-        return " ".join(sorted(f"{origin}>{junction}" for origin, junction in self.places))
+    def listed(self, separator: str) -> str:
+        """List the places of decision."""
+        return separator.join(sorted(f"{origin}>{junction}" for origin, junction in self.places))
 
 
 def state_suffix(memory: int, cued: bool) -> str:

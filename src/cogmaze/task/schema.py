@@ -3,7 +3,7 @@
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from cogmaze.task.episodes import EpisodeRule
 from cogmaze.task.zones import Zone
@@ -117,6 +117,16 @@ class TaskFile(Section):
     rewards: Rewards | None = None
     simulation: Simulation = Simulation()
     zones: dict[Name, Zone] = {}
+
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _join_dotted_keys(cls, given: Any) -> Any:
+        """TOML reads DRL.beta, without quotes, as a table."""
+        if not isinstance(given, dict):
+            return given
+        flat = {name: value for name, value in given.items() if not isinstance(value, dict)}
+        tables = {rule: table for rule, table in given.items() if rule not in flat}
+        return flat | {f"{rule}.{n}": v for rule, table in tables.items() for n, v in table.items()}
 
     @model_validator(mode="after")
     def _has_one_graph(self) -> Self:
