@@ -119,7 +119,7 @@ def on_recovery(recovery: Recovery) -> list[str]:
         said.append(f"These shares are rough: use {ENOUGH_SIMULATIONS} simulations or more.")
     elif len(said) == 1 and len(recovered) > 1:
         said.append(
-            f"None won less than {recovered.min():.0%} of its own, so on such data these models can "
-            "be told apart, if one of them is true."
+            f"None won less than {recovered.min():.0%} of its own, so on such data these models "
+            "can be told apart, if one of them is true."
         )
     return said

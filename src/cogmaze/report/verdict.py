@@ -198,8 +198,8 @@ class Verdict:
             f"Run freely, {check.model} {'agrees' if check.success_agrees else 'disagrees'} with "
             f"the animal's learning curve. It is rewarded on {percent(check.simulated_success)} of "
             f"routes (95% of simulations: {percent(check.simulated_low)} to "
-            f"{percent(check.simulated_high)}), the animal on {percent(check.observed_success)}, and "
-            f"random choice on {percent(check.chance_success)}; the animal is outside the "
+            f"{percent(check.simulated_high)}), the animal on {percent(check.observed_success)}, "
+            f"and random choice on {percent(check.chance_success)}; the animal is outside the "
             f"model's band for {percent(check.stages_outside_band)} of training."
         )
         if check.routes_that_disagree:
