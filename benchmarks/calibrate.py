@@ -64,7 +64,7 @@ def groups():
 
 def learning():
     ignores_values = {"inverse_temperature": 0}
-    biased = ignores_values | {"bias_LF-A": 1.5, "bias_RF-A": 1.5, "bias_LF-A-RF": -1}
+    biased = ignores_values | {"bias_LF-A": 1.5, "bias_RF-A": 1.5, "bias_LF-A-B": 1}
     for name, model, values, low, high in (
         ("random among routes", "Paths.DRL", ignores_values, 0.9, 1),
         ("random at each turn", "Turns.DRL", ignores_values, 0.9, 1),
