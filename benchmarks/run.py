@@ -11,7 +11,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -21,38 +20,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import tracking
+from measure import COMMAND, process, seconds
 from scalar import scalar_likelihood
 
 import cogmaze
 from cogmaze.engine.replay import Replay, as_row
 
 HERE = Path(__file__).parent
-COMMAND = (sys.executable, "-m", "cogmaze")
 FITS_ALONE = """
 import sys, cogmaze
 cogmaze.estimate(cogmaze.read_visits(sys.argv[1], sys.argv[2]), ["Paths.CoACA", "Turns.DRL"])
 """
-
-
-def seconds(function, repeats=1):
-    """Return the shortest of some timings, which is the one least disturbed."""
-    timings = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        function()
-        timings.append(time.perf_counter() - start)
-    return min(timings)
-
-
-def process(*command, **environment):
-    """Return a whole process's seconds and peak megabytes."""
-    start = time.perf_counter()
-    child = subprocess.Popen(
-        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def kernel(rats, scratch):
@@ -154,6 +132,7 @@ def peer(rats, scratch):
     )
     print(f"reading and checking the table takes cogmaze another {seconds(read, 5):.3f} s")
     print(f"our log-likelihood less cpm's: from {lead.min():.1e} to {lead.max():.1e}")
+    print(f"subjects for which cpm stopped over 0.01 short: {(lead > 0.01).sum()}")
 
 
 def recovery(rats, scratch):

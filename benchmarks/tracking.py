@@ -1,11 +1,9 @@
 """Time and peak memory of `cogmaze visits`, on simulated sessions of 20 minutes at 60 Hz."""
 
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from measure import COMMAND, process
 
 import cogmaze
 
@@ -34,12 +32,7 @@ def write_tracks(folder: Path, task: Path) -> None:
 def convert(files: list[Path], task: Path) -> tuple[float, float]:
     """Return the seconds and peak megabytes of the whole command, start-up included."""
     options = ["--task", task, "--pattern", "{subject}_day{session}", "--overwrite"]
-    command = [sys.executable, "-m", "cogmaze", "visits", *files, *options]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=task.parent, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return process(*COMMAND, "visits", *files, *options, "--out", task.parent / "visits.csv")
 
 
 def main() -> None:
@@ -54,7 +47,3 @@ def main() -> None:
             seconds.append(taken)
             print(f"{len(files):>3} simulated sessions: {taken:5.1f} s, {megabytes:.0f} MB")
     print(f"ratio of times: {seconds[1] / seconds[0]:.1f}")
-
-
-if __name__ == "__main__":
-    main()
