@@ -15,7 +15,7 @@ import venv
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 import pandas as pd
@@ -249,7 +249,7 @@ def main():
             cogmaze.simulate("Turns.DRL", subjects=2, sessions=25).to_csv(rats, index=False)
         for name in arguments.sections or SECTIONS:
             print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
-            SECTIONS[name](rats, scratch)
+            SECTIONS[name](rats, Path(mkdtemp(dir=scratch)))
 
 
 if __name__ == "__main__":
