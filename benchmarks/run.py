@@ -144,7 +144,7 @@ def recovery(rats, scratch):
         timings.append(process(*COMMAND, *arguments)[0])
     one, two = timings
     print(f"one thread {one:.0f} s, two {two:.0f} s: {one / two:.2f} times")
-    print(f"the most that two threads give here, on the kernel alone: {ceiling(rats):.2f} times")
+    print(f"two threads on the kernel alone: {ceiling(rats):.2f} times")
     print(f"mean diagonal: {cogmaze.load_results(out).recovered.mean():.3f}")
 
 
@@ -159,7 +159,8 @@ def ceiling(rats):
             for _ in range(2):
                 pool.submit(Replay(model, data.subjects[0]).log_likelihood, rows)
 
-    return np.median([seconds(lambda: run(1)) / seconds(lambda: run(2)) for _ in range(3)])
+    one, two = np.min([(seconds(lambda: run(1)), seconds(lambda: run(2))) for _ in range(5)], 0)
+    return one / two
 
 
 def growth(rats, scratch):
@@ -188,7 +189,7 @@ def growth(rats, scratch):
         def work():
             cogmaze.estimate(cogmaze.read_visits(table, task), ["Paths.CoACA", "Turns.DRL"])
 
-        return seconds(work, 2), process(sys.executable, "-c", FITS_ALONE, table, task)[1]
+        return seconds(work, 7), process(sys.executable, "-c", FITS_ALONE, table, task)[1]
 
     taken, megabytes = measure()
     print(f"20 subjects, 3,000 routes, 6 feeders: {taken:.2f} s, {megabytes:.0f} MB")
@@ -218,12 +219,13 @@ def tracks(rats, scratch):
 
 
 def thousand(rats, scratch):
-    """`cogmaze fit --quick`, twelve models and report, on 1,000 simulated rats of 3,000 routes."""
+    """`check`, and `fit --quick` with its report, on 1,000 simulated rats of 3,000 routes."""
     table = scratch / "thousand.csv"
     sizes = ("--subjects", "1000", "--sessions", "30", "--routes", "100")
     process(*COMMAND, "simulate", "--model", "Turns.DRL", *sizes, "--out", table)
-    taken, megabytes = process(*COMMAND, "fit", table, "--quick", "--out", scratch / "thousand")
-    print(f"{taken:.0f} s, {megabytes:.0f} MB")
+    for command, *options in (["check"], ["fit", "--quick", "--out", scratch / "thousand"]):
+        taken, megabytes = process(*COMMAND, command, table, *options)
+        print(f"{command}: {taken:.0f} s, {megabytes:.0f} MB")
 
 
 SECTIONS = {
