@@ -4,6 +4,7 @@ import pytest
 from helpers import simulated
 
 import cogmaze
+from cogmaze.report.overview import on_population
 from cogmaze.report.verdict import Verdict
 
 INDEX = ["subject", "model"]
@@ -36,6 +37,14 @@ def test_the_verdicts_on_the_real_rats_give_each_doubt(paper_results):
         assert "the data do not settle the map" in verdict.headline
         assert "With the inverse temperature free, Hybrid3.DRL+temperature wins" in details
         assert "a model with no learning, has a higher likelihood than all 12" in details
+
+
+def test_the_summary_of_all_subjects_counts_their_doubts(paper_results):
+    said = " ".join(on_population(paper_results))
+    assert "For 2 of 2 subjects, the data do not settle the map." in said
+    assert "For 1 of 2 subjects, a baseline that learns nothing does as well" in said
+    assert "For 1 of 2 subjects, the winner does not learn the task" in said
+    assert "learning switched off" not in said
 
 
 def test_a_clear_case_raises_no_doubt():

@@ -3,13 +3,21 @@
 from typing import Any
 
 from cogmaze.analysis.regression import SIGNIFICANCE
-from cogmaze.inference.comparison import TIE
 from cogmaze.report.results import Outcome, Recovery, Results
-from cogmaze.report.verdict import join
+from cogmaze.report.verdict import Verdict, join
 
 WELL_RECOVERED = 0.8
 ENOUGH_SIMULATIONS = 20
 CLEAR_LEAD = 0.95
+
+# The properties of a Verdict that are counted over subjects.
+DOUBTS = {
+    "loses_to_baseline": "a baseline that learns nothing does as well as any candidate, or better",
+    "learning_adds_nothing": "the winner does as well with its learning switched off",
+    "map_is_unsettled": "the data do not settle the map",
+    "rule_is_unsettled": "the data do not settle the rule",
+    "fails_to_learn": "the winner does not learn the task when it runs freely",
+}
 
 
 def caveats(results: Outcome) -> list[str]:
@@ -52,19 +60,10 @@ def on_population(results: Results) -> list[str]:
                 if sureness.min() >= CLEAR_LEAD
                 else f"No {kind} is clearly the commonest (at best {top['name']}: {figures})."
             )
-    best_baseline = results.baselines.groupby("subject")["bic"].min()
-    best = results.best.set_index("subject")["bic"]
-    if len(best) > 1 and (beaten := (best_baseline[best.index] <= best + TIE).sum()):
-        said.append(
-            f"For {beaten} of {len(best)} subjects, a baseline that learns nothing does as well "
-            "as every candidate, or better."
-        )
-    checks = results.predictive
-    if len(checks) > 1 and (n_failing := checks["fails_to_learn"].sum()):
-        said.append(
-            f"For {n_failing} of {len(checks)} subjects, the winner does not learn the task when "
-            "it runs freely."
-        )
+    verdicts = [Verdict(results, subject) for subject in results.subjects]
+    for doubt, words in DOUBTS.items():
+        if len(verdicts) > 1 and (count := sum(getattr(verdict, doubt) for verdict in verdicts)):
+            said.append(f"For {count} of {len(verdicts)} subjects, {words}.")
     return said
 
 
