@@ -97,7 +97,7 @@ def _progress_bars() -> Iterator[Callable[[str, int, int], None]]:
 
     def show(stage: str, done: int, total: int) -> None:
         if stage != bars.tasks[0].description and not console.is_terminal:
-            typer.echo(f"{stage} ({total:,} jobs)", err=True)
+            typer.echo(f"{stage} ({total:,} job{'s' * (total > 1)})", err=True)
         bars.update(bar, description=stage, completed=done, total=total)
 
     with bars:
