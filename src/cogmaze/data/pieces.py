@@ -59,7 +59,7 @@ def cut_into_pieces(
 
     first, last = _find_pieces(filled, task.maze)
     route = _identify_routes(filled.node, first, last, task.maze)
-    ends_at_feeder = _is_feeder(filled.node[last], task.maze)
+    ends_at_feeder = is_feeder(filled.node[last], task.maze)
     start, end = filled.node[first], np.where(ends_at_feeder, filled.node[last], NOWHERE)
     piece_of_row = np.repeat(np.arange(len(first)), last - first)
     total = np.bincount(piece_of_row, reward[ranges(first + 1, last - first)], len(first))
@@ -91,7 +91,8 @@ def cut_into_pieces(
     return subject, filled[edges]
 
 
-def _is_feeder(node: Ints, maze: Maze) -> Bools:
+def is_feeder(node: np.ndarray, maze: Maze) -> Bools:
+    """Say which of these node indices are feeders. LOST is not one."""
     return (node != LOST) & (node < len(maze.feeders))
 
 
@@ -135,7 +136,7 @@ def _walk(maze: Maze, origin: int, target: int) -> tuple[int, ...]:
 
 def _find_pieces(visits: Visits, maze: Maze) -> tuple[Ints, Ints]:
     """Return each piece's first row, a feeder, and its last: the next feeder or session's end."""
-    at_feeder = _is_feeder(visits.node, maze)
+    at_feeder = is_feeder(visits.node, maze)
     closes_session = np.roll(visits.opens_session, -1)
     first = np.flatnonzero(at_feeder & ~closes_session)
     stops = np.flatnonzero(at_feeder | closes_session)

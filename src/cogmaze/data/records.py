@@ -10,7 +10,7 @@ import pandas as pd
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes, fold
 from cogmaze.data.findings import Findings
-from cogmaze.data.pieces import LOST, Visits, cut_into_pieces
+from cogmaze.data.pieces import Visits, cut_into_pieces, is_feeder
 from cogmaze.data.sessions import order_sessions
 from cogmaze.data.subject import Subject, Timing
 from cogmaze.data.table import UNREADABLE, Table
@@ -131,7 +131,7 @@ def _find_timing(task: Task, name: str, parts: Sequence[Part], visits: Visits) -
             f'{first} and {others[0][1]} time subject "{name}" in different ways. Give all of a '
             "subject's tables durations, or clock times, or neither."
         )
-    at_feeder = (visits.node != LOST) & (visits.node < len(task.maze.feeders))
+    at_feeder = is_feeder(visits.node, task.maze)
     left = visits.departure[at_feeder & ~np.roll(visits.opens_session, -1)]
     return "departures" if timing == "arrivals" and not np.isnan(left).any() else timing
 

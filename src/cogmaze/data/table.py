@@ -9,7 +9,7 @@ from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column, fold
 from cogmaze.data.findings import Findings, quote
 from cogmaze.data.layout import Layout, ask_about, key, seconds_in_unit
-from cogmaze.data.pieces import LOST, Visits
+from cogmaze.data.pieces import LOST, Visits, is_feeder
 from cogmaze.data.sheet import Sheet
 from cogmaze.data.subject import Timing
 from cogmaze.errors import CogmazeError, did_you_mean, listing
@@ -172,9 +172,7 @@ class TableReader:
             self.findings.problem(f"{sheet.name}: the column {column.header} is empty. Fill it in.")
         cause = "is not a reward. Write a number such as 0.5, or yes or no."
         self.findings.bad_cells(sheet, column, np.isnan(reward) & ~missing, cause)
-        can_pay = node != LOST
-        if not self.task.file.trials:
-            can_pay &= node < len(self.task.maze.feeders)
+        can_pay = node != LOST if self.task.file.trials else is_feeder(node, self.task.maze)
         # Some people mark the rewards alone. Where misses are written as 0, a blank is a gap.
         in_doubt = missing & can_pay & (can_pay & (reward == 0)).any()
         return np.nan_to_num(reward, copy=False), in_doubt

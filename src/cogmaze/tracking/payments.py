@@ -12,10 +12,11 @@ from cogmaze.data.cells import fold
 from cogmaze.data.files import natural
 from cogmaze.data.findings import Findings
 from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, key, seconds_in_unit
-from cogmaze.data.pieces import LOST
+from cogmaze.data.pieces import LOST, is_feeder
 from cogmaze.data.sheet import read_sheets, sheet_from_frame
 from cogmaze.data.table import NOT_A_TIME
 from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.maze import Maze
 from cogmaze.task.rewards import reward_chances
 from cogmaze.tracking.exports import split_sessions
 from cogmaze.tracking.session import Session
@@ -105,7 +106,7 @@ def pay_from_log(
     paid, n_claimed = [], 0
     for session in sessions:
         time, amount = log.claim(session.subject, session.label)
-        reward, n_astray = _place(session.stays, time, amount, len(session.task.maze.feeders))
+        reward, n_astray = _place(session.stays, time, amount, session.task.maze)
         paid.append(reward)
         n_claimed += len(time)
         if not len(time):
@@ -150,13 +151,13 @@ def pay_by_rule(sessions: Sequence[Session], findings: Findings) -> tuple[list[F
     return [reward * np.nan for reward in paid], "none"
 
 
-def _place(stays: Stays, time: Floats, amount: Floats, n_feeders: int) -> tuple[Floats, int]:
+def _place(stays: Stays, time: Floats, amount: Floats, maze: Maze) -> tuple[Floats, int]:
     """Return each stay's reward, and how many came with the animal seen away from any feeder.
 
     Those go to the next node reached, and so to the route on which they were given.
     """
     row = np.searchsorted(stays.departure, time)
-    fed = np.flatnonzero((stays.node != LOST) & (stays.node < n_feeders))
+    fed = np.flatnonzero(is_feeder(stays.node, maze))
     at_feeder = np.zeros(len(time), np.bool_)
     if len(fed):
         following = np.searchsorted(stays.departure[fed], time)

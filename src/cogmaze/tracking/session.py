@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Floats
-from cogmaze.data.pieces import LOST, Visits, cut_into_pieces
+from cogmaze.data.pieces import LOST, Visits, cut_into_pieces, is_feeder
 from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError
 from cogmaze.task.task import Task
@@ -71,7 +71,7 @@ class Session:
     def visits(self) -> Visits:
         """The stays as rows. Time at a feeder is not travel time; time at a junction is."""
         stays = self.stays
-        at_feeder = (stays.node != LOST) & (stays.node < len(self.task.maze.feeders))
+        at_feeder = is_feeder(stays.node, self.task.maze)
         leaving = np.where(at_feeder, stays.departure, stays.arrival)
         zeros = np.zeros(len(stays), np.int64)
         return Visits(
