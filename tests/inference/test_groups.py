@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
 
 import cogmaze
-from cogmaze.inference.groups import compare_groups
+from cogmaze.inference.groups import compare_groups, read_design
 from cogmaze.inference.population import select
 from cogmaze.report.overview import on_groups
 
@@ -92,3 +92,11 @@ def test_groups_too_small_for_any_p_to_be_significant_are_not_reported_as_alike(
     results = cogmaze.fit(data, group="sex", quick=True)
     assert set(results.group_tests["lowest_possible_p"]) == {2 / 20}
     assert "no difference could be significant" in on_groups(results)[-1]
+
+
+def test_a_group_spelt_in_two_ways_in_two_tables_is_one_group():
+    visits = cogmaze.simulate("Turns.DRL", sessions=1, routes=20)
+    labels = ["Control", "control", "lesion", "LESION"]
+    tables = [visits.assign(subject=f"rat{i}", group=label) for i, label in enumerate(labels)]
+    design = read_design(cogmaze.read_visits(tables), "group", ())
+    assert list(design["group"]) == ["Control", "Control", "lesion", "lesion"]

@@ -35,8 +35,7 @@ def read_design(data: Dataset, group: str, strata: Sequence[str]) -> pd.DataFram
                 f'The column "{name}" is blank or changes for subject "{missing[0]}". '
                 "Give each subject one value."
             )
-        spelling: dict[str, str] = {}
-        return [spelling.setdefault(s.attributes[key].casefold(), s.attributes[key]) for s in data]
+        return [subject.attributes[key] for subject in data]
 
     design = pd.DataFrame({"group": column(group)}, index=[subject.name for subject in data])
     layers = list(zip([""] * len(data), *map(column, strata), strict=True))
