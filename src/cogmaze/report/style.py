@@ -15,7 +15,6 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
 )
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 INK, GREY, PALE = "#222222", "#8a8a8a", "#d5d5d5"
-SEQUENTIAL = "cividis"
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
 DASHES = ("-", "--", ":", "-.")
 

@@ -140,7 +140,6 @@ def plot_positions(results: Results, subject: str, feeder: str, ax: Axes | None 
     rows, ax = _rows(results, "position_density", subject), style.axes(ax)
     feeder = look_up(feeder, rows["feeder"].unique(), "starting feeder")
     plot_position_density(rows[rows["feeder"] == feeder], ax)
-    ax.set_title("")
     return style.label(ax, f"{subject}: from {feeder}", ax.get_xlabel(), ax.get_ylabel())
 
 

@@ -71,7 +71,6 @@ def plot_position_density(rows: pd.DataFrame, ax: "Axes") -> None:
     bar.set_label("Density (per square unit)")
     bar.ax.locator_params(nbins=4)
     bar.formatter.set_powerlimits((-2, 3))  # type: ignore[attr-defined]
-    ax.set_title(f"Routes from {rows.feeder.iloc[0]}", parse_math=False)
     label_plane(ax)
 
 
