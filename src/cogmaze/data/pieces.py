@@ -53,18 +53,17 @@ def cut_into_pieces(
     """Return the subject, and for each edge of its scored routes the visit that ends it."""
     merged = _merge_repeats(visits)
     filled = _fill_junctions(merged, task.maze)
-    positive = merged.reward[merged.reward > 0]
-    unit = float(np.median(positive)) if len(positive) else 1.0
-    reward = filled.reward / unit
+    reward = filled.reward
 
     first, last = _find_pieces(filled, task.maze)
     route = _identify_routes(filled.node, first, last, task.maze)
     ends_at_feeder = is_feeder(filled.node[last], task.maze)
     start, end = filled.node[first], np.where(ends_at_feeder, filled.node[last], NOWHERE)
     piece_of_row = np.repeat(np.arange(len(first)), last - first)
-    total = np.bincount(piece_of_row, reward[ranges(first + 1, last - first)], len(first))
-    scored = route != IRREGULAR
-    edges = ranges(first[scored] + 1, (last - first)[scored])
+    rows = ranges(first + 1, last - first)
+    total = np.bincount(piece_of_row, reward[rows], len(first))
+    on_route = route[piece_of_row] != IRREGULAR
+    edges, astray = rows[on_route], ~on_route & (filled.node[rows] != LOST)
 
     subject = Subject(
         name=name,
@@ -86,7 +85,7 @@ def cut_into_pieces(
         edge_reward=reward[edges],
         merged_repeats=len(visits.node) - len(merged.node),
         filled_junctions=len(filled.node) - len(merged.node),
-        reward_unit=unit,
+        strays=np.column_stack([piece_of_row[astray], filled.node[rows[astray]]]),
     )
     return subject, filled[edges]
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes, fold
+from cogmaze.data.columns import keep_columns
 from cogmaze.data.findings import Findings
 from cogmaze.data.pieces import Visits, cut_into_pieces, is_feeder
 from cogmaze.data.sessions import order_sessions
@@ -43,8 +44,10 @@ def build_subject(task: Task, name: str, parts: Sequence[Part], findings: Findin
     if task.file.trials:
         visits = _unfold_trials(visits)
     subject, edges = cut_into_pieces(task, name, sessions, visits, timing)
+    tables = [table_of[session] for session in sessions]
     if timing != "none":
-        _check_durations(task, name, edges, [table_of[session] for session in sessions], findings)
+        _check_durations(task, name, edges, tables, findings)
+    subject = keep_columns(subject, tables)
     return replace(subject, contexts=contexts, attributes=_find_attributes(parts))
 
 

@@ -48,8 +48,15 @@ class Subject:
         For each edge of each scored route, in order.
     contexts
         The distinct values of ``task.context_columns``.
+    columns, cells
+        The labels in each of the table's other columns; and for each piece (rows) and column,
+        the index of the label on the line where the piece ends.
+    strays
+        A row of (piece, node) for each node reached within an irregular piece.
     attributes
         The other columns that hold one value for the whole subject, such as its group.
+    reward_unit
+        The logged amount that counts as a reward of 1 here.
     """
 
     name: str
@@ -70,6 +77,9 @@ class Subject:
     edge_duration: Floats
     edge_reward: Floats
     contexts: tuple[tuple[str, ...], ...] = ((),)
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    cells: Ints = field(default_factory=lambda: np.empty((0, 0), np.int64))
+    strays: Ints = field(default_factory=lambda: np.empty((0, 2), np.int64))
     attributes: dict[str, str] = field(default_factory=dict)
     merged_repeats: int = 0
     filled_junctions: int = 0
@@ -111,8 +121,28 @@ class Subject:
             f.name: value[: n_edges if f.name.startswith("edge_") else n_pieces]
             for f in fields(self)
             if isinstance(value := getattr(self, f.name), np.ndarray)
-        }
+        } | {"strays": self.strays[self.strays[:, 0] < n_pieces]}
         return replace(self, sessions=self.sessions[:count], **shortened)  # type: ignore[arg-type]
+
+    def in_unit(self, unit: float) -> Self:
+        """Return the record with this logged amount as a reward of 1."""
+        if unit == self.reward_unit:
+            return self
+        reward, edge_reward = (r * self.reward_unit / unit for r in (self.reward, self.edge_reward))
+        return replace(self, reward=reward, edge_reward=edge_reward, reward_unit=unit)
+
+    def column(self, task: Task, name: str) -> tuple[Ints, tuple[str, ...]]:
+        """Return each piece's index among a column's labels, and the labels."""
+        name = look_up(name, self.column_names(task), f'column of "{self.name}" called')
+        if task.file.trials and name == task.file.trials.cue:
+            return self.cue, task.cues
+        if name in task.context_columns:
+            place = list(task.context_columns).index(name)
+            return self.context, tuple(context[place] for context in self.contexts)
+        return self.cells[:, list(self.columns).index(name)], self.columns[name]
+
+    def column_names(self, task: Task) -> list[str]:
+        return [*task.columns, *self.columns]
 
     def has_choices(self, task: Task) -> bool:
         """Say whether any scored route had an alternative."""

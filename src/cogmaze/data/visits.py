@@ -19,6 +19,7 @@ from cogmaze.data.screening import screen
 from cogmaze.data.sheet import MAX_ROWS, TABLES, Sheet, read_sheets, sheet_from_frame, too_large
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.data.table import Table, TableReader
+from cogmaze.data.units import check_units, reward_unit
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task, load_task
 
@@ -104,6 +105,9 @@ def inspect_visits(
     if not findings.problems:
         place = listing((table.origin.name for table in tables), 2)
         kept, skipped = screen(task, subjects, place, findings)
+        check_units(task, kept, place, findings)
+        unit = reward_unit(task, kept)
+        kept = tuple(subject.in_unit(unit) for subject in kept)
     dataset = Dataset(
         task,
         kept,

@@ -128,7 +128,7 @@ def _write_records(data: Dataset, path: Path) -> None:
 
     def as_batch(subject: Subject) -> pa.RecordBatch:
         values = {f.name: getattr(subject, f.name) for f in fields(subject)}
-        arrays = {name: [v] for name, v in values.items() if isinstance(v, np.ndarray)}
+        arrays = {name: [v.ravel()] for name, v in values.items() if isinstance(v, np.ndarray)}
         rest = json.dumps({name: v for name, v in values.items() if name not in arrays})
         return pa.RecordBatch.from_pydict({"description": [rest], **arrays})
 
@@ -145,6 +145,10 @@ def _read_records(path: Path) -> tuple[Subject, ...]:
         values["contexts"] = tuple(map(tuple, values["contexts"]))
         for name in row.schema.names[1:]:
             values[name] = row[name].flatten().to_numpy(zero_copy_only=False, writable=True)
+        if "cells" in values:
+            values["columns"] = {name: tuple(each) for name, each in values["columns"].items()}
+            values["cells"] = values["cells"].reshape(len(values["route"]), -1)
+            values["strays"] = values["strays"].reshape(-1, 2)
         subjects.append(Subject(**values))
     return tuple(subjects)
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.task.maze import Approach, Maze, Route
 from cogmaze.task.schema import MAX_MEMORY
-from cogmaze.task.task import Task, plain_name
+from cogmaze.task.task import Task
 
 MAX_HISTORIES = 100_000
 
@@ -42,7 +42,7 @@ def represent(
     task: Task, places: frozenset[Approach], memory: int = 1, cued: bool = False
 ) -> Representation:
     """Name a set of places: as the task does, or else by listing them."""
-    listed = "at_" + "_".join(sorted(map(_spell, places)))
+    listed = "at_" + "_".join(sorted(_spell(task, place) for place in places))
     name = next((name for name, known in task.maps.items() if known == places), listed)
     return Representation(name, places, memory, cued)
 
@@ -58,7 +58,7 @@ def parse_representation(task: Task, name: str) -> Representation:
     if cued and not task.cues:
         raise CogmazeError(f'"{name}" needs a cue, and the task "{task.name}" names none.')
     if map_name.casefold().startswith("at_"):
-        known = {_spell(approach): approach for approach in task.maze.approaches}
+        known = {_spell(task, approach): approach for approach in task.maze.approaches}
         places = (known[look_up(part, known, "approach")] for part in map_name[3:].split("_"))
         return represent(task, frozenset(places), memory, cued)
     map_name = look_up(map_name, task.maps, "representation")
@@ -103,5 +103,5 @@ def possible_histories(maze: Maze, memory: int) -> tuple[History, ...]:
     return tuple(histories)
 
 
-def _spell(approach: Approach) -> str:
-    return "-".join(map(plain_name, approach))
+def _spell(task: Task, approach: Approach) -> str:
+    return "-".join(map(task.spell, approach))

@@ -2,7 +2,8 @@
 
 import runpy
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from contextlib import suppress
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,14 +12,28 @@ from cogmaze.errors import CogmazeError
 from cogmaze.task.schema import Alternation, Payment
 from cogmaze.task.task import Task
 
-if TYPE_CHECKING:
-    from cogmaze.data.subject import Subject
-
 MAX_TABLE_SIZE = 5_000_000
 
 Context = Mapping[str, str]
 Memory = tuple[int, ...]
 """The feeders that a rule keeps in mind. The last is where the animal stands."""
+
+
+class Pieces(Protocol):
+    """What the reward rule needs to know of a subject's record."""
+
+    @property
+    def session(self) -> Ints: ...
+    @property
+    def start(self) -> Ints: ...
+    @property
+    def route(self) -> Ints: ...
+    @property
+    def cue(self) -> Ints: ...
+    @property
+    def context(self) -> Ints: ...
+    @property
+    def contexts(self) -> Sequence[tuple[str, ...]]: ...
 
 
 class RewardRule(Protocol):
@@ -45,8 +60,21 @@ class _Payments:
             matches = visited[-len(feeders) :] == feeders if feeders else route == paid_route
             wanted = payment.when.items()
             if matches and all(context[c].casefold() == v.casefold() for c, v in wanted):
-                return payment.probability
+                given = payment.probability
+                return _read_chance(given, context[given]) if isinstance(given, str) else given
         return 0.0
+
+
+def _read_chance(column: str, cell: str) -> float:
+    with suppress(ValueError):
+        chance = float(cell.replace(",", ".").removesuffix("%")) / (100 if "%" in cell else 1)
+        if 0 <= chance <= 1:
+            return chance
+    found = f'holds "{cell}"' if cell else "is missing or blank"
+    raise CogmazeError(
+        f'The chance of reward comes from the column "{column}", which {found}. Give a number '
+        "from 0 to 1 on every row or, to simulate without data, under columns in [rewards]."
+    )
 
 
 class _Alternation:
@@ -127,7 +155,7 @@ def condition_of(task: Task, context: Ints, cue: Ints) -> Ints:
     return context * max(1, len(task.cues)) + cue
 
 
-def reward_chances(task: Task, subject: "Subject") -> Floats:
+def reward_chances(task: Task, subject: Pieces) -> Floats:
     """Return the chance that the rule pays each of a subject's pieces; 0 if it is irregular."""
     rule, contexts = reward_rule(task), _spell_out(task, subject.contexts)
     conditions = condition_of(task, subject.context, subject.cue)

@@ -56,8 +56,22 @@ class Payment(Section):
 
     route: Name | None = None
     feeders: Annotated[list[Name], Field(max_length=MAX_MEMORY + 1)] = []
-    probability: Annotated[float, Field(ge=0, le=1)] = 1.0
+    probability: float | str = 1.0
+    """A number, or the column of the data that holds it."""
     when: dict[str, str] = {}
+
+    @field_validator("probability")
+    @classmethod
+    def _is_a_chance_or_a_column(cls, given: float | str) -> float | str:
+        try:
+            chance = float(given)
+        except ValueError:
+            if any(map(str.isalpha, str(given))):
+                return given
+            chance = -1
+        if not 0 <= chance <= 1:
+            raise ValueError('give a number from 0 to 1, as in 0.8, or a column, as in "p_left"')
+        return chance
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
@@ -110,10 +124,12 @@ class TaskFile(Section):
     episode: EpisodeRule | None = None
     memory: Annotated[list[Memory], BeforeValidator(_as_list), Field(min_length=1)] = [1]
     positions: dict[Name, tuple[float, float]] = {}
+    mirror: list[tuple[Name, Name]] = []
     routes: dict[Name, Chain] = {}
     representations: dict[Name, list[Name]] = {}
     models: list[Name] = []
     parameters: dict[Name, float | Literal["free"] | tuple[float, float]] = {}
+    reward_unit: Annotated[float, Field(gt=0)] | None = None
     rewards: Rewards | None = None
     simulation: Simulation = Simulation()
     zones: dict[Name, Zone] = {}

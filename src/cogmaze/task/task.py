@@ -31,6 +31,8 @@ class Task:
         A name for each of ``maze.routes``.
     maps
         The named sets of places of decision. Paths and Turns are always among them.
+    mirror
+        The mirror image of each node that is not its own.
     context_columns
         The columns of a table that the reward rule reads, each with its default.
     file
@@ -50,6 +52,8 @@ class Task:
             self.maze = _build_maze(self.file)
         with self._section("positions"):
             self.positions = {self.node(name): xy for name, xy in self.file.positions.items()}
+        with self._section("mirror"):
+            self.mirror = self._pair_nodes()
         with self._section("zones"):
             self.zones = {self.node(name): zone for name, zone in self.file.zones.items()}
         with self._section("routes"):
@@ -71,6 +75,16 @@ class Task:
     def __repr__(self) -> str:
         return f"<Task {self.name}: {len(self.maze.nodes)} nodes, {len(self.maze.routes)} routes>"
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns that the task itself names: the cue, and those of the reward rule."""
+        cue = self.file.trials and self.file.trials.cue
+        return [*([cue] if cue else []), *self.context_columns]
+
+    def spell(self, node: str) -> str:
+        """Return a node's name as it stands inside the name of a model or a parameter."""
+        return plain_name(node)
+
     def node(self, name: str) -> str:
         """Return the maze's spelling of a node's name."""
         return look_up(name, self.maze.nodes, "node")
@@ -89,6 +103,19 @@ class Task:
             yield
         except CogmazeError as error:
             raise CogmazeError(f"{self.source}, {name}: {error}") from None
+
+    def _pair_nodes(self) -> dict[str, str]:
+        pairs = [(self.node(a), self.node(b)) for a, b in self.file.mirror]
+        image = dict(pairs) | {b: a for a, b in pairs}
+        if len(image) < 2 * len(pairs):
+            raise CogmazeError("a node is named twice. Give each pair of opposite nodes once.")
+        for route in self.maze.routes:
+            if tuple(image.get(node, node) for node in route) not in self.maze.route_index:
+                raise CogmazeError(
+                    f"the mirror image of {' '.join(route)} is not a route. Pair every node that "
+                    "is off the maze's axis, junctions too."
+                )
+        return image
 
     def _name_routes(self) -> tuple[str, ...]:
         names = [route[1] if self.file.trials else "-".join(route) for route in self.maze.routes]
@@ -140,6 +167,8 @@ class Task:
         for payment in rewards.pay:
             for column, value in payment.when.items():
                 columns.setdefault(column, value)
+            if isinstance(payment.probability, str):
+                columns.setdefault(payment.probability, "")
         if trials and trials.cue:
             columns.pop(trials.cue, None)
         return columns
