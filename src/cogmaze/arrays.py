@@ -1,4 +1,4 @@
-"""Array aliases, and the index arithmetic of ragged arrays stored flat."""
+"""Array aliases, and the little array arithmetic that NumPy lacks."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,3 +17,13 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Concatenate ``range(start, start + length)`` for each start and length."""
     edges = boundaries(lengths)
     return np.arange(edges[-1]) + np.repeat(starts - edges[:-1], lengths)
+
+
+def independent_columns(gram: Floats, tolerance: float = 1e-8) -> Bools:
+    """Say which columns of X are not a combination of those before them, given XᵀX."""
+    rest, kept = gram.copy(), np.zeros(len(gram), dtype=np.bool_)
+    for i, size in enumerate(np.diag(gram)):
+        if rest[i, i] > tolerance * size > 0:
+            kept[i] = True
+            rest[i:, i:] -= np.outer(rest[i:, i], rest[i, i:] / rest[i, i])
+    return kept

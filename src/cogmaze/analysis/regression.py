@@ -8,10 +8,11 @@ import pandas as pd
 from cogmaze.arrays import Floats
 
 NOT_ESTIMABLE = "not estimable"
-SIGNIFICANCE = 0.05
 
 
-def regress_duration_on_entropy(routes: pd.DataFrame, has_times: bool) -> dict[str, Any]:
+def regress_duration_on_entropy(
+    routes: pd.DataFrame, has_times: bool, significance: float
+) -> dict[str, Any]:
     """Return the paper's slope, and the slope adjusted for route and stage of training."""
     lags = int(4 * (len(routes) / 100) ** (2 / 9))
     # Route indicators are absorbed by centring within routes: the slope and its error are the same.
@@ -24,21 +25,22 @@ def regress_duration_on_entropy(routes: pd.DataFrame, has_times: bool) -> dict[s
         )
         adjusted = _least_squares(centred, lags, routes["route"].nunique())
 
-    note = ""
+    note, disagree = "", False
     if np.isnan(plain[1]):
         note = f"{NOT_ESTIMABLE}: " + (
             "entropy or duration does not vary enough" if has_times else "there are no durations"
         )
     elif np.isnan(adjusted[1]):
         note = f"the adjusted slope is {NOT_ESTIMABLE}"
-    elif _finding(plain) != _finding(adjusted):
-        note = "the two slopes disagree"
+    elif _finding(plain, significance) != _finding(adjusted, significance):
+        note, disagree = "the two slopes disagree", True
     return {
         **dict(zip(("intercept", "slope", "slope_se", "p_value"), plain, strict=True)),
         "lags": lags,
         "adjusted_slope": adjusted[1],
         "adjusted_slope_se": adjusted[2],
         "adjusted_p_value": adjusted[3],
+        "slopes_disagree": disagree,
         "note": note,
     }
 
@@ -63,6 +65,6 @@ def _least_squares(
     return fit.params[0], fit.params[1], fit.bse[1], fit.pvalues[1]
 
 
-def _finding(regression: tuple[float, ...]) -> float:
+def _finding(regression: tuple[float, ...], significance: float) -> float:
     _, slope, _, p_value = regression
-    return np.sign(slope) if p_value < SIGNIFICANCE else 0
+    return np.sign(slope) if p_value < significance else 0

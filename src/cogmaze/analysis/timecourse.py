@@ -1,16 +1,20 @@
 """A fitted model's view of each route and each choice, for aligning with other recordings."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Ints
+from cogmaze.arrays import Ints, boundaries
 from cogmaze.data.subject import Subject
-from cogmaze.engine.kernels.describe import RECORDED
-from cogmaze.engine.model import Model
-from cogmaze.engine.replay import Replay
+from cogmaze.engine.decisions import NONE, list_decisions
+from cogmaze.engine.kernels.describe import THOUGHTS
+from cogmaze.engine.stepwise import describe_choices
+from cogmaze.engine.tape import record_view
+from cogmaze.models.model import Model
+from cogmaze.models.parts import Learner
+from cogmaze.parameters import Values
+from cogmaze.task.representation import state_view
 
 MAX_STAGES = 24
 MIN_STAGE_LENGTH = 25
@@ -25,17 +29,22 @@ def stages_of_training(n_routes: int) -> Ints:
 class Timecourse:
     """One subject's record, replayed under one model with given parameters."""
 
-    def __init__(self, model: Model, values: Mapping[str, float], subject: Subject) -> None:
-        self.model, self.subject = model, subject
-        replay = Replay(model, subject)
-        self.tape = replay.tape
-        self.seen = replay.describe(values, stages_of_training(subject.n_routes))
+    def __init__(self, model: Model, values: Values, subject: Subject) -> None:
+        self.model, self.subject, task, places = model, subject, model.task, model.agent.places
+        self.seen = describe_choices(
+            model.agent, values, subject, stages_of_training(subject.n_routes)
+        )
+        steps = record_view(task, subject, places, state_view(task)).steps
+        self._steps, self._decisions = steps[steps["chosen"] != NONE], list_decisions(task, places)
+        self._n_choices = np.bincount(self._steps["piece"], minlength=len(subject.route))[
+            subject.scored
+        ]
 
     @cached_property
     def routes(self) -> pd.DataFrame:
         """A row for each scored route."""
         subject, scored, task = self.subject, self.subject.scored, self.model.task
-        first_choices = self.tape.route_boundaries[:-1]
+        first_choices = boundaries(self._n_choices)[:-1]
         times = {"start_time": subject.start_time[scored], "end_time": subject.end_time[scored]}
         return pd.DataFrame(
             {
@@ -47,8 +56,8 @@ class Timecourse:
                 "last_row": subject.last_row[scored],
                 **({} if np.isnan(subject.end_time).all() else times),
                 "reward": subject.reward[scored],
-                "duration": np.add.reduceat(self.tape.choices["duration"], first_choices),
-                "probability": np.multiply.reduceat(self.seen.per_choice[:, 0], first_choices),
+                "duration": np.add.reduceat(self._steps["duration"], first_choices),
+                "probability": np.multiply.reduceat(self.seen.probability, first_choices),
                 "entropy": self.seen.entropy,
             }
         )
@@ -56,20 +65,27 @@ class Timecourse:
     @property
     def choices(self) -> pd.DataFrame:
         """A row for each choice. Rows and clock times are those of the route that it is part of."""
-        choices, actions = self.tape.choices, self.model.chart.actions
-        slot = self.tape.options.slot[choices["option"]]
-        route = np.repeat(np.arange(self.subject.n_routes), np.diff(self.tape.route_boundaries))
+        steps, named = self._steps, self._decisions.named
+        action = steps["decision"] + steps["chosen"]
+        route = np.repeat(np.arange(self.subject.n_routes), self._n_choices)
         table = self.routes.drop(columns=["reward", "duration", "probability", "entropy"])
+        learners = [p for p in (self.model.rule, *self.model.terms) if isinstance(p, Learner)]
+        thoughts = dict.fromkeys(THOUGHTS, np.nan) | {
+            name if part is self.model.rule else part.qualify(name): self.seen.thoughts[:, i, k]
+            for i, part in enumerate(learners)
+            for k, name in enumerate(THOUGHTS)
+        }
         return (
             table.iloc[route]
             .reset_index(drop=True)
             .assign(
                 route_number=route + 1,
-                passed=pd.Index([" ".join(passed) for passed, _ in actions]).take(slot),
-                action=pd.Index([" ".join(action) for _, action in actions]).take(slot),
-                n_options=(choices["stop"] - choices["first"]).astype(np.int64),
-                reward=choices["reward"],
-                duration=choices["duration"],
-                **dict(zip(RECORDED, self.seen.per_choice.T, strict=True)),
+                passed=pd.Index([" ".join(passed) for passed, _ in named]).take(action),
+                action=pd.Index([" ".join(each.nodes) for _, each in named]).take(action),
+                n_options=steps["n_options"].astype(np.int64),
+                reward=steps["reward"],
+                duration=steps["duration"],
+                probability=self.seen.probability,
+                **thoughts,
             )
         )

@@ -5,17 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from cogmaze.api.options import Options, StudyOptions, as_list, check_dataset
-from cogmaze.api.study import Study
+from cogmaze.api.saved import render
 from cogmaze.data.subject import Dataset
-from cogmaze.engine.replay import Replay, as_row
-from cogmaze.engine.terms import BIAS_PREFIX
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.fitting import Fitter, Request
-from cogmaze.inference.search import Space, search_maps, search_terms, share_winners, weigh_places
-from cogmaze.report.results import Results
-from cogmaze.rules.definition import RuleSource
-from cogmaze.task.representation import check_memory
+from cogmaze.models.checks import check_settings
+from cogmaze.models.model import Model
+from cogmaze.rules.definition import WEIGHT
+from cogmaze.rules.library import RuleSource
+from cogmaze.study.background import list_extras
+from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset
+from cogmaze.study.pipeline import Study
+from cogmaze.study.results import Results
+from cogmaze.study.search import Space, search_maps, search_terms, share_winners, weigh_places
 
 MAX_EXHAUSTIVE_MAPS = 2**14
 
@@ -29,33 +31,41 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
         From `read_visits`.
     models
         Names such as ``"Turns.DRL"`` or ``"Paths@2.DRL+habit"``; a rule alone stands for that
-        rule on each of the task's representations. By default, the task's candidates.
+        rule on each of the task's representations. By default, the task's candidates, each
+        with and without the background that a subject's data call for.
     **options
         Those of `StudyOptions`.
     """
     check_dataset(data)
     settings = StudyOptions(**options)
-    catalogue = settings.catalogue(data.task)
+    catalogue = settings.catalogue(data.task, data)
     candidates = catalogue.candidates(as_list(models))
+    is_open = not (models or settings.paper or settings.quick)
+    extras = list_extras(catalogue).parts if is_open and catalogue.settings else ()
+    check_settings(
+        catalogue, [*candidates, *(m.adding([p]) for m in candidates for p in extras)], data
+    )
     with settings.runner() as runner:
         study = Study(data, catalogue, settings, runner, candidates)
         study.fitter.fit("Fitting", (Request(s, m) for s in study.training for m in candidates))
-        return study.conclude("fit", {"models": [model.name for model in candidates]})
+        return study.conclude("fit", {"models": [m.name for m in candidates]}, render, is_open)
 
 
 def estimate(
     data: Dataset, models: Sequence[str] | str | None = None, **options: Any
 ) -> pd.DataFrame:
-    """Return the maximum-likelihood fits alone, without `fit`'s checks and analyses.
+    """Return the maximum-likelihood fits alone, without `fit`'s backgrounds and checks.
 
     There is a row for each subject and model, and a column for each parameter. It takes `fit`'s
     arguments, and the options of `Options`.
     """
     check_dataset(data)
     settings = Options(**options)
-    candidates = settings.catalogue(data.task).candidates(as_list(models))
+    catalogue = settings.catalogue(data.task, data)
+    candidates = catalogue.candidates(as_list(models))
+    check_settings(catalogue, candidates, data)
     with settings.runner() as runner:
-        fitter = Fitter(runner, settings.optimizer, settings.seed)
+        fitter: Fitter[Model] = Fitter(runner, settings.optimizer, settings.seed)
         fitter.fit("Fitting", (Request(subject, model) for subject in data for model in candidates))
     if runner.failures:
         raise CogmazeError(f"{len(runner.failures)} fit(s) failed. {runner.failures[0]}")
@@ -83,7 +93,7 @@ def search(
     memory
         How many feeders may be remembered; by default, as the task says.
     terms
-        Also search, stepwise, over the terms temperature, bias, habit and forget.
+        Also search, stepwise, over the terms bias, habit and forget; with `paper`, temperature too.
     max_maps
         Fit every map if the maze has no more than this many; otherwise search locally.
     **options
@@ -93,10 +103,10 @@ def search(
     if max_maps > MAX_EXHAUSTIVE_MAPS:
         raise CogmazeError(f"An exhaustive search covers {MAX_EXHAUSTIVE_MAPS:,} maps at most.")
     settings = StudyOptions(**options)
-    catalogue = settings.catalogue(data.task)
+    catalogue = settings.catalogue(data.task, data)
     asked = [memory] if isinstance(memory, int) else memory or data.task.file.memory
-    space = Space(catalogue, tuple(sorted(set(map(check_memory, asked)))), max_maps)
-    catalogue.check_settings(space.fullest() if terms else space.starts(settings.seed))
+    space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps)
+    check_settings(catalogue, space.fullest() if terms else space.starts(settings.seed), data)
     with settings.runner() as runner:
         study = Study(data, catalogue, settings, runner)
         search_maps(study.fitter, space, study.training)
@@ -115,25 +125,27 @@ def search(
             "memory": list(space.memories),
             "terms": terms,
         }
-        return study.conclude("search", {"search": extent}, places=places)
+        return study.conclude("search", {"search": extent}, render, False, places=places)
 
 
 def score(
     data: Dataset, model: str, values: Mapping[str, float], rules: Sequence[RuleSource] = ()
 ) -> pd.DataFrame:
-    """Return each subject's log-likelihood under a model with these parameter values."""
+    """Return each subject's log-likelihood under a model with these parameter values.
+
+    A bias that is not given is 0, and an inverse temperature has its rule's default.
+    """
     check_dataset(data)
-    catalogue = Options(rules=rules, fixed=values).catalogue(data.task)
+    catalogue = Options(rules=rules, fixed=values).catalogue(data.task, data)
     chosen = catalogue.model(model)
-    catalogue.check_settings([chosen])
-    unset = [n for n, p in chosen.parameters.items() if not (p.fixed or n.startswith(BIAS_PREFIX))]
-    if unset:
+    check_settings(catalogue, [chosen], data)
+    if unset := [n for n, p in chosen.parameters.items() if not p.fixed and n != WEIGHT]:
         raise CogmazeError(
             f"{chosen.name} needs a value for {listing(unset)}, as in --set "
             f"{unset[0]}={chosen.defaults[unset[0]]:g}."
         )
-    row = as_row(chosen, chosen.defaults)
+    likelihoods = ((subject.name, chosen.likelihood(subject)) for subject in data)
     return pd.DataFrame(
-        {"subject": s.name, "log_likelihood": Replay(chosen, s).log_likelihood(row)[0]}
-        for s in data
+        {"subject": name, "log_likelihood": each.total(each.row({}))[0]}
+        for name, each in likelihoods
     )

@@ -1,18 +1,25 @@
 """Recovery: can these models be told apart, and their parameters found, on such data?"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from cogmaze.api.options import Options, as_list, check_dataset
+from cogmaze.api.saved import render
 from cogmaze.data.subject import Dataset
-from cogmaze.engine.simulation import run_freely
-from cogmaze.engine.world import copy_experiment, plan_experiment
+from cogmaze.engine.experiment import plan_experiment
+from cogmaze.engine.simulation import wanderers
 from cogmaze.errors import CogmazeError, listing
-from cogmaze.inference.fitting import Fitter, Request, try_rules
+from cogmaze.inference.fitting import Fitter, Request
 from cogmaze.inference.recovery import recover_models
-from cogmaze.report.results import Recovery
+from cogmaze.models.checks import check_settings
+from cogmaze.models.model import Model
+from cogmaze.study.free_runs import own_experiment
+from cogmaze.study.options import Options, as_list, check_dataset
+from cogmaze.study.pipeline import try_models
+from cogmaze.study.recovery import summarise_recovery
+from cogmaze.study.results import Recovery
 from cogmaze.task.task import Task, load_task
 
 MAX_SIMULATIONS = 10_000
@@ -57,22 +64,22 @@ def recover(
     else:
         data = _one_subject(data, subject)
         refuse_a_plan(sessions, routes)
-        experiment = copy_experiment(data.task, data.subjects[0])
+        experiment = own_experiment(data.task, data.subjects[0])
 
     code = settings.code(experiment.task)
-    catalogue = settings.catalogue(experiment.task)
+    catalogue = settings.catalogue(experiment.task, data)
     candidates = catalogue.candidates(as_list(models))
     assuming = catalogue.with_settings(assume or {})
-    twins = {model: assuming.model(model.name) for model in candidates}
-    assuming.check_settings(twins.values())
+    twins = {model: replace(model, settings=assuming.settings) for model in candidates}
+    check_settings(assuming, list(twins.values()), data or wanderers(experiment))
     with settings.runner() as runner:
         sources = {model: twin.defaults for model, twin in twins.items()}
         if data is None:
             for model, values in sources.items():
-                run_freely(model, values, experiment, settings.seed)
+                model.simulator(values, experiment).run(settings.seed)
         else:
-            real, fitter = data.subjects[0], Fitter(runner, settings.optimizer, settings.seed)
-            try_rules(candidates, real)
+            fitter: Fitter[Model] = Fitter(runner, settings.optimizer, settings.seed)
+            try_models(candidates, real := data.subjects[0])
             fitter.fit("Fitting", (Request(real, twin) for twin in twins.values()))
             sources = {m: f.values for m, twin in twins.items() for f in fitter.fits(real, [twin])}
         tables = recover_models(
@@ -82,15 +89,17 @@ def recover(
         [(model.name, *item) for model, values in sources.items() for item in values.items()],
         columns=["model", "parameter", "value"],
     )
+    learners = {model.name: model.learner for model in sources}
+    tables["recovered"] = summarise_recovery(tables["confusion"], learners, simulations)
     run = settings.provenance("recover", catalogue, data) | {
         "models": [model.name for model in sources],
         "simulations": simulations,
-        "sessions": len(experiment.sessions),
-        "routes": len(experiment.context),
+        "sessions": len(experiment.form.sessions),
+        "routes": experiment.form.n_routes,
         "assume": {name: float(value) for name, value in (assume or {}).items()},
         "failures": runner.failures,
     }
-    return Recovery(experiment.task, run, tables, code)
+    return Recovery(experiment.task, run, tables, code, render)
 
 
 def refuse_a_plan(sessions: int | None, routes: int | None) -> None:

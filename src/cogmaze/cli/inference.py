@@ -28,6 +28,7 @@ def fit(
     task: TaskOption = "tmaze",
     model: o.Models = None,
     subject: SubjectOption = None,
+    paper: o.Paper = False,
     rule: o.Rules = None,
     set_: o.Set = None,
     free: o.Free = None,
@@ -60,12 +61,13 @@ def search(
         typer.Option(metavar="N", help="Feeders remembered. Repeatable.  [default: the task's]"),
     ] = None,
     terms: Annotated[
-        bool, typer.Option("--terms", help="Also try temperature, bias, habit and forget.")
+        bool, typer.Option("--terms", help="Also try bias, habit and forget.")
     ] = False,
     max_maps: Annotated[
         int, typer.Option(metavar="N", help="With more maps than this, search locally.")
     ] = 256,
     subject: SubjectOption = None,
+    paper: o.Paper = False,
     rule: o.Rules = None,
     set_: o.Set = None,
     free: o.Free = None,

@@ -13,11 +13,12 @@ Names = list[str] | None
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results of that name.")]
 Models = Annotated[
-    Names, Option(metavar="NAME", help="A model, as in Turns.DRL or Paths@2.DRL+habit. Repeatable.")
+    Names, Option(metavar="NAME", help="A model, as in Turns.DRL or Paths@2.Q+habit@1. Repeatable.")
 ]
 OneModel = Annotated[str, Option(metavar="NAME", help="The model, as in Turns.DRL.")]
 Rules = Annotated[
-    list[Path] | None, Option(metavar="FILE", help="A Python file with a rule of your own.")
+    list[Path] | None,
+    Option(metavar="FILE", help="A Python file with rules or features of your own."),
 ]
 Set = Annotated[
     Names, Option("--set", metavar="NAME=VALUE", help="Hold a parameter at a value. Repeatable.")
@@ -31,7 +32,8 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 Holdout = Annotated[
     float | None, Option(metavar="SHARE", help="Keep the last sessions out, and predict them.")
 ]
-Quick = Annotated[bool, Option("--quick", help="Skip the extra fits that test robustness.")]
+Quick = Annotated[bool, Option("--quick", help="Fit the plain candidates alone.")]
+Paper = Annotated[bool, Option("--paper", help="The paper's rules and fixed temperature, no more.")]
 Intervals = Annotated[
     Names, Option(metavar="NAME|all", help="Give intervals for this model as well as the best.")
 ]
@@ -48,7 +50,7 @@ def fitting_options(given: dict[str, Any]) -> dict[str, Any]:
         "rules": given["rule"],
         "fixed": parse_values(given["set_"]),
         "bounds": parse_bounds(given["bounds"]),
-        **{name: given[name] for name in ("free", "seed", "optimizer", "jobs")},
+        **{name: given[name] for name in ("paper", "free", "seed", "optimizer", "jobs")},
     }
 
 

@@ -3,14 +3,14 @@
 import math
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import typer
 
 if TYPE_CHECKING:
-    from cogmaze.report.results import Results
     from cogmaze.report.verdict import Verdict
+    from cogmaze.study.results import Results
 
 MAX_MODELS_LISTED = 12
 MAX_SUBJECTS_IN_FULL = 6
@@ -30,13 +30,15 @@ def say(text: str, indent: str = "") -> None:
     typer.echo(text)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], n_left: int = 1) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], left: Container[int] = (0,)
+) -> None:
     """Print columns that are never cut short, so that any name in them can be copied."""
     lines = [header, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (
-            cell.ljust(width) if i < n_left else cell.rjust(width)
+            cell.ljust(width) if i in left else cell.rjust(width)
             for i, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         typer.secho(("  " + "  ".join(cells)).rstrip(), dim=line is header)
@@ -51,6 +53,7 @@ def print_results(results: "Results") -> None:
         label = " (simulated)" * results.run["simulated"]
         typer.secho(f"\n{subject}{label}", bold=True)
         say(said.headline, "  ")
+        say("   ".join(f"{question}: {answer}" for question, answer in said.answers.items()), "  ")
         _print_ranking(said, MAX_MODELS_LISTED if in_full else MODELS_LISTED_IN_BRIEF)
         for detail in said.details if in_full else ():
             say(detail, "  - ")
@@ -73,13 +76,15 @@ def _print_ranking(said: "Verdict", most: int) -> None:
         | {"delta_bic": row["bic"] - said.best["bic"]}
         for row in said.baselines.sort_values("bic").to_dict("records")
     ]
+    # Names may be long, so they come last.
     print_table(
-        ["model", *columns],
+        [*columns, "model"],
         (
             [
-                row["model"],
                 *("" if math.isnan(row[c]) else format(row[c], f) for c, f in columns.items()),
+                row["model"],
             ]
             for row in said.ranking.head(most).to_dict("records") + baselines
         ),
+        left=[len(columns)],
     )

@@ -11,7 +11,7 @@ import typer
 from cogmaze.errors import CogmazeError
 
 if TYPE_CHECKING:
-    from cogmaze.report.results import Outcome
+    from cogmaze.study.results import Outcome
 
 CONNECTION_TIMEOUT = 15
 
@@ -21,7 +21,7 @@ def partial_folder(out: Path) -> Path:
 
 
 def check_out(out: Path, overwrite: bool) -> None:
-    from cogmaze.report.folder import check_destination
+    from cogmaze.study.folder import check_destination
 
     check_destination(out, overwrite)
 

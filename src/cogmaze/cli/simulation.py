@@ -34,7 +34,7 @@ def demo(
     check_out(out, overwrite)
     with long_run(out) as running:
         results, rats = demo(seed, **running)
-    say("\nSimulated rats in the T-maze, each fitted with the paper's twelve models:\n")
+    say("\nSimulated rats in the T-maze, each fitted with six maps under three rules:\n")
     print_table(
         ("rat", "true model", "inferred model", "rewarded, early to late", "true (estimated)"),
         (
@@ -47,7 +47,7 @@ def demo(
             )
             for rat in rats.to_dict("records")
         ),
-        n_left=5,
+        left=range(5),
     )
     say(f"\n{(rats['true'] == rats['inferred']).sum()} of {len(rats)} models were recovered.")
     finish(results, out, overwrite)
@@ -107,6 +107,7 @@ def recover(
     assume: Annotated[
         o.Names, typer.Option(metavar="NAME=VALUE", help="Simulate with this value. Repeatable.")
     ] = None,
+    paper: o.Paper = False,
     rule: o.Rules = None,
     set_: o.Set = None,
     free: o.Free = None,

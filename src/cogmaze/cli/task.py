@@ -49,9 +49,10 @@ def show(
 
 
 def _describe(task: "cogmaze.Task") -> None:
-    from cogmaze.inference.candidates import Catalogue
-    from cogmaze.rules.definition import gather_rules
-    from cogmaze.task.representation import parse_representation
+    from cogmaze.models.catalogue import Catalogue
+    from cogmaze.models.names import parse_name
+    from cogmaze.rules.library import gather
+    from cogmaze.task.representation import find_map, state_view
     from cogmaze.task.rewards import tabulate_rewards
 
     maze, rewards = task.maze, task.file.rewards
@@ -68,18 +69,21 @@ def _describe(task: "cogmaze.Task") -> None:
         (name, ", ".join(route), "yes" if i in paid else "")
         for i, (name, route) in enumerate(zip(task.route_names, maze.routes, strict=True))
     ]
-    print_table(("name", "nodes", "pays" if paid else ""), routes[:MAX_ROUTES_LISTED], n_left=3)
+    print_table(
+        ("name", "nodes", "pays" if paid else ""), routes[:MAX_ROUTES_LISTED], left=range(3)
+    )
     if len(routes) > MAX_ROUTES_LISTED:
         say(f"and {len(routes) - MAX_ROUTES_LISTED} more", "  ")
     say(f"\n{len(maze.approaches)} approaches, so {2 ** len(maze.approaches):,} possible map(s)")
-    catalogue = Catalogue(task, gather_rules())
+    catalogue = Catalogue(task, gather())
     named = (
         (each.name, each.listed(", ") or "feeders only") for each in catalogue.representations()
     )
-    print_table(("representation", "decides at"), named, n_left=2)
+    print_table(("representation", "decides at"), named, left=range(2))
     for name in task.file.models:
-        if "." in name:
-            parse_representation(task, name.partition(".")[0])
+        # Its rule may be the user's own, which is not known here.
+        if word := parse_name(name).representation:
+            find_map(task, word.head, state_view(task))
     say(f"\nCandidates: {' '.join(task.file.models or (m.name for m in catalogue.candidates()))}")
 
 

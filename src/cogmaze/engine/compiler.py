@@ -1,119 +1,132 @@
-"""Compiling the kernels for a rule, with a disk cache that cannot go stale."""
+"""Compiling a rule, and saying what is wrong with one that cannot be."""
 
-import logging
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
-from numba.core import event
-from numba.core.errors import NumbaError
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from cogmaze.checksum import checksum, source_checksum
-from cogmaze.engine.kernels import agent, describe, replay, simulate
-from cogmaze.engine.memory import AgentType, viewer
+from cogmaze.engine.agent import Agent
+from cogmaze.engine.jit import inline, kernel
+from cogmaze.engine.kernels import learner
+from cogmaze.engine.kernels.memory import LEARNER, Memory, Tape
+from cogmaze.engine.kernels.walk import STEP
+from cogmaze.engine.types import AgentType, table, table_on_another_view, viewer
 from cogmaze.errors import CogmazeError
+from cogmaze.freezing import detach
 from cogmaze.rules import Episode, Step
 from cogmaze.rules.definition import Definition
-from cogmaze.rules.freezing import detach
+from cogmaze.rules.library import builtin_rules
 
-logger = logging.getLogger("cogmaze")
-
-ENTRY_POINTS = ("replay", "describe", "simulate")
-# Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
-_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
 _MISTAKES = {
     r"bool\(Lanes": "`if` cannot test a parameter or a learnt number. Use where(condition, a, b)",
     r"attribute '(\w+)' of type Agent": (
-        r"self.\1 is not declared. Make it a Parameter, Number or Table, or a constant outside "
-        "the class"
+        r"self.\1 is not declared. Make it a Parameter, Number, Table or Column, or a constant "
+        "outside the class"
     ),
     r"attribute '(\w+)' of type Step": r"a step has no \1, only " + ", ".join(Step._fields),
     r"attribute '(\w+)' of type Episode": r"an episode has no \1, only "
     + ", ".join(Episode._fields),
     r"<ufunc '(\w+)'>": r"NumPy's \1 cannot be used. Take functions from cogmaze.rules",
-    r">>> (?!getitem|setitem)\w+\(.*Table": "a table is changed an entry at a time, in a loop",
+    r">>> [gs]etitem\(TableOnAnotherView": (
+        "a table with a view of its own is read at step.chosen, step.state, step.next_state or "
+        "an item of step.offered. To loop over it, use its .entries"
+    ),
+    r">>> setitem\(readonly": "a step's lists cannot be changed",
+    r">>> (?!getitem|setitem)\w+\(.*Table": (
+        "a table is changed an entry at a time, in a loop, or with its .scale or .fill"
+    ),
+    "IMPORT_NAME": "put imports at the top of the file",
+    "NRT required": "a method cannot make a list or an array. Use a Table, or a tuple",
 }
 _lock = threading.Lock()
 
 
-def agent_type(rule: Definition) -> AgentType:
-    # Biases come last, as there is one for each slot rather than for each pair.
-    numbers = (*rule.numbers, *agent.TERM_NUMBERS.values())
-    return AgentType(numbers, (*rule.tables, *agent.TERM_TABLES))
+def numbers_of(rule: Definition) -> tuple[str, ...]:
+    """Return a rule's numbers in the order of their rows. Those that are loaded come first."""
+    n_parameters = len(rule.parameters)
+    return (*rule.numbers[:n_parameters], learner.RETENTION, *rule.numbers[n_parameters:])
 
 
-def run_kernel(rule: Definition, name: str, *arguments: Any) -> Any:
+def address_of(rule: Definition) -> int:
+    """Return where a rule's `learner.run` lies, compiling it if need be."""
     with _lock:
-        kernel = _bind(rule)[name]
+        try:
+            return _compile(rule)[1]
+        except (NumbaError, UnsupportedBytecodeError) as error:
+            raise CogmazeError(_explain(rule, error)) from error
+
+
+@contextmanager
+def blaming_rules(agent: Agent) -> Iterator[None]:
     try:
-        return kernel(*arguments)
-    except NumbaError as error:
-        raise CogmazeError(_explain(rule, error)) from error
+        yield
     except IndexError as error:
+        own = (each.rule for each in agent.learners if each.rule not in builtin_rules().values())
         raise CogmazeError(
-            f"The rule {rule.name} uses an index that is out of range. Index tables with "
-            "step.action, or with an item of step.options or step.taken."
+            f"The rule {' or '.join(rule.name for rule in own)} uses an index that is out of "
+            "range. Index tables with step.action, or with an item of step.options or step.taken."
         ) from error
 
 
 @cache
-def _bind(rule: Definition) -> dict[str, Any]:
-    """Copy the kernels, with their placeholders bound to a rule's methods.
+def _compile(rule: Definition) -> tuple[Any, int]:
+    """Copy the functions of `learner`, with their placeholders bound to a rule's methods.
 
-    Numba's cache misses on functions that are passed as arguments, and takes no notice of edits
-    in other files. So the methods go in as globals, and each kernel gets a name, and with it a
-    cache file, that carries a checksum of everything compiled into it.
+    They go in as globals, since Numba's cache misses on functions that are passed as arguments.
     """
-    version = checksum(rule, source_checksum("engine", "rules", "task"))[:16]
-
-    def compiled(function: FunctionType, **options: bool) -> Any:
-        function.__qualname__ = f"{function.__name__}_{version}"
-        return numba.njit(function, **_OPTIONS | options)
-
-    inlined = partial(compiled, forceinline=True, no_cpython_wrapper=True)
-    namespace = vars(describe) | vars(replay) | vars(simulate) | vars(agent)
-    namespace["view_agent"] = viewer(agent_type(rule))
-    namespace["ends_episode"] = detach(namespace["ends_episode"], inlined)
-    for name, hook in rule.hooks.items():
-        namespace[name] = detach(hook, partial(inlined, boundscheck=True))
-    for name, function in namespace.items():
-        if isinstance(function, FunctionType) and ".kernels." in function.__module__:
+    kinds = {
+        name: table_on_another_view if name != "value" and (t.view or t.of_states) else table
+        for name, t in rule.tables.items()
+    }
+    overrides = {
+        name for name, hook in rule.hooks.items() if not hook.__qualname__.startswith("Rule.")
+    }
+    namespace = vars(learner) | {
+        "view_agent": viewer(AgentType(numbers_of(rule), kinds, tuple(rule.columns))),
+        "N_LOADED": len(rule.parameters) + 1,
+        "N_NUMBERS": len(numbers_of(rule)),
+        "LISTS_TAKEN": "taken" in rule.mentions,
+        "SUMS_EPISODES": "after_episode" in overrides,
+        "SUMS_ROUTES": "after_route" in overrides,
+    }
+    for name, function in vars(learner).items():
+        if isinstance(function, FunctionType) and function.__module__ == learner.__name__:
             copy = FunctionType(function.__code__, namespace)
-            is_entry = name in ENTRY_POINTS
-            namespace[name] = compiled(copy, cache=True, nogil=True) if is_entry else inlined(copy)
-    return namespace
+            namespace[name] = kernel(copy, rule.digest[:16]) if name == "run" else inline(copy)
+    for name, hook in rule.hooks.items():
+        namespace[name] = detach(hook, partial(inline, boundscheck=True))
+
+    floats, steps, learners = (
+        numba.float64[:, ::1],
+        *(numba.from_dtype(dtype)[::1] for dtype in (STEP, LEARNER)),
+    )
+    tape = (steps, numba.int32[:, ::1], floats)
+    memory = (floats, learners, numba.int64[:, ::1], numba.int64, numba.int32[::1], numba.int64)
+    named = numba.types.NamedTuple
+    signature = (named(tape, Tape), named(memory, Memory), *[numba.int64] * 4)
+    run = namespace["run"]
+    run.compile(signature)
+    compiled = run.overloads[signature]
+    # The code lives only as long as its dispatcher, which is why that is returned too.
+    return run, compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
 
 
-def _explain(rule: Definition, error: NumbaError) -> str:
+def _explain(rule: Definition, error: Exception) -> str:
     """Cut the compiler's account down to its cause and the line of the rule that it points at."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     files = {Path(hook.__code__.co_filename).name for hook in rule.hooks.values()}
-    places = [m for m in re.finditer(r'File "(.+)", line (\d+)', text) if Path(m[1]).name in files]
-    place = f"{places[0][1]}, line {places[0][2]}: " if places else ""
+    found = re.finditer(r'(?:File "|Raised from )(.+?)(?:", line | \()(\d+)', text)
+    places = [f"{m[1]}, line {m[2]}: " for m in found if Path(m[1]).name in files]
     cause = next(line for line in text.splitlines() if line and not line.startswith("Failed in"))
     for symptom, mend in _MISTAKES.items():
-        if found := re.search(symptom, text):
-            cause = found.expand(mend)
+        if match := re.search(symptom, text):
+            cause = match.expand(mend)
             break
-    return f"{place}the rule {rule.name} cannot be compiled: {cause.rstrip(':.')}."
-
-
-class _Announcer(event.Listener):
-    """Says, once, why a first run is slow. Numba fires no event when it loads from disk."""
-
-    announced = False
-
-    def on_start(self, started: event.Event) -> None:
-        if not self.announced and started.data["dispatcher"].__module__.startswith("cogmaze"):
-            self.announced = True
-            logger.warning("Compiling. This is done once; later runs load the result from disk.")
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+    return f"{''.join(places[:1])}the rule {rule.name} cannot be compiled: {cause.rstrip(':.')}."

@@ -85,6 +85,16 @@ def _picking(symbol: str) -> Emitter:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
 
+def _extreme(symbol: str) -> Emitter:
+    """Pick as `_picking` does, but let NaN in `a` stay too, or it would hide a divergence."""
+
+    def emit(builder: Any, a: ir.Value, b: ir.Value) -> ir.Value:
+        keeps = builder.or_(builder.fcmp_ordered(symbol, a, b), builder.fcmp_unordered("uno", a, a))
+        return builder.select(keeps, a, b)
+
+    return emit
+
+
 def _where(builder: Any, condition: ir.Value, if_true: ir.Value, if_false: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_unordered("!=", condition, _all(0.0)), if_true, if_false)
 
@@ -120,6 +130,26 @@ def _exp(builder: Any, x: ir.Value) -> ir.Value:
     )
     exponent = builder.shl(builder.bitcast(shifted, _BITS), _BITS([52] * LANES))
     return builder.fmul(fma(builder, odd, r, even), builder.bitcast(exponent, VECTOR))
+
+
+def _log(builder: Any, x: ir.Value) -> ir.Value:
+    """Emit log(x) = k · ln 2 + log(m), with m near 1, by the series of 2 · atanh((m-1) / (m+1))."""
+    fma = _llvm("fmuladd")
+    # Scaling makes a subnormal number an ordinary one.
+    is_tiny = builder.fcmp_ordered("<", x, _all(2.0**-1000))
+    bits = builder.bitcast(builder.select(is_tiny, builder.fmul(x, _all(2.0**64)), x), _BITS)
+    lowest_m = _BITS([int(np.float64(math.sqrt(0.5)).view(np.int64))] * LANES)
+    k = builder.ashr(builder.sub(bits, lowest_m), _BITS([52] * LANES))
+    m = builder.bitcast(builder.sub(bits, builder.shl(k, _BITS([52] * LANES))), VECTOR)
+    k = builder.sitofp(builder.trunc(k, ir.VectorType(ir.IntType(32), LANES)), VECTOR)
+    k = builder.fsub(k, builder.select(is_tiny, _all(64.0), _all(0.0)))
+    s = builder.fdiv(builder.fsub(m, _all(1.0)), builder.fadd(m, _all(1.0)))
+    square, terms = builder.fmul(s, s), (_all(2 / n) for n in range(21, 0, -2))
+    series = reduce(lambda total, term: fma(builder, total, square, term), terms)
+    found = fma(builder, k, _all(math.log(2)), builder.fmul(s, series))
+    found = builder.select(builder.fcmp_unordered("==", x, _all(math.inf)), x, found)
+    found = builder.select(builder.fcmp_ordered("==", x, _all(0.0)), _all(-math.inf), found)
+    return builder.select(builder.fcmp_ordered("<", x, _all(0.0)), _all(math.nan), found)
 
 
 def _define(arity: int, emit: Emitter, *functions: Any, on_scalars: bool = False) -> None:
@@ -160,10 +190,10 @@ _define(2, _comparing("!="), operator.ne)
 _define(3, _where, maths.where, on_scalars=True)
 for _arity, _emit, _own, _familiar in (
     (1, _exp, maths.exp, math.exp),
-    (1, _llvm("log"), maths.log, math.log),
+    (1, _log, maths.log, math.log),
     (1, _llvm("sqrt"), maths.sqrt, math.sqrt),
-    (2, _picking(">"), maths.maximum, max),
-    (2, _picking("<"), maths.minimum, min),
+    (2, _extreme(">"), maths.maximum, max),
+    (2, _extreme("<"), maths.minimum, min),
 ):
     _define(_arity, _emit, _own, on_scalars=True)
     _define(_arity, _emit, _familiar)

@@ -1,133 +1,114 @@
-"""The Numba types that stand for a rule's `self` and its tables.
+"""Laying out an agent's memory."""
 
-An agent is one block of rows, each LANES wide: a row for each number, then each table's rows.
-Reading or setting an attribute is a single vector load or store.
-"""
-
-import operator
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
-from numba.extending import (
-    infer_getattr,
-    intrinsic,
-    lower_builtin,
-    lower_getattr_generic,
-    lower_setattr_generic,
-    models,
-    register_model,
-)
 
-from cogmaze.arrays import Floats
-from cogmaze.engine.lanes import LANES, VECTOR, Emitter, lanes
+from cogmaze.arrays import Floats, Ints
+from cogmaze.data.subject import Subject
+from cogmaze.engine.agent import Agent
+from cogmaze.engine.compiler import address_of, numbers_of
+from cogmaze.engine.kernels.memory import LAPSE_ROW, LEARNER, PROBABILITY_ROW, START, Memory
+from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_TRIAL
+from cogmaze.engine.types import allocate
+from cogmaze.errors import CogmazeError
+from cogmaze.rules import Column
 
-_CACHE_LINE = 64
+_BLIND_AFTER = {"episode": ENDS_EPISODE, "trial": ENDS_TRIAL, "session": 0}
 
 
-class TableType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Table")
+class Layout(NamedTuple):
+    memory: Memory
+    loads: Ints
+    """Each row that holds a parameter, with that one's number."""
+    spare: int
+    """The row of one more stretch of preferences, which no learner writes."""
+
+    def bias_row(self, bias: int) -> int:
+        """Return the row of a bias's first level."""
+        return int(self.memory.tables[bias - self.memory.n_biases, START]) + 1
 
 
-class AgentType(types.Type):
-    def __init__(self, numbers: tuple[str, ...], tables: tuple[str, ...]) -> None:
-        self.numbers, self.tables = numbers, tables
-        super().__init__(f"Agent({', '.join(numbers)}; {', '.join(tables)})")
+def lay_out(
+    agent: Agent,
+    n_levels: Sequence[int],
+    most_options: int,
+    stretch: int,
+    copies: Sequence[int] = (),
+) -> Layout:
+    """Make room for this many levels of each view, and `stretch` options' preferences at a time.
+
+    With `copies`, each learner is there that many times in a row, to take other parameters.
+    """
+    number = {name: i for i, name in enumerate(agent.parameters)}
+    loads = [(LAPSE_ROW, number[agent.lapse])] if agent.lapse else []
+    learners = np.zeros(sum(copies) or len(agent.learners), dtype=LEARNER)
+    tables: list[tuple[int, int, int]] = []
+    sums = PROBABILITY_ROW + 2 * (most_options + 1)
+    n_rows, n_listed, n_columns, i = sums + stretch * (len(learners) + 1), 0, 0, 0
+    retained = []
+
+    def add_table(view: int) -> None:
+        nonlocal n_rows
+        # Before the levels come a row for no entry, and one for those not met.
+        tables.append((n_rows + 1, 0, view))
+        n_rows += n_levels[view] + 2
+
+    for learner, count in zip(agent.learners, copies or [1] * len(learners), strict=True):
+        views = [agent.views.index(view) for view in learner.views]
+        for _ in range(count):
+            place = learners[i]
+            place["address"], place["blind_after"] = (
+                address_of(learner.rule),
+                _BLIND_AFTER[learner.horizon],
+            )
+            place["out"], place["values"], place["numbers"] = (
+                sums + i * stretch,
+                n_rows,
+                n_rows + most_options,
+            )
+            place["first_table"], place["first_column"] = len(tables), n_columns
+            place["lists"], place["capacity"] = n_listed, n_levels[views[0]] + 2
+            for row, name in enumerate((*learner.parameters, learner.retention), place["numbers"]):
+                if name:
+                    loads.append((row, number[name]))
+                else:
+                    retained.append(row)
+            n_rows = int(place["numbers"]) + len(numbers_of(learner.rule))
+            n_listed, i = n_listed + 3 * int(place["capacity"]), i + 1
+            for view in views:
+                add_table(view)
+        n_columns += len(learner.rule.columns)
+    for view in range(len(agent.views) - len(agent.biases), len(agent.views)):
+        add_table(view)
+
+    rows = allocate(n_rows)
+    rows[retained] = 1.0
+    arranged = np.array(tables, dtype=np.int64).reshape(-1, 3)
+    memory = Memory(rows, learners, arranged, len(agent.biases), np.zeros(n_listed, np.int32), sums)
+    return Layout(
+        memory, np.array(loads, dtype=np.int64).reshape(-1, 2), sums + stretch * len(learners)
+    )
 
 
-table = TableType()
+def read_cells(agent: Agent, subject: Subject) -> Floats:
+    """Return, for each piece and for one after the last, the columns that the rules read."""
+    columns = [column for each in agent.learners for column in each.rule.columns.values()]
+    cells = np.full((len(subject.route) + 1, len(columns)), np.nan)
+    for place, column in enumerate(columns):
+        codes, labels = subject.column(agent.task, column.name)
+        cells[:-1, place] = np.array([_read(column, label) for label in labels])[codes]
+    return cells
 
 
-@register_model(TableType)
-@register_model(AgentType)
-class _RowsModel(models.StructModel):
-    def __init__(self, manager: Any, numba_type: types.Type) -> None:
-        members = [("start", types.CPointer(types.float64)), ("length", types.intp)]
-        super().__init__(manager, numba_type, members)
-
-
-def allocate(n_rows: int) -> Floats:
-    """Return zeroed rows that begin on a cache line, so that no vector straddles two."""
-    block = np.zeros(n_rows * LANES + _CACHE_LINE // 8)
-    skip = -block.__array_interface__["data"][0] % _CACHE_LINE // 8
-    return block[skip : skip + n_rows * LANES].reshape(n_rows, LANES)
-
-
-def _row(builder: Any, rows: ir.Value, index: ir.Value) -> ir.Value:
-    offset = builder.mul(index, index.type(LANES))
-    return builder.gep(builder.extract_value(rows, 0), [offset], inbounds=True)
-
-
-def _load(builder: Any, rows: ir.Value, index: ir.Value) -> ir.Value:
-    return builder.load(builder.bitcast(_row(builder, rows, index), VECTOR.as_pointer()), align=8)
-
-
-def _store(builder: Any, rows: ir.Value, index: ir.Value, value: ir.Value) -> None:
-    builder.store(value, builder.bitcast(_row(builder, rows, index), VECTOR.as_pointer()), align=8)
-
-
-def viewer(numba_type: TableType | AgentType) -> Any:
-    """Return a compiled function that views rows as that type, with tables of a given length."""
-
-    @intrinsic
-    def view(typing_context: Any, rows: Any, length: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
-            start = context.make_array(rows)(context, builder, arguments[0]).data
-            return cgutils.make_anonymous_struct(builder, [start, arguments[1]])
-
-        return numba_type(rows, types.intp), generate
-
-    return view
-
-
-view_table = viewer(table)
-
-
-def _define_on_tables(function: Any, signature: Any, emit: Emitter) -> None:
-    def generic(template: Any, operands: tuple[Any, ...], keywords: Any) -> Any:
-        by_whole_number = all(isinstance(index, types.Integer) for index in operands[1:2])
-        return signature if operands[0] == table and by_whole_number else None
-
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        if context.enable_boundscheck and len(operands) > 1:
-            beyond = builder.icmp_unsigned(">=", operands[1], builder.extract_value(operands[0], 1))
-            with cgutils.if_unlikely(builder, beyond):
-                context.call_conv.return_user_exc(builder, IndexError, ())
-        return emit(builder, *operands)
-
-    infer_global(function)(type("TableTemplate", (AbstractTemplate,), {"generic": generic}))
-    lower_builtin(function, *signature.args)(generate)
-
-
-_define_on_tables(operator.getitem, lanes(table, types.intp), _load)
-_define_on_tables(operator.setitem, types.none(table, types.intp, lanes), _store)
-_define_on_tables(len, types.intp(table), lambda builder, rows: builder.extract_value(rows, 1))
-
-
-@infer_getattr
-class _AgentAttributes(AttributeTemplate):
-    key = AgentType
-
-    def generic_resolve(self, agent: AgentType, name: str) -> types.Type | None:
-        return lanes if name in agent.numbers else table if name in agent.tables else None
-
-
-@lower_getattr_generic(AgentType)
-def _getattr(context: Any, builder: Any, agent: AgentType, rows: ir.Value, name: str) -> ir.Value:
-    length = builder.extract_value(rows, 1)
-    if name in agent.numbers:
-        return _load(builder, rows, length.type(agent.numbers.index(name)))
-    skipped = builder.mul(length, length.type(agent.tables.index(name)))
-    start = _row(builder, rows, builder.add(skipped, length.type(len(agent.numbers))))
-    return builder.insert_value(rows, start, 0)
-
-
-@lower_setattr_generic(AgentType)
-def _setattr(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
-    (agent, given), (rows, value) = signature.args, arguments
-    index = context.get_constant(types.intp, agent.numbers.index(name))
-    _store(builder, rows, index, context.cast(builder, value, given, lanes))
+def _read(column: Column, label: str) -> float:
+    if column.equals is not None:
+        return float(label == column.equals)
+    try:
+        return float(label.replace(",", ".") or "nan")
+    except ValueError:
+        raise CogmazeError(
+            f'A rule reads the column "{column.name}" as numbers, but it holds "{label}". For '
+            f'words, declare it as Column("{column.name}", equals="{label}").'
+        ) from None

@@ -1,91 +1,97 @@
-"""Replaying a subject's record under a model: likelihoods, and what the agent thought."""
+"""Replaying a subject's record under an agent."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.data.subject import Subject
-from cogmaze.engine.chart import Options
-from cogmaze.engine.compiler import agent_type, run_kernel
-from cogmaze.engine.kernels.agent import TERM_NUMBERS, Setup
-from cogmaze.engine.kernels.describe import RECORDED
+from cogmaze.engine.agent import Agent
+from cogmaze.engine.compiler import blaming_rules
+from cogmaze.engine.decisions import list_decisions
+from cogmaze.engine.kernels.memory import Tape
+from cogmaze.engine.kernels.replay import replay
 from cogmaze.engine.lanes import LANES
-from cogmaze.engine.memory import allocate
-from cogmaze.engine.model import Model
-from cogmaze.engine.tape import record_tape
-from cogmaze.engine.terms import bias_slots
+from cogmaze.engine.memory import Layout, lay_out, read_cells
+from cogmaze.engine.tape import record_view
+from cogmaze.task.representation import state_view
+from cogmaze.task.views import rank_level
 
-
-def set_up(model: Model, options: Options) -> Setup:
-    """Make working memory for an agent of this model. It serves one thread."""
-    layout, slots = agent_type(model.rule), model.chart.slots
-    first_bias = len(layout.numbers) + (len(layout.tables) - 1) * options.n_pairs
-    rows = {name: layout.numbers.index(number) for name, number in TERM_NUMBERS.items()}
-    rows |= {name: row for row, name in enumerate(model.rule.parameters)}
-    if "bias" in model.terms:
-        rows |= {name: first_bias + slot for name, slot in bias_slots(model.chart).items()}
-    return Setup(
-        rows=allocate(first_bias + len(slots.first)),
-        n_rows_a_table=options.n_pairs,
-        parameter_rows=np.array([rows[name] for name in model.parameters]),
-        taken=np.zeros(options.n_pairs + 1, dtype=np.int64),
-        is_taken=np.zeros(options.n_pairs, dtype=np.int64),
-        inputs=allocate(int((slots.stop - slots.first).max())),
-        has_bias="bias" in model.terms,
-        has_habit="habit" in model.terms,
-    )
-
-
-def as_row(model: Model, values: Mapping[str, float]) -> Floats:
-    """Return one parameter set as the kernels take it: a row in the model's order."""
-    return np.array([[values[name] for name in model.parameters]], dtype=np.float64)
-
-
-class Description(NamedTuple):
-    per_choice: Floats
-    """A column for each of RECORDED."""
-    entropy: Floats
-    expected: Floats
-    """The expected count of each route (columns) in each stage of training (rows)."""
+# So many options' preferences, from a few learners, stay in the processor's nearest cache.
+STRETCH = 64
 
 
 class Replay:
-    """One subject's tape, ready to replay under one model. It serves one thread."""
+    """One subject's tape, ready to replay under one agent. It serves one thread.
 
-    def __init__(self, model: Model, subject: Subject) -> None:
-        self.model = model
-        self.tape = record_tape(model.task, subject, model.representation, "carry" in model.terms)
-        self._setup = set_up(model, self.tape.options)
+    Attributes
+    ----------
+    parameters
+        The columns of a parameter set: the agent's, then one for each level of each bias that
+        the subject met.
+    bias_parameters
+        For each bias, the column of each of its entries from 1 on.
+    """
 
-    def by_session(self, parameters: Floats) -> Floats:
-        """Return the log-likelihood under each parameter set (rows) of each session (columns)."""
-        totals = self._run(parameters).transpose(0, 2, 1)
+    def __init__(self, agent: Agent, subject: Subject) -> None:
+        self.agent, self.subject, task = agent, subject, agent.task
+        views = agent.views or (state_view(task),)
+        self._recordings = [record_view(task, subject, agent.places, view) for view in views]
+        steps = self._recordings[0].steps
+        entries = np.stack([recording.entries for recording in self._recordings])
+        self.tape = Tape(steps, entries, read_cells(agent, subject))
+        self.most_options = list_decisions(task, agent.places).most_options
+        columns = {name: i for i, name in enumerate(agent.parameters)}
+        self.bias_parameters: list[list[int]] = []
+        for b, bias in enumerate(agent.biases, -len(agent.biases)):
+            names = {level: bias.parameter(task, level) for level in self._recordings[b].levels}
+            for level in sorted(names, key=partial(rank_level, task)):
+                columns.setdefault(names[level], len(columns))
+            self.bias_parameters.append([columns[name] for name in names.values()])
+        self.parameters = list(columns)
+
+    @cached_property
+    def stretches(self) -> Ints:
+        """The boundaries of the stretches of steps that a learner goes through at a time."""
+        n_steps = len(self.tape.steps)
+        if not self.agent.is_separable:
+            return np.arange(n_steps + 1)
+        offered = boundaries(self.tape.steps["n_options"])[:-1]
+        # The last step has no options, so it never begins a stretch: there are fewer than steps.
+        return np.append(np.flatnonzero(np.diff(offered[:-1] // STRETCH, prepend=-1)), n_steps)
+
+    def lay_out(self, copies: Sequence[int] = ()) -> Layout:
+        n_levels, most = [len(each.levels) for each in self._recordings], self.most_options
+        layout = lay_out(self.agent, n_levels, most, STRETCH + most, copies)
+        biases = [
+            pair
+            for b, columns in enumerate(self.bias_parameters)
+            for pair in enumerate(columns, layout.bias_row(b))
+        ]
+        return layout._replace(
+            loads=np.vstack([layout.loads, np.reshape(biases, (-1, 2)).astype(np.int64)])
+        )
+
+    def total(self, parameters: Floats) -> Floats:
+        """Return the log-likelihood (sets,) under each parameter set (sets, parameters)."""
+        return _impossible_unless_finite(self._run(parameters, 1).ravel()[: len(parameters)])
+
+    def by_route(self, parameters: Floats) -> Floats:
+        """Return the log-likelihood of each scored route (sets, routes)."""
+        totals = self._run(parameters, self.subject.n_routes).transpose(0, 2, 1)
         return _impossible_unless_finite(totals.reshape(-1, totals.shape[2])[: len(parameters)])
 
-    def log_likelihood(self, parameters: Floats) -> Floats:
-        """Return the log-likelihood under each parameter set, a row in the model's order."""
-        totals = np.add.reduce(self._run(parameters), axis=1)
-        return _impossible_unless_finite(totals.ravel()[: len(parameters)])
+    @cached_property
+    def _layout(self) -> Layout:
+        return self.lay_out()
 
-    def describe(self, values: Mapping[str, float], stage: Ints) -> Description:
-        """Record the agent's view of each choice and route. `stage` sorts the routes into bins."""
-        slots = self.model.chart.slots
-        out = Description(
-            per_choice=np.empty((len(self.tape.choices), len(RECORDED))),
-            entropy=np.zeros(len(stage)),
-            expected=np.zeros((stage.max() + 1, len(self.model.task.maze.routes))),
-        )
-        given = (as_row(self.model, values), slots, stage, np.empty(len(slots.first)))
-        run_kernel(self.model.rule, "describe", self.tape, self._setup, *given, *out)
-        return out
-
-    def _run(self, parameters: Floats) -> Floats:
-        n_blocks, n_sessions = -(-len(parameters) // LANES), len(self.tape.session_boundaries) - 1
-        totals = np.empty((n_blocks, n_sessions, LANES))
+    def _run(self, parameters: Floats, n_totals: int) -> Floats:
+        totals = np.empty((-(-len(parameters) // LANES), n_totals, LANES))
         parameters = np.ascontiguousarray(parameters, dtype=np.float64)
-        run_kernel(self.model.rule, "replay", self.tape, self._setup, parameters, totals)
+        has_lapse = self.agent.lapse is not None
+        with blaming_rules(self.agent):
+            replay(self.tape, *self._layout[:2], self.stretches, has_lapse, parameters, totals)
         return totals
 
 

@@ -1,98 +1,73 @@
-"""Letting a model run freely through an experiment."""
+"""Letting an agent run freely through an experiment."""
 
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from cogmaze.arrays import Ints
 from cogmaze.data.subject import Subject
-from cogmaze.engine.chart import draw_chart, lay_out_options
-from cogmaze.engine.compiler import run_kernel
-from cogmaze.engine.kernels.simulate import Atlas, Run
-from cogmaze.engine.model import Model
-from cogmaze.engine.replay import as_row, set_up
-from cogmaze.engine.tape import CHOICE
-from cogmaze.engine.world import Experiment
+from cogmaze.engine.agent import Agent
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.experiment import Experiment
+from cogmaze.engine.kernels.simulate import DIVERGED, Run, simulate
+from cogmaze.engine.stepwise import Stepper
 from cogmaze.errors import CogmazeError
-from cogmaze.task.representation import Representation, possible_histories
-from cogmaze.task.task import Task
+from cogmaze.parameters import Values
+
+N_WANDERERS = 5
 
 
-def run_freely(
-    model: Model,
-    values: Mapping[str, float],
-    experiment: Experiment,
-    seed: int | np.random.Generator,
-) -> Run:
-    """Return the routes that an agent takes, with their durations and rewards."""
-    atlas = _draw_atlas(model.task, model.representation, "carry" in model.terms)
-    n_routes = len(experiment.world.cue)
-    longest = int((atlas.slots.first_edge + atlas.slots.n_edges).max())
-    run = Run(
-        luck=np.random.default_rng(seed).random((n_routes, 1 + 2 * longest)),
-        chance=np.empty(len(atlas.slots.first)),
-        choice=np.zeros(1, dtype=CHOICE),
-        route=np.empty(n_routes, dtype=np.int64),
-        rewarded=np.empty(n_routes, dtype=np.bool_),
-        ends_episode=np.empty(n_routes, dtype=np.bool_),
-        durations=np.full((n_routes, longest), np.nan),
-    )
-    agent = set_up(model, atlas.options), as_row(model, values)
-    if not run_kernel(model.rule, "simulate", experiment.world, atlas, *agent, run):
-        raise CogmazeError(
-            f"The values of {model.name} diverged in a simulation. Try a smaller learning rate."
+class Simulator:
+    """Makes simulated subjects of one agent in one experiment. It serves one thread."""
+
+    def __init__(self, agent: Agent, values: Values, experiment: Experiment, name: str) -> None:
+        self.experiment, self.name = experiment, name
+        self._stepper = Stepper(agent, values, experiment.form)
+
+    def run(self, seed: int | np.random.Generator) -> Run:
+        """Return the routes that the agent takes, with their durations and rewards."""
+        decisions, n_routes = self._stepper.observer.decisions, self.experiment.form.n_routes
+        longest = int((decisions.actions["first_edge"] + decisions.actions["n_edges"]).max())
+        n_draws = 2 + 2 * decisions.route_actions.shape[1]
+        draws = np.random.default_rng(seed).random((n_routes, n_draws))
+
+        def make_arguments() -> tuple[Any, ...]:
+            return self.experiment.world, Run(
+                draws=draws,
+                route=np.empty(n_routes, dtype=np.int64),
+                reward=np.empty(n_routes),
+                ends_episode=np.empty(n_routes, dtype=np.bool_),
+                durations=np.full((n_routes, longest), np.nan),
+                state=np.array([0, NONE, NONE, False]),
+            )
+
+        run: Run = self._stepper.run(simulate, make_arguments)
+        if run.state[DIVERGED]:
+            raise CogmazeError(
+                f"The values of {self.name} diverged in a simulation. Try a smaller learning rate."
+            )
+        return run
+
+    def subject(self, seed: int | np.random.Generator) -> Subject:
+        """Return a run as the record of a subject."""
+        run, maze = self.run(seed), self.experiment.task.maze
+        is_edge = ~np.isnan(run.durations)
+        edge_reward = np.zeros(is_edge.sum())
+        edge_reward[np.cumsum(is_edge.sum(axis=1)) - 1] = run.reward
+        return replace(
+            self.experiment.form,
+            start=np.array([maze.index[route[0]] for route in maze.routes])[run.route],
+            end=self.experiment.world.route_end[run.route],
+            route=run.route,
+            reward=run.reward,
+            ends_episode=run.ends_episode,
+            edge_duration=run.durations[is_edge],
+            edge_reward=edge_reward,
         )
-    return run
 
 
-def as_subject(run: Run, experiment: Experiment, name: str) -> Subject:
-    """Return a simulation as the record of a subject."""
-    world, maze = experiment.world, experiment.task.maze
-    is_edge = ~np.isnan(run.durations)
-    edge_reward = np.zeros(is_edge.sum())
-    edge_reward[np.cumsum(is_edge.sum(axis=1)) - 1] = run.rewarded
-    counts = np.diff(world.session_boundaries)
-    no_rows, no_times = np.zeros_like(run.route), np.full(len(run.route), np.nan)
-    return Subject(
-        name=name,
-        sessions=experiment.sessions,
-        timing=experiment.timing,
-        session=np.repeat(np.arange(len(counts)), counts),
-        start=np.array([maze.index[route[0]] for route in maze.routes])[run.route],
-        end=world.route_end[run.route],
-        route=run.route,
-        reward=run.rewarded.astype(np.float64),
-        ends_episode=run.ends_episode,
-        cue=world.cue,
-        context=experiment.context,
-        first_row=no_rows,
-        last_row=no_rows,
-        start_time=no_times,
-        end_time=no_times,
-        edge_duration=run.durations[is_edge],
-        edge_reward=edge_reward,
-        contexts=experiment.contexts,
-    )
-
-
-@lru_cache(maxsize=64)
-def _draw_atlas(task: Task, representation: Representation, carry: bool) -> Atlas:
-    chart = draw_chart(task.maze, representation.places)
-    feeders, next_history = _chain_histories(task, max(representation.memory, 1))
-    n_cues = len(task.cues) if representation.cued else 1
-    cues = np.tile(np.arange(n_cues), len(feeders))
-    options = lay_out_options(chart, np.repeat(feeders, n_cues), cues, representation.memory)
-    return Atlas(chart.slots, chart.feeder_slots, options, next_history, n_cues, carry)
-
-
-def _chain_histories(task: Task, length: int) -> tuple[Ints, Ints]:
-    """Return each history's last feeder, and the history that each route from there leads to."""
-    maze = task.maze
-    histories = possible_histories(maze, length)
-    index = {history: i for i, history in enumerate(histories)}
-    following = np.zeros((len(histories), max(map(len, maze.routes_from))), dtype=np.int64)
-    for i, history in enumerate(histories):
-        for rank, route in enumerate(maze.routes_from[history[-1]]):
-            following[i, rank] = index[(*history, maze.index[maze.routes[route][-1]])[-length:]]
-    return np.array([history[-1] for history in histories]), following
+def wanderers(experiment: Experiment) -> Iterator[Subject]:
+    """Yield a few subjects that choose at random, and so meet whatever there is to meet."""
+    simulator = Simulator(Agent(experiment.task, frozenset()), {}, experiment, "chance")
+    yield from map(simulator.subject, range(N_WANDERERS))

@@ -1,1 +1,1 @@
-"""Fitting models, comparing them, and searching over them."""
+"""Optimisers, intervals, selection and jobs. A model is seen only through `interface`."""

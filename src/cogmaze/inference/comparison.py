@@ -1,6 +1,7 @@
 """Comparing one subject's fits: weights of evidence, and support under resampling."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ N_RESAMPLES = 2000
 TIE = 0.01
 
 
-def weights(fits: Sequence[Fit]) -> Floats:
+def weights(fits: Sequence[Fit[Any]]) -> Floats:
     """Return BIC weights. They take every choice as independent, so they are not probabilities."""
     scores = np.array([fit.bic for fit in fits])
     odds = np.exp(-0.5 * (scores - scores.min()))
@@ -25,7 +26,7 @@ def share_of_win(scores: Floats) -> Floats:
     return wins / wins.sum(axis=-1, keepdims=True)
 
 
-def support(fits: Sequence[Fit], has_routes: Bools, seed: int) -> Floats:
+def support(fits: Sequence[Fit[Any]], has_routes: Bools, seed: int) -> Floats:
     """Return the share of resamples of the sessions in which each fit wins, parameters fixed.
 
     With one session every resample is the same, and the answer is NaN rather than certainty.

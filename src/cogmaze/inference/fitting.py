@@ -1,34 +1,32 @@
 """Fitting models to subjects by maximum likelihood."""
 
-import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from cogmaze.arrays import Floats
-from cogmaze.data.subject import Subject
-from cogmaze.engine.model import Model
-from cogmaze.engine.replay import as_row
-from cogmaze.engine.terms import BIAS_PREFIX, SWITCHED_OFF
+from cogmaze.inference.interface import Model, Subject
 from cogmaze.inference.jobs import Job, Runner
-from cogmaze.inference.likelihood import Likelihood
-from cogmaze.inference.optimise import OPTIMIZERS, overall_preferences
-
-logger = logging.getLogger("cogmaze")
+from cogmaze.inference.objective import Objective
+from cogmaze.inference.optimise import OPTIMIZERS
+from cogmaze.parameters import Values
 
 BOUND_TOLERANCE = 1e-4
 
+AnyModel = TypeVar("AnyModel", bound=Model)
+Optimiser = Callable[[Objective, int, Values | None], Floats]
+
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Generic[AnyModel]):
     """A model at its best for one subject."""
 
-    model: Model
+    model: AnyModel
     n_routes: int
     values: dict[str, float]
     free: list[str]
@@ -47,6 +45,12 @@ class Fit:
     def aic(self) -> float:
         return aic(self.log_likelihood, len(self.free))
 
+    @property
+    def outcome(self) -> dict[str, Any]:
+        """All its fields but the model, as a job returns them."""
+        names = ("n_routes", "values", "free", "at_bound", "by_session")
+        return {name: getattr(self, name) for name in names}
+
 
 def bic(log_likelihood: Any, n_params: Any, n_routes: int) -> Any:
     return -2 * log_likelihood + n_params * math.log(n_routes)
@@ -56,83 +60,76 @@ def aic(log_likelihood: float, n_params: int) -> float:
     return -2 * log_likelihood + 2 * n_params
 
 
-def lowest_bic(fits: Iterable[Fit]) -> Fit:
+def lowest_bic(fits: Iterable[Fit[AnyModel]]) -> Fit[AnyModel]:
     return min(fits, key=lambda fit: fit.bic)
 
 
-def fit_one(
-    model: Model, subject: Subject, optimizer: str, seed: int, hint: dict[str, float] | None = None
-) -> dict[str, Any]:
-    """Return the fields of a `Fit`, all but its model. `hint` holds a like model's estimates."""
-    likelihood = Likelihood(model, subject).without_inert()
-    point = np.empty(0)
-    if likelihood.free:
-        hints = [_start_from(likelihood, hint)] if hint else []
-        point = OPTIMIZERS[optimizer](likelihood, seed, hints)
+def fit_model(
+    model: AnyModel, subject: Subject, optimiser: Optimiser, seed: int, hint: Values | None = None
+) -> Fit[AnyModel]:
+    """Fit one model. `hint` holds a like model's estimates."""
+    likelihood = model.likelihood(subject)
+    objective = Objective(likelihood).identifiable()
+    point = optimiser(objective, seed, hint) if objective.free else np.empty(0)
     on_bound = np.minimum(point, 1 - point) < BOUND_TOLERANCE
-    return {
-        "n_routes": subject.n_routes,
-        "values": likelihood.values(point),
-        "free": likelihood.free,
-        "at_bound": [name for name, flag in zip(likelihood.free, on_bound, strict=True) if flag],
-        "by_session": likelihood.replay.by_session(likelihood.rows(point[None]))[0].tolist(),
-    }
+    counts = likelihood.routes_per_session
+    by_route = likelihood.by_route(objective.rows(point[None]))[0]
+    return Fit(
+        model,
+        n_routes=len(by_route),
+        values=objective.values(point),
+        free=objective.free,
+        at_bound=[name for name, flag in zip(objective.free, on_bound, strict=True) if flag],
+        by_session=np.bincount(
+            np.repeat(np.arange(len(counts)), counts), by_route, len(counts)
+        ).tolist(),
+    )
 
 
-def _start_from(likelihood: Likelihood, hint: dict[str, float]) -> Floats:
-    """Start with any new term switched off, so that adding a term never makes a fit worse."""
-    had_biases = any(name.startswith(BIAS_PREFIX) for name in hint)
-    # Under another map the biases are of other actions, and some are missing from the hint.
-    biases = overall_preferences(likelihood) if had_biases else {}
-    return likelihood.point(SWITCHED_OFF | biases | hint)
+def fit_one(
+    model: Model, subject: Subject, optimizer: str, seed: int, hint: Values | None = None
+) -> dict[str, Any]:
+    return fit_model(model, subject, OPTIMIZERS[optimizer], seed, hint).outcome
 
 
-def try_rules(models: Iterable[Model], subject: Subject) -> None:
-    """Compile each rule now, so that a mistake in one is reported once rather than by every job."""
-    for model in {model.rule: model for model in models}.values():
-        likelihood = Likelihood(model, subject)
-        if likelihood.free and not likelihood.without_inert().free and subject.reward.any():
-            logger.warning(
-                f"No parameter of {model.name} affects the likelihood of {subject.name}: "
-                "its values never come to differ between options."
-            )
-        likelihood.replay.log_likelihood(as_row(model, model.defaults))
-
-
-class Request(NamedTuple):
+class Request(NamedTuple, Generic[AnyModel]):
     subject: Subject
-    model: Model
-    like: Fit | None = None
+    model: AnyModel
+    like: Fit[AnyModel] | None = None
     """A fit of a similar model, from which one climb will start."""
 
 
-class Fitter:
+class Fitter(Generic[AnyModel]):
     """Fits models in batches, each to each subject once."""
 
     def __init__(self, runner: Runner, optimizer: str, seed: int) -> None:
         self.runner, self.optimizer, self.seed = runner, optimizer, seed
-        self._fits: dict[Subject, dict[str, Fit | None]] = defaultdict(dict)
+        self._fits: dict[Subject, dict[AnyModel, Fit[AnyModel] | None]] = defaultdict(dict)
 
-    def fit(self, stage: str, requests: Iterable[Request]) -> None:
-        new: dict[tuple[Subject, str], Request] = {}
-        for request in requests:
-            if request.model.name not in self._fits[request.subject]:
-                new.setdefault((request.subject, request.model.name), request)
+    def fit(self, stage: str, requests: Iterable[Request[AnyModel]]) -> None:
+        new: dict[tuple[Subject, AnyModel], Fit[AnyModel] | None] = {}
+        for subject, model, like in requests:
+            if model not in self._fits[subject]:
+                new.setdefault((subject, model), like)
         jobs = [
             Job(
                 f"{subject.name}, {model.name}",
                 fit_one,
                 (model, subject, self.optimizer, self.seed, like.values if like else None),
             )
-            for subject, model, like in new.values()
+            for (subject, model), like in new.items()
         ]
-        for (subject, model, _), found in zip(
-            new.values(), self.runner.run(stage, jobs), strict=True
-        ):
-            self._fits[subject][model.name] = Fit(model, **found) if found else None
+        for (subject, model), found in zip(new, self.runner.run(stage, jobs), strict=True):
+            self._fits[subject][model] = Fit(model, **found) if found else None
 
-    def fits(self, subject: Subject, models: Iterable[Model] | None = None) -> list[Fit]:
+    def keep(self, subject: Subject, fit: Fit[AnyModel]) -> None:
+        """Take in a fit that was made elsewhere."""
+        self._fits[subject][fit.model] = fit
+
+    def fits(
+        self, subject: Subject, models: Iterable[AnyModel] | None = None
+    ) -> list[Fit[AnyModel]]:
         """Return a subject's fits of these models, or of all so far, less any that failed."""
         done = self._fits[subject]
-        names = done if models is None else dict.fromkeys(model.name for model in models)
-        return [fit for name in names if (fit := done[name])]
+        wanted = done if models is None else dict.fromkeys(models)
+        return [fit for model in wanted if (fit := done[model])]

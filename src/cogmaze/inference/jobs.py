@@ -116,7 +116,9 @@ def _usable_cores() -> int:
 
 
 def _code_version() -> str:
-    return source_checksum("task", "data", "rules", "engine", "inference", "analysis")
+    return source_checksum(
+        "task", "data", "rules", "engine", "models", "inference", "analysis", "study"
+    )
 
 
 def _run_pickled(code_version: str, pickled: bytes) -> Any:

@@ -1,21 +1,18 @@
 """Trust-region Newton ascent in the unit cube, from several starts at once.
 
-The engine evaluates a batch of points for little more than the price of one, so a single call
-gives every start its gradient and its whole Hessian by finite differences. The bookkeeping is
-compiled, since in Python it would take as long as the likelihoods and hold up other threads.
+The bookkeeping is compiled, since in Python it would take as long as the likelihoods and hold up
+other threads.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numba import njit
 
 from cogmaze.arrays import Floats
+from cogmaze.inference.differences import STEP
+from cogmaze.inference.interface import Expansion
 
-Objective = Callable[[Floats], Floats]
-
-STEP = 2e-4
 FIRST_RADIUS = 0.15
 GAIN_TOLERANCE = 2e-5
 SAME_PEAK = 0.03
@@ -25,157 +22,205 @@ MAX_ITERATIONS = 80
 ROUGH_RADIUS = 0.01
 NUDGES = (-0.1, -0.03, 0.03, 0.1)
 MAX_RESTARTS = 3
+MAX_NUDGED = 4
 
 # A climber is one row of the state: these numbers, its position, trial, gradient and Hessian.
 _VALUE, _RADIUS, _PROMISED, _CLIMBING, _POSITION = range(5)
 
 
-class Summit(NamedTuple):
+class Surface(Protocol):
+    def __call__(self, points: Floats) -> Floats: ...
+
+    def expand(self, points: Floats) -> Expansion: ...
+
+
+class Maximum(NamedTuple):
     point: Floats
-    height: float
+    value: float
     has_rivals: bool = False
     """Whether some climber ended on another hill of like height."""
 
 
-def climb(objective: Objective, starts: Floats) -> Summit:
-    """Return the highest point that the starts climb to."""
+def climb(surface: Surface, starts: Floats, tolerance: float = GAIN_TOLERANCE) -> Maximum:
+    """Return the highest point that the starts climb to, or come within `tolerance` of."""
     n = starts.shape[1]
-    state = _climb(objective, starts, SAME_PEAK)
+    if n == 0:
+        return Maximum(starts[0], surface(starts)[0])
+    state = _climb(surface, starts, SAME_PEAK, tolerance)
     best = state[np.argmax(state[:, _VALUE])]
     if best[_VALUE] == -np.inf:
-        return Summit(starts[0], -np.inf)
-    below = best[_VALUE] - state[state[:, _PROMISED] <= GAIN_TOLERANCE, _VALUE]
+        return Maximum(starts[0], -np.inf)
+    below = best[_VALUE] - state[state[:, _PROMISED] <= tolerance, _VALUE]
     has_rivals = bool(((below > SAME_HEIGHT) & (below < RIVAL_HEIGHT)).any())
     # Where the best option changes hands, a rule that looks ahead has a crease in its likelihood,
-    # and many creases make a rough summit. A climber that had to creep says so.
-    for _ in range(MAX_RESTARTS):
+    # and many creases make a rough top. A climber that had to creep says so.
+    for _ in range(MAX_RESTARTS if n <= MAX_NUDGED and tolerance <= GAIN_TOLERANCE else 0):
         if best[_RADIUS] > ROUGH_RADIUS:
             break
-        nudges = np.multiply.outer(NUDGES, np.eye(n)).reshape(-1, n)
-        state = _climb(objective, np.clip(best[_POSITION : _POSITION + n] + nudges, 0, 1), STEP)
+        nudged = best[_POSITION : _POSITION + n] + np.multiply.outer(NUDGES, np.eye(n))
+        state = _climb(surface, np.clip(nudged.reshape(-1, n), 0, 1), STEP, tolerance)
         before, best = best[_VALUE], max(best, *state, key=lambda row: row[_VALUE])
         if not best[_VALUE] > before + 0.01:
             break
-    # The last step proposed is too small to be worth a stencil, but not too small to take.
+    # The last step proposed is too small to be worth its derivatives, but not too small to take.
     ends = best[_POSITION : _POSITION + 2 * n].reshape(2, n)
-    heights = objective(ends)
-    return Summit(ends[heights.argmax()], heights.max(), has_rivals)
+    values = surface(ends)
+    return Maximum(ends[values.argmax()], values.max(), has_rivals)
 
 
-def _climb(objective: Objective, starts: Floats, same_peak: float) -> Floats:
+def race(surface: Surface, starts: Floats, n_steps: int, tolerance: float) -> Floats:
+    """Let each start climb for a few steps. Return where each gets to, the highest first."""
+    state = _climb(surface, starts, SAME_PEAK, tolerance, n_steps)
+    state = state[np.argsort(-state[:, _VALUE], kind="stable")]
+    return state[:, _POSITION : _POSITION + starts.shape[1]]
+
+
+def _climb(
+    surface: Surface,
+    starts: Floats,
+    same_peak: float,
+    tolerance: float,
+    n_steps: int = MAX_ITERATIONS,
+) -> Floats:
     """Return the state in which each climber ends."""
     n_starts, n = starts.shape
     state = np.zeros((n_starts, _POSITION + 3 * n + n * n))
     state[:, :_POSITION] = -np.inf, FIRST_RADIUS, 0, True
     state[:, _POSITION : _POSITION + n] = state[:, _POSITION + n : _POSITION + 2 * n] = starts
-    points = np.empty((n_starts * (n + 1) * (n + 2) // 2, n))
-    values = np.empty(0)
-    for _ in range(MAX_ITERATIONS):
-        if not (n_points := _advance(state, values, points, same_peak)):
+    trials, room = starts.copy(), np.empty((n + 3, n))
+    for _ in range(n_steps):
+        found = surface.expand(trials[:n_starts])
+        if not (n_starts := _advance(state, *found, trials, room, same_peak, tolerance)):
             break
-        values = objective(points[:n_points])
     return state
 
 
-@njit(cache=True, error_model="numpy")
-def _advance(state: Floats, values: Floats, points: Floats, same_peak: float) -> int:
-    """Take in the values at the last points asked for. Write the next ones; return how many."""
-    n = points.shape[1]
-    size = (n + 1) * (n + 2) // 2
+@njit(cache=True, error_model="numpy", nogil=True)
+def _advance(
+    state: Floats,
+    values: Floats,
+    gradients: Floats,
+    hessians: Floats,
+    trials: Floats,
+    room: Floats,
+    same_peak: float,
+    tolerance: float,
+) -> int:
+    """Take in what was found at the last trials. Write the next ones, and return how many."""
+    n = trials.shape[1]
     n_read = n_written = 0
     for row in state:
-        if not row[_CLIMBING]:
-            continue
-        if len(values):
-            _judge_trial(row, values[n_read : n_read + size], n)
-            n_read += size
-            row[_PROMISED] = _propose(row, n)
-            row[_CLIMBING] = row[_PROMISED] > GAIN_TOLERANCE and _lead(state, row, n) > same_peak
         if row[_CLIMBING]:
-            _write_stencil(row[_POSITION + n :], points[n_written : n_written + size])
-            n_written += size
+            _judge_trial(row, values[n_read], gradients[n_read], hessians[n_read])
+            n_read += 1
+            row[_PROMISED] = _propose(row, room)
+            row[_CLIMBING] = row[_PROMISED] > tolerance and _lead(state, row, n) > same_peak
+        if row[_CLIMBING]:
+            for i in range(n):
+                trials[n_written, i] = row[_POSITION + n + i]
+            n_written += 1
     return n_written
 
 
-@njit(inline="always")
-def _inward(coordinate: float) -> float:
-    """Differences are one-sided, since a rule need not be defined beyond its bounds."""
-    return STEP if coordinate < 0.5 else -STEP
-
-
-@njit(inline="always")
-def _write_stencil(centre: Floats, points: Floats) -> None:
-    """Write the centre, one step along each axis, and then each sum of two steps."""
-    n = points.shape[1]
-    for k in range(len(points)):
-        for i in range(n):
-            points[k, i] = centre[i]
-    k = n + 1
-    for i in range(n):
-        points[1 + i, i] += _inward(centre[i])
-        for j in range(i + 1):
-            points[k, i] += _inward(centre[i])
-            points[k, j] += _inward(centre[j])
-            k += 1
-
-
-@njit(inline="always")
-def _judge_trial(row: Floats, values: Floats, n: int) -> None:
+@njit(error_model="numpy", no_cpython_wrapper=True)
+def _judge_trial(row: Floats, value: float, slopes: Floats, bends: Floats) -> None:
     """Move to the trial point if it is better, and fit the radius to how well it was foreseen."""
+    n = len(slopes)
     position, trial = row[_POSITION:], row[_POSITION + n :]
     gradient, hessian = row[_POSITION + 2 * n :], row[_POSITION + 3 * n :]
-    gain, stride, smooth = values[0] - row[_VALUE], 0.0, True
+    gain, stride, smooth = value - row[_VALUE], 0.0, np.isfinite(value)
     for i in range(n):
         stride = max(stride, abs(trial[i] - position[i]))
-    for value in values:
-        smooth &= value > -np.inf
+        for j in range(n):
+            smooth &= np.isfinite(bends[i, j])
     if row[_PROMISED] and not (smooth and gain > 0.25 * row[_PROMISED]):
         row[_RADIUS] = 0.3 * stride
     elif gain > 0.75 * row[_PROMISED]:
         row[_RADIUS] = max(row[_RADIUS], 2 * stride)
-    if not (gain > 0 and (smooth or row[_VALUE] == -np.inf)):
-        return
-    row[_VALUE], k = values[0], n + 1
-    for i in range(n):
-        position[i] = trial[i]
-        for j in range(i + 1):
-            bend = values[k] - values[1 + i] - values[1 + j] + values[0]
-            hessian[i * n + j] = hessian[j * n + i] = bend / _inward(trial[i]) / _inward(trial[j])
-            k += 1
-        step = _inward(trial[i])
-        gradient[i] = (values[1 + i] - values[0]) / step - 0.5 * step * hessian[i * n + i]
+    if gain > 0 and (smooth or row[_VALUE] == -np.inf):
+        row[_VALUE] = value
+        for i in range(n):
+            position[i], gradient[i] = trial[i], slopes[i] if smooth else 0.0
+            for j in range(n):
+                hessian[i * n + j] = bends[i, j] if smooth else 0.0
 
 
-@njit(inline="always")
-def _propose(row: Floats, n: int) -> float:
+@njit(error_model="numpy", no_cpython_wrapper=True)
+def _propose(row: Floats, room: Floats) -> float:
     """Set the trial to the top of the local quadratic, within radius and cube; return its gain.
 
-    Exact steps along one axis at a time cope with bounds and with saddles alike.
+    Exact steps along one axis at a time cope with bounds and with saddles alike. Between them,
+    a Newton step in the axes that are off the bounds copes with narrow ridges.
     """
-    position, trial = row[_POSITION:], row[_POSITION + n :]
-    gradient, hessian = row[_POSITION + 2 * n :], row[_POSITION + 3 * n :]
+    n = room.shape[1]
+    position, trial, hessian = row[_POSITION:], row[_POSITION + n :], row[_POSITION + 3 * n :]
+    slope, direction, is_inside = room[n], room[n + 1], room[n + 2]
     for i in range(n):
-        trial[i] = position[i]
+        trial[i], slope[i] = position[i], row[_POSITION + 2 * n + i]
     total = 0.0
-    for _ in range(2000):
+    for _ in range(20 + 2 * n):
         before = total
         for i in range(n):
-            slope, bend = gradient[i], hessian[i * n + i]
-            for j in range(n):
-                slope += hessian[i * n + j] * (trial[j] - position[j])
             low, high = max(0.0, position[i] - row[_RADIUS]), min(1.0, position[i] + row[_RADIUS])
-            start, best = trial[i], 0.0
-            for target in (low, high, min(max(start - slope / bend, low), high)):
-                gain = (target - start) * (slope + 0.5 * bend * (target - start))
+            start, bend, best = trial[i], hessian[i * n + i], 0.0
+            for target in (low, high, min(max(start - slope[i] / bend, low), high)):
+                gain = (target - start) * (slope[i] + 0.5 * bend * (target - start))
                 if gain > best:
                     best, trial[i] = gain, target
             total += best
-        if total - before <= 1e-7 * total:
+            is_inside[i] = low < trial[i] < high and bend < 0
+            for j in range(n):
+                slope[j] += hessian[i * n + j] * (trial[i] - start)
+
+        _solve(hessian, slope, is_inside, room, direction)
+        rise, bend, length = 0.0, 0.0, np.inf
+        for i in range(n):
+            rise += slope[i] * direction[i]
+            for j in range(n):
+                bend += direction[i] * hessian[i * n + j] * direction[j]
+            if direction[i]:
+                wall = min(max(position[i] + np.sign(direction[i]) * row[_RADIUS], 0.0), 1.0)
+                length = min(length, (wall - trial[i]) / direction[i])
+        if rise > 0:
+            length = min(length, -rise / bend) if bend < 0 else length
+            total += length * (rise + 0.5 * length * bend)
+            for i in range(n):
+                trial[i] = min(max(trial[i] + length * direction[i], 0.0), 1.0)
+                for j in range(n):
+                    slope[j] += hessian[i * n + j] * length * direction[i]
+        if total - before <= 1e-3 * total:
             break
     return total
 
 
-@njit(inline="always")
+@njit(error_model="numpy", no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
+def _solve(hessian: Floats, slope: Floats, is_inside: Floats, lower: Floats, out: Floats) -> None:
+    """Write the Newton step in the inside axes, by Cholesky's method.
+
+    Where the surface curves up along an axis, given those before it, it is taken to curve down
+    by as much, so that the step still goes uphill.
+    """
+    n = len(slope)
+    for i in range(n):
+        rest = slope[i] if is_inside[i] else 0.0
+        for j in range(i + 1):
+            entry = -hessian[i * n + j] if is_inside[i] and is_inside[j] else 1.0 * (i == j)
+            scale = entry
+            for k in range(j):
+                entry -= lower[i, k] * lower[j, k]
+            if j < i:
+                lower[i, j] = entry / lower[j, j]
+                rest -= lower[i, j] * out[j]
+            else:
+                lower[i, i] = np.sqrt(max(abs(entry), 1e-9 * scale))
+        out[i] = rest / lower[i, i]
+    for i in range(n - 1, -1, -1):
+        out[i] /= lower[i, i]
+        for j in range(i):
+            out[j] -= lower[i, j] * out[i]
+
+
+@njit(no_cpython_wrapper=True)
 def _lead(state: Floats, row: Floats, n: int) -> float:
     """Return how far a climber's trial lies from the nearest climber that stands higher."""
     nearest = np.inf

@@ -6,97 +6,130 @@ from types import ModuleType
 
 import numpy as np
 
-from cogmaze.arrays import Bools, Floats, Ints
-from cogmaze.engine.terms import BIAS_LIMIT, BIAS_PREFIX, KINDS_OF_HABIT, bias_slots
+from cogmaze.arrays import Floats, Ints
 from cogmaze.errors import CogmazeError
-from cogmaze.inference import newton, quasi_newton
-from cogmaze.inference.likelihood import Likelihood
+from cogmaze.inference.newton import SAME_HEIGHT, Maximum, climb, race
+from cogmaze.inference.objective import Objective
+from cogmaze.parameters import Values
 
-MAX_NEWTON_DIMENSIONS = 5
-SCATTERED = {1: 16, 2: 48, 3: 128}
-SCATTERED_OTHERWISE = 256
+SCATTERED = {1: 16, 2: 48, 3: 128, 4: 256}
 MAX_STARTS = 6
 MANY_STARTS = 10
 MAX_RIVALS = 3
+
+FIELD, LEADERS, SCREEN = 16, 4, 4
+FIRST_HEAT, SECOND_HEAT = 10, 12
+RACE_TOLERANCE, FINAL_TOLERANCE = 5e-3, 5e-4
+FAINT = 0.17
+MAX_RACED = 200
+"""With more parameters each start costs too much on its own, and only two are raced."""
+
 _SIGHTLINE = np.outer([-1, 1], [0.005, 0.012, 0.03, 0.07, 0.14, 0.25, 0.45, 1]).ravel()
 
 
-def maximise(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) -> Floats:
-    """Return the best point found. Climbs also start from each of the `hints`."""
-    is_bias = np.array([name.startswith(BIAS_PREFIX) for name in likelihood.free])
-    n_points = SCATTERED.get(len(is_bias), SCATTERED_OTHERWISE)
-    n_starts = MAX_STARTS if len(is_bias) <= MAX_NEWTON_DIMENSIONS else MANY_STARTS
-    starts = _find_starts(likelihood, is_bias, n_points, seed)[:n_starts]
-    summit = climb(likelihood, np.vstack([starts, *hints]))
-    if is_bias.all() or not np.isfinite(summit.height):
-        return summit.point
+def maximise(objective: Objective, seed: int, hint: Values | None = None) -> Floats:
+    """Return the best point found. `hint` holds a like model's estimates."""
+    if objective.is_concave.all():
+        return climb(objective, objective.point(hint or {})[None]).point
+    is_small = len(objective.free) in SCATTERED and not objective.is_concave.any()
+    method = _scatter_and_climb if is_small else _race_and_restart
+    return method(objective, seed, _near(objective, hint) if hint else []).point
 
-    hills, outposts = _look_around(likelihood, summit, np.flatnonzero(~is_bias))
-    if len(is_bias) <= 2:
-        outposts = outposts[:0]  # in a plane, the scatter is dense enough to find each summit
-    if "habit" in likelihood.model.terms:
-        here = likelihood.values(summit.point)
-        outposts = np.vstack(
-            [outposts, *(likelihood.point(here | kind) for kind in KINDS_OF_HABIT)]
-        )
-    is_rugged, height = summit.has_rivals or len(hills) > 0, summit.height
-    if len(hills) or len(outposts):
-        summit = climb(likelihood, np.vstack([summit.point, hills, outposts]))
-    is_rugged |= summit.height > height + newton.SAME_HEIGHT
-    if is_rugged and len(is_bias) <= MAX_NEWTON_DIMENSIONS:
+
+def refine(
+    objective: Objective, seed: int, hint: Values | None = None, n_steps: int = 40
+) -> Floats:
+    """Climb only from a like model's estimates, with each start of any part that is new."""
+    starts = np.array(_near(objective, hint or {}))
+    return race(objective, starts, n_steps, RACE_TOLERANCE)[0]
+
+
+def _near(objective: Objective, hint: Values) -> list[Floats]:
+    """Return starts from a hint. Climbing from them, adding a part never makes a fit worse."""
+    free = set(objective.free)
+    new = [s for s in objective.space.starts if (s.keys() & free) - hint.keys()]
+    points = [objective.point({**start, **hint}) for start in new or [{}]]
+    off = objective.point({**objective.space.off, **hint})
+    return points if not new and (points[0] == off).all() else [*points, off]
+
+
+def _scatter_and_climb(objective: Objective, seed: int, hints: Sequence[Floats]) -> Maximum:
+    n = len(objective.free)
+    n_points = SCATTERED[n]
+    starts = _find_starts(objective, n_points, seed)[:MAX_STARTS]
+    top = climb(objective, np.vstack([starts, *hints]))
+    if not np.isfinite(top.value):
+        return top
+    hills, far_ends = _look_around(objective, top)
+    if n <= 2:
+        far_ends = far_ends[:0]  # in a plane, the scatter is dense enough to find each hill
+    is_rugged, height = top.has_rivals or len(hills) > 0, top.value
+    if len(hills) or len(far_ends):
+        top = climb(objective, np.vstack([top.point, hills, far_ends]))
+    if is_rugged or top.value > height + SAME_HEIGHT:
         # Where there are two hills there may be more, so it is worth a closer look.
-        starts = _find_starts(likelihood, is_bias, 3 * n_points, seed + 1)[:MANY_STARTS]
-        summit = climb(likelihood, np.vstack([summit.point, starts]))
-    return summit.point
+        starts = _find_starts(objective, 3 * n_points, seed + 1)[:MANY_STARTS]
+        top = climb(objective, np.vstack([top.point, starts]))
+    return top
 
 
-def _find_starts(likelihood: Likelihood, is_bias: Bools, n_points: int, seed: int) -> Floats:
+def _race_and_restart(objective: Objective, seed: int, hints: Sequence[Floats]) -> Maximum:
+    """No scatter can fill many dimensions, and sums of parts have many hills.
+
+    So a field of starts races uphill. Then the leaders go on, beside copies of themselves in
+    which one or two parts have started afresh.
+    """
+    rng, default = np.random.default_rng(seed), objective.point({})
+    blocks = np.array([np.isin(objective.free, block) for block in objective.space.blocks])
+    blocks = blocks[blocks.any(axis=1)]
+    weights = np.isin(objective.free, list(objective.space.off))
+    off, size = objective.point(objective.space.off), FIELD if len(default) <= MAX_RACED else 2
+
+    def afresh(count: int) -> Floats:
+        """Return random points, at which each part has a say but does not drown the others."""
+        points = rng.random((count, len(default)))
+        faint = off + np.where(off < 0.75, FAINT, -FAINT) * (0.4 + 0.6 * points)
+        return np.where(
+            objective.is_concave, hints[0] if hints else default, np.where(weights, faint, points)
+        )
+
+    drawn = afresh(SCREEN * size)
+    starts = np.vstack([*hints, drawn[np.argsort(-objective(drawn), kind="stable")]])
+    ends = race(objective, starts[: max(size, len(hints))], FIRST_HEAT, RACE_TOLERANCE)
+    count = size - min(LEADERS, size // 2)
+    restarted = blocks[np.arange(count) % len(blocks)] | rng.choice(blocks, count)
+    copies = np.where(restarted, afresh(count), ends[np.arange(count) % 4 // 3])
+    ends = race(objective, np.vstack([ends[: size - count], copies]), SECOND_HEAT, RACE_TOLERANCE)
+    return climb(objective, ends[:LEADERS], FINAL_TOLERANCE)
+
+
+def _find_starts(objective: Objective, n_points: int, seed: int) -> Floats:
     """Scatter points. Return, best first, those that top their neighbours and so mark a hill."""
-    n = int((~is_bias).sum())
-    scatter, neighbours = _scatter(n + int(is_bias.any()), n_points, seed)
-    points = np.empty((n_points, len(is_bias)))
-    points[:, ~is_bias] = scatter[:, :n]
-    if is_bias.any():
-        # Biases are too many to scatter. They get one dimension between them: how much of the
-        # animal's overall preferences they account for.
-        none, full = likelihood.point({}), likelihood.point(overall_preferences(likelihood))
-        points[:, is_bias] = (none + scatter[:, n:] * (full - none))[:, is_bias]
-    values = likelihood(points)
+    points, neighbours = _scatter(len(objective.free), n_points, seed)
+    values = objective(points)
     order = np.argsort(-values, kind="stable")
     is_top = values > values[neighbours].max(axis=1)
     is_top[order[:2]] = True
     return points[order[is_top[order]]]
 
 
-def _look_around(
-    likelihood: Likelihood, summit: newton.Summit, axes: Ints
-) -> tuple[Floats, Floats]:
-    """Look from a summit along each axis, for what a thin scatter may have missed.
+def _look_around(objective: Objective, top: Maximum) -> tuple[Floats, Floats]:
+    """Look from a maximum along each axis, for what a thin scatter may have missed.
 
     Return the tops of other hills, and the far end of each line: a climb from there comes
-    back along any ridge from its other end, and meets a second summit on it first.
+    back along any ridge from its other end, and meets a second maximum on it first.
     """
-    positions = np.clip(summit.point[axes, None] + _SIGHTLINE, 0, 1)
-    lines = np.tile(summit.point, (len(axes), len(_SIGHTLINE), 1))
-    lines[np.arange(len(axes)), :, axes] = positions
-    values = likelihood(lines.reshape(-1, len(summit.point))).reshape(positions.shape)
+    axes = np.arange(len(top.point))
+    positions = np.clip(top.point[:, None] + _SIGHTLINE, 0, 1)
+    lines = np.tile(top.point, (len(axes), len(_SIGHTLINE), 1))
+    lines[axes, :, axes] = positions
+    values = objective(lines.reshape(-1, len(axes))).reshape(positions.shape)
     # Going outward on either side, the likelihood should only ever fall.
     sides = values.reshape(len(axes), 2, -1)
-    nearer = np.concatenate([np.full((len(axes), 2, 1), summit.height), sides[..., :-1]], axis=2)
+    nearer = np.concatenate([np.full((len(axes), 2, 1), top.value), sides[..., :-1]], axis=2)
     rises = (sides > nearer + 1e-3).reshape(values.shape)
-    outposts = lines[
-        np.arange(len(axes)), np.abs(positions - summit.point[axes, None]).argmax(axis=1)
-    ]
-    return lines[rises][np.argsort(-values[rises])[:MAX_RIVALS]], outposts
-
-
-def climb(likelihood: Likelihood, starts: Floats) -> newton.Summit:
-    """Return the highest of the local maxima above the starts."""
-    if starts.shape[1] == 0:
-        return newton.Summit(starts[0], likelihood(starts)[0])
-    if starts.shape[1] <= MAX_NEWTON_DIMENSIONS:
-        return newton.climb(likelihood, starts)
-    return quasi_newton.climb(likelihood, starts)
+    far_ends = lines[axes, np.abs(positions - top.point[:, None]).argmax(axis=1)]
+    return lines[rises][np.argsort(-values[rises])[:MAX_RIVALS]], far_ends
 
 
 @lru_cache(maxsize=64)
@@ -113,15 +146,6 @@ def _scatter(n: int, count: int, seed: int) -> tuple[Floats, Ints]:
     return points, np.argsort(distances, axis=1, kind="stable")[:, 1 : n + 2]
 
 
-def overall_preferences(likelihood: Likelihood) -> dict[str, float]:
-    """Return the biases that would account for the choices with no learning at all."""
-    tape, chart = likelihood.replay.tape, likelihood.model.chart
-    chosen = tape.options.slot[tape.choices["option"]]
-    log_counts = np.log(np.bincount(chosen, minlength=len(chart.actions)) + 0.5)
-    odds = np.clip(log_counts - log_counts[chart.slots.first], -BIAS_LIMIT, BIAS_LIMIT)
-    return {name: odds[slot] for name, slot in bias_slots(chart).items()}
-
-
 def import_pygmo() -> ModuleType:
     try:
         import pygmo
@@ -130,21 +154,21 @@ def import_pygmo() -> ModuleType:
     return pygmo
 
 
-def maximise_by_sade(likelihood: Likelihood, seed: int, hints: Sequence[Floats] = ()) -> Floats:
+def maximise_by_sade(objective: Objective, seed: int, hint: Values | None = None) -> Floats:
     """Return the best point found by the paper's self-adaptive differential evolution."""
     pygmo = import_pygmo()
-    n = len(likelihood.free)
+    n = len(objective.free)
 
     class Problem:
         def fitness(self, point: Floats) -> Floats:
-            return np.minimum(-likelihood(point[None]), 1e300)
+            return np.minimum(-objective(point[None]), 1e300)
 
         def get_bounds(self) -> tuple[Floats, Floats]:
             return np.zeros(n), np.ones(n)
 
     population = pygmo.population(Problem(), size=max(30, 10 * n), seed=seed % 2**32)
-    for hint in hints:
-        population.push_back(hint)
+    for start in _near(objective, hint) if hint else ():
+        population.push_back(start)
     algorithm = pygmo.algorithm(pygmo.sade(gen=150 * n, ftol=1e-4, xtol=0, seed=seed % 2**32))
     return algorithm.evolve(population).champion_x
 

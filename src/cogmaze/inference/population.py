@@ -1,101 +1,98 @@
 """Random-effects Bayesian model selection: how common each model is among the subjects.
 
-The method is that of Stephan and colleagues (2009), with the protection against chance
-differences of Rigoux and colleagues (2014). Log evidence is taken as -BIC/2.
+The model is that of Stephan and colleagues (2009), sampled, with equal prior mass for each family
+as in Penny and colleagues (2010), and with the protection against chance differences of Rigoux
+and colleagues (2014).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma, expit, gammainc, gammaln, logsumexp
+from numba import njit
+from scipy.special import expit, gammaln, logsumexp
 
-from cogmaze.arrays import Floats
+from cogmaze.arrays import Floats, Ints
 from cogmaze.inference.comparison import share_of_win
 
-MAX_ITERATIONS = 2000
-TOLERANCE = 1e-5
+NEGLIGIBLE_EVIDENCE = 0.5
+"""Nats. A model this near to a subject's best ties with it, however many subjects agree."""
+N_SWEEPS, BURN_IN = 4_000, 400
 N_RESAMPLES = 500
 
 
-def posterior_counts(evidence: Floats, prior: Floats, membership: Floats) -> Floats:
-    """Return the Dirichlet posterior over models, for each of several samples of the subjects.
-
-    `evidence` is subjects by models; `membership` is samples by subjects, and says how many
-    times each subject counts.
-    """
-    odds = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    counts = np.tile(prior, (len(membership), 1))
-    moving = np.arange(len(counts))
-    for _ in range(MAX_ITERATIONS):
-        before = counts[moving]
-        expected = digamma(before)
-        pull = np.exp(np.maximum(expected - expected.max(axis=1, keepdims=True), -600))
-        counts[moving] = prior + pull * ((membership[moving] / (pull @ odds.T)) @ odds)
-        moving = moving[np.abs(counts[moving] - before).max(axis=1) > TOLERANCE]
-        if not len(moving):
-            break
-    return counts
+class Selection(NamedTuple):
+    table: pd.DataFrame
+    """For each family: its frequency, exceedance probabilities and support."""
+    membership: pd.DataFrame
+    """The probability that each subject (rows) belongs to each family (columns)."""
 
 
-def exceedance(counts: Floats) -> Floats:
-    """Return the probability that each share of a Dirichlet distribution is the largest."""
-    grid = np.geomspace(1e-12, counts.max() + 12 * np.sqrt(counts.max()) + 30, 6000)
-    below = np.maximum(gammainc(counts[:, None], grid), 1e-300)
-    log_middle = np.log(0.5 * (below[:, 1:] + below[:, :-1]))
-    found = (np.diff(below) * np.exp(log_middle.sum(axis=0) - log_middle)).sum(axis=1)
-    return found / found.sum()
+def select(evidence: pd.DataFrame, families: Sequence[str], seed: int) -> Selection:
+    """Compare families, given log evidence by subject and model, and each model's family."""
+    family, names = pd.factorize(pd.Series(families))
+    members = np.eye(len(names))[family]
+    prior = 1 / np.bincount(family)[family]
+    shortfall = evidence.to_numpy() - evidence.to_numpy().max(axis=1, keepdims=True)
+    odds = np.exp(np.where(shortfall > -NEGLIGIBLE_EVIDENCE, 0, shortfall))
 
-
-def select(evidence: Floats, families: Mapping[str, Sequence[str]], seed: int) -> pd.DataFrame:
-    """Return the frequency and exceedance probabilities of each family of models.
-
-    `families` gives, for each way of sorting the models, each model's family. Each of the K
-    models has a prior of 1/K, and a family has the sum of its models' counts.
-    """
-    n_subjects, n_models = evidence.shape
-    prior = np.full(n_models, 1 / n_models)
     rng = np.random.default_rng(seed)
-    resamples = rng.multinomial(n_subjects, np.full(n_subjects, 1 / n_subjects), N_RESAMPLES)
-    samples = posterior_counts(evidence, prior, np.vstack([np.ones(n_subjects), resamples]))
+    counts, membership = np.zeros((N_SWEEPS, len(prior))), np.zeros(odds.shape)
+    _sample(np.ascontiguousarray(odds), prior, odds.argmax(axis=1), rng, counts, membership)
+    membership = membership @ members / N_SWEEPS
+    totals = 1 + counts @ members
+    draws = rng.standard_gamma(np.repeat(totals, 4, axis=0))
+    exceedance = np.bincount(draws.argmax(axis=1), minlength=len(names)) / len(draws)
 
-    counts = samples[0]
-    expected = digamma(counts) - digamma(counts.sum())
-    divergence = _log_beta(prior) - _log_beta(counts) + (counts - prior) @ expected
-    free_energy = logsumexp(evidence + expected, axis=1).sum() - divergence
-    all_equally_common = logsumexp(evidence + np.log(prior), axis=1).sum()
-    risk = expit(all_equally_common - free_energy)
-
-    tables = []
-    for kind, family in families.items():
-        members = pd.get_dummies(pd.Series(family), dtype=float)[list(dict.fromkeys(family))]
-        totals = samples @ members.to_numpy()
-        unprotected = exceedance(totals[0])
-        columns = {
-            "name": members.columns,
-            "frequency": totals[0] / totals[0].sum(),
-            "exceedance": unprotected,
-            "protected_exceedance": (1 - risk) * unprotected + risk * members.mean().to_numpy(),
-            # Between near twins the method gives all to whichever is ahead, by however little.
-            # Resampling the subjects shows whether that lead is real.
-            "support": share_of_win(-totals[1:]).mean(axis=0),
-        }
-        tables.append(pd.DataFrame({"kind": kind} | columns))
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    # The null is that all families are equally common: one point within the alternative. So the
+    # ratio of the posterior's density there to the prior's is its Bayes factor.
+    densities = _log_dirichlet_at_centre(totals) - _log_dirichlet_at_centre(np.ones(len(names)))
+    risk = expit(logsumexp(densities) - np.log(N_SWEEPS))
+    resamples = rng.multinomial(len(odds), np.full(len(odds), 1 / len(odds)), N_RESAMPLES)
+    columns = {
+        "name": names,
+        "frequency": (1 + membership.sum(axis=0)) / (len(names) + len(odds)),
+        "exceedance": exceedance,
+        "protected_exceedance": (1 - risk) * exceedance + risk / len(names),
+        "support": share_of_win(-resamples @ membership).mean(axis=0),
+    }
+    return Selection(pd.DataFrame(columns), pd.DataFrame(membership, evidence.index, names))
 
 
-def _log_beta(counts: Floats) -> float:
-    return float(gammaln(counts).sum() - gammaln(counts.sum()))
+@njit(cache=True, nogil=True)
+def _sample(
+    odds: Floats,
+    prior: Floats,
+    model: Ints,
+    rng: np.random.Generator,
+    counts: Floats,
+    membership: Floats,
+) -> None:
+    """Draw each subject's model in turn, given the others' (Gibbs, frequencies integrated out).
+
+    Write each sweep's count of subjects by model, and sum each subject's probabilities.
+    """
+    weight = prior.copy()
+    for k in model:
+        weight[k] += 1
+    for sweep in range(-BURN_IN, len(counts)):
+        for i in range(len(odds)):
+            weight[model[i]] -= 1
+            total = 0.0
+            for k in range(len(prior)):
+                total += weight[k] * odds[i, k]
+            left = rng.random() * total
+            for k in range(len(prior)):
+                model[i] = k if left >= 0 else model[i]
+                left -= weight[k] * odds[i, k]
+                membership[i, k] += (sweep >= 0) * weight[k] * odds[i, k] / total
+            weight[model[i]] += 1
+            if sweep >= 0:
+                counts[sweep, model[i]] += 1
 
 
-def log_evidence(fits: pd.DataFrame) -> pd.DataFrame:
-    """Return -BIC/2 by subject and model, for the models that were fitted to every subject."""
-    table = fits.pivot(index="subject", columns="model", values="bic")
-    return -0.5 * table.loc[fits["subject"].unique(), fits["model"].unique()].dropna(axis=1)
-
-
-def families_of(fits: pd.DataFrame, models: Sequence[str]) -> dict[str, list[str]]:
-    """Return each model's family, for each way of sorting models that makes more than one."""
-    described = fits.drop_duplicates("model").set_index("model", drop=False).loc[list(models)]
-    kinds = ("model", "rule", "representation")
-    return {kind: list(described[kind]) for kind in kinds if described[kind].nunique() > 1}
+def _log_dirichlet_at_centre(counts: Floats) -> Floats:
+    n = counts.shape[-1]
+    normaliser = gammaln(counts.sum(axis=-1)) - gammaln(counts).sum(axis=-1)
+    return normaliser - (counts.sum(axis=-1) - n) * np.log(n)

@@ -7,30 +7,22 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.checksum import seed_for
-from cogmaze.data.subject import Subject
-from cogmaze.engine.model import Model
-from cogmaze.engine.simulation import as_subject, run_freely
-from cogmaze.engine.world import Experiment
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.comparison import share_of_win
-from cogmaze.inference.fitting import Fit, fit_one
+from cogmaze.inference.fitting import AnyModel, fit_model
+from cogmaze.inference.interface import Model
 from cogmaze.inference.jobs import Job, Runner
-from cogmaze.inference.likelihood import Likelihood
+from cogmaze.inference.objective import Objective
+from cogmaze.inference.optimise import OPTIMIZERS
 
 SPREAD = 0.1
 """How far true parameters are drawn from the fit: a standard deviation, on an axis of length 1."""
 
 
-def _simulate(
-    model: Model, values: dict[str, float], experiment: Experiment, rng: np.random.Generator
-) -> Subject:
-    return as_subject(run_freely(model, values, experiment, rng), experiment, "simulated")
-
-
 def score_simulation(
     model: Model,
     values: dict[str, float],
-    experiment: Experiment,
+    experiment: object,
     candidates: tuple[Model, ...],
     optimizer: str,
     seed: int,
@@ -38,32 +30,35 @@ def score_simulation(
 ) -> list[float]:
     """Simulate one subject and return each candidate's BIC."""
     rng = np.random.default_rng(seed_for(seed, "models", model.name, number))
-    subject = _simulate(model, values, experiment, rng)
-    return [Fit(each, **fit_one(each, subject, optimizer, seed)).bic for each in candidates]
+    subject = model.simulator(values, experiment).subject(rng)
+    return [fit_model(each, subject, OPTIMIZERS[optimizer], seed).bic for each in candidates]
 
 
 def refit_simulation(
     model: Model,
     values: dict[str, float],
-    experiment: Experiment,
+    experiment: object,
     optimizer: str,
     seed: int,
     number: int,
 ) -> dict[str, tuple[float, float]]:
     """Simulate one subject from parameters near `values`; return each as (true, estimated)."""
     rng = np.random.default_rng(seed_for(seed, "parameters", model.name, number))
-    axes = Likelihood(model, _simulate(model, values, experiment, rng)).without_inert()
+    axes = Objective(
+        model.likelihood(model.simulator(values, experiment).subject(rng))
+    ).identifiable()
     drawn = axes.point(values) + rng.normal(0, SPREAD, len(axes.free))
-    reflected = 1 - np.abs(1 - np.abs(drawn) % 2)
-    true = values | {name: axes.values(reflected)[name] for name in axes.free}
-    found = fit_one(model, _simulate(model, true, experiment, rng), optimizer, seed)
-    return {name: (true[name], found["values"][name]) for name in axes.free}
+    reflected = axes.values(1 - np.abs(1 - np.abs(drawn) % 2))
+    true = values | {name: reflected[name] for name in axes.free}
+    subject = model.simulator(true, experiment).subject(rng)
+    found = fit_model(model, subject, OPTIMIZERS[optimizer], seed).values
+    return {name: (true[name], found[name]) for name in axes.free if name in found}
 
 
 def recover_models(
     runner: Runner,
-    sources: Mapping[Model, dict[str, float]],
-    experiment: Experiment,
+    sources: Mapping[AnyModel, dict[str, float]],
+    experiment: object,
     simulations: int,
     optimizer: str,
     seed: int,

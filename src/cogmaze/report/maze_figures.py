@@ -1,5 +1,6 @@
 """Figures of the maze itself."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 from functools import lru_cache
@@ -12,9 +13,9 @@ from matplotlib.collections import LineCollection
 from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError
 from cogmaze.report import style
-from cogmaze.report.results import Results
+from cogmaze.study.results import Results
 from cogmaze.task.maze import Approach
-from cogmaze.task.representation import parse_representation
+from cogmaze.task.representation import find_map, state_view
 from cogmaze.task.task import Task, load_task
 
 MAX_LABELLED_NODES = 40
@@ -33,7 +34,8 @@ def plot_maze(task: Task | str, representation: str | None = None, ax: Axes | No
     task = load_task(task)
     ax = _draw_graph(task, style.axes(ax))
     if representation:
-        places = parse_representation(task, representation).places
+        # A view changes nothing in the drawing.
+        places = find_map(task, re.split("[@:]", representation)[0], state_view(task)).places
         _draw_approaches(task, dict.fromkeys(places, style.VERMILION), ax)
     return style.label(ax, style.shorten(representation or task.name, 40))
 

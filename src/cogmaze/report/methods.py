@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator
 
-from cogmaze.analysis.predictive import N_RUNS
 from cogmaze.errors import listing
-from cogmaze.inference.comparison import N_RESAMPLES
-from cogmaze.inference.groups import N_BOOTSTRAPS
-from cogmaze.inference.robustness import MAX_REFITTED, SHORTLISTED_MAPS
 from cogmaze.report.overview import on_search
-from cogmaze.report.results import Outcome, Recovery, Results
 from cogmaze.report.verdict import VARIANT_WORDS, join
+from cogmaze.study.results import Outcome, Recovery, Results
 
 CITATION = (
     "“Capturing Optimal and Suboptimal behavior Of Agents Via Structure Learning Of Their "
@@ -52,6 +48,8 @@ def _on_data(results: Results) -> Iterator[str]:
         f"subject{'s' * (len(counts) > 1)} in the task “{results.task.name}” were cut into "
         f"{scored:,} routes; {irregular:,} irregular pieces were neither scored nor learnt from."
     )
+    if unit := results.run.get("reward_unit"):
+        yield f"All rewards were divided by {unit:g}."
     yield EPISODES[results.task.episode]
     timings = dict.fromkeys(c["timing"] for c in counts)
     for timing in timings:
@@ -64,7 +62,12 @@ def _on_fitting(results: Results) -> Iterator[str]:
         yield f"We searched over places of decision with the rules {join(results.run['rules'])}."
         yield from on_search(results)
     else:
-        yield f"The candidates were {listing(fits['model'].unique(), 24)}."
+        yield f"The candidates were {listing(results.run['models'], 24)}."
+    if results.run["backgrounds_may_win"]:
+        yield (
+            "Each was compared with and without a background of biases, habits and lapses, and a "
+            "second learner, which were chosen stepwise for each subject by BIC."
+        )
     yield f"Each was fitted to each subject by maximum likelihood, {_how(results)}."
     held = results.parameters.query("parameter == 'inverse_temperature' and fixed").merge(fits)
     held = held.drop_duplicates(["rule", "estimate"])
@@ -99,18 +102,28 @@ def _how(outcome: Outcome) -> str:
 
 
 def _on_checks(results: Results) -> Iterator[str]:
+    findings, counts = results.findings, results.run["counts"]
+    if findings["reward_matters"].notna().any():
+        yield (
+            "Reward was taken to matter if the best learner, with a background, beat the best "
+            "model that ignores reward, chosen with the same freedom, and also improved on that "
+            "model when added to it."
+        )
+    if findings["above_chance"].notna().any():
+        yield (
+            "Improvement was judged in the expected reward of the routes taken, against that of "
+            "routes taken at random, early and late under each reward rule."
+        )
     if results.fits["support"].notna().any():
         yield (
-            f"Support is the share of {N_RESAMPLES:,} resamples of the sessions, parameters fixed, "
-            "in which a model won."
+            f"Support is the share of {counts['resamples']:,} resamples of the sessions, "
+            "parameters fixed, in which a model won."
         )
     yield "Intervals are 95% profile-likelihood intervals."
     variants = [VARIANT_WORDS[name] for name in results.robustness["variant"].unique()[1:]]
     yield f"Selection was repeated {join([words[0].lower() + words[1:] for words in variants])}."
-    if len(variants) > 1 and results.fits.groupby("subject").size().max() > MAX_REFITTED:
-        yield f"Those refits covered each subject's {SHORTLISTED_MAPS} leading representations."
     if len(results.predictive):
-        yield f"Each best model was run freely {N_RUNS} times through its subject's sessions."
+        yield f"Each winner was run freely {counts['runs']} times through its subject's sessions."
     if results.regression["slope"].notna().any():
         yield (
             "Route duration was regressed on policy entropy by least squares with Newey-West "
@@ -119,7 +132,7 @@ def _on_checks(results: Results) -> Iterator[str]:
     if len(results.population):
         yield (
             "Model frequencies come from random-effects Bayesian model selection on -BIC/2, among "
-            f"the {(results.population['kind'] == 'model').sum()} models fitted to every subject."
+            f"the {(results.population['kind'] == 'model').sum()} candidates fitted to everyone."
         )
     if len(results.group_tests):
         strata = results.run["options"]["strata"]
@@ -128,7 +141,7 @@ def _on_checks(results: Results) -> Iterator[str]:
             f"{results.group_tests['permutations'].iloc[0]:,} "
             f"permutations of the labels{' within ' + join(strata) if strata else ''}, with Holm's "
             f"correction over all {len(results.group_tests)} tests, and intervals from "
-            f"{N_BOOTSTRAPS:,} bootstrap samples."
+            f"{counts['bootstraps']:,} bootstrap samples."
         )
 
 

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from cogmaze.analysis.regression import SIGNIFICANCE
-from cogmaze.report.results import Outcome, Recovery, Results
-from cogmaze.report.verdict import Verdict, join
+from cogmaze.report.verdict import join
+from cogmaze.study.results import Outcome, Recovery, Results
+from cogmaze.study.thresholds import THRESHOLDS
 
-WELL_RECOVERED = 0.8
-ENOUGH_SIMULATIONS = 20
-CLEAR_LEAD = 0.95
-
-# The properties of a Verdict that are counted over subjects.
-DOUBTS = {
-    "loses_to_baseline": "a baseline that learns nothing does as well as any candidate, or better",
-    "learning_adds_nothing": "the winner does as well with its learning switched off",
-    "map_is_unsettled": "the data do not settle the map",
-    "rule_is_unsettled": "the data do not settle the rule",
-    "fails_to_learn": "the winner does not learn the task when it runs freely",
-}
+# A column of the findings, the answer that is counted, and what it says.
+COUNTED = (
+    ("improves", True, "the animal improves"),
+    ("improves", False, "the animal shows no improvement"),
+    ("reward_matters", True, "reward explains choices beyond habit"),
+    ("reward_matters", False, "a model that ignores reward does as well as any learner"),
+    ("reproduces", True, "the winner, run freely, does what the animal did"),
+    ("fails_to_learn", True, "the winner does not learn the task when it runs freely"),
+    ("beats_baseline", False, "a baseline that learns nothing does as well as any candidate"),
+    ("map_settled", False, "the data do not settle the map"),
+    ("rule_settled", False, "the data do not settle the rule"),
+)
 
 
 def caveats(results: Outcome) -> list[str]:
@@ -27,6 +27,18 @@ def caveats(results: Outcome) -> list[str]:
     said += [f"Failed, and left out: {failure}" for failure in run["failures"][:10]]
     if len(run["failures"]) > 10:
         said.append(f"{len(run['failures']) - 10} more failures are listed in run.json.")
+    if reasons := list(run.get("not_simulated", {}).values()):
+        said.append(
+            f"For {len(reasons)} subject{'s' * (len(reasons) > 1)}, neither improvement nor the "
+            f"winner's free runs are judged. {reasons[0]}"
+        )
+    if run["options"].get("quick"):
+        said.append(
+            "This quick run fitted the plain candidates alone. Whether reward matters is not "
+            "judged, and a habit or a bias could be passing for learning, a map or a rule."
+        )
+    if run.get("reward_unit", 1) != 1:
+        said.append(f"Rewards are counted in units of {run['reward_unit']:g}, for all subjects.")
     return said
 
 
@@ -48,8 +60,7 @@ def on_population(results: Results) -> list[str]:
     said = []
     if len(results.population):
         for kind, rows in results.population.groupby("kind", sort=False):
-            top = rows.loc[rows["frequency"].idxmax()]
-            sureness = top[["protected_exceedance", "support"]]
+            top = rows.sort_values(["commonest", "frequency"], kind="stable").iloc[-1]
             figures = (
                 f"frequency {top['frequency']:.0%}; protected exceedance probability "
                 f"{top['protected_exceedance']:.3f}; ahead in {top['support']:.1%} of resamples of "
@@ -57,13 +68,14 @@ def on_population(results: Results) -> list[str]:
             )
             said.append(
                 f"The commonest {kind} is {top['name']} ({figures})."
-                if sureness.min() >= CLEAR_LEAD
+                if top["commonest"]
                 else f"No {kind} is clearly the commonest (at best {top['name']}: {figures})."
             )
-    verdicts = [Verdict(results, subject) for subject in results.subjects]
-    for doubt, words in DOUBTS.items():
-        if len(verdicts) > 1 and (count := sum(getattr(verdict, doubt) for verdict in verdicts)):
-            said.append(f"For {count} of {len(verdicts)} subjects, {words}.")
+    findings = results.findings
+    for column, answer, words in COUNTED if len(findings) > 1 else ():
+        if count := (findings[column] == answer).sum():
+            judged = " judged" * bool(findings[column].isna().any())
+            said.append(f"For {count} of {findings[column].count()} subjects{judged}, {words}.")
     return said
 
 
@@ -71,14 +83,18 @@ def on_groups(results: Results) -> list[str]:
     groups, tests = results.table("groups"), results.group_tests
     if groups.empty:
         return []
-    sizes = join([f"{row.n_subjects} {row.group}" for row in groups.itertuples()])
-    said = [
-        f"Compared: {sizes}. Parameters are those of {groups['common_model'].iloc[0]}, the "
-        "commonest model in the pooled subjects."
-    ]
-    found: Any = tests[tests["p_holm"] < SIGNIFICANCE].itertuples() if len(tests) else ()
+    said = [f"Compared: {join([f'{row.n_subjects} {row.group}' for row in groups.itertuples()])}."]
+    if groups["parameters_compared"].all():
+        said[0] += f" Parameters are those of one model for all, {groups['common_model'].iloc[0]}."
+    else:
+        worst = groups.loc[groups["suited_share"].idxmin()]
+        said[0] += (
+            " No one model suits every group, so parameters are not compared: the most suitable, "
+            f"{worst['common_model']}, suits {worst['suited_share']:.0%} of {worst['group']}."
+        )
+    found: Any = tests[tests["differs"]].itertuples() if len(tests) else ()
     for row in found:
-        is_parameter = row.kind == "parameter"
+        is_parameter = row.kind in ("parameter", "behaviour")
         a, b, low, high = (
             format(value, ".3g" if is_parameter else ".0%")
             for value in (row.value_a, row.value_b, row.ci_low, row.ci_high)
@@ -90,7 +106,7 @@ def on_groups(results: Results) -> list[str]:
             f"of the difference {low} to {high}; {effect}p = {row.p_holm:.2g} after Holm's "
             "correction)."
         )
-    if len(tests) and tests["lowest_possible_p"].min() * len(tests) >= SIGNIFICANCE:
+    if len(tests) and not tests["could_differ"].any():
         said.append("With so few subjects, no difference could be significant, however large.")
     elif len(said) == 1:
         said.append(f"None of the {len(tests)} differences tested survives Holm's correction.")
@@ -107,15 +123,15 @@ def on_recovery(recovery: Recovery) -> list[str]:
     ]
     if run["failures"]:
         said[0] += " Some jobs failed, and their simulations are missing."
-    for model, share in recovered[recovered < WELL_RECOVERED].items():
-        rivals = recovery.confusion.query("simulated == @model and fitted != @model")
-        rival = rivals.loc[rivals["probability"].idxmax()]
+    rows: Any = recovery.table("recovered")
+    for row in rows[~rows["well_recovered"]].itertuples():
         said.append(
-            f"{model} won only {share:.0%} of its own simulations, and was most often taken for "
-            f"{rival['fitted']} ({rival['probability']:.0%})."
+            f"{row.model} won only {row.share:.0%} of its own simulations, and was most often "
+            f"taken for {row.taken_for} ({row.taken_for_share:.0%})."
         )
-    if run["simulations"] < ENOUGH_SIMULATIONS:
-        said.append(f"These shares are rough: use {ENOUGH_SIMULATIONS} simulations or more.")
+    if not rows["enough_simulations"].all():
+        enough = THRESHOLDS.enough_simulations
+        said.append(f"These shares are rough: use {enough} simulations or more.")
     elif len(said) == 1 and len(recovered) > 1:
         said.append(
             f"None won less than {recovered.min():.0%} of its own, so on such data these models "

@@ -9,12 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import maze_figures, overview, subject_figures, summary_figures, verdict
-from cogmaze.report.folder import FIGURES, REPORT
 from cogmaze.report.gallery import Frame, Gallery, Picture
 from cogmaze.report.grids import MAX_LABEL
 from cogmaze.report.methods import describe_methods
-from cogmaze.report.results import Outcome, Recovery, Results
-from cogmaze.task.representation import parse_representation
+from cogmaze.study.folder import FIGURES, REPORT
+from cogmaze.study.results import Outcome, Recovery, Results
 
 MAX_SUBJECTS_WITH_FIGURES = 120
 MAX_PARAMETER_FIGURES = 12
@@ -100,18 +99,19 @@ def _present_subject(
     return {
         "name": name,
         "verdict": said,
-        "places": parse_representation(results.task, said.best["representation"]).listed(", "),
+        "places": said.best["decides_at"],
         "parameters": parameters[parameters["model"] == said.best["model"]],
         "families": results.table("families", name).query("weight >= 0.005 or support >= 0.005"),
-        "learning": _rank_learners(results.table("candidate_curves", name)),
+        "learning": _rank_learners(results.table("candidate_curves", name), said.ranking),
         "figures": _draw_subject(gallery, results, said) if with_figures else {},
     }
 
 
-def _rank_learners(curves: pd.DataFrame) -> str:
+def _rank_learners(curves: pd.DataFrame, fits: pd.DataFrame) -> str:
     if curves.empty or curves["model"].nunique() < 2:
         return ""
     means = curves.groupby("model")["success"].mean().sort_values(ascending=False)
+    means.index = means.index.map(subject_figures.short_names(fits.set_index("model")))
     fastest, slowest = (
         verdict.join([f"{name} ({share:.0%})" for name, share in part.items()])
         for part in (means[: min(3, len(means) // 2)], means[-min(3, len(means) // 2) :])
@@ -126,16 +126,20 @@ def _draw_subject(gallery: Gallery, results: Results, said: verdict.Verdict) -> 
     def draw(key: str, frame: Frame, plot: Any, *more: Any) -> None:
         figures[key] = gallery.draw(f"{key} {name}", frame, plot, results, name, *more)
 
-    n_lines = said.ranking["terms"].head(20).str.count(r"\+").max() + said.ranking["terms"].any()
     left = 0.3 + _room_for(said.ranking["representation"].unique()[:10])
-    grid = Frame(left + 4.2, 2.9 + 0.13 * n_lines, left, 0.1, 0.5 + 0.13 * n_lines)
+    grid = Frame(left + 4.2, 3.03, left, 0.1, 0.63)
     right = _room_for(results.table("curves", name)["measure"].unique()) + 0.45
     shares = CURVE._replace(width=4.1 + right, right=right)
     draw("bic", grid, subject_figures.plot_bic)
-    draw("success", CURVE, subject_figures.plot_success)
+    has_yardstick = len(results.table("earnings", name))
+    draw(
+        "success",
+        CURVE,
+        subject_figures.plot_earnings if has_yardstick else subject_figures.plot_success,
+    )
     draw("shares", shares, subject_figures.plot_route_shares)
     draw("entropy", CURVE, subject_figures.plot_entropy)
-    if said.check:
+    if len(results.table("predictive", name)):
         draw("free-shares", shares, subject_figures.plot_route_shares, True)
     if len(results.table("candidate_curves", name)):
         draw("candidates", Frame(7.5, 2.9, right=2.7), subject_figures.plot_candidate_curves)
@@ -172,17 +176,20 @@ def _present_population(gallery: Gallery, results: Results) -> dict[str, Any]:
             gallery.draw("frequencies", frame, summary_figures.plot_frequencies, results)
         )
     tests = results.group_tests
-    tested = tests[tests["kind"] == "parameter"]["measure"].unique() if len(tests) else ()
+    plots = {
+        "behaviour": summary_figures.plot_group_behaviour,
+        "parameter": summary_figures.plot_group_parameter,
+    }
+    tested = zip(tests["kind"], tests["measure"], strict=True) if len(tests) else ()
     return {
         "on_search": overview.on_search(results),
         "on_population": overview.on_population(results),
         "on_groups": overview.on_groups(results),
         "population_figures": figures,
         "group_figures": [
-            gallery.draw(
-                f"groups {name}", SCATTER, summary_figures.plot_group_parameter, results, name
-            )
-            for name in tested
+            gallery.draw(f"groups {name}", SCATTER, plots[kind], results, name)
+            for kind, name in dict.fromkeys(tested)
+            if kind in plots
         ],
     }
 
@@ -193,7 +200,8 @@ def _present_recovery(gallery: Gallery, recovery: Recovery) -> dict[str, Any]:
     matrix = Frame(margin + 4.1, margin + 3.9, margin, 0.05, margin)
     scatters = []
     if len(pairs):
-        cases = zip(pairs["model"].str.partition(".")[2], pairs["parameter"], strict=True)
+        learners = pairs["model"].map(recovery.table("recovered").set_index("model")["learner"])
+        cases = zip(learners, pairs["parameter"], strict=True)
         plot = summary_figures.plot_parameter_recovery
         scatters = [
             gallery.draw(f"recovery {label} {rule} {name}", SCATTER, plot, recovery, rule, name)

@@ -10,12 +10,12 @@ from matplotlib.lines import Line2D
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.grids import draw_grid
-from cogmaze.report.results import Results
+from cogmaze.study.results import Results
 from cogmaze.tracking.heatmaps import plot_position_density
 
 MAX_MAPS_SHOWN = 10
-MAX_LEARNERS_SHOWN = 4
 MAX_ROUTE_NAME = 60
+MAX_TERMS_SPELT = 18
 ROUTE_NUMBER = "Routes run (count)"
 SUCCESS_RATE = "Rewarded share of routes"
 
@@ -27,18 +27,23 @@ def _rows(results: Results, table: str, subject: str) -> pd.DataFrame:
     return rows
 
 
+def short_names(fits: pd.DataFrame) -> pd.Series:
+    """Name each fit by its representation and rule, and its other parts only if they are few."""
+    terms = fits["terms"].mask(fits["terms"].str.len() > MAX_TERMS_SPELT, "parts")
+    return fits["representation"] + "." + fits["rule"] + ("+" + terms).where(terms != "", "")
+
+
 def plot_bic(results: Results, subject: str, ax: Axes | None = None) -> Axes:
-    """Draw BIC differences by rule and representation; after a search, the leading ones."""
+    """Draw BIC differences by representation and rule: alone, and at best with other parts."""
     fits, ranked = _rows(results, "fits", subject), results.ranking(subject)
-    learner = fits["model"].str.partition(".")[2]
-    maps = ranked["representation"].unique()[:MAX_MAPS_SHOWN]
-    learners = learner[ranked.index].unique()[:MAX_LEARNERS_SHOWN]
-    shown = fits.assign(learner=learner)[fits["representation"].isin(maps) & learner.isin(learners)]
-    grid = shown.pivot(index="representation", columns="learner", values="delta_bic")
-    grid = grid.loc[shown["representation"].unique(), shown["learner"].unique()]
+    shown = fits[fits["representation"].isin(ranked["representation"].unique()[:MAX_MAPS_SHOWN])]
+    columns = (shown["rule"] + np.where(shown["terms"] == "", "", "\n+parts")).rename("column")
+    grid = shown.groupby(["representation", columns], sort=False)["delta_bic"].min().unstack()
+    grid = grid.loc[shown["representation"].unique(), sorted(grid, key=lambda name: "\n" in name)]
     ax = style.axes(ax)
-    draw_grid(ax, grid, 1 - np.log1p(grid) / np.log1p(1000), "{:.1f}")
-    ax.set_xticklabels([style.literal(name).replace("+", "\n+") for name in grid.columns])
+    draw_grid(
+        ax, grid, 1 - np.log1p(grid) / np.log1p(1000), "{:.0f}" if grid.shape[1] > 4 else "{:.1f}"
+    )
     return style.label(ax, f"{subject}: BIC above the best", "Rule", "Representation")
 
 
@@ -46,20 +51,29 @@ def plot_success(results: Results, subject: str, ax: Axes | None = None) -> Axes
     """Draw the animal's success rate beside that of its best model, run freely."""
     curves, ax = _rows(results, "curves", subject), style.axes(ax)
     rows = curves[curves["measure"] == curves["measure"].iloc[0]]
+    _draw_beside_model(rows, ax)
+    style.scale_shares(ax)
+    style.legend_beside(ax)
+    return style.label(ax, f"{subject}: success rate", ROUTE_NUMBER, SUCCESS_RATE)
+
+
+def plot_earnings(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw what the animal earned, beside its best model run freely, chance and the best policy."""
+    rows, ax = _rows(results, "earnings", subject), style.axes(ax)
+    _draw_beside_model(rows, ax)
+    ax.plot(rows["route_number"], rows["best"], "--", color=style.GREEN, label="Best policy")
+    ax.plot(rows["route_number"], rows["chance"], ":", color=style.GREY, label="Chance")
+    style.legend_beside(ax)
+    return style.label(ax, f"{subject}: reward earned", ROUTE_NUMBER, "Reward a route")
+
+
+def _draw_beside_model(rows: pd.DataFrame, ax: Axes) -> None:
     x = rows["route_number"]
     ax.plot(x, rows["observed"], "o-", color=style.INK, markersize=3, label="Animal")
     if rows["simulated"].notna().any():
         ax.plot(x, rows["simulated"], color=style.BLUE, label="Best model,\nsimulated")
-        band: dict[str, Any] = {
-            "color": style.BLUE,
-            "alpha": 0.2,
-            "linewidth": 0,
-            "label": "95% of\nsimulations",
-        }
-        ax.fill_between(x, rows["low"], rows["high"], **band)
-    style.scale_shares(ax)
-    style.legend_beside(ax)
-    return style.label(ax, f"{subject}: success rate", ROUTE_NUMBER, SUCCESS_RATE)
+        band: dict[str, Any] = {"color": style.BLUE, "alpha": 0.2, "linewidth": 0}
+        ax.fill_between(x, rows["low"], rows["high"], label="95% of\nsimulations", **band)
 
 
 def plot_route_shares(
@@ -146,17 +160,18 @@ def plot_positions(results: Results, subject: str, feeder: str, ax: Axes | None 
 def plot_candidate_curves(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the mean learning curve of each leading candidate, run freely at its fitted values."""
     curves, ax = _rows(results, "candidate_curves", subject), style.axes(ax)
-    names = curves["model"].str.partition(".")
-    colour, dash = (pd.factorize(names[part])[0] for part in (0, 2))
+    fits = results.table("fits", curves["subject"].iloc[0]).set_index("model").loc[curves["model"]]
+    colour, dash = (pd.factorize(fits[column])[0] for column in ("representation", "rule"))
     if colour.max() >= len(style.COLOURS) or dash.max() >= len(style.DASHES):
         dash, colour = np.divmod(pd.factorize(curves["model"])[0], len(style.COLOURS))
-    for model, rows in curves.assign(colour=colour, dash=dash).groupby("model", sort=False):
+    styled = curves.assign(colour=colour, dash=dash, label=short_names(fits).to_numpy())
+    for _, rows in styled.groupby("model", sort=False):
         ax.plot(
             rows["route_number"],
             rows["success"],
             style.DASHES[rows["dash"].iloc[0]],
             color=style.COLOURS[rows["colour"].iloc[0]],
-            label=style.literal(style.shorten(str(model), 36)),
+            label=style.literal(style.shorten(rows["label"].iloc[0], 36)),
         )
     style.scale_shares(ax)
     style.legend_beside(ax)

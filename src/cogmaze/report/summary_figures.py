@@ -1,15 +1,17 @@
 """Figures across subjects and simulations. Each draws on the given axes, or on new ones."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.grids import draw_grid
-from cogmaze.report.results import Recovery, Results
 from cogmaze.report.subject_figures import ROUTE_NUMBER, SUCCESS_RATE
+from cogmaze.study.results import Recovery, Results
 
 MAX_BARS = 12
 MAX_CURVES = 200
@@ -63,22 +65,39 @@ def plot_frequencies(results: Results, ax: Axes | None = None) -> Axes:
     return style.label(ax, "Model frequencies", "Estimated share of subjects")
 
 
+def plot_group_behaviour(results: Results, measure: str, ax: Axes | None = None) -> Axes:
+    """Draw a plain measure of each subject's behaviour, by group, with the medians."""
+    rows, ax = results.table("behaviour"), style.axes(ax)
+    measure = look_up(measure, rows["measure"].unique(), "measure")
+    _draw_by_group(results, rows[rows["measure"] == measure], "value", ax)
+    return style.label(
+        ax, "", results.run["options"]["group"], textwrap.fill(measure.capitalize(), 24)
+    )
+
+
 def plot_group_parameter(results: Results, parameter: str, ax: Axes | None = None) -> Axes:
     """Draw each subject's estimate under the common model, by group, with the medians."""
-    if results.table("groups").empty:
-        raise CogmazeError("These results compare no groups. Fit them with a group column.")
-    model, ax = results.table("groups")["common_model"].iloc[0], style.axes(ax)
+    model, ax = _groups(results, "groups")["common_model"].iloc[0], style.axes(ax)
     rows = results.parameters[results.parameters["model"] == model]
     parameter = look_up(parameter, rows["parameter"].unique(), "parameter")
-    rows = rows[rows["parameter"] == parameter].merge(results.table("subject_groups"))
-    groups = rows.groupby("group")["estimate"]
-    for i, (_, estimates) in enumerate(groups):
-        spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(estimates))
-        colour = style.COLOURS[i % len(style.COLOURS)]
-        ax.plot(i + spread, estimates, "o", color=colour, markersize=3.5, alpha=0.7)
-        ax.hlines(estimates.median(), i - 0.3, i + 0.3, color=style.INK, zorder=3)
-    ax.set_xticks(range(len(groups)), [style.literal(name) for name, _ in groups])
+    _draw_by_group(results, rows[rows["parameter"] == parameter], "estimate", ax)
     return style.label(ax, parameter, results.run["options"]["group"], "Estimate")
+
+
+def _groups(results: Results, table: str) -> pd.DataFrame:
+    if results.table(table).empty:
+        raise CogmazeError("These results compare no groups. Fit them with a group column.")
+    return results.table(table)
+
+
+def _draw_by_group(results: Results, rows: pd.DataFrame, column: str, ax: Axes) -> None:
+    groups = rows.merge(_groups(results, "subject_groups")).groupby("group")[column]
+    for i, (_, values) in enumerate(groups):
+        spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
+        colour = style.COLOURS[i % len(style.COLOURS)]
+        ax.plot(i + spread, values, "o", color=colour, markersize=3.5, alpha=0.7)
+        ax.hlines(values.median(), i - 0.3, i + 0.3, color=style.INK, zorder=3)
+    ax.set_xticks(range(len(groups)), [style.literal(name) for name, _ in groups])
 
 
 def plot_confusion(recovery: Recovery, inverse: bool = False, ax: Axes | None = None) -> Axes:
@@ -98,7 +117,7 @@ def plot_parameter_recovery(
 ) -> Axes:
     """Draw estimated against true values of a parameter, over all the models of one rule."""
     rows, ax = recovery.parameter_recovery, style.axes(ax)
-    learners = rows["model"].str.partition(".")[2]
+    learners = rows["model"].map(recovery.table("recovered").set_index("model")["learner"])
     rows = rows[learners == look_up(rule, learners.unique(), "rule")]
     rows = rows[rows["parameter"] == look_up(parameter, rows["parameter"].unique(), "parameter")]
     both = rows[["true", "estimated"]].to_numpy()

@@ -1,16 +1,24 @@
-"""Learning rules, and the interface for writing one. A rule knows nothing of mazes."""
+"""Learning rules, and the interface for writing one. A rule knows nothing of a particular maze."""
 
+from cogmaze.parameters import Parameter
 from cogmaze.rules.maths import exp, log, maximum, minimum, sqrt, where
-from cogmaze.rules.rule import Episode, Number, Parameter, Rule, Step, Table
+from cogmaze.rules.rule import Column, Episode, Number, Option, Rule, StateTable, Step, Table
+from cogmaze.task.views import Action, History, feature
 
 __all__ = [
+    "Action",
+    "Column",
     "Episode",
+    "History",
     "Number",
+    "Option",
     "Parameter",
     "Rule",
+    "StateTable",
     "Step",
     "Table",
     "exp",
+    "feature",
     "log",
     "maximum",
     "minimum",

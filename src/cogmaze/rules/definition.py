@@ -1,27 +1,21 @@
 """What a rule's class declares, gathered in a form that can be compiled and sent to a worker."""
 
 import inspect
-import runpy
-import sys
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, get_args
 
 from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError, did_you_mean, listing
-from cogmaze.rules.coaca import CoACA
-from cogmaze.rules.drl import DRL
-from cogmaze.rules.freezing import detach, fingerprint
-from cogmaze.rules.rule import Number, Parameter, Rule, Table
+from cogmaze.freezing import detach, fingerprint, names_used
+from cogmaze.parameters import Parameter, Values
+from cogmaze.rules.rule import Column, Horizon, Number, Rule, Table
 
-HOOKS = ("before_training", "after_choice", "after_episode", "after_session")
-BUILTIN_RULES = (CoACA, DRL)
-
-RuleSource = type[Rule] | str | PathLike[str]
-"""A rule's class, or a Python file that defines rules."""
+HOOKS = (
+    *("preference", "before_training"),
+    *("after_choice", "after_route", "after_episode", "after_session"),
+)
+WEIGHT = "inverse_temperature"
 
 
 @dataclass(frozen=True)
@@ -33,22 +27,79 @@ class Definition:
     parameters: dict[str, Parameter] = field(compare=False, repr=False)
     numbers: tuple[str, ...] = field(compare=False, repr=False)
     """Attribute names: the parameters first, in their order, then each Number."""
-    tables: tuple[str, ...] = field(compare=False, repr=False)
+    tables: dict[str, Table] = field(compare=False, repr=False)
+    """By attribute name, `value` first."""
+    columns: dict[str, Column] = field(compare=False, repr=False)
     hooks: dict[str, FunctionType] = field(compare=False, repr=False)
+    mentions: frozenset[str] = field(compare=False, repr=False)
+    """The attributes that its methods use."""
+    horizon: Horizon = field(compare=False, repr=False)
+    starts: tuple[Values, ...] = field(compare=False, repr=False)
     redundant_terms: tuple[str, ...] = field(compare=False, repr=False)
+
+    @property
+    def inherits_temperature(self) -> bool:
+        return self.parameters[WEIGHT] == vars(Rule)[WEIGHT]
+
+    @property
+    def sees_rewards(self) -> bool:
+        # A column may hold an outcome.
+        return "reward" in self.mentions or bool(self.columns)
+
+    @property
+    def sees_policy(self) -> bool:
+        """Whether it learns from the whole model's probabilities, and so from the other parts."""
+        return "probability" in self.mentions
 
 
 def define(rule: type[Rule]) -> Definition:
     # The rule's own declarations come before those that it inherits.
     names = dict.fromkeys(name for base in rule.__mro__ for name in vars(base))
     declared: dict[str, Any] = {name: inspect.getattr_static(rule, name) for name in names}
-    parameters = {name: item for name, item in declared.items() if isinstance(item, Parameter)}
-    numbers = [name for name, item in declared.items() if isinstance(item, Number)]
-    tables = [name for name, item in declared.items() if isinstance(item, Table)]
-    if "inverse_temperature" not in parameters or "value" not in tables:
+
+    def of_kind(kind: type) -> dict[str, Any]:
+        return {name: item for name, item in declared.items() if isinstance(item, kind)}
+
+    parameters, tables, columns = of_kind(Parameter), of_kind(Table), of_kind(Column)
+    # `lambda` is a keyword, so it is declared as `lambda_`.
+    named = {name.removesuffix("_"): item for name, item in parameters.items()}
+    # A rule may have a parameter or a table that happens to be called like one of the settings.
+    kept = of_kind(Parameter | Number | Table | Column)  # type: ignore[arg-type]
+    name, horizon, starts = (
+        vars(Rule)[key] if key in kept else declared[key] for key in ("name", "horizon", "starts")
+    )
+    name = name if name and "name" in vars(rule) else rule.__name__
+    _check(rule, declared, horizon, {key for start in starts for key in start} - named.keys())
+    hooks = {hook: detach(vars(Rule)[hook] if hook in kept else declared[hook]) for hook in HOOKS}
+    views = tuple((key, table.of_states, table.view) for key, table in tables.items())
+    identity = [name, parameters, *of_kind(Number), views, columns, horizon, starts]
+    code = [part for hook in hooks.values() for part in fingerprint(hook, set())]
+    return Definition(
+        digest=checksum(*identity, rule.redundant_terms, *code),
+        name=name,
+        parameters=named,
+        numbers=(*parameters, *of_kind(Number)),
+        tables={"value": tables["value"]} | tables,
+        columns=columns,
+        hooks=hooks,
+        mentions=names_used(*hooks.values()),
+        horizon=horizon,
+        starts=tuple(starts),
+        redundant_terms=tuple(rule.redundant_terms),
+    )
+
+
+def _check(rule: type[Rule], declared: dict[str, Any], horizon: str, unknown: set[str]) -> None:
+    place = f"In the rule {rule.__name__}"
+    if not isinstance(declared[WEIGHT], Parameter) or type(declared["value"]) is not Table:
+        raise CogmazeError(f"{place}, {WEIGHT} must be a Parameter and value a Table.")
+    if horizon not in get_args(Horizon):
+        raise CogmazeError(f"{place}, the horizon must be one of {listing(get_args(Horizon))}.")
+    if unknown:
+        raise CogmazeError(f"{place}, starts names {min(unknown)}, which is not a parameter.")
+    if rule.__init__ is not Rule.__init__:
         raise CogmazeError(
-            f"In the rule {rule.__name__}, inverse_temperature must be a Parameter "
-            "and value a Table."
+            f"{place}, __init__ would never be called. Set starting values in before_training."
         )
     for name, item in vars(rule).items():
         if isinstance(item, FunctionType) and name not in HOOKS and not name.startswith("__"):
@@ -57,49 +108,3 @@ def define(rule: type[Rule]) -> Definition:
                 f"methods may be {listing(HOOKS)}; put helpers outside the class."
                 + did_you_mean(name, HOOKS)
             )
-    hooks = {name: detach(declared[name]) for name in HOOKS}
-    identity = [rule.__name__, parameters, *numbers, *tables, rule.redundant_terms]
-    code = [part for hook in hooks.values() for part in fingerprint(hook, set())]
-    return Definition(
-        digest=checksum(*identity, *code),
-        name=rule.__name__,
-        # `lambda` is a keyword, so it is declared as `lambda_`.
-        parameters={name.removesuffix("_"): item for name, item in parameters.items()},
-        numbers=(*parameters, *numbers),
-        tables=tuple(tables),
-        hooks=hooks,
-        redundant_terms=tuple(rule.redundant_terms),
-    )
-
-
-def gather_rules(sources: Iterable[RuleSource] = ()) -> dict[str, Definition]:
-    """Return the built-in rules and the user's own, by name."""
-    rules: dict[str, Definition] = {}
-    for source in (*BUILTIN_RULES, *sources):
-        for rule in map(define, [source] if isinstance(source, type) else _load(Path(source))):
-            if rules.setdefault(rule.name, rule) != rule:
-                raise CogmazeError(f'Two different rules are called "{rule.name}". Rename one.')
-    return rules
-
-
-def _load(path: Path) -> list[type[Rule]]:
-    if not path.is_file():
-        raise CogmazeError(f"{path}: no such file. Give the Python file that defines your rule.")
-    # Like a script, the file may import the modules that lie beside it.
-    sys.path.append(str(path.parent))
-    try:
-        names = runpy.run_path(str(path), run_name="cogmaze_rule")
-    except Exception as error:
-        frames = inspect.getinnerframes(error.__traceback__)  # type: ignore[arg-type]
-        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-        raise CogmazeError(f"{path}{''.join(lines[-1:])}: {error}") from error
-    finally:
-        sys.path.remove(str(path.parent))
-    rules = [
-        item
-        for item in names.values()
-        if isinstance(item, type) and issubclass(item, Rule) and item.__module__ == "cogmaze_rule"
-    ]
-    if not rules:
-        raise CogmazeError(f"{path} defines no rule. Write a subclass of cogmaze.Rule in it.")
-    return rules

@@ -16,11 +16,12 @@ def sqrt(x: float) -> float:
 
 
 def maximum(a: float, b: float) -> float:
-    return max(a, b)
+    """Return the larger, or NaN if either is: a value that has diverged must not be hidden."""
+    return a if a > b or math.isnan(a) else b
 
 
 def minimum(a: float, b: float) -> float:
-    return min(a, b)
+    return a if a < b or math.isnan(a) else b
 
 
 def where(condition: float, if_true: float, if_false: float) -> float:

@@ -1,58 +1,65 @@
 """The interface of a learning rule."""
 
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
 
 from cogmaze.arrays import Ints
-from cogmaze.errors import CogmazeError
+from cogmaze.parameters import Parameter, Values
+from cogmaze.task.views import Feature
+
+Horizon = Literal["episode", "trial", "session"]
+
+
+class Option(NamedTuple):
+    """One option at one decision. It finds its entry in a table on any view."""
+
+    position: int
+    chosen: bool
+    probability: float
+    """How likely the whole model was to choose it. It is known only in `after_choice`."""
 
 
 @dataclass(frozen=True)
-class Parameter:
-    """A parameter of a rule.
+class Table:
+    """Declares a number that a rule keeps for each entry of a view. Each starts at 0.
+
+    A table holds the entries met so far, and one more that stands for all those still to come.
 
     Parameters
     ----------
-    low, high
-        The bounds within which it is fitted.
-    default
-        Its value when it is fixed, and in a simulation that does not set it.
-    fixed
-        Whether it is left out of the fit unless the user frees it.
-    scale
-        With "log" the optimiser looks as closely at small values as at large ones.
-    confounded_with
-        Another parameter whose effect cannot be told from this one's. While that one is
-        free, this one stays fixed.
+    view
+        A view of its own, such as ``"place"``, ``"mirror,won"`` or a feature. By default it has
+        that of `value`, which is the one in the model's name.
     """
 
-    low: float
-    high: float
-    _: KW_ONLY
-    default: float
-    fixed: bool = False
-    scale: Literal["linear", "log"] = "linear"
-    confounded_with: str | None = None
+    view: str | Feature | None = None
 
-    def __post_init__(self) -> None:
-        if not (self.low < self.high and self.high - self.low < float("inf")):
-            raise CogmazeError(f"Bounds must be finite, the lower first: {self.low}:{self.high}.")
-        if not self.low <= self.default <= self.high:
-            raise CogmazeError(
-                f"{self.default:g} is outside the bounds {self.low:g}:{self.high:g}."
-            )
+    of_states: ClassVar[bool] = False
 
     if TYPE_CHECKING:
 
-        def __get__(self, rule: "Rule", owner: type) -> float: ...
+        def __getitem__(self, entry: int | Option) -> float: ...
+
+        def __setitem__(self, entry: int | Option, value: float) -> None: ...
+
+        def __len__(self) -> int: ...
+
+        def scale(self, factor: float) -> None:
+            """Multiply every entry."""
+
+        def fill(self, value: float) -> None:
+            """Set every entry."""
+
+        @property
+        def entries(self) -> Self:
+            """The table by the numbers of its entries, for a loop over one on another view."""
 
 
-class Table:
-    """Declares a number that a rule keeps for each (state, action). Each starts at 0."""
+class StateTable(Table):
+    """Declares a number for each state of a view, read at `step.state` and `step.next_state`."""
 
-    if TYPE_CHECKING:
-
-        def __get__(self, rule: "Rule", owner: type) -> list[float]: ...
+    of_states = True
 
 
 class Number:
@@ -65,23 +72,51 @@ class Number:
         def __set__(self, rule: "Rule", value: float) -> None: ...
 
 
+@dataclass(frozen=True)
+class Column:
+    """Declares a column of the data. It reads as this route's cell, or NaN if that is blank.
+
+    Parameters
+    ----------
+    name
+        The column's header.
+    equals
+        For a column of words: read 1 where the cell is this word, and 0 elsewhere.
+    """
+
+    name: str
+    equals: str | None = None
+
+    if TYPE_CHECKING:
+
+        def __get__(self, rule: "Rule", owner: type) -> float: ...
+
+
 class Step(NamedTuple):
-    """An action that has just been carried out."""
+    """An action that has just been carried out.
+
+    `action`, `options` and `taken` are entries of the rule's own view. `chosen`, `offered`,
+    `state` and `next_state` index a table on any view.
+    """
 
     action: int
-    """Its (state, action), as an index into tables."""
     duration: float
     reward: float
     ahead: float
-    """The largest value among the next state's options; 0 if the episode is over."""
+    """The largest value among the next state's options; 0 past the rule's horizon."""
     options: Ints
-    """All the options that it was chosen from, itself among them."""
+    """The entries that were on offer, each once, the action's among them."""
     taken: Ints
-    """Every (state, action) taken in this episode so far, this one too, each once."""
+    """Every entry taken in this episode so far, this one too, each once."""
+    chosen: Option
+    offered: Iterable[Option]
+    state: Option
+    next_state: Option
+    """Past the rule's horizon, any table holds 0 for it."""
 
 
 class Episode(NamedTuple):
-    """An episode that has just ended, with the totals of its scored actions."""
+    """An episode, or a route, that has just ended, with the totals of its scored actions."""
 
     reward: float
     duration: float
@@ -92,15 +127,25 @@ class Rule:
     """A learning rule. Subclass it, declare what it keeps, and override the events it learns from.
 
     The methods are written for one animal with one set of parameters. They are compiled once and
-    then drive likelihood, simulation and the per-choice tables alike. The animal chooses by a
-    softmax of ``inverse_temperature * value``.
+    then drive likelihood, simulation and the per-choice tables alike. The rule adds
+    ``inverse_temperature * preference(option)`` to each option's input to the softmax.
     """
 
-    inverse_temperature = Parameter(0, 100, default=5, fixed=True, scale="log")
+    inverse_temperature = Parameter(0, 100, default=5, scale="log", off=0)
     value = Table()
 
+    name: ClassVar[str | None] = None
+    """Its name in a model's name; by default, the class's."""
+    horizon: ClassVar[Horizon] = "episode"
+    """It looks ahead to the next state until one of these ends."""
+    starts: ClassVar[Sequence[Values]] = ()
+    """Values of its parameters that may each lie near a maximum of their own."""
     redundant_terms: ClassVar[tuple[str, ...]] = ()
     """Terms that would add nothing to this rule, and are left out if asked for."""
+
+    def preference(self, option: Option) -> float:
+        """Return what an option is worth."""
+        return self.value[option]
 
     def before_training(self) -> None:
         """Set anything that does not start at 0."""
@@ -108,6 +153,9 @@ class Rule:
     def after_choice(self, step: Step) -> float | None:
         """Learn from one action. Return the prediction error, if the rule has one."""
         return None
+
+    def after_route(self, route: Episode) -> None:
+        """Learn from a whole route."""
 
     def after_episode(self, episode: Episode) -> None:
         """Learn from an episode in which at least one choice was scored."""

@@ -1,6 +1,6 @@
-"""The loops that drive a rule: replaying a tape, describing it, and simulating.
+"""The compiled loops. A number that depends on the parameters holds a value for each lane.
 
-No function here is called as it stands. `compiler` copies them all for each rule, with the
-placeholders in `agent` bound to that rule's methods, and compiles the copies. A number that
-depends on the parameters is `Lanes`: it holds a value for each of several parameter sets.
+`walk` moves an animal from one decision to the next, and `entries` finds each option's entry in
+each view. Between them they write steps, which `learner` reads: a whole record of them in
+`replay` and `derivatives`, and one at a time in `describe` and `simulate`.
 """

@@ -1,73 +1,100 @@
-"""What an agent thought at each choice of a tape."""
+"""What an agent thought at each choice of a log."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints
-from cogmaze.engine.chart import NONE, Slots
-from cogmaze.engine.kernels.agent import (
-    Setup,
-    Tally,
-    begin,
-    best_value,
-    end_session,
-    learn,
-    write_probabilities,
-)
-from cogmaze.engine.lanes import first_lane, spread
-from cogmaze.engine.tape import Tape
-from cogmaze.rules import maximum
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.jit import inline, kernel
+from cogmaze.engine.kernels.entries import Levels
+from cogmaze.engine.kernels.memory import DESCRIBE, PROBABILITY_ROW, Memory, Tape
+from cogmaze.engine.kernels.stepwise import BEFORE, NOW, imagine, imagined, look, move_on
+from cogmaze.engine.kernels.walk import Log, Walk, follow, is_over
 
-RECORDED = ("probability", "value", "best_other_value", "value_ahead", "prediction_error")
+THOUGHTS = ("value", "best_other_value", "value_ahead", "prediction_error")
 
 
+class Description(NamedTuple):
+    probability: Floats
+    """Of each choice."""
+    thoughts: Floats
+    """By choice, learner and THOUGHTS."""
+    entropy: Floats
+    """Of the policy over routes, at the start of each."""
+    expected: Floats
+    """The expected count of each route (columns) in each stage of training (rows)."""
+    counts: Ints
+    """How many choices and routes have been described."""
+
+
+@kernel
 def describe(
+    levels: Levels,
+    walk: Walk,
     tape: Tape,
-    setup: Setup,
-    parameters: Floats,
-    slots: Slots,
+    memory: Memory,
+    log: Log,
     stage: Ints,
     chance: Floats,
-    per_choice: Floats,
-    entropy: Floats,
-    expected: Floats,
-) -> None:
-    """Replay one parameter set and record what the agent thought.
+    out: Description,
+) -> bool:
+    """Go through a log. Return False to ask for a level. `chance` is room for each action."""
+    step = tape.steps[NOW]
+    while not is_over(walk):
+        is_new, t = not step.position, out.counts[0]
+        if not look(levels, walk, tape, memory, DESCRIBE):
+            return False
+        for i in range(len(memory.learners) if is_new and tape.steps[BEFORE].chosen != NONE else 0):
+            out.thoughts[t - 1, i, 2] = memory.learners[i].ahead
+            out.thoughts[t - 1, i, 3] = memory.learners[i].error
+        opens_route = step.decision != NONE and walk.actions[step.decision].depth == 0
+        if opens_route and log.route[step.piece] != NONE:
+            if not _spread_over_routes(levels, walk, tape, memory, chance):
+                return False
+            _note_routes(walk, chance, stage, out)
+        follow(walk, log, step)
+        if step.chosen != NONE:
+            _note_choice(memory, step.n_options, step.chosen, out)
+        move_on(tape)
+    return True
 
-    Writes the RECORDED columns for each choice, the policy's entropy at the start of each
-    route, and the expected count of each route in each `stage` of training. `chance` is
-    working room, a number for each slot.
-    """
-    options, route = tape.options, 0
-    agent, tally = begin(setup, parameters, 0), Tally(0, 0.0, 0.0)
-    for session in range(len(tape.session_boundaries) - 1):
-        for t in range(tape.session_boundaries[session], tape.session_boundaries[session + 1]):
-            choice = tape.choices[t]
-            chosen, first, stop = np.int64(choice.option), np.int64(choice.first), choice.stop
-            if t == tape.route_boundaries[route]:
-                root = slot = options.slot[first]
-                shift = first - root
-                while slot < len(chance) and (slots.first[slot] == root or slots.parent[slot] >= 0):
-                    if slot == slots.first[slot]:
-                        ends = slot + shift, slots.stop[slot] + shift
-                        write_probabilities(agent, setup, options, ends[0], ends[1], chance, slot)
-                    if slots.parent[slot] != NONE:
-                        chance[slot] *= chance[slots.parent[slot]]
-                    if slots.route[slot] != NONE and chance[slot] != 0:
-                        entropy[route] -= chance[slot] * np.log2(chance[slot])
-                        expected[stage[route], slots.route[slot]] += chance[slot]
-                    slot += 1
-                route += 1
 
-            write_probabilities(agent, setup, options, first, np.int64(stop), chance, 0)
-            rival = spread(-np.inf)
-            for option in range(first, stop):
-                if option != chosen:
-                    rival = maximum(rival, agent.value[options.pair[option]])
-            ahead = best_value(agent, options, choice.ahead_first, choice.ahead_stop)
-            per_choice[t, 0] = chance[chosen - first]
-            per_choice[t, 1] = first_lane(agent.value[options.pair[chosen]])
-            per_choice[t, 2] = first_lane(rival) if stop - first > 1 else np.nan
-            per_choice[t, 3] = first_lane(ahead)
-            tally, error = learn(agent, setup, options, choice, tally)
-            per_choice[t, 4] = first_lane(error)
-        end_session(agent)
+@inline
+def _spread_over_routes(
+    levels: Levels, walk: Walk, tape: Tape, memory: Memory, chance: Floats
+) -> bool:
+    """Write the probability of coming to each action in this feeder's tree."""
+    feeder = walk.history[0].feeders[0]
+    for a in range(walk.at_feeder[feeder], walk.at_feeder[feeder + 1]):
+        action = walk.actions[a]
+        if action.parent == NONE:
+            chance[a] = memory.rows[PROBABILITY_ROW + a - action.decision, 0]
+            continue
+        if a == action.decision and not imagine(levels, walk, tape, memory, action.parent):
+            return False
+        chance[a] = chance[action.parent] * memory.rows[imagined(tape) + a - action.decision, 0]
+    return True
+
+
+@inline
+def _note_routes(walk: Walk, chance: Floats, stage: Ints, out: Description) -> None:
+    feeder, number = walk.history[0].feeders[0], out.counts[1]
+    for a in range(walk.at_feeder[feeder], walk.at_feeder[feeder + 1]):
+        if walk.actions[a].route != NONE and chance[a] != 0:
+            out.entropy[number] -= chance[a] * np.log2(chance[a])
+            out.expected[stage[number], walk.actions[a].route] += chance[a]
+    out.counts[1] += 1
+
+
+@inline
+def _note_choice(memory: Memory, n_options: int, chosen: int, out: Description) -> None:
+    t = out.counts[0]
+    out.probability[t] = memory.rows[PROBABILITY_ROW + chosen, 0]
+    for i in range(len(memory.learners)):
+        values, rival = memory.rows[memory.learners[i].values :, 0], np.nan
+        for rank in range(n_options):
+            if rank != chosen and not values[rank] <= rival:
+                rival = values[rank]
+        out.thoughts[t, i, 0], out.thoughts[t, i, 1] = values[chosen], rival
+    out.counts[0] += 1

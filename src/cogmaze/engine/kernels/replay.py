@@ -2,49 +2,82 @@
 
 import numpy as np
 
-from cogmaze.arrays import Floats
-from cogmaze.engine.kernels.agent import (
-    Setup,
-    Tally,
-    begin,
-    end_session,
-    learn,
-    preference_for,
-    softmax,
+from cogmaze.arrays import Floats, Ints
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.jit import kernel
+from cogmaze.engine.kernels.memory import (
+    LAPSE_ROW,
+    LEARN,
+    PROBABILITY_ROW,
+    Memory,
+    Tape,
+    add_up,
+    make_naive,
+    normalise,
+    run_learners,
+    write_policy,
 )
+from cogmaze.engine.kernels.walk import ENDS_ROUTE
 from cogmaze.engine.lanes import LANES, spread
-from cogmaze.engine.memory import view_table
-from cogmaze.engine.tape import Tape
+from cogmaze.engine.types import view_table
 from cogmaze.rules import exp, log
 
 
-def replay(tape: Tape, setup: Setup, parameters: Floats, totals: Floats) -> None:
-    """Write the log-likelihood of each session under each parameter set.
+@kernel
+def replay(
+    tape: Tape,
+    memory: Memory,
+    loads: Ints,
+    stretches: Ints,
+    has_lapse: bool,
+    parameters: Floats,
+    totals: Floats,
+) -> None:
+    """Write the log-likelihood under each parameter set.
 
-    `totals` is indexed by block of LANES parameter sets, session and lane.
+    Each learner runs through a stretch of steps on its own, and then the choices are scored.
+    With a stretch for every step, learners are also told the policy.
+
+    `totals` is indexed by block of LANES parameter sets, route and lane. If it has room for only
+    one route, it gets the sum over them all.
     """
-    options, inputs = tape.options, view_table(setup.inputs, 0)
+    rows, by_route = view_table(memory.rows, 0), totals.shape[1] > 1
+    is_sum = len(memory.learners) != 1 or memory.n_biases > 0
+    tells_policy = len(stretches) > len(tape.steps)
     for block in range(len(totals)):
-        agent, tally = begin(setup, parameters, block * LANES), Tally(0, 0.0, 0.0)
-        for session in range(len(tape.session_boundaries) - 1):
-            # One logarithm serves many denominators. Each is at most the number of options,
-            # so `ceiling` bounds their product and says when it might overflow.
-            total, product, ceiling = spread(0.0), spread(1.0), 1.0
-            for t in range(tape.session_boundaries[session], tape.session_boundaries[session + 1]):
-                choice = tape.choices[t]
-                chosen, first, stop = np.int64(choice.option), choice.first, choice.stop
-                if stop - first == 2:
-                    other = np.int64(first + stop) - 1 - chosen
-                    lead = preference_for(agent, setup, options, chosen)
-                    lead -= preference_for(agent, setup, options, other)
-                    product *= 1.0 + exp(-abs(lead))
-                    total += 0.5 * (lead - abs(lead))
-                else:
-                    product *= softmax(agent, setup, options, np.int64(first), np.int64(stop))
-                    total += inputs[chosen - first]
-                ceiling *= stop - first
-                if ceiling > 1e290:
-                    total, product, ceiling = total - log(product), spread(1.0), 1.0
-                tally, _ = learn(agent, setup, options, choice, tally)
-            end_session(agent)
-            view_table(totals[block], 0)[session] = total - log(product)
+        make_naive(memory, loads, parameters, block * LANES)
+        out, route, lapse = view_table(totals[block], 0), 0, rows[LAPSE_ROW]
+        # One logarithm serves many denominators. Each is at most the number of options, and a
+        # stretch has too few options for their product to overflow.
+        total, product = spread(0.0), spread(1.0)
+        for s in range(len(stretches) - 1):
+            run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
+            k = 0
+            for t in range(stretches[s], stretches[s + 1]):
+                step = tape.steps[t]
+                n, chosen = np.int64(step.n_options), np.int64(step.chosen)
+                preferences = view_table(memory.rows, memory.sums + k)
+                if chosen != NONE:
+                    if is_sum:
+                        add_up(tape, memory, step, k)
+                    if tells_policy:
+                        write_policy(memory, n, PROBABILITY_ROW)
+                    if n == 2 and not has_lapse:
+                        lead = preferences[chosen] - preferences[1 - chosen]
+                        product *= 1.0 + exp(-abs(lead))
+                        total += 0.5 * (lead - abs(lead))
+                    else:
+                        largest, denominator = normalise(preferences, n)
+                        if has_lapse:
+                            intended = exp(preferences[chosen] - largest) / denominator
+                            total += log((1.0 - lapse) * intended + lapse / n)
+                        else:
+                            product *= denominator
+                            total += preferences[chosen] - largest
+                    if by_route and step.ends & ENDS_ROUTE:
+                        out[route], route = total - log(product), route + 1
+                        total, product = spread(0.0), spread(1.0)
+                k += n
+            total, product = total - log(product), spread(1.0)
+        if not by_route:
+            out[0] = total

@@ -1,0 +1,56 @@
+"""How an animal's earnings stand between those of chance and of the best policy, early and late."""
+
+import numpy as np
+from scipy.special import stdtr
+
+from cogmaze.arrays import Floats, Ints
+
+SHORTEST_RULE = 20
+EARLY_SHARE, MOST_EARLY, LATE_FROM = 0.15, 100, 0.25
+N_BATCHES = 16
+
+
+def measure_improvement(
+    earned: Floats, chance: Floats, best: Floats, rule: Ints
+) -> dict[str, float]:
+    """Compare the routes that come early under each reward rule with those that come late.
+
+    All arguments are by route. The p values are one-sided.
+    """
+    starts = np.flatnonzero(np.diff(rule, prepend=-1))
+    # A rule that holds for only a few routes, as a drifting chance does, makes no new start.
+    lasts = np.diff(starts, append=len(rule)) >= SHORTEST_RULE
+    starts = np.union1d(0, starts[lasts])
+    lengths = np.diff(starts, append=len(rule))
+    since, length = np.arange(len(rule)) - np.repeat(starts, lengths), np.repeat(lengths, lengths)
+    # Where every route pays alike there is nothing to get better at.
+    counts = best - chance > 1e-9
+    early = counts & (since < np.minimum(EARLY_SHARE * length, MOST_EARLY))
+    late = counts & (since >= LATE_FROM * length)
+    if min(early.sum(), late.sum()) < 2:
+        return {}
+    gain = earned - chance
+    first, last = _estimate(gain[early]), _estimate(gain[late])
+    return {
+        "early_reward": earned[early].mean(),
+        "late_reward": earned[late].mean(),
+        "chance_reward": chance[late].mean(),
+        "best_reward": best[late].mean(),
+        "share_of_best": last[0] / (best - chance)[late].mean(),
+        "above_chance_p": _exceeds(last, (0.0, 0.0, 1)),
+        "rise_p": _exceeds(last, first),
+    }
+
+
+def _estimate(series: Floats) -> tuple[float, float, int]:
+    """Return a mean, its variance and degrees of freedom; from batches, as choices come in runs."""
+    batches = [batch.mean() for batch in np.array_split(series, min(N_BATCHES, len(series)))]
+    return series.mean(), np.var(batches, ddof=1) / len(batches), len(batches) - 1
+
+
+def _exceeds(a: tuple[float, float, int], b: tuple[float, float, int]) -> float:
+    """Return Welch's p for the first mean being the larger."""
+    if (variance := a[1] + b[1]) < 1e-20:
+        return float(a[0] <= b[0] + 1e-9)
+    freedom = variance**2 / (a[1] ** 2 / a[2] + b[1] ** 2 / b[2])
+    return float(stdtr(freedom, (b[0] - a[0]) / np.sqrt(variance)))

@@ -1,0 +1,49 @@
+"""Whether the rewards in a log could have come from the task's reward rule."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, xlogy
+
+from cogmaze.data.subject import Subject
+from cogmaze.task.rewards import reward_chances
+from cogmaze.task.task import Task
+
+# In any real log a few pokes are missed, and a few rewards are given by hand or by mistake.
+MISSED_SHARE = 0.05
+EXTRA_SHARE = 0.02
+
+
+class Mismatch(NamedTuple):
+    """A test of the log against the rule, and the routes on which the two differ most."""
+
+    p_value: float
+    route: str
+    """Blank where the rule is certain, as all such routes are then taken together."""
+    count: int
+    expected: float
+    observed: float
+
+
+def compare_with_schedule(task: Task, subject: Subject) -> Mismatch:
+    """Make a likelihood-ratio test of the rewarded shares, by route and by chance of reward."""
+    chance = reward_chances(task, subject)[subject.scored]
+    route = np.where((chance > 0) & (chance < 1), subject.route[subject.scored], -1)
+    routes = pd.DataFrame({"expected": chance, "observed": subject.reward[subject.scored] > 0})
+    cases = routes.groupby([route, chance.round(1)])
+    shares, counts = cases.mean(), cases.size()
+    expected, observed = shares["expected"], shares["observed"]
+    allowed = observed.clip(expected * (1 - MISSED_SHARE), expected + (1 - expected) * EXTRA_SHARE)
+    gaps = [
+        xlogy(a, a) - xlogy(a, b) for a, b in ((observed, allowed), (1 - observed, 1 - allowed))
+    ]
+    deviance = 2 * counts * (gaps[0] + gaps[1])
+    worst = deviance.idxmax()
+    return Mismatch(
+        float(chdtrc(len(deviance), max(deviance.sum(), 0))),
+        task.route_names[worst[0]] if worst[0] >= 0 else "",
+        int(counts[worst]),
+        expected[worst],
+        observed[worst],
+    )

@@ -1,0 +1,81 @@
+"""Setting up the one pass that gives a sum of parts its gradient and curvature."""
+
+from typing import Any
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.engine.compiler import blaming_rules
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.kernels.derivatives import AXIS, Plan, differentiate
+from cogmaze.engine.lanes import LANES
+from cogmaze.engine.replay import Replay
+from cogmaze.engine.types import allocate
+
+
+class Derivatives:
+    """The derivatives of a separable agent's log-likelihood. It serves one thread."""
+
+    def __init__(self, replay: Replay) -> None:
+        self.replay = replay
+        self._moving, self._plan = b"?", ()  # type: tuple[bytes, tuple[Any, ...]]
+
+    def __call__(
+        self, parameters: Floats, steps: Floats, moving: Ints
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return the log-likelihood, and its gradient and expected Hessian in the `moving` columns.
+
+        `steps` has, for each set and each of those, the step by which to take differences.
+        """
+        if moving.tobytes() != self._moving:
+            self._moving, self._plan = moving.tobytes(), self._make_plan(moving.tolist())
+        (n_sets, n), blocks = steps.shape, []
+        for first in range(0, n_sets, LANES):
+            sets, sums = slice(first, first + LANES), allocate(n + n * n + 1)
+            out = sums[:n], sums[n:-1], sums[-1:]
+            with blaming_rules(self.replay.agent):
+                differentiate(self.replay.tape, *self._plan, parameters[sets], steps[sets], *out)
+            blocks.append(sums.T[: n_sets - first])
+        found, units = np.vstack(blocks).copy("C"), np.ones_like(steps)
+        nudged = np.flatnonzero(self._plan[-1].axes["nudged"] != NONE)
+        units[:, nudged] = 1 / steps[:, nudged]
+        lower = found[:, n:-1].reshape(n_sets, n, n)
+        with np.errstate(invalid="ignore", over="ignore"):
+            hessians = np.where(np.tri(n, dtype=np.bool_), lower, lower.transpose(0, 2, 1))
+            hessians *= -units[:, None] * units[..., None]
+            return found[:, -1].copy(), found[:, :n] * units, hessians
+
+    def _make_plan(self, moving: list[int]) -> tuple[Any, ...]:
+        replay, agent = self.replay, self.replay.agent
+        mover = {replay.parameters[column]: i for i, column in enumerate(moving)}
+        # For each learner: the place among its numbers, and among all that move, of each that does.
+        nudged = [
+            [
+                (k, mover[name])
+                for k, name in enumerate((*each.parameters, each.retention))
+                if name in mover
+            ]
+            for each in agent.learners
+        ]
+        layout = replay.lay_out([1 + len(each) for each in nudged])
+        copies = iter(layout.memory.learners[["numbers", "out"]].tolist())
+        axes, preferences = [], []
+        for own in nudged:
+            preferences.append(next(copies)[1])
+            for (k, i), (numbers, out) in zip(own, copies, strict=False):
+                axes.append((i, numbers + k, preferences[-1], out))
+        if agent.lapse in mover:
+            axes.append((mover[agent.lapse], NONE, 0, layout.spare))
+        by_row = np.full(len(layout.memory.rows), NONE)
+        for row, column in layout.loads[layout.loads[:, 1] >= len(agent.parameters)].tolist():
+            by_row[row] = mover.get(replay.parameters[column], NONE)
+        most = replay.most_options
+        plan = Plan(
+            np.array(axes, dtype=AXIS),
+            np.array(preferences, dtype=np.int64),
+            by_row,
+            agent.lapse is not None,
+            allocate(3 * most + 2 * len(moving)),
+            np.zeros(2 * len(moving) + most * len(agent.biases), np.int64),
+        )
+        return layout.memory, layout.loads, replay.stretches, plan

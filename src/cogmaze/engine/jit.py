@@ -1,0 +1,50 @@
+"""Compiling kernels, with a disk cache that cannot go stale."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from cogmaze.checksum import source_checksum
+
+logger = logging.getLogger("cogmaze")
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
+_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
+
+
+def kernel(function: Function, version: str = "") -> Function:
+    """Compile a function that Python calls.
+
+    Numba's cache takes no notice of edits in other files. So each kernel gets a name, and with it
+    a cache file, that carries a checksum of everything that may be compiled into it.
+    """
+    sources = source_checksum("engine", "rules", "task")
+    function.__qualname__ = f"{function.__name__}_{sources[:16]}{version}"
+    return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+
+
+def inline(function: Function, **options: bool) -> Function:
+    """Compile a function that only kernels call."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS | options)
+
+
+class _Announcer(event.Listener):
+    """Says, once, why a first run is slow. Numba fires no event when it loads from disk."""
+
+    announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith("cogmaze"):
+            self.announced = True
+            logger.warning("Compiling. This is done once; later runs load the result from disk.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

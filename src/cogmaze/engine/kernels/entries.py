@@ -1,0 +1,150 @@
+"""Finding each option's entry in a view.
+
+Features are Python functions, so a kernel keeps their answers in a hash table, under a key made
+of all that they read. When it meets a new key it returns, to be called again once that is known.
+Entries are numbered as an animal meets them, so states that it never meets cost nothing.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cogmaze.arrays import Ints
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.jit import inline, kernel
+from cogmaze.engine.kernels.walk import Log, Walk, begin_session, face, follow, is_over
+
+UNMET = 0
+"""The entry that stands for all those not met yet."""
+UNKNOWN = -2
+EMPTY = 0
+
+FIRST_POSITION = 3
+"""Position 0 holds NONE. Then each step has: how many entries have been met; how many distinct
+ones are on offer; each option's entry, from the step's position on; and the distinct ones."""
+
+VIEW = np.dtype(
+    [
+        ("n_feeders", np.int64),
+        ("n_routes", np.int64),
+        ("n_outcomes", np.int64),
+        ("reads_previous", np.int64),
+        ("reads_visited", np.int64),
+        ("first_column", np.int64),
+        ("n_columns", np.int64),
+        ("n_met", np.int64),
+    ]
+)
+
+
+class Levels(NamedTuple):
+    """What is known so far of the levels of some views."""
+
+    views: np.ndarray
+    keys: np.ndarray
+    level: Ints
+    """For each key: its level's number in its view, NONE for no entry, or UNKNOWN."""
+    entry: Ints
+    """For each view and level: this animal's entry, or UNMET."""
+    question: Ints
+    """The view, decision and previous action last asked about."""
+    answers: Ints
+    """For each of its options: its key's place, and whether its end has been visited."""
+
+
+@inline
+def room_for(n_options: Any) -> Any:
+    return 2 * n_options + 2
+
+
+@inline
+def enter(
+    levels: Levels, walk: Walk, step: Any, previous: int, entries: Ints, is_real: bool
+) -> bool:
+    """Write a step's entries in each view. Return False if some level is not known yet.
+
+    At a decision that is only being imagined, nothing counts as met.
+    """
+    for v in range(len(levels.views)):
+        if step.n_options and not _look_up(levels, walk, v, step.decision, previous):
+            return False
+        view, row, first = levels.views[v], entries[v], step.position
+        distinct, n_distinct, highest = first + step.n_options, 0, NONE
+        for rank in range(step.n_options):
+            level = levels.level[levels.answers[rank, 0]]
+            if is_real and level != NONE and levels.entry[v, level] == UNMET:
+                view.n_met += 1
+                levels.entry[v, level] = view.n_met
+            entry = row[first + rank] = NONE if level == NONE else levels.entry[v, level]
+            is_new = entry != NONE
+            for i in range(n_distinct if entry <= highest else 0):
+                is_new &= row[distinct + i] != entry
+            row[distinct + n_distinct] = entry
+            n_distinct += is_new
+            highest = max(highest, entry)
+        row[first - 2], row[first - 1] = view.n_met, n_distinct
+    return True
+
+
+@inline
+def _look_up(levels: Levels, walk: Walk, v: int, decision: int, previous: int) -> bool:
+    view, history = levels.views[v], walk.history[0]
+    key = _mix(np.uint64(v), previous * view.reads_previous)
+    for i in range(view.n_feeders):
+        key = _mix(key, history.feeders[i])
+    for i in range(view.n_routes):
+        key = _mix(key, history.routes[i])
+    for i in range(view.n_outcomes):
+        key = _mix(key, history.outcomes[i])
+    for i in range(view.first_column, view.first_column + view.n_columns):
+        key = _mix(key, walk.cells[history.piece, i])
+    is_known = True
+    for rank in range(walk.actions[decision].n_options):
+        end = walk.actions[decision + rank].end
+        visited = view.reads_visited and walk.last_episode[end] == history.episode
+        place = _claim(levels.keys, _mix(key, 2 * (decision + rank) + visited) | np.uint64(1))
+        levels.answers[rank, 0], levels.answers[rank, 1] = place, visited
+        is_known &= levels.level[place] != UNKNOWN
+    levels.question[0], levels.question[1], levels.question[2] = v, decision, previous
+    return is_known
+
+
+@inline
+def _mix(key: Any, item: Any) -> Any:
+    """Stir an item into a key. With 63 bits, two of a million keys agree once in 10^7 runs."""
+    key = (key + np.uint64(0x632BE59BD9B4E019)) * np.uint64(0x9E3779B97F4A7C15) ^ np.uint64(item)
+    key *= np.uint64(0xBF58476D1CE4E5B9)
+    return key ^ (key >> np.uint64(32))
+
+
+@inline
+def _claim(keys: np.ndarray, key: Any) -> int:
+    """Return a key's place, having put it there if it is new. The length is a power of two."""
+    place = np.int64(key >> np.uint64(1)) & (len(keys) - 1)
+    while keys[place] != key and keys[place] != EMPTY:
+        place = (place + 1) & (len(keys) - 1)
+    keys[place] = key
+    return place
+
+
+@kernel
+def move_keys(keys: np.ndarray, level: Ints, larger: Levels) -> None:
+    for place in range(len(keys)):
+        if keys[place] != EMPTY:
+            larger.level[_claim(larger.keys, keys[place])] = level[place]
+
+
+@kernel
+def record(levels: Levels, walk: Walk, log: Log, steps: np.ndarray, entries: Ints, t: int) -> int:
+    """Write a log's steps from number `t` on. Return the first that is not written yet."""
+    history = walk.history[0]
+    if t == 0:
+        begin_session(walk, 0)
+    while not is_over(walk):
+        position = steps[t - 1].position + room_for(steps[t - 1].n_options) if t else FIRST_POSITION
+        face(walk, steps[t], history.decision, position)
+        if not enter(levels, walk, steps[t], history.previous, entries, True):
+            break
+        follow(walk, log, steps[t])
+        t += 1
+    return t

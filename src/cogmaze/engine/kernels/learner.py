@@ -1,0 +1,191 @@
+"""One learner's pass over some steps.
+
+Nothing here is called as it stands. `compiler` copies this file's functions for each rule, with
+the placeholders bound to that rule's methods.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.kernels.entries import UNMET
+from cogmaze.engine.kernels.memory import (
+    DESCRIBE,
+    LEARN,
+    LENGTH,
+    PROBABILITY_ROW,
+    Memory,
+    Tape,
+)
+from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_ROUTE
+from cogmaze.engine.lanes import first_lane, spread
+from cogmaze.engine.offers import make_offer
+from cogmaze.engine.pointers import point_to, span
+from cogmaze.engine.types import entries_of, reading, tables_of, view_table
+from cogmaze.rules import Episode, Option, Step, maximum
+
+RETENTION = "retention__"
+"""One more number of every rule, after its parameters: what a session's end leaves of `value`."""
+
+# The placeholders.
+view_agent: Any = None
+preference: Any = None
+before_training: Any = None
+after_choice: Any = None
+after_route: Any = None
+after_episode: Any = None
+after_session: Any = None
+N_LOADED = N_NUMBERS = 0
+LISTS_TAKEN = SUMS_EPISODES = SUMS_ROUTES = False
+
+
+def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) -> None:
+    learner, rows = memory.learners[i], view_table(memory.rows, 0)
+    tables, out = memory.tables[learner.first_table :], view_table(memory.rows, learner.out)
+    lists = _lists(memory, learner)
+    if not learner.has_begun:
+        _begin(tape, memory, learner, tables)
+    agent, k = view_agent(memory.rows, learner.numbers, tables, tape.entries), 0
+    for t in range(np.uint64(start), np.uint64(stop)):
+        step = tape.steps[t]
+        position, n_options = step.position, np.int64(step.n_options)
+        if mode & LEARN and _meets_entries(agent, tables, position):
+            agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
+        if mode & LEARN and t:
+            last = tape.steps[t - np.uint64(1)]
+            _learn(_at(tape, learner, agent, last.piece), rows, learner, lists, last, step, mode)
+        agent = _at(tape, learner, agent, step.piece)
+        for rank in range(n_options):
+            worth = spread(preference(agent, Option(position + rank, False, spread(np.nan))))
+            out[k + rank] = agent.inverse_temperature * worth
+            if mode & DESCRIBE:
+                rows[learner.values + rank] = worth
+        k += n_options
+        if not n_options:
+            after_session(agent)
+            agent.value.scale(agent.retention__)
+            _clear_no_entry(agent)
+
+
+def _lists(memory: Memory, learner: Any) -> tuple[Any, Any, Any]:
+    """Point to this episode's entries, a flag for each entry, and this route's entries."""
+    first, length = learner.lists, learner.capacity
+    lists = memory.lists
+    return (
+        point_to(lists, first),
+        point_to(lists, first + length),
+        point_to(lists, first + 2 * length),
+    )
+
+
+def _at(tape: Tape, learner: Any, agent: Any, piece: int) -> Any:
+    return reading(agent, point_to(tape.cells, piece * tape.cells.shape[1] + learner.first_column))
+
+
+def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any) -> None:
+    for number in range(N_LOADED, N_NUMBERS):
+        view_table(memory.rows, learner.numbers)[number] = 0.0
+    for k, table in enumerate(tables_of(view_agent(memory.rows, 0, tables, tape.entries))):
+        tables[k, LENGTH], table[UNMET] = 1, 0.0
+    _clear_episode(learner, _lists(memory, learner))
+    _clear_route(learner)
+    learner.has_begun = True
+    agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
+    before_training(_at(tape, learner, agent, 0))
+    _clear_no_entry(agent)
+
+
+def _meets_entries(agent: Any, tables: Any, position: int) -> bool:
+    """Give any new entry what it would hold, had it been in its table from the start."""
+    has_grown = False
+    for k, table in enumerate(tables_of(agent)):
+        n_met = entries_of(table)[position - 2]
+        if n_met >= len(table):
+            for entry in range(len(table), n_met + 1):
+                table[entry] = table[UNMET]
+            tables[k, LENGTH], has_grown = n_met + 1, True
+    return has_grown
+
+
+def _learn(
+    agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any, mode: int
+) -> None:
+    if step.chosen != NONE:
+        seen = _describe(agent, rows, learner, lists, step, following)
+        error = after_choice(agent, seen)
+        if mode & DESCRIBE:
+            learner.ahead, learner.error = first_lane(seen.ahead), first_lane(error)
+        if SUMS_ROUTES:
+            _sum_route(agent, learner, lists[2], step, seen.action)
+        if SUMS_EPISODES:
+            learner.n_choices += 1
+            learner.episode_reward += step.reward
+            learner.episode_duration += step.duration
+    if (SUMS_EPISODES or LISTS_TAKEN) and step.ends & ENDS_EPISODE:
+        if learner.n_choices:
+            taken = span(lists[0], 0, learner.n_taken)
+            after_episode(agent, Episode(learner.episode_reward, learner.episode_duration, taken))
+        _clear_episode(learner, lists)
+    _clear_no_entry(agent)
+
+
+def _describe(agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any) -> Step:
+    """Return a step as a rule sees it."""
+    entries, first, (taken, is_taken, _) = entries_of(agent.value), step.position, lists
+    action = np.int64(entries[first + step.chosen])
+    if LISTS_TAKEN and action != NONE:
+        taken[learner.n_taken] = action
+        learner.n_taken += 1 - is_taken[action]
+        is_taken[action] = 1
+
+    n_ahead = 0 if step.ends & learner.blind_after else following.n_options
+    next_state = Option(following.position if n_ahead else 0, False, spread(np.nan))
+    ahead = agent.value[next_state]
+    for rank in range(1, n_ahead):
+        ahead = maximum(ahead, agent.value[entries[following.position + rank]])
+
+    chosen = Option(first + step.chosen, True, rows[PROBABILITY_ROW + step.chosen])
+    return Step(
+        action,
+        step.duration,
+        step.reward,
+        ahead,
+        span(entries, first + step.n_options, entries[first - 1]),
+        span(taken, 0, learner.n_taken),
+        chosen,
+        make_offer(first, step.n_options, step.chosen, rows, PROBABILITY_ROW),
+        chosen,
+        next_state,
+    )
+
+
+def _sum_route(agent: Any, learner: Any, taken: Any, step: Any, action: int) -> None:
+    is_new = action != NONE
+    for k in range(learner.n_taken_on_route):
+        is_new &= taken[k] != action
+    taken[learner.n_taken_on_route] = action
+    learner.n_taken_on_route += is_new
+    learner.route_reward += step.reward
+    learner.route_duration += step.duration
+    if step.ends & ENDS_ROUTE:
+        on_route = span(taken, 0, learner.n_taken_on_route)
+        after_route(agent, Episode(learner.route_reward, learner.route_duration, on_route))
+        _clear_route(learner)
+
+
+def _clear_no_entry(agent: Any) -> None:
+    for table in tables_of(agent):
+        table[NONE] = 0.0
+
+
+def _clear_route(learner: Any) -> None:
+    learner.n_taken_on_route, learner.route_reward, learner.route_duration = 0, 0.0, 0.0
+
+
+def _clear_episode(learner: Any, lists: Any) -> None:
+    taken, is_taken, _ = lists
+    for k in range(learner.n_taken):
+        is_taken[taken[k]] = 0
+    learner.n_choices = learner.n_taken = 0
+    learner.episode_reward = learner.episode_duration = 0.0

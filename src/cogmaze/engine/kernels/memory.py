@@ -1,0 +1,140 @@
+"""How a model's memory is laid out, and how a kernel calls on its learners, whatever their rule."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.engine.jit import inline
+from cogmaze.engine.lanes import LANES, spread
+from cogmaze.engine.types import view_table
+from cogmaze.rules import exp, maximum
+
+Lanes = Any
+
+LEARN, DESCRIBE = 1, 2
+"""A learner always gives its preferences. It may learn first, and may note its thoughts."""
+
+START, LENGTH, VIEW = range(3)
+"""The columns of `Memory.tables`."""
+
+LAPSE_ROW = 0
+PROBABILITY_ROW = 1
+"""Where the last decision's probabilities begin."""
+
+LEARNER = np.dtype(
+    [
+        ("address", np.int64),  # of its rule's compiled code
+        ("numbers", np.int64),  # the row of its first number
+        ("first_table", np.int64),
+        ("first_column", np.int64),
+        ("out", np.int64),  # the row where it writes preferences
+        ("values", np.int64),  # the row where it notes them, before weighting
+        ("lists", np.int64),  # where its lists of entries begin
+        ("capacity", np.int64),  # the length of each list
+        ("blind_after", np.int64),  # the ends that it does not look past
+        ("has_begun", np.int64),
+        ("n_choices", np.int64),  # in this episode
+        ("n_taken", np.int64),
+        ("n_taken_on_route", np.int64),
+        ("episode_reward", np.float64),
+        ("episode_duration", np.float64),
+        ("route_reward", np.float64),
+        ("route_duration", np.float64),
+        ("ahead", np.float64),
+        ("error", np.float64),
+    ]
+)
+
+
+class Tape(NamedTuple):
+    steps: np.ndarray
+    entries: Ints
+    """By view and position."""
+    cells: Floats
+    """For each piece, the columns that rules read."""
+
+
+class Memory(NamedTuple):
+    """All that a model keeps. It serves one thread."""
+
+    rows: Floats
+    learners: np.ndarray
+    tables: Ints
+    """The learners' tables. The biases' come last."""
+    n_biases: int
+    lists: Ints
+    sums: int
+    """The row where the parts' preferences are summed. The first learner writes there."""
+
+
+@intrinsic
+def _call(typing: Any, address: Any, tape: Any, memory: Any, *numbers: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        convention, kinds = context.call_conv, (tape, memory, *[types.intp] * 4)
+        pointer = convention.get_function_type(types.none, kinds).as_pointer()
+        given = [*arguments[1:3], *cgutils.unpack_tuple(builder, arguments[3])]
+        code = builder.inttoptr(arguments[0], pointer)
+        status, _ = convention.call_function(builder, code, types.none, kinds, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(address, tape, memory, types.StarArgUniTuple(types.intp, 4)), generate
+
+
+@inline
+def run_learners(tape: Tape, memory: Memory, start: int, stop: int, mode: int) -> None:
+    """Have each learner write its preferences at these steps, learning from each one before."""
+    for i in range(len(memory.learners)):
+        _call(memory.learners[i].address, tape, memory, i, start, stop, mode)
+
+
+@inline
+def make_naive(memory: Memory, loads: Ints, parameters: Floats, first_set: int) -> None:
+    """Put the parameter sets from `first_set` on in the lanes. `loads` has (row, parameter)."""
+    for lane in range(LANES):
+        source = min(first_set + lane, len(parameters) - 1)
+        for i in range(len(loads)):
+            memory.rows[loads[i, 0], lane] = parameters[source, loads[i, 1]]
+    for i in range(len(memory.learners)):
+        memory.learners[i].has_begun = False
+
+
+@inline
+def add_up(tape: Tape, memory: Memory, step: Any, k: int) -> None:
+    """Sum the parts' preferences at a step, whose first option is number `k` of those written."""
+    rows, sums = view_table(memory.rows, 0), view_table(memory.rows, memory.sums + k)
+    for rank in range(step.n_options):
+        total = sums[rank] if len(memory.learners) else spread(0.0)
+        for i in range(1, len(memory.learners)):
+            total += rows[memory.learners[i].out + k + rank]
+        for i in range(len(memory.tables) - memory.n_biases, len(memory.tables)):
+            entry = tape.entries[memory.tables[i, VIEW], step.position + rank]
+            total += rows[memory.tables[i, START] + entry]
+        sums[rank] = total
+
+
+@inline
+def normalise(preferences: Any, n_options: int) -> tuple[Lanes, Lanes]:
+    """Return the largest preference, and the sum of the exponentials of each less that."""
+    largest = preferences[0]
+    for rank in range(1, n_options):
+        largest = maximum(largest, preferences[rank])
+    denominator = spread(0.0)
+    for rank in range(n_options):
+        denominator += exp(preferences[rank] - largest)
+    return largest, denominator
+
+
+@inline
+def write_policy(memory: Memory, n_options: int, first_row: int) -> None:
+    """Turn one decision's summed preferences into each option's probability."""
+    rows, sums = view_table(memory.rows, 0), view_table(memory.rows, memory.sums)
+    largest, denominator = normalise(sums, n_options)
+    share, floor = (1.0 - rows[LAPSE_ROW]) / denominator, rows[LAPSE_ROW] / n_options
+    for rank in range(n_options):
+        rows[first_row + rank] = share * exp(sums[rank] - largest) + floor

@@ -1,0 +1,160 @@
+"""The one transition function: how a history moves on, whether a log or a model chose the way.
+
+A *step* is one decision faced. So is the start of an irregular piece, where nothing is chosen,
+and a session's end, where there are no options. What lies ahead of a step is simply the next.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.jit import inline
+from cogmaze.task.schema import MAX_MEMORY
+
+ENDS_ROUTE, ENDS_EPISODE, ENDS_TRIAL = 1, 2, 4
+NEVER = -2
+"""In a history, what came before the session began."""
+
+STEP = np.dtype(
+    [
+        ("position", np.int64),  # of its first option, among a view's entries
+        ("decision", np.int32),
+        ("n_options", np.int32),
+        ("chosen", np.int32),  # the option's rank, or NONE
+        ("ends", np.int32),
+        ("piece", np.int64),
+        ("duration", np.float64),
+        ("reward", np.float64),
+    ]
+)
+HISTORY = np.dtype(
+    [
+        ("session", np.int64),
+        ("piece", np.int64),
+        ("episode", np.int64),
+        ("decision", np.int64),  # NONE once the session is over
+        ("previous", np.int64),
+        ("feeders", np.int64, MAX_MEMORY),  # the latest first
+        ("routes", np.int64, MAX_MEMORY),
+        ("outcomes", np.int64, MAX_MEMORY),
+    ]
+)
+
+
+class Walk(NamedTuple):
+    """An animal on its way through its sessions."""
+
+    history: np.ndarray
+    """One HISTORY."""
+    last_episode: Ints
+    """For each node, the last episode in which it was reached."""
+    actions: np.ndarray
+    nodes: Ints
+    at_feeder: Ints
+    route_actions: Ints
+    session_boundaries: Ints
+    first_feeder: Ints
+    cells: Ints
+    """For each piece, the label in each column that a view reads."""
+    has_trials: bool
+
+
+class Log(NamedTuple):
+    """What a real animal did. See `Subject`."""
+
+    route: Ints
+    end: Ints
+    reward: Floats
+    ends_episode: Bools
+    first_edge: Ints
+    edge_duration: Floats
+    edge_reward: Floats
+    stray_boundaries: Ints
+    strays: Ints
+
+
+@inline
+def is_over(walk: Walk) -> bool:
+    return walk.history[0].session == len(walk.first_feeder)
+
+
+@inline
+def begin_session(walk: Walk, session: int) -> None:
+    history = walk.history[0]
+    history.session, history.piece = session, walk.session_boundaries[session]
+    history.decision = history.previous = NONE
+    for i in range(MAX_MEMORY):
+        history.feeders[i] = history.routes[i] = history.outcomes[i] = NEVER
+    if not is_over(walk) and history.piece < walk.session_boundaries[session + 1]:
+        _arrive(walk, walk.first_feeder[session], True)
+
+
+@inline
+def face(walk: Walk, step: Any, decision: int, position: int) -> None:
+    """Write down a decision, before anything is chosen."""
+    step.position, step.decision, step.piece = position, decision, walk.history[0].piece
+    step.n_options = 0 if decision == NONE else walk.actions[decision].n_options
+    step.chosen, step.ends, step.duration, step.reward = NONE, 0, 0.0, 0.0
+
+
+@inline
+def advance(walk: Walk, step: Any, feeder: int, rewarded: bool, ends_episode: bool) -> None:
+    """Move past a step. The last three say how its piece ended, and count only if it did."""
+    history, route = walk.history[0], NONE
+    if step.decision == NONE:
+        begin_session(walk, history.session + 1)
+        return
+    history.previous = NONE if step.chosen == NONE else step.decision + step.chosen
+    if history.previous != NONE:
+        action = walk.actions[history.previous]
+        for i in range(action.first_node, action.first_node + action.n_edges):
+            walk.last_episode[walk.nodes[i]] = history.episode
+        if action.onward != NONE:
+            history.decision = action.onward
+            return
+        route, step.ends = action.route, ENDS_ROUTE
+    if route != NONE or not walk.has_trials:
+        _push(history.routes, route)
+        _push(history.outcomes, np.int64(rewarded))
+    step.ends |= ENDS_EPISODE * ends_episode | ENDS_TRIAL * walk.has_trials
+    history.piece += 1
+    history.decision = NONE
+    if history.piece < walk.session_boundaries[history.session + 1]:
+        _arrive(walk, feeder, ends_episode)
+
+
+@inline
+def follow(walk: Walk, log: Log, step: Any) -> None:
+    """Move past a step as the real animal did."""
+    feeder, rewarded, ends_episode, piece = NONE, False, False, step.piece
+    if step.decision != NONE:
+        feeder, ends_episode = log.end[piece], log.ends_episode[piece]
+        rewarded = log.reward[piece] > 0
+        for i in range(log.stray_boundaries[piece], log.stray_boundaries[piece + 1]):
+            walk.last_episode[log.strays[i]] = walk.history[0].episode
+        if log.route[piece] != NONE:
+            taken = walk.route_actions[log.route[piece], walk.actions[step.decision].depth]
+            step.chosen = taken - step.decision
+            first = log.first_edge[piece] + walk.actions[taken].first_edge
+            for edge in range(first, first + walk.actions[taken].n_edges):
+                step.duration += log.edge_duration[edge]
+                step.reward += log.edge_reward[edge]
+    advance(walk, step, feeder, rewarded, ends_episode)
+
+
+@inline
+def _arrive(walk: Walk, feeder: int, opens_episode: bool) -> None:
+    history = walk.history[0]
+    _push(history.feeders, feeder)
+    history.decision = walk.at_feeder[feeder]
+    history.episode += opens_episode
+    walk.last_episode[feeder] = history.episode
+
+
+@inline
+def _push(latest_first: Ints, item: int) -> None:
+    for i in range(MAX_MEMORY - 1, 0, -1):
+        latest_first[i] = latest_first[i - 1]
+    latest_first[0] = item

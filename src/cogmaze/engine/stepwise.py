@@ -1,0 +1,91 @@
+"""Taking an agent through a subject's sessions one step at a time."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from cogmaze.arrays import Ints
+from cogmaze.data.subject import Subject
+from cogmaze.engine.agent import Agent
+from cogmaze.engine.compiler import blaming_rules
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.kernels.describe import THOUGHTS, Description, describe
+from cogmaze.engine.kernels.memory import Tape
+from cogmaze.engine.kernels.stepwise import restart
+from cogmaze.engine.kernels.walk import STEP
+from cogmaze.engine.levels import Observer, as_log
+from cogmaze.engine.memory import lay_out, read_cells
+from cogmaze.parameters import Values
+
+
+class Stepper:
+    """An agent with its parameters. It keeps what it finds out about levels from run to run."""
+
+    def __init__(self, agent: Agent, values: Values, subject: Subject) -> None:
+        self.agent, self.values = agent, values
+        self.observer = Observer(agent.task, agent.places, agent.views)
+        self.observer.watch(subject)
+        room = 2 * self.observer.decisions.most_options + 2
+        entries = np.full((len(agent.views), 1 + 3 * room), NONE, np.int32)
+        self.tape = Tape(np.zeros(3, STEP), entries, read_cells(agent, subject))
+        self._make_memory()
+
+    def run(
+        self, kernel: Callable[..., bool], make_arguments: Callable[[], tuple[Any, ...]]
+    ) -> Any:
+        """Run a kernel to the end, from a naive agent, and return its last argument."""
+        observer = self.observer
+        while True:
+            capacity, arguments = observer.capacity, make_arguments()
+            restart(observer.levels, observer.walk, self.tape, self._layout.memory)
+            with blaming_rules(self.agent):
+                while observer.capacity == capacity:
+                    if kernel(
+                        observer.levels, observer.walk, self.tape, self._layout.memory, *arguments
+                    ):
+                        return arguments[-1]
+                    observer.answer()
+                    if observer.capacity == capacity:
+                        self._load_biases()
+            # The tables have filled up. That is rare, so the run simply begins again.
+            self._make_memory()
+
+    def _make_memory(self) -> None:
+        agent, most = self.agent, self.observer.decisions.most_options
+        self._layout = lay_out(agent, [self.observer.capacity] * len(agent.views), most, most)
+        for row, parameter in self._layout.loads:
+            self._layout.memory.rows[row] = self.values[agent.parameters[parameter]]
+        self._n_loaded = [0] * len(agent.biases)
+        self._load_biases()
+
+    def _load_biases(self) -> None:
+        """Give each new level of a bias its row. These keep their entries from run to run."""
+        for b, bias in enumerate(self.agent.biases):
+            v = b - len(self.agent.biases)
+            numbers = self.observer.numbers[v]
+            for level, i in islice(reversed(numbers.items()), len(numbers) - self._n_loaded[b]):
+                preference = self.values.get(bias.parameter(self.agent.task, level), 0.0)
+                self._layout.memory.rows[self._layout.bias_row(b) + i] = preference
+                self.observer.levels.entry[v, i] = i + 1
+            self._n_loaded[b] = len(numbers)
+
+
+def describe_choices(agent: Agent, values: Values, subject: Subject, stage: Ints) -> Description:
+    """Record the agent's view of each choice and route. `stage` sorts the routes into bins."""
+    stepper, log = Stepper(agent, values, subject), as_log(agent.task, subject)
+    decisions = stepper.observer.decisions
+    n_choices = np.count_nonzero(decisions.route_actions[subject.route[subject.scored]] != NONE)
+
+    def make_arguments() -> tuple[Any, ...]:
+        out = Description(
+            probability=np.empty(n_choices),
+            thoughts=np.empty((n_choices, len(agent.learners), len(THOUGHTS))),
+            entropy=np.zeros(len(stage)),
+            expected=np.zeros((stage.max() + 1, len(agent.task.maze.routes))),
+            counts=np.zeros(2, np.int64),
+        )
+        return log, stage, np.empty(len(decisions.actions)), out
+
+    return stepper.run(describe, make_arguments)

@@ -1,0 +1,61 @@
+"""All that inference knows of a model: a parameter space, likelihoods, and simulation."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.parameters import ParameterSpace, Values
+
+Expansion = tuple[Floats, Floats, Floats]
+"""At each of several points: a value (sets,), gradient (sets, n) and Hessian (sets, n, n)."""
+
+
+class Likelihood(Protocol):
+    """One subject's log-likelihood. Parameters come as (sets, n), in the order of `space`."""
+
+    @property
+    def space(self) -> ParameterSpace: ...
+
+    @property
+    def routes_per_session(self) -> Ints: ...
+
+    @property
+    def total(self) -> Callable[[Floats], Floats]:
+        """Gives (sets,), with -∞ where values diverge."""
+
+    @property
+    def by_route(self) -> Callable[[Floats], Floats]:
+        """Gives (sets, routes)."""
+
+    @property
+    def derivatives(self) -> Callable[[Floats, Floats, Ints], Expansion] | None:
+        """A quicker way to them than differences of `total`, if there is one.
+
+        It also takes small steps that stay within the bounds, and the columns that those are in.
+        The expected Hessian may stand in for the true one.
+        """
+
+
+class Subject(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+class Simulator(Protocol):
+    def subject(self, seed: np.random.Generator) -> Subject: ...
+
+
+class Model(Protocol):
+    """A value: two that are equal give the same likelihoods, and have the same `digest`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def digest(self) -> str: ...
+
+    def likelihood(self, subject: Any) -> Likelihood: ...
+
+    def simulator(self, values: Values, experiment: Any) -> Simulator: ...

@@ -1,0 +1,1 @@
+"""A model as a value: its map, parts and settings; its name; and its likelihood."""

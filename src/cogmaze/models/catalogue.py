@@ -1,0 +1,179 @@
+"""From names and settings, as users give them, to models."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from string import digits
+from typing import Self
+
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.models.model import Model, distinct
+from cogmaze.models.names import Word, parse_name, parse_view, parse_word
+from cogmaze.models.parts import NO_RULE, PLAIN_PARTS, Learner, OnView, Part
+from cogmaze.models.settings import Setting
+from cogmaze.rules.library import Library
+from cogmaze.task.features import from_column, remembering
+from cogmaze.task.representation import Representation, find_map, with_cue
+from cogmaze.task.schema import MAX_MEMORY
+from cogmaze.task.task import Task
+from cogmaze.task.views import Feature, View
+
+logger = logging.getLogger("cogmaze")
+
+PAPER_RULES = ("CoACA", "DRL")
+DEFAULT_RULES = (*PAPER_RULES, "Q")
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """All the models that a task, a library and the user's settings make.
+
+    Attributes
+    ----------
+    columns
+        The data's columns, any of which can be a feature.
+    paper
+        Whether the candidates, and their temperatures, are the paper's.
+    """
+
+    task: Task
+    library: Library
+    columns: Sequence[str] = ()
+    paper: bool = False
+    settings: tuple[Setting, ...] = ()
+
+    def with_settings(
+        self,
+        fixed: Mapping[str, float],
+        free: Iterable[str] = (),
+        bounds: Mapping[str, tuple[float, float]] | None = None,
+    ) -> Self:
+        """Also fix, free or bound these parameters, named as ``alpha`` or ``DRL.alpha``."""
+        bounds = bounds or {}
+        if both := set(free) & set(fixed):
+            raise CogmazeError(f"{min(both)} is both set and free. Choose one.")
+        named = (Setting.named(n, fixed.get(n), bounds.get(n)) for n in {*free, *bounds, *fixed})
+        spelt = (replace(s, rule=s.rule and look_up(s.rule, self._kinds, "rule")) for s in named)
+        # A setting for one rule comes last, so that it overrides one for all rules.
+        settings = sorted(spelt, key=lambda setting: (setting.rule or "", setting.parameter))
+        return replace(self, settings=(*self.settings, *settings))
+
+    @property
+    def rules(self) -> list[Part]:
+        """The rules that are tried where none is named."""
+        names = (*(PAPER_RULES if self.paper else DEFAULT_RULES), *self.library.own_rules)
+        return [self.part(name) for name in dict.fromkeys(names)]
+
+    def representations(self) -> list[Representation]:
+        """Return the task's named maps, or else Paths and Turns, at each memory and cue."""
+        names = self.task.file.representations or self.task.maps
+        cues = (False, True) if self.task.cues else (False,)
+        return [
+            Representation(name, self.task.maps[name], self.state_view(memory, cued))
+            for memory, cued, name in product(self.task.file.memory, cues, names)
+        ]
+
+    def state_view(self, memory: int, cued: bool = False) -> View:
+        return self._view([str(memory)], cued)
+
+    def representation(self, name: str) -> Representation:
+        """Read a name such as ``Turns``, ``Paths@2:cue`` or ``at_B-A_LF-A@place``."""
+        return self._representation(parse_word(name))
+
+    def part(self, name: str) -> Part:
+        """Read a name such as ``lapse``, ``habit2@1`` or ``bias@turn``."""
+        return self._part(parse_word(name))
+
+    def build(self, representation: Representation, rule: Part, *terms: Part) -> Model:
+        if rule != NO_RULE and not isinstance(rule, Learner):
+            raise CogmazeError(f"{rule.label} is not a rule. Write None+{rule.label}.")
+        if rule.label != rule.kind:
+            raise CogmazeError(
+                f"The first rule's view follows the map, as in Paths@place.{rule.kind}."
+            )
+        others = tuple(term for term in terms if term != NO_RULE)
+        return Model(self.task, representation, rule, others, self.settings, self.paper)
+
+    def model(self, name: str) -> Model:
+        """Read a name such as ``Turns@2.DRL+habit``."""
+        return self._models(name, needs_map=True)[0]
+
+    def candidates(self, names: Iterable[str] | None = None) -> list[Model]:
+        """Return the named models, or the task's, each once however many names it has.
+
+        Parts with no map stand for those parts on each of the task's representations.
+        """
+        named, own_rules = list(names or ()), self.library.own_rules
+        usual = [*(self.task.file.models or (rule.label for rule in self.rules)), *own_rules]
+        models = [model for name in named or usual for model in self._models(name)]
+        unique = distinct(models)
+        for dropped in {model.name for model in models} - {model.name for model in unique}:
+            if dropped in named:
+                logger.warning(f"{dropped} is the same model as another here, and is left out.")
+        used = {learner.rule.name for model in unique for learner in model.agent.learners}
+        if unused := [rule for rule in own_rules if rule not in used]:
+            logger.warning(f"No model here uses {unused[0]}. To fit it, add --model {unused[0]}.")
+        return unique
+
+    def _models(self, name: str, needs_map: bool = False) -> list[Model]:
+        word, words = parse_name(name)
+        if not word and (needs_map or words[0].head in self.task.maps):
+            raise CogmazeError(f'"{name}" is not a model. Write Representation.Rule: Turns.DRL.')
+        maps = [self._representation(word)] if word else self.representations()
+        parts = list(map(self._part, words))
+        models = [self.build(each, *parts) for each in maps]
+        if not needs_map and len(models[0].terms) < len(parts) - 1:
+            logger.warning(f"{name} is fitted as {models[0].learner}: the rest adds nothing.")
+        return models
+
+    @property
+    def _kinds(self) -> list[str]:
+        return [*self.library.rules, *PLAIN_PARTS]
+
+    def _representation(self, word: Word) -> Representation:
+        return find_map(self.task, word.head, self._view(word.features or ["1"], word.cued))
+
+    def _part(self, word: Word) -> Part:
+        is_known = word.head.casefold() in map(str.casefold, self._kinds)
+        head = word.head if is_known else word.head.rstrip(digits) or word.head
+        try:
+            kind = look_up(head, self._kinds, "rule or part")
+        except CogmazeError as error:
+            raise CogmazeError(
+                f"{error} Give a rule of your own with --rule FILE, or rules=[...] in Python."
+            ) from None
+        if rule := self.library.rules.get(kind):
+            part: Part = Learner(
+                rule, tuple(self._table_view(t.view) for t in rule.tables.values())
+            )
+        else:
+            part = PLAIN_PARTS[kind]
+        view, number = self._view(word.features, word.cued), word.head[len(head) :]
+        if isinstance(part, OnView):
+            return replace(part, number=number, features=view.features, cue=view.cue)
+        if view.all_features or number:
+            raise CogmazeError(f"{kind} takes no view and no number. Write it as {kind}.")
+        return part
+
+    def _table_view(self, declared: str | Feature | None) -> View | None:
+        if isinstance(declared, Feature):
+            return View((declared,))
+        return None if declared is None else self._view(parse_view(str(declared)), False)
+
+    def _view(self, names: Iterable[str], cued: bool) -> View:
+        return with_cue(self.task, View(tuple(map(self._feature, names))), cued)
+
+    def _feature(self, name: str) -> Feature:
+        if name.lstrip("-").isdecimal():
+            if not 0 <= int(name) <= MAX_MEMORY:
+                raise CogmazeError(f"Memory must be from 0 to {MAX_MEMORY} feeders, not {name}.")
+            if int(name) > 1 and len(self.task.maze.feeders) == 1:
+                raise CogmazeError(
+                    f'Memory counts feeders, and "{self.task.name}" has only one, so @{name} '
+                    "would remember nothing. For an effect of past choices, add +habit."
+                )
+            return remembering(int(name))
+        features = self.library.features
+        name = look_up(name, [*features, *self.task.columns, *self.columns], "feature or column")
+        return features.get(name) or from_column(name)

@@ -1,0 +1,88 @@
+"""Catching slips in models and settings before any work starts."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+
+from cogmaze.data.subject import Subject
+from cogmaze.engine.agent import Bias
+from cogmaze.engine.decisions import list_decisions
+from cogmaze.engine.tape import record_view
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.model import Model
+from cogmaze.models.parts import PLAIN_PARTS
+from cogmaze.models.settings import Setting, task_settings
+from cogmaze.task.representation import Places
+from cogmaze.task.task import Task
+from cogmaze.task.views import Level
+
+logger = logging.getLogger("cogmaze")
+
+
+def check_settings(
+    catalogue: Catalogue, models: Sequence[Model], subjects: Iterable[Subject]
+) -> None:
+    """Refuse a setting that would change none of these models, as it is probably a slip."""
+    subjects = list(subjects) if catalogue.settings and any(m.agent.biases for m in models) else []
+    for setting in catalogue.settings:
+        known = {name: None for model in models for name in model.reached_by(setting.rule)}
+        for names in () if setting.parameter in known else _bias_names(setting, models, subjects):
+            known |= dict.fromkeys(names)
+            if setting.parameter in known:
+                break
+        if (meant := look_up(setting.parameter, known, "parameter")) != setting.parameter:
+            raise CogmazeError(f'Write "{setting.parameter}" as "{meant}".')
+        for model in models if setting.value is None else ():
+            parameter = model.parameters.get(setting.parameter)
+            twin = parameter and parameter.fixed and parameter.confounded_with
+            if twin and setting.rule in (None, model.rule.kind):
+                logger.warning(
+                    f"In {model.rule.kind}, {setting.parameter} stays fixed: its effect cannot be "
+                    f"told from that of {twin}."
+                )
+                break
+    _check_the_task(catalogue, models)
+
+
+def _bias_names(
+    setting: Setting, models: Sequence[Model], subjects: Sequence[Subject]
+) -> Iterator[list[str]]:
+    """Yield the parameters of the biases that a setting may be meant for, a subject at a time."""
+    cases = {
+        (model.task, model.agent.places, bias): None
+        for model in models
+        for bias in model.agent.biases
+        if setting.rule in (None, model.rule.kind)
+    }
+    for task, places, bias in cases:
+        yield [bias.parameter(task, level) for level in _levels_at_first(task, places, bias)]
+    for subject in subjects:
+        for task, places, bias in cases:
+            met = record_view(task, subject, places, bias.view).levels
+            yield [bias.parameter(task, level) for level in met]
+
+
+def _levels_at_first(task: Task, places: Places, bias: Bias) -> Iterator[tuple[Level, ...]]:
+    """Yield each action's level on a session's first route, whether or not an animal meets it."""
+    blank = {"task": task, "routes": (), "outcomes": (), "previous": None, "visited": False}
+    for passed, action in () if bias.view.columns else list_decisions(task, places).named:
+        known = blank | {"passed": passed, "feeders": passed[:1], "columns": {}}
+        if level := bias.view.level(known, action):
+            yield level
+
+
+def _check_the_task(catalogue: Catalogue, models: Sequence[Model]) -> None:
+    library = catalogue.library
+    parts = [catalogue.part(name) for name in (*library.rules, *PLAIN_PARTS)]
+    known = {n for part in parts for own in part.parameters() for n in (own, part.qualify(own))}
+    for name, setting in zip(
+        catalogue.task.file.parameters, task_settings(catalogue.task), strict=True
+    ):
+        for own in library.own_rules:
+            if name in library.rules[own].parameters:
+                logger.warning(f'The task\'s setting of "{name}" applies to {own} too.')
+        parameter = setting.parameter
+        if parameter not in known and not any(
+            parameter in m.parameters or m.is_bias(parameter) for m in models
+        ):
+            logger.warning(f'The task sets "{name}", but no rule here has that parameter.')

@@ -1,0 +1,81 @@
+"""A model's likelihood for one subject, as `inference` takes it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from cogmaze.arrays import Floats, independent_columns
+from cogmaze.data.subject import Subject
+from cogmaze.engine.agent import Agent
+from cogmaze.engine.derivatives import Derivatives
+from cogmaze.engine.replay import Replay
+from cogmaze.errors import CogmazeError
+from cogmaze.parameters import Parameter, ParameterSpace, Values
+
+MAX_BIAS_LEVELS = 1_000
+
+
+class ModelLikelihood:
+    """It serves one thread."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        subject: Subject,
+        declared: ParameterSpace,
+        bias_parameter: Callable[[str], Parameter],
+    ) -> None:
+        self.replay = replay = Replay(agent, subject)
+        self.total, self.by_route = replay.total, replay.by_route
+        self.routes_per_session = subject.routes_per_session
+        self._parameters = {
+            n: declared.parameters.get(n) or bias_parameter(n) for n in replay.parameters
+        }
+        self._declared = declared
+
+    @cached_property
+    def space(self) -> ParameterSpace:
+        """The parameters, with those biases held that the data could not identify."""
+        agent, parameters = self.replay.agent, dict(self._parameters)
+        names = self.replay.parameters[len(agent.parameters) :]
+        if len(names) > MAX_BIAS_LEVELS:
+            raise CogmazeError(
+                f"Its biases have {len(names):,} levels, and at most {MAX_BIAS_LEVELS:,} can be "
+                "fitted. Put them on a coarser view, as in bias@place or bias@turn."
+            )
+        if names:
+            biases = Agent(agent.task, agent.places, biases=agent.biases)
+            fixed = tuple(parameters[name].fixed for name in names)
+            for name, is_free in zip(
+                names, _identify(biases, self.replay.subject, fixed), strict=True
+            ):
+                parameters[name] = (
+                    parameters[name] if is_free else replace(parameters[name], fixed=True)
+                )
+        return replace(self._declared, parameters=parameters)
+
+    @cached_property
+    def derivatives(self) -> Derivatives | None:
+        return Derivatives(self.replay) if self.replay.agent.is_separable else None
+
+    def row(self, values: Values) -> Floats:
+        """Return one parameter set, with defaults for any value that is not given."""
+        return np.array([[values.get(n, p.default) for n, p in self._parameters.items()]], float)
+
+
+@lru_cache(maxsize=256)
+def _identify(biases: Agent, subject: Subject, fixed: tuple[bool, ...]) -> list[bool]:
+    """Say which levels are free: only differences between the options on offer have any effect."""
+    replay = Replay(biases, subject)
+    zeros = np.zeros((1, len(replay.parameters)))
+    gram = -Derivatives(replay)(zeros, zeros, np.arange(zeros.size))[2][0]
+    is_free = np.diag(gram) > 1e-9
+    # Going backwards through one bias, the level that adds nothing is the first of its kind.
+    for columns in replay.bias_parameters:
+        own = np.array(sorted({c for c in columns if is_free[c]}, reverse=True), np.int64)
+        is_free[own] = independent_columns(gram[np.ix_(own, own)])
+    rest = np.flatnonzero(is_free & ~np.array(fixed))
+    is_free[rest] = independent_columns(gram[np.ix_(rest, rest)])
+    return is_free.tolist()

@@ -1,0 +1,217 @@
+"""A model: a map and a sum of parts, with its parameters' bounds and settings."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from cogmaze.checksum import checksum
+from cogmaze.data.subject import Subject
+from cogmaze.engine.agent import Agent
+from cogmaze.engine.experiment import Experiment
+from cogmaze.engine.simulation import Simulator
+from cogmaze.engine.tape import record_view
+from cogmaze.errors import CogmazeError
+from cogmaze.models.likelihood import ModelLikelihood
+from cogmaze.models.parts import Bias, Learner, Part
+from cogmaze.models.settings import Setting, task_settings
+from cogmaze.parameters import Parameter, ParameterSpace, Values
+from cogmaze.rules.definition import WEIGHT
+from cogmaze.task.representation import Representation, simplest_equivalent
+from cogmaze.task.task import Task
+from cogmaze.task.views import View
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """An internal model. Two are equal when their names, code and settings all are.
+
+    Attributes
+    ----------
+    rule, terms
+        Its first part, and the others. Any that would add nothing are left out.
+    settings
+        The user's. They apply after the task's own, and after the terms'.
+    paper
+        Whether a rule that declares no inverse temperature of its own has the paper's fixed one.
+    """
+
+    task: Task
+    representation: Representation
+    rule: Part
+    terms: tuple[Part, ...] = ()
+    settings: tuple[Setting, ...] = field(default=(), repr=False)
+    paper: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "terms", tuple(filter(self._adds_something, dict.fromkeys(self.terms)))
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return f"{self.representation.name}.{self.learner}"
+
+    @property
+    def learner(self) -> str:
+        """The rule with its terms."""
+        return "+".join(part.label for part in (self.rule, *self.terms))
+
+    @property
+    def term_names(self) -> str:
+        return "+".join(term.label for term in self.terms)
+
+    def adding(self, terms: Iterable[Part]) -> Self:
+        return replace(self, terms=(*self.terms, *terms))
+
+    @cached_property
+    def agent(self) -> Agent:
+        agent = Agent(self.task, self.representation.places)
+        for part, names in self._named_parts():
+            agent = part.add_to(agent, self.representation.view, tuple(names.values()))
+        return agent
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """All but the biases', of which there is one for each level that a subject meets."""
+        found: dict[str, Parameter] = {}
+        for part, names in self._named_parts():
+            for own, parameter in self._settle(part, names, self.terms).items():
+                if names[own] in found or self.is_bias(names[own]):
+                    raise CogmazeError(
+                        f"In {self.name}, two parts would have a parameter {names[own]}. Rename "
+                        "it in your rule, or list the term in the rule's redundant_terms."
+                    )
+                found[names[own]] = parameter
+        return found
+
+    def is_bias(self, name: str) -> bool:
+        return any(name.startswith(bias.prefix) for bias in self.agent.biases)
+
+    def bias_parameter(self, name: str) -> Parameter:
+        parameter = Bias.LEVEL
+        for setting in self._bias_settings:
+            parameter = setting.apply(parameter) if setting.parameter == name else parameter
+        return parameter
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        biases = {s.parameter: self.bias_parameter(s.parameter) for s in self._bias_settings}
+        return {name: parameter.default for name, parameter in (self.parameters | biases).items()}
+
+    @cached_property
+    def digest(self) -> str:
+        learners = tuple((each.rule, each.views) for each in self.agent.learners)
+        biases = tuple(bias.view for bias in self.agent.biases)
+        return checksum(
+            self.task, self.name, learners, biases, self.parameters, self._bias_settings
+        )
+
+    @cached_property
+    def behaviour(self) -> Hashable:
+        """A key that is equal for models which no data could tell apart, whatever their names."""
+        agent, settled = self.agent, self.parameters
+
+        def seen(view: View) -> str:
+            return simplest_equivalent(self.task, agent.places, view).digest
+
+        learners = Counter(
+            (
+                *(each.rule, each.horizon, tuple(map(seen, each.views))),
+                *(settled[name] for name in (*each.parameters, each.retention) if name),
+            )
+            for each in agent.learners
+        )
+        biases = frozenset(seen(bias.view) for bias in agent.biases)
+        lapse = agent.lapse and settled[agent.lapse]
+        return agent.places, frozenset(learners.items()), biases, self._bias_settings, lapse
+
+    @property
+    def sees_rewards(self) -> bool:
+        by_rule = any(learner.rule.sees_rewards for learner in self.agent.learners)
+        return by_rule or any(view.sees_rewards for view in self.agent.views)
+
+    def likelihood(self, subject: Subject) -> ModelLikelihood:
+        starts = tuple(
+            {names[own]: value for own, value in start.items()}
+            for part, names in self._named_parts()
+            for start in part.starts()
+        )
+        blocks = tuple(tuple(names.values()) for _, names in self._named_parts())
+        declared = ParameterSpace(self.parameters, blocks, starts)
+        return ModelLikelihood(self.agent, subject, declared, self.bias_parameter)
+
+    def count_parameters(self, subject: Subject) -> int:
+        """Return how many it has, fixed ones too, given the biases' levels that a subject met."""
+        met = (
+            record_view(self.task, subject, self.agent.places, b.view) for b in self.agent.biases
+        )
+        return len(self.parameters) + sum(len(recording.levels) for recording in met)
+
+    def simulator(self, values: Values, experiment: Experiment) -> Simulator:
+        return Simulator(self.agent, self.defaults | dict(values), experiment, self.name)
+
+    def reached_by(self, rule: str | None) -> Iterator[str]:
+        """Yield the names that a setting for this rule, or for any, may have here."""
+        for part, names in self._named_parts():
+            yield from names.values() if rule in (None, self.rule.kind) else ()
+            yield from names if rule == part.kind else ()
+
+    def _named_parts(self) -> Iterator[tuple[Part, dict[str, str]]]:
+        """Yield each part, with what the model calls each of its parameters."""
+        yield self.rule, {name: name for name in self.rule.parameters()}
+        for term in self.terms:
+            yield term, {name: term.qualify(name) for name in term.parameters()}
+
+    def _adds_something(self, term: Part) -> bool:
+        if not isinstance(self.rule, Learner):
+            return not term.acts_on_first_rule
+        if term.settings:
+            names = {name: name for name in self.rule.parameters()}
+            return self._settle(self.rule, names, [term]) != self._settle(self.rule, names, [])
+        return term.label not in self.rule.rule.redundant_terms
+
+    @cached_property
+    def _bias_settings(self) -> tuple[Setting, ...]:
+        every = (*task_settings(self.task), *self.settings)
+        return tuple(
+            s for s in every if s.rule in (None, self.rule.kind) and self.is_bias(s.parameter)
+        )
+
+    def _settle(
+        self, part: Part, names: dict[str, str], terms: Iterable[Part]
+    ) -> dict[str, Parameter]:
+        """Return a part's parameters once every setting has been applied."""
+        settled = dict(part.parameters())
+        is_first = names.get(WEIGHT) == WEIGHT
+        if self.paper and is_first and isinstance(part, Learner) and part.rule.inherits_temperature:
+            settled[WEIGHT] = replace(settled[WEIGHT], fixed=True)
+        by_terms = (setting for term in terms for setting in term.settings)
+        for setting in (*task_settings(self.task), *by_terms, *self.settings):
+            for own, name in names.items():
+                in_model = setting.parameter == name and setting.rule in (None, self.rule.kind)
+                if in_model or (setting.parameter, setting.rule) == (own, part.kind):
+                    settled[own] = setting.apply(settled[own])
+        for name, parameter in settled.items():
+            twin = settled.get(parameter.confounded_with or "")
+            if twin and not twin.fixed and not parameter.fixed:
+                settled[name] = replace(parameter, fixed=True)
+        return settled
+
+
+def distinct(models: Iterable[Model]) -> list[Model]:
+    """Keep the first of each set of models that no data could tell apart."""
+    found: dict[Hashable, Model] = {}
+    for model in models:
+        found.setdefault(model.behaviour, model)
+    return list(found.values())

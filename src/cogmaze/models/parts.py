@@ -1,0 +1,160 @@
+"""The parts of which a model is the sum. Each says for itself what it adds to a model."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from cogmaze.engine import agent as engine
+from cogmaze.engine.agent import Agent
+from cogmaze.models.settings import Setting
+from cogmaze.parameters import Parameter, Values
+from cogmaze.rules.definition import WEIGHT, Definition
+from cogmaze.task.representation import state_view
+from cogmaze.task.views import Feature, View
+
+
+@dataclass(frozen=True)
+class Part:
+    """Something that a model's name lists. This plain one adds nothing: it is the rule `None`."""
+
+    word: ClassVar[str] = "None"
+    acts_on_first_rule: ClassVar[bool] = False
+    settings: ClassVar[tuple[Setting, ...]] = ()
+    """Changes that it makes to the first rule's parameters."""
+
+    @property
+    def kind(self) -> str:
+        return self.word
+
+    @property
+    def label(self) -> str:
+        """How it is written."""
+        return self.kind
+
+    def parameters(self) -> dict[str, Parameter]:
+        """Return its parameters, by the names that it has for them."""
+        return {}
+
+    def qualify(self, parameter: str) -> str:
+        """Return the name of one of its parameters within a model, where it is not the first."""
+        return parameter
+
+    def starts(self) -> tuple[Values, ...]:
+        return ()
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        """Return an agent with this part too, given the first rule's view and its own names."""
+        return agent
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnView(Part):
+    """A part that keeps a number for each entry of a view."""
+
+    number: str = ""
+    features: tuple[Feature, ...] = ()
+    cue: Feature | None = None
+
+    @property
+    def label(self) -> str:
+        view = View(self.features, self.cue).name
+        return self.kind + self.number + (view if self.features else view.removeprefix("@"))
+
+    def view(self, inherited: View) -> View:
+        if self.features:
+            return View(self.features, self.cue)
+        return replace(inherited, cue=self.cue or inherited.cue)
+
+
+@dataclass(frozen=True)
+class Learner(OnView):
+    """A rule. `table_views` has the view of each of its tables that declares one."""
+
+    rule: Definition
+    table_views: tuple[View | None, ...]
+
+    @property
+    def kind(self) -> str:
+        return self.rule.name
+
+    def parameters(self) -> dict[str, Parameter]:
+        return self.rule.parameters
+
+    def qualify(self, parameter: str) -> str:
+        return f"{self.label}_{'weight' if parameter == WEIGHT else parameter}"
+
+    def starts(self) -> tuple[Values, ...]:
+        return self.rule.starts
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        usual = self.table_views[0] or self.view(view)
+        views = tuple(
+            replace(own or usual, of_states=table.of_states)
+            for own, table in zip(self.table_views, self.rule.tables.values(), strict=True)
+        )
+        learner = engine.Learner(self.rule, views, names, self.rule.horizon)
+        return replace(agent, learners=(*agent.learners, learner))
+
+
+@dataclass(frozen=True)
+class Bias(OnView):
+    """A fixed preference for each level. With no view named, one for each action."""
+
+    word = "bias"
+    LEVEL: ClassVar[Parameter] = Parameter(-8, 8, default=0, off=0, concave=True)
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        bias = engine.Bias(self.view(state_view(agent.task)), f"{self.label}_")
+        return replace(agent, biases=(*agent.biases, bias))
+
+
+@dataclass(frozen=True)
+class Lapse(Part):
+    """Some choices are made at random."""
+
+    word = "lapse"
+
+    def parameters(self) -> dict[str, Parameter]:
+        return {"lapse": Parameter(0, 0.5, default=0.02, scale="log", off=0)}
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        return replace(agent, lapse=names[0])
+
+
+@dataclass(frozen=True)
+class Forget(Part):
+    """The first rule's values fade between sessions."""
+
+    word, acts_on_first_rule = "forget", True
+
+    def parameters(self) -> dict[str, Parameter]:
+        return {"forget_factor": Parameter(0, 1, default=0.8, off=1)}
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        first, *others = agent.learners
+        return replace(agent, learners=(replace(first, retention=names[0]), *others))
+
+
+@dataclass(frozen=True)
+class Carry(Part):
+    """The first rule looks ahead until the session ends."""
+
+    word, acts_on_first_rule = "carry", True
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        first, *others = agent.learners
+        return replace(agent, learners=(replace(first, horizon="session"), *others))
+
+
+@dataclass(frozen=True)
+class Temperature(Part):
+    """The first rule's inverse temperature is fitted, where it would otherwise be fixed."""
+
+    word, acts_on_first_rule = "temperature", True
+    settings = (Setting(WEIGHT),)
+
+
+NO_RULE = Part()
+PLAIN_PARTS: dict[str, Part] = {
+    part.kind: part for part in (NO_RULE, Temperature(), Bias(), Forget(), Carry(), Lapse())
+}
+"""The parts that are not rules, by their names."""

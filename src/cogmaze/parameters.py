@@ -1,0 +1,84 @@
+"""Parameters, as a model declares them and an optimiser sees them."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Literal
+
+from cogmaze.errors import CogmazeError
+
+Values = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter of a rule.
+
+    Parameters
+    ----------
+    low, high
+        The bounds within which it is fitted.
+    default
+        Its value when it is fixed, and in a simulation that does not set it.
+    fixed
+        Whether it is left out of the fit unless the user frees it.
+    scale
+        With "log" the optimiser looks as closely at small values as at large ones.
+    confounded_with
+        Another parameter whose effect cannot be told from this one's. While that one is
+        free, this one stays fixed.
+    off
+        A value at which its part has no effect. A fit with the part is never worse than there.
+    concave
+        Whether the likelihood has a single peak in it, so that one starting value is enough.
+    """
+
+    low: float
+    high: float
+    _: KW_ONLY
+    default: float
+    fixed: bool = False
+    scale: Literal["linear", "log"] = "linear"
+    confounded_with: str | None = None
+    off: float | None = None
+    concave: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.low < self.high and self.high - self.low < float("inf")):
+            raise CogmazeError(f"Bounds must be finite, the lower first: {self.low}:{self.high}.")
+        if not self.low <= self.default <= self.high:
+            raise CogmazeError(
+                f"{self.default:g} is outside the bounds {self.low:g}:{self.high:g}."
+            )
+
+    if TYPE_CHECKING:
+
+        def __get__(self, rule: object, owner: type) -> float: ...
+
+
+@dataclass(frozen=True)
+class ParameterSpace:
+    """All of a likelihood's parameters, in the order in which it takes them.
+
+    Attributes
+    ----------
+    blocks
+        The names of those that act together, as one part's do.
+    starts
+        Values for a few parameters at a time, each of which may lie near a maximum of its own.
+    """
+
+    parameters: dict[str, Parameter]
+    blocks: tuple[tuple[str, ...], ...] = ()
+    starts: tuple[Values, ...] = ()
+
+    @property
+    def free(self) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if not parameter.fixed]
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return {name: parameter.default for name, parameter in self.parameters.items()}
+
+    @property
+    def off(self) -> dict[str, float]:
+        return {name: p.off for name, p in self.parameters.items() if p.off is not None}

@@ -1,0 +1,28 @@
+"""Q-learning that weighs good and bad surprises differently."""
+
+from cogmaze.rules import Parameter, Rule, Step, where
+
+
+class GainLoss(Rule):
+    """`Q`, with one rate for positive errors and one for negative."""
+
+    alpha_gain = Parameter(1e-6, 1, default=0.2, scale="log")
+    alpha_loss = Parameter(1e-6, 1, default=0.2, scale="log")
+    discount = Parameter(0, 0.99, default=0.5)
+    decay = Parameter(0, 1, default=0.02, scale="log")
+
+    horizon = "trial"
+    starts = (
+        {"alpha_gain": 0.02, "alpha_loss": 0.02, "decay": 0.003, "inverse_temperature": 4},
+        {"alpha_gain": 0.4, "alpha_loss": 0.4, "decay": 0.2, "inverse_temperature": 1},
+    )
+    redundant_terms = ("carry",)
+
+    def after_choice(self, step: Step) -> float:
+        before = self.value[step.action]
+        error = step.reward + self.discount * step.ahead - before
+        for entry in step.options:
+            self.value[entry] *= 1 - self.decay
+        rate = where(error > 0, self.alpha_gain, self.alpha_loss)
+        self.value[step.action] = before + rate * error
+        return error

@@ -1,0 +1,26 @@
+"""Q-learning, step by step, with forgetting of the options passed over."""
+
+from cogmaze.rules import Parameter, Rule, Step
+
+
+class Q(Rule):
+    """An action is worth its reward, and `discount` times the best that can follow."""
+
+    alpha = Parameter(1e-6, 1, default=0.2, scale="log")
+    discount = Parameter(0, 0.99, default=0.5)
+    decay = Parameter(0, 1, default=0.02, scale="log")
+
+    horizon = "trial"
+    starts = (
+        {"alpha": 0.02, "discount": 0.3, "decay": 0.003, "inverse_temperature": 4},
+        {"alpha": 0.4, "discount": 0.3, "decay": 0.2, "inverse_temperature": 1},
+    )
+    redundant_terms = ("carry",)
+
+    def after_choice(self, step: Step) -> float:
+        before = self.value[step.action]
+        error = step.reward + self.discount * step.ahead - before
+        for entry in step.options:
+            self.value[entry] *= 1 - self.decay
+        self.value[step.action] = before + self.alpha * error
+        return error

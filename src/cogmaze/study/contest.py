@@ -1,0 +1,90 @@
+"""Giving each subject's candidates a background and a null to contend with."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit, Fitter
+from cogmaze.inference.jobs import Job
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.model import Model, distinct
+from cogmaze.models.parts import NO_RULE
+from cogmaze.study.background import list_extras
+from cogmaze.study.selection import assemble, choose_models
+
+MAX_CORES = 24
+SHORTLISTED_MAPS = 6
+
+
+@dataclass
+class Contest:
+    """One subject's fits.
+
+    Attributes
+    ----------
+    listed
+        Those that the results list, of which the best is the winner.
+    aside
+        Those made only to judge the winner, where the user has said which models may win.
+    cores
+        For a model with parts that were chosen for this subject, the candidate without them.
+    nested_gain
+        The BIC that the best learner gains when it is added to the null. None if not tried.
+    """
+
+    listed: list[Fit[Model]]
+    aside: list[Fit[Model]] = field(default_factory=list)
+    cores: dict[Model, Model] = field(default_factory=dict)
+    nested_gain: float | None = None
+
+    @property
+    def winner(self) -> Fit[Model]:
+        return min(self.listed, key=lambda fit: fit.bic)
+
+    @property
+    def every(self) -> list[Fit[Model]]:
+        return self.listed + self.aside
+
+    def core(self, fit: Fit[Model]) -> Model:
+        return self.cores.get(fit.model, fit.model)
+
+
+def contend(
+    fitter: Fitter[Model], catalogue: Catalogue, contests: Mapping[Subject, Contest], may_win: bool
+) -> None:
+    """Add each subject's best models with a background, and its null, to its contest."""
+    unfixed = replace(catalogue, paper=False)
+    extras, view = list_extras(unfixed), unfixed.state_view(1)
+    jobs, cores = [], []
+    for subject, contest in contests.items():
+        candidates = [replace(fit.model, paper=False) for fit in _shortlist(contest.listed)]
+        maps = [*(model.representation for model in candidates), *unfixed.representations()]
+        nulls = (unfixed.build(replace(each, view=view), NO_RULE) for each in maps)
+        cores.append(tuple(distinct([*candidates, *nulls])))
+        outcomes = {fit.model: fit.outcome for fit in contest.listed}
+        arguments = subject, cores[-1], tuple(map(outcomes.get, cores[-1])), extras, fitter.seed
+        jobs.append(Job(f"{subject.name}, choosing a background", choose_models, arguments))
+    done: list[Any] = fitter.runner.run("Choosing backgrounds", jobs)
+    for (subject, contest), own, found in zip(contests.items(), cores, done, strict=True):
+        known = {fit.model for fit in contest.listed}
+        for core, chosen, outcome in found["fits"] if found else ():
+            if (fit := Fit(assemble(own[core], extras, chosen), **outcome)).model not in known:
+                (contest.listed if may_win else contest.aside).append(fit)
+                contest.cores[fit.model] = own[core]
+                fitter.keep(subject, fit)
+        contest.nested_gain = found["nested_gain"] if found else None
+
+
+def _shortlist(fits: Sequence[Fit[Model]]) -> list[Fit[Model]]:
+    """Return all of a few fits; of many, each rule's best on each of the best representations."""
+    fits = [fit for fit in fits if fit.bic < float("inf")]
+    if len(fits) <= MAX_CORES:
+        return fits
+    ranked = sorted(fits, key=lambda fit: fit.bic)
+    leading = list(dict.fromkeys(fit.model.representation for fit in ranked))[:SHORTLISTED_MAPS]
+    chosen: dict[object, Fit[Model]] = {}
+    for fit in ranked:
+        if fit.model.representation in leading:
+            chosen.setdefault((fit.model.representation, fit.model.rule), fit)
+    return list(chosen.values())

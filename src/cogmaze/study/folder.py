@@ -1,0 +1,204 @@
+"""Result folders: written whole or not at all, and read back on any machine."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import tomli_w
+from pyarrow import csv
+
+from cogmaze.data.subject import Subject
+from cogmaze.data.writing import unprotect, write_csv
+from cogmaze.errors import CogmazeError
+from cogmaze.task.task import Task
+
+FORMAT_VERSION = 2
+RUN, TASK, RECORDS, CODE = "run.json", "task.toml", "records.parquet", "code"
+REPORT, FIGURES = "report.html", "figures"
+
+
+class Contents(NamedTuple):
+    """All that a folder holds, but for its report. See `Outcome`."""
+
+    task: Task
+    run: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    code: dict[str, str]
+    subjects: tuple[Subject, ...]
+
+
+def check_destination(folder: Path, overwrite: bool) -> None:
+    """Refuse a folder that could not be written without loss."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise CogmazeError(f"{nearest} is a file. Name a new folder for the results.")
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise CogmazeError(f"You are working in {folder.resolve()}. Name a new folder within it.")
+    if not os.access(nearest.resolve().parent if nearest == folder else nearest, os.W_OK):
+        raise CogmazeError(f"{folder}: you may not write there. Name another folder.")
+    if folder.exists() and any(folder.iterdir()):
+        if not (folder / RUN).is_file():
+            raise CogmazeError(f"{folder} holds other files. Name a new folder for the results.")
+        if not overwrite:
+            raise CogmazeError(
+                f"{folder} holds earlier results. Name another folder, or pass --overwrite."
+            )
+        _read_run(folder)
+
+
+def save(contents: Contents, report: dict[str, str], folder: Path, overwrite: bool) -> Path:
+    target = folder.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    earlier = draft.with_name(draft.name + ".earlier")
+    draft.mkdir(parents=True)
+    try:
+        _write(contents, report, draft)
+        check_destination(folder, overwrite)
+        if (target / RUN).is_file():
+            _refuse_to_cover(target, _read_run(draft)["files"])
+            _keep_users_files(target, draft)
+        if target.exists():
+            target.rename(earlier)
+        draft.rename(target)
+    finally:
+        if earlier.exists() and not target.exists():
+            earlier.rename(target)
+        for leftover in (draft, earlier):
+            shutil.rmtree(leftover, ignore_errors=True)
+    return folder
+
+
+def _refuse_to_cover(folder: Path, names: Iterable[str]) -> None:
+    for name in sorted(set(names) - set(_read_run(folder)["files"])):
+        if os.path.lexists(folder / name):
+            raise CogmazeError(f"This would replace your own file {folder / name}. Move it first.")
+
+
+def _keep_users_files(earlier: Path, draft: Path) -> None:
+    """Carry over whatever the user has put in a result folder that is being replaced."""
+    ours = {earlier / name for name in _read_run(earlier)["files"]}
+
+    def is_ours(directory: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(directory, name) in ours]
+
+    shutil.copytree(earlier, draft, symlinks=True, ignore=is_ours, dirs_exist_ok=True)
+
+
+def _write(contents: Contents, report: dict[str, str], folder: Path) -> None:
+    task, run, tables, code, subjects = contents
+    texts = {TASK: _spell_out(task)} | {f"{CODE}/{n}": text for n, text in code.items()} | report
+    for name, table in tables.items():
+        write_csv(table, folder / f"{name}.csv")
+    if subjects:
+        _write_records(subjects, folder / RECORDS)
+    run = {
+        "format_version": FORMAT_VERSION,
+        **run,
+        "files": [RUN, *(f"{name}.csv" for name in tables), *[RECORDS] * bool(subjects), *texts],
+        "columns": {name: table.dtypes.map(str).to_dict() for name, table in tables.items()},
+    }
+    _write_texts(folder, texts | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})
+
+
+def _spell_out(task: Task) -> str:
+    """Write a task in full, so that no later change to a default or a built-in task alters it."""
+    return tomli_w.dumps(task.file.model_dump(mode="json", exclude_none=True))
+
+
+def _write_texts(folder: Path, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        draft = folder / f"{name}.draft"
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(folder / name)
+
+
+def _write_records(subjects: Sequence[Subject], path: Path) -> None:
+    """Keep each subject's pieces, so that any model can be replayed without the input files."""
+
+    def as_batch(subject: Subject) -> pa.RecordBatch:
+        values = {f.name: getattr(subject, f.name) for f in fields(subject)}
+        arrays = {name: [v.ravel()] for name, v in values.items() if isinstance(v, np.ndarray)}
+        rest = json.dumps({name: v for name, v in values.items() if name not in arrays})
+        return pa.RecordBatch.from_pydict({"description": [rest], **arrays})
+
+    with pq.ParquetWriter(path, as_batch(subjects[0]).schema, compression="zstd") as writer:
+        for subject in subjects:
+            writer.write_batch(as_batch(subject))
+
+
+def _read_records(path: Path) -> tuple[Subject, ...]:
+    subjects = []
+    for row in pq.ParquetFile(path).iter_batches(batch_size=1):
+        values = json.loads(row["description"][0].as_py())
+        values["sessions"] = tuple(values["sessions"])
+        values["contexts"] = tuple(map(tuple, values["contexts"]))
+        for name in row.schema.names[1:]:
+            values[name] = row[name].flatten().to_numpy(zero_copy_only=False, writable=True)
+        if "cells" in values:
+            values["columns"] = {name: tuple(each) for name, each in values["columns"].items()}
+            values["cells"] = values["cells"].reshape(len(values["route"]), -1)
+            values["strays"] = values["strays"].reshape(-1, 2)
+        subjects.append(Subject(**values))
+    return tuple(subjects)
+
+
+def _read_run(folder: Path) -> dict[str, Any]:
+    try:
+        run: dict[str, Any] = json.loads((folder / RUN).read_text(encoding="utf-8"))
+        is_newer = run["format_version"] > FORMAT_VERSION
+    except (OSError, ValueError, KeyError, TypeError):
+        raise CogmazeError(
+            f"{folder} is not a folder of cogmaze results: its {RUN} is missing or damaged."
+        ) from None
+    if is_newer:
+        raise CogmazeError(f"{folder} was written by a newer cogmaze. Upgrade to open it.")
+    return run
+
+
+def _read_table(path: Path, dtypes: dict[str, str]) -> pd.DataFrame:
+    arrow_names = {"str": "string", "object": "string", "boolean": "bool"}
+    kinds = {name: arrow_names.get(dtype, dtype) for name, dtype in dtypes.items()}
+    table = csv.read_csv(
+        path,
+        parse_options=csv.ParseOptions(newlines_in_values=True),
+        convert_options=csv.ConvertOptions(column_types=kinds, include_columns=list(kinds)),
+    ).to_pandas()
+    table = table.astype({name: dtype for name, dtype in dtypes.items() if dtype == "boolean"})
+    return table.assign(**{name: unprotect(table[name]) for name in table.select_dtypes("str")})
+
+
+def load(folder: Path) -> tuple[Contents, int]:
+    """Return a folder's contents as they were saved, and their format. No code in it is run."""
+    run = _read_run(folder)
+    place = folder / RUN
+    try:
+        tables = {}
+        for name, dtypes in run.pop("columns").items():
+            tables[name] = _read_table(place := folder / f"{name}.csv", dtypes)
+        task = Task((place := folder / TASK).read_text(encoding="utf-8"), folder / CODE / TASK)
+        task.name = run["task"]
+        code = {path.name: path.read_text("utf-8") for path in (folder / CODE).glob("*.py")}
+        subjects = _read_records(place := folder / RECORDS) if RECORDS in run.pop("files") else ()
+    except (OSError, ValueError, KeyError) as error:
+        raise CogmazeError(
+            f"{place} is missing, or has been changed since it was written. Restore it, or run "
+            "the command again."
+        ) from error
+    return Contents(task, run, tables, code, subjects), run.pop("format_version")
+
+
+def replace_report(folder: Path, report: dict[str, str]) -> None:
+    _refuse_to_cover(folder, report)
+    run = _read_run(folder)
+    run["files"] = list(dict.fromkeys([*run["files"], *report]))
+    _write_texts(folder, report | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})

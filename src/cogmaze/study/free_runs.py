@@ -1,0 +1,148 @@
+"""Running each subject's models through its own experiment, and judging animal and winner there."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis import predictive
+from cogmaze.analysis.improvement import measure_improvement
+from cogmaze.analysis.predictive import LATE, OVERALL, REWARD, SUCCESS, Curves
+from cogmaze.analysis.schedule import compare_with_schedule
+from cogmaze.arrays import Floats
+from cogmaze.data.subject import Subject
+from cogmaze.engine.experiment import Experiment, copy_experiment
+from cogmaze.errors import CogmazeError
+from cogmaze.inference.fitting import Fit
+from cogmaze.inference.jobs import Job, Runner
+from cogmaze.models.model import Model
+from cogmaze.study.contest import Contest
+from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.task import Task
+
+MAX_RIVALS = 12
+
+
+def own_experiment(task: Task, subject: Subject) -> Experiment:
+    """Return the experiment that a subject went through, unless the task describes another."""
+    found = compare_with_schedule(task, subject)
+    if found.p_value < THRESHOLDS.schedule_p:
+        where = f'"{found.route}"' if found.route else "some routes"
+        raise CogmazeError(
+            f'The rewards logged for "{subject.name}" do not follow the reward rule of the task '
+            f'"{task.name}": by the rule {where} would pay {found.expected:.0%} of {found.count:,} '
+            f"times, and the log has {found.observed:.0%}. Give your own rule in a task file, with "
+            'the chances in columns if they change: probability = "p_left".'
+        )
+    return copy_experiment(task, subject)
+
+
+def run_freely(
+    runner: Runner,
+    contests: Mapping[Subject, Contest],
+    experiments: Mapping[Subject, Experiment],
+    seed: int,
+) -> dict[Subject, dict[Fit[Model], Curves]]:
+    """Simulate each winner, and the best fit of each of the leading candidates."""
+    jobs = {}
+    for subject, experiment in experiments.items():
+        contest, leaders = contests[subject], {}  # type: tuple[Contest, dict[Model, Fit[Model]]]
+        for fit in sorted((f for f in contest.listed if f.bic < np.inf), key=lambda f: f.bic):
+            leaders.setdefault(contest.core(fit), fit)
+        for fit in list(leaders.values())[:MAX_RIVALS]:
+            effort = (
+                (predictive.commonest_routes(subject), predictive.N_RUNS)
+                if fit is contest.winner
+                else ((), predictive.N_RIVAL_RUNS)
+            )
+            arguments = fit.model, fit.values, *effort, experiment, seed
+            label = f"{subject.name}, simulating {fit.model.name}"
+            jobs[subject, fit] = Job(label, predictive.simulate_curves, arguments)
+    simulated: dict[Subject, dict[Fit[Model], Curves]] = defaultdict(dict)
+    for (subject, fit), found in zip(jobs, runner.run("Simulating", [*jobs.values()]), strict=True):
+        if found:
+            simulated[subject][fit] = {name: np.array(rows) for name, rows in found.items()}
+    return simulated
+
+
+class Yardstick:
+    """What chance and the best policy would earn on each route of a subject's own experiment."""
+
+    def __init__(self, experiment: Experiment, subject: Subject) -> None:
+        self.experiment, self.subject = experiment, subject
+        self.chance, self.best = experiment.earnings()
+
+    def judge_improvement(self, reward_matters: bool | None) -> dict[str, Any]:
+        """Say whether the animal comes to earn more than chance, and did not from the start.
+
+        A quick learner shows no rise, and its earnings alone cannot tell it from an animal that
+        always liked the better way. Only then does it count whether reward explains its choices.
+        """
+        earned, rule = self.experiment.earned(self.subject), self.experiment.form.context
+        found = measure_improvement(earned, self.chance, self.best, rule)
+        if not found:
+            return {}
+        is_above, rises = (
+            found["above_chance_p"] < THRESHOLDS.above_chance_p,
+            found["rise_p"] < THRESHOLDS.rise_p,
+        )
+        return found | {
+            "above_chance": is_above,
+            "rises": rises,
+            "improves": is_above and (rises or reward_matters),
+        }
+
+    def judge_runs(self, observed: Floats, runs: Curves) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the findings on a winner's free runs, and the same in shares of routes."""
+        subject, task, world = self.subject, self.experiment.task, self.experiment.world
+        mean, low, high = runs["simulated"], runs["low"], runs["high"]
+        sizes = np.abs(subject.reward[subject.reward != 0])
+        gap = np.full((len(observed), 1), THRESHOLDS.negligible_gap)
+        gap[REWARD] *= np.median(sizes) if len(sizes) else 1
+        differs = (np.abs(observed - mean) > gap) & ((observed < low) | (observed > high))
+        outside = differs[REWARD, :LATE].mean()
+        chance = predictive.by_stage(self.chance)[0, LATE]
+        lags = mean[REWARD, LATE] - chance < (observed[REWARD, LATE] - chance) / 2
+        fails_to_learn = bool(lags and observed[REWARD, LATE] > max(high[REWARD, LATE], chance))
+        agrees = not (
+            differs[REWARD, OVERALL] or outside > THRESHOLDS.stages_outside or fails_to_learn
+        )
+        followed = zip(
+            predictive.commonest_routes(subject), differs[SUCCESS + 1 :, OVERALL], strict=True
+        )
+        shared = {
+            "stages_outside_band": outside,
+            "routes_that_disagree": ", ".join(task.route_names[r] for r, flag in followed if flag),
+            "fails_to_learn": fails_to_learn,
+        }
+
+        def figures(row: int, word: str) -> dict[str, float]:
+            return {
+                f"observed_{word}": observed[row, OVERALL],
+                f"simulated_{word}": mean[row, OVERALL],
+                "simulated_low": low[row, OVERALL],
+                "simulated_high": high[row, OVERALL],
+                f"observed_late_{word}": observed[row, LATE],
+                f"simulated_late_{word}": mean[row, LATE],
+            }
+
+        by_count = replace(self.experiment, world=world._replace(amounts=1.0 * (world.amounts > 0)))
+        in_shares = {"chance_success": by_count.earnings()[0].mean(), "success_agrees": agrees}
+        reproduces = {"reproduces": agrees and not shared["routes_that_disagree"]}
+        return reproduces | figures(REWARD, "reward") | shared, figures(
+            SUCCESS, "success"
+        ) | in_shares | shared
+
+    def tabulate(self, observed: Floats, runs: Curves | None) -> pd.DataFrame:
+        chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE]
+        bands = {
+            n: runs[n][REWARD, :LATE] if runs else np.nan for n in ("simulated", "low", "high")
+        }
+        columns = {
+            "route_number": predictive.stage_middles(self.subject.n_routes),
+            "observed": observed[REWARD, :LATE],
+        }
+        return pd.DataFrame(columns | {"chance": chance, "best": best} | bands)

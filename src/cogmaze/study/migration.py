@@ -1,0 +1,62 @@
+"""Bringing results of an earlier format up to date. No number in them changes."""
+
+from typing import Any
+
+import pandas as pd
+
+from cogmaze.study.doubts import raise_doubts
+from cogmaze.study.groups import mark_differences
+from cogmaze.study.population import mark_commonest
+from cogmaze.study.recovery import summarise_recovery
+from cogmaze.study.schema import findings_table
+from cogmaze.study.thresholds import THRESHOLDS
+
+
+def from_format_1(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """Add what format 2 states outright, and format 1 left to be worked out from its tables.
+
+    Its models were the paper's. It asked neither whether an animal improves nor whether reward
+    matters in today's sense, so those stay blank.
+    """
+    run["options"]["paper"] = True
+    if run["command"] == "recover":
+        learners = {name: name.partition(".")[2] for name in run["models"]}
+        tables["recovered"] = summarise_recovery(tables["confusion"], learners, run["simulations"])
+        return
+    run["backgrounds_may_win"] = False
+    run["counts"] = {"resamples": 2000, "runs": 100, "bootstraps": 2000}
+    tables["findings"] = findings_table(
+        _findings(run, tables, name) for name in tables["fits"]["subject"].unique()
+    )
+    slopes = tables["regression"]
+    tables["regression"] = slopes.assign(
+        slopes_disagree=slopes["note"] == "the two slopes disagree"
+    )
+    for name, mark in (("population", mark_commonest), ("group_tests", mark_differences)):
+        if name in tables:
+            tables[name] = mark(tables[name])
+    if "groups" in tables:
+        tables["groups"] = tables["groups"].assign(parameters_compared=True)
+
+
+def _findings(run: dict[str, Any], tables: dict[str, pd.DataFrame], subject: str) -> dict[str, Any]:
+    rows = {name: t[t["subject"] == subject] for name, t in tables.items() if "subject" in t}
+    fits, checks = rows["fits"].sort_values("bic", kind="stable"), rows["robustness"]
+    n_sessions = rows["routes"].head(fits["n_routes"].iloc[0])["session"].nunique()
+    found = {"subject": subject, "not_simulated": run["not_simulated"].get(subject, "")}
+    found |= raise_doubts(fits, rows["baselines"], n_sessions)
+    is_shaken = {
+        "map": (checks["map_changed"] | (checks["map_margin"] < THRESHOLDS.settled_margin)).any(),
+        "rule": checks["rule_changed"].any(),
+    }
+    for kind, column in (("map", "representation"), ("rule", "rule")):
+        if len(rivals := fits[fits[column] != fits[column].iloc[0]]):
+            margin = rivals["delta_bic"].iloc[0]
+            found |= {f"{kind}_rival": rivals["model"].iloc[0], f"{kind}_margin": margin}
+            found[f"{kind}_settled"] = bool(
+                margin >= THRESHOLDS.settled_margin and not is_shaken[kind]
+            )
+    for check in rows["predictive"].to_dict("records") if "predictive" in rows else ():
+        found |= {str(name).replace("_success", "_reward"): value for name, value in check.items()}
+        found |= {"reproduces": check["success_agrees"], "chance_reward": None}
+    return found

@@ -1,0 +1,178 @@
+"""The options that `fit`, `search` and `recover` share."""
+
+import contextlib
+import inspect
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from cogmaze import __version__
+from cogmaze.data.subject import Dataset
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.inference.jobs import Progress, Runner, open_runner
+from cogmaze.inference.optimise import OPTIMIZERS, import_pygmo
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.rules.library import RuleSource, gather
+from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.task import Task
+from cogmaze.task.views import Feature
+
+_UNRECORDED = ("rules", "seed", "jobs", "executor", "checkpoint", "progress")
+
+
+@dataclass(kw_only=True)
+class Options:
+    """How models are fitted. Results are the same for any `jobs`, `executor` or `checkpoint`.
+
+    Parameters
+    ----------
+    rules
+        Rules and features of your own, or Python files that define them.
+    paper
+        Use the paper's models: its two rules, its fixed temperature, and no added parts.
+    fixed, free, bounds
+        Parameters to hold at a value, to fit, or to fit within (low, high). A name applies to
+        every model that has it; ``"DRL.alpha"`` applies to one rule's.
+    seed
+        Seeds the optimiser, resampling and simulation.
+    optimizer
+        "default", or "sade" for the paper's own (it needs pygmo).
+    jobs
+        The number of threads; by default, one for each core.
+    executor
+        Runs the jobs in place of threads, as Dask's ``client.get_executor(pure=False)`` does.
+    checkpoint
+        A folder in which finished jobs are kept, so that an interrupted call can carry on.
+    progress
+        Called with a stage's name, the jobs finished and the jobs in all.
+    """
+
+    rules: Sequence[RuleSource] = ()
+    paper: bool = False
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    free: Sequence[str] = ()
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    seed: int = 0
+    optimizer: str = "default"
+    jobs: int | None = None
+    executor: Executor | None = None
+    checkpoint: str | PathLike[str] | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        self.rules, self.free = as_list(self.rules), as_list(self.free)
+        self.fixed = {name: float(value) for name, value in self.fixed.items()}
+        self.bounds = {name: (float(a), float(b)) for name, (a, b) in self.bounds.items()}
+        self.seed, self.paper = check_seed(self.seed), bool(self.paper)
+        self.optimizer = look_up(self.optimizer, OPTIMIZERS, "optimizer")
+        if self.optimizer == "sade":
+            import_pygmo()
+
+    def catalogue(self, task: Task, data: Dataset | None = None) -> Catalogue:
+        catalogue = Catalogue(
+            task,
+            gather(self.rules),
+            list(dict.fromkeys(n for s in data or () for n in s.columns)),
+            self.paper,
+        )
+        return catalogue.with_settings(self.fixed, self.free, self.bounds)
+
+    def runner(self) -> AbstractContextManager[Runner]:
+        return open_runner(self.jobs, self.executor, self.checkpoint, self.progress)
+
+    def provenance(
+        self, command: str, catalogue: Catalogue, data: Dataset | None
+    ) -> dict[str, Any]:
+        """Return what `run.json` says of any run."""
+        subjects = data.summary.set_index("subject").to_dict("index") if data else {}
+        for subject in data or ():
+            subjects[subject.name]["checksum"] = subject.digest
+        recorded = [f.name for f in fields(self) if f.name not in _UNRECORDED]
+        return {
+            "package_version": __version__,
+            "command": command,
+            "task": catalogue.task.name,
+            "seed": self.seed,
+            "options": {name: getattr(self, name) for name in recorded},
+            "rules": [rule.label for rule in catalogue.rules],
+            "thresholds": asdict(THRESHOLDS),
+            "reward_unit": data.subjects[0].reward_unit if data else 1.0,
+            "inputs": data.inputs if data else {},
+            "simulated": data.simulated if data else True,
+            "subjects": subjects,
+            "skipped": data.skipped if data else {},
+            "notes": list(data.notes) if data else [],
+        }
+
+    def code(self, task: Task) -> dict[str, str]:
+        """Return the user's own code, by file name, to be kept with the results."""
+        code = {}
+        sources = list(self.rules)
+        if task.file.rewards and task.file.rewards.function:
+            sources.append(task.source.parent / task.file.rewards.function.rsplit(":", 1)[0])
+        for source in sources:
+            # A class typed at a prompt has no source to keep.
+            with contextlib.suppress(OSError, TypeError):
+                if isinstance(source, type):
+                    code[f"{source.__name__}.py"] = inspect.getsource(source)
+                elif isinstance(source, Feature):
+                    code[f"{source.function.__name__}.py"] = inspect.getsource(source.function)
+                else:
+                    code[Path(source).name] = Path(source).read_text("utf-8", errors="replace")
+        return code
+
+
+@dataclass(kw_only=True)
+class StudyOptions(Options):
+    """`Options`, and what is done with the fits.
+
+    Parameters
+    ----------
+    holdout
+        The share of each subject's sessions, the last ones, to keep out of the fit and predict.
+    quick
+        Fit the plain candidates alone: no background, no second learner and no null.
+    intervals
+        Models whose parameters get intervals, besides each subject's best; or "all".
+    window
+        How many routes, from the first, go into the patterns and heat maps.
+    group, strata
+        A column by which to compare subjects, and columns within which labels are permuted.
+    """
+
+    holdout: float | None = None
+    quick: bool = False
+    intervals: Sequence[str] = ()
+    window: int = 400
+    group: str | None = None
+    strata: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.intervals, self.strata = as_list(self.intervals), as_list(self.strata)
+        if self.holdout is not None and not 0 < self.holdout < 1:
+            raise CogmazeError(f"The held-out share must lie between 0 and 1, not {self.holdout}.")
+        if self.window < 2:
+            raise CogmazeError(f"The window must hold 2 routes or more, not {self.window}.")
+        if self.strata and not self.group:
+            raise CogmazeError("Strata are for comparing groups. Name the group's column too.")
+
+
+def as_list(given: Any) -> list[Any]:
+    """Take one name, path or class as a list of one, and None as an empty list."""
+    return [given] if isinstance(given, str | PathLike | type | Feature) else list(given or ())
+
+
+def check_seed(seed: int) -> int:
+    if seed < 0:
+        raise CogmazeError(f"The seed must be 0 or more, not {seed}.")
+    return int(seed)
+
+
+def check_dataset(data: Dataset) -> None:
+    if not isinstance(data, Dataset):
+        raise CogmazeError("Read the table first: data = cogmaze.read_visits(table, task).")

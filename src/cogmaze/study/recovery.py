@@ -1,0 +1,29 @@
+"""What a recovery says about each model."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from cogmaze.study.thresholds import THRESHOLDS
+
+
+def summarise_recovery(
+    confusion: pd.DataFrame, learners: Mapping[str, str], simulations: int
+) -> pd.DataFrame:
+    """Return a row for each model. `learners` has each one's rule and terms, by its name."""
+    rows = []
+    for model, learner in learners.items():
+        shares = confusion[confusion["simulated"] == model].set_index("fitted")["probability"]
+        others = shares.drop(model)
+        rows.append(
+            {
+                "model": model,
+                "learner": learner,
+                "share": shares[model],
+                "well_recovered": bool(shares[model] >= THRESHOLDS.well_recovered),
+                "taken_for": others.idxmax() if others.any() else "",
+                "taken_for_share": others.max() if others.any() else 0.0,
+                "enough_simulations": simulations >= THRESHOLDS.enough_simulations,
+            }
+        )
+    return pd.DataFrame(rows)

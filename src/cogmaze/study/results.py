@@ -1,0 +1,177 @@
+"""What `fit`, `search` and `recover` return."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cogmaze.data.subject import Dataset, Subject
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.rules.library import RuleSource, gather
+from cogmaze.study import folder as files
+from cogmaze.study.schema import TABLES
+from cogmaze.task.task import Task
+
+Renderer = Callable[[Sequence["Outcome"]], dict[str, str]]
+"""From outcomes to the text of each file of their report, by its name."""
+
+
+def _table(name: str, doc: str) -> Any:
+    return property(lambda self: self.table(name), doc=doc)
+
+
+@dataclass(eq=False, repr=False)
+class Outcome:
+    """Tables, and all that is known of how they were made.
+
+    Attributes
+    ----------
+    run
+        Options, seed, input checksums, counts, notes and failures: the contents of `run.json`.
+    tables
+        Every table, by the name of its file.
+    code
+        The text of the user's own rules and reward function, by file name.
+    render
+        Makes the report that `save` writes.
+    """
+
+    task: Task
+    run: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    code: dict[str, str]
+    render: Renderer
+
+    def __post_init__(self) -> None:
+        self.tables = {n: t.reset_index(drop=True) for n, t in self.tables.items() if len(t)}
+        self._rows: dict[str, dict[Any, Any]] = {}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} in {self.task.name}: {', '.join(self.tables)}>"
+
+    def table(self, name: str, subject: str | None = None) -> pd.DataFrame:
+        """Return a table, or one subject's rows of it. A table that was not made is empty."""
+        table = self.tables.get(look_up(name, TABLES, "table"), pd.DataFrame())
+        if subject is None or table.empty:
+            return table
+        if name not in self._rows:
+            self._rows[name] = table.groupby("subject").indices
+        return table.iloc[self._rows[name].get(subject, [])]
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write tables, figures and `report.html` to a folder, whole or not at all."""
+        files.check_destination(Path(folder), overwrite)
+        contents = files.Contents(self.task, self.run, self.tables, self.code, self._records)
+        return files.save(contents, self.render([self]), Path(folder), overwrite)
+
+    @property
+    def _records(self) -> tuple[Subject, ...]:
+        return ()
+
+
+@dataclass(eq=False, repr=False)
+class Results(Outcome):
+    """The fits of a set of subjects, and all that was made of them."""
+
+    data: Dataset
+    rules: tuple[RuleSource, ...] = ()
+
+    findings = _table("findings", "A row for each subject: its model, and five judgements.")
+    fits = _table("fits", "A row for each subject and model.")
+    parameters = _table("parameters", "Estimates, with intervals for the best model's.")
+    baselines = _table("baselines", "Models that learn nothing.")
+    families = _table("families", "The support and weight of each rule and representation.")
+    robustness = _table("robustness", "The winner under other assumptions.")
+    places = _table(
+        "places", "After an exhaustive search, the weight of deciding at each approach."
+    )
+    routes = _table("routes", "Each scored route under its subject's best model.")
+    patterns = _table("patterns", "Each subject's longest recurring pattern.")
+    regression = _table("regression", "Duration on entropy.")
+    predictive = _table("predictive", "The best model run freely, beside the animal.")
+    population = _table("population", "How common each model is among the subjects.")
+    group_tests = _table("group_tests", "Differences between groups.")
+
+    @property
+    def _records(self) -> tuple[Subject, ...]:
+        return self.data.subjects
+
+    @property
+    def best(self) -> pd.DataFrame:
+        """A row for each subject: its best model."""
+        return self.fits[self.fits["best"]].reset_index(drop=True)
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        return list(self.fits["subject"].unique())
+
+    def ranking(self, subject: str) -> pd.DataFrame:
+        """Return a subject's fits, the best first."""
+        fits = self.table("fits", look_up(subject, self.subjects, "fitted subject"))
+        return fits.sort_values("bic", kind="stable")
+
+    def best_model(self, subject: str) -> str:
+        return str(self.ranking(subject)["model"].iloc[0])
+
+    def estimates(self, subject: str, model: str | None = None) -> dict[str, float]:
+        """Return a fitted model's parameters; by default the best model's."""
+        subject, model = self._find(subject, model)
+        rows = self.table("parameters", subject).query("model == @model")
+        return dict(zip(rows["parameter"], rows["estimate"], strict=True))
+
+    def by_route(self, subject: str, model: str | None = None) -> pd.DataFrame:
+        """Return each scored route's probability and entropy under any fitted model."""
+        return self._timecourse(subject, model).routes
+
+    def by_choice(self, subject: str, model: str | None = None) -> pd.DataFrame:
+        """Return each choice's probability, values and prediction error under any fitted model."""
+        return self._timecourse(subject, model).choices
+
+    def _find(self, subject: str, model: str | None) -> tuple[str, str]:
+        fits = self.ranking(subject)
+        model = look_up(model, fits["model"], "fitted model") if model else fits["model"].iloc[0]
+        return fits["subject"].iloc[0], str(model)
+
+    def _timecourse(self, subject: str, model: str | None) -> Any:
+        from cogmaze.analysis.timecourse import Timecourse
+        from cogmaze.models.catalogue import Catalogue
+
+        subject, model = self._find(subject, model)
+        record, values = self.data[subject], self.estimates(subject, model)
+        catalogue = Catalogue(self.task, gather(self.rules), list(record.columns), paper=True)
+        fitted, fit = catalogue.model(model), self.ranking(subject).set_index("model").loc[model]
+        likelihood = fitted.likelihood(record)
+        again = likelihood.by_route(likelihood.row(values))[0, : fit["n_routes"]].sum()
+        if not (
+            values.keys() >= fitted.parameters.keys()
+            and math.isclose(again, fit["log_likelihood"], abs_tol=1e-6)
+        ):
+            raise CogmazeError(
+                f"A rule or feature of {model} has changed since these results were made. Use the "
+                "copy in their folder `code`, or fit again."
+            )
+        return Timecourse(fitted, values, record)
+
+
+class Recovery(Outcome):
+    """How well models and parameters were recovered from simulated subjects."""
+
+    confusion = _table("confusion", "P(fitted | simulated).")
+    inversion = _table("inversion", "P(simulated | fitted), all models being equally common.")
+    parameter_recovery = _table("parameter_recovery", "True against estimated parameters.")
+
+    @property
+    def subject(self) -> str | None:
+        """The real subject that was copied, or None for a planned experiment."""
+        return next(iter(self.run["subjects"]), None)
+
+    @property
+    def recovered(self) -> pd.Series:
+        """For each model, the share of its simulations in which it won."""
+        shares = self.table("recovered").set_index("model")["share"]
+        return shares.rename("probability").rename_axis("simulated")

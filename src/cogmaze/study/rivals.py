@@ -1,0 +1,108 @@
+"""How a winner stands against other maps, other rules and models that ignore reward."""
+
+from collections.abc import Callable, Hashable, Iterator
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.inference.comparison import TIE
+from cogmaze.inference.fitting import Fit, lowest_bic
+from cogmaze.models.model import Model
+from cogmaze.study.contest import Contest
+from cogmaze.study.thresholds import THRESHOLDS
+
+AS_FITTED, WITH_BACKGROUND, BY_AIC = "as fitted", "with a background", "AIC"
+
+
+def _map_of(winner: Model) -> Callable[[Fit[Model]], Hashable]:
+    """A model with no rule has places of decision, but no view to call its own."""
+    return attrgetter("model.representation" + ("" if winner.rule.parameters() else ".places"))
+
+
+def _rule_of(fit: Fit[Model]) -> Hashable:
+    return fit.model.rule
+
+
+def check_robustness(contest: Contest) -> Iterator[dict[str, Any]]:
+    """Yield the best model as fitted, among those set aside too, and by AIC."""
+    winner, map_of = contest.winner, _map_of(contest.winner.model)
+    variants = {
+        AS_FITTED: contest.listed,
+        WITH_BACKGROUND: contest.aside and contest.every,
+        BY_AIC: contest.listed,
+    }
+    for variant, fits in variants.items():
+        if not fits:
+            continue
+        scores = {fit: fit.aic if variant == BY_AIC else fit.bic for fit in fits}
+        lowest = min(scores.values())
+        # A tie is no change.
+        best = max(
+            (fit for fit in fits if scores[fit] <= lowest + TIE),
+            key=lambda fit: (map_of(fit) == map_of(winner), _rule_of(fit) == _rule_of(winner)),
+        )
+        others = [fit for fit in fits if fit is not best]
+        other_maps = [fit for fit in others if map_of(fit) != map_of(best)]
+        yield {
+            "variant": variant,
+            "best_model": best.model.name,
+            "margin": max(min(map(scores.__getitem__, others), default=np.nan) - lowest, 0),
+            "map_margin": max(min(map(scores.__getitem__, other_maps), default=np.nan) - lowest, 0),
+            "rule_changed": _rule_of(best) != _rule_of(winner),
+            "map_changed": map_of(best) != map_of(winner),
+        }
+
+
+def judge_rivals(contest: Contest, support: pd.Series) -> dict[str, Any]:
+    """Say whether the map and the rule are settled. `support` is that of each listed fit."""
+    winner, found = contest.winner, {}
+    kinds = {"map": _map_of(winner.model)} | (
+        {"rule": _rule_of} if winner.model.rule.parameters() else {}
+    )
+    for kind, family in kinds.items():
+        if not (others := [fit for fit in contest.every if family(fit) != family(winner)]):
+            continue
+        rival = lowest_bic(others)
+        # With no other candidate of this kind, nothing was compared.
+        if all(family(fit) == family(winner) for fit in contest.listed):
+            continue
+        margin = min(fit.bic for fit in contest.every if family(fit) == family(winner)) - rival.bic
+        shares: dict[Hashable, float] = {}
+        for fit, share in zip(contest.listed, support, strict=True):
+            shares[family(fit)] = shares.get(family(fit), 0) + share
+        own, most = shares.pop(family(winner)), max(shares.values())
+        found |= {
+            f"{kind}_settled": bool(
+                -margin >= THRESHOLDS.settled_margin and not own < THRESHOLDS.firm_support
+            ),
+            f"{kind}_rival": rival.model.name,
+            f"{kind}_margin": -margin,
+            f"{kind}_support": own,
+            f"{kind}_rival_support": most,
+        }
+    return found
+
+
+def judge_reward(contest: Contest, baselines: pd.DataFrame) -> dict[str, Any]:
+    """Say whether reward explains choices beyond habit.
+
+    The best model that sees rewards must beat the best that does not, and a learner must also
+    pay its way on top of that null: or it may only be a cheap way to write down a preference.
+    """
+    if contest.nested_gain is None:
+        return {}
+    learner = lowest_bic(fit for fit in contest.every if fit.model.sees_rewards)
+    blind = {fit.model.name: fit.bic for fit in contest.every if not fit.model.sees_rewards}
+    blind |= dict(zip(baselines["model"], baselines["bic"], strict=True))
+    null = min(blind, key=blind.__getitem__)
+    gain = blind[null] - learner.bic
+    return {
+        "reward_matters": bool(min(gain, contest.nested_gain) > THRESHOLDS.reward_margin),
+        "null_model": null,
+        "null_bic": blind[null],
+        "reward_model": learner.model.name,
+        "reward_margin": gain,
+        "reward_margin_on_null": contest.nested_gain,
+    }

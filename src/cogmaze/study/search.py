@@ -1,0 +1,194 @@
+"""Searching over maps, memories and terms."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations, compress, product
+from typing import Any
+
+import numpy as np
+
+from cogmaze.data.subject import Subject
+from cogmaze.inference.comparison import TIE, weights
+from cogmaze.inference.fitting import Fit, Fitter, Request, lowest_bic
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.model import Model
+from cogmaze.models.parts import Part
+from cogmaze.task.maze import Approach
+from cogmaze.task.representation import Representation, represent, simplest_equivalent
+from cogmaze.task.views import View
+
+SEARCHED_TERMS = ("temperature", "bias", "habit", "forget")
+RANDOM_STARTS = 2
+MAX_SHARED_WINNERS = 24
+
+Climber = tuple[Subject, Fit[Model]]
+
+
+@dataclass(frozen=True)
+class Space:
+    """The models to be searched. Equivalent representations go by one name in it."""
+
+    catalogue: Catalogue
+    memories: tuple[int, ...]
+    max_maps: int
+
+    @property
+    def approaches(self) -> tuple[Approach, ...]:
+        return self.catalogue.task.maze.approaches
+
+    @property
+    def is_exhaustive(self) -> bool:
+        return 2 ** len(self.approaches) <= self.max_maps
+
+    @cached_property
+    def views(self) -> list[View]:
+        cues = (False, True) if self.catalogue.task.cues else (False,)
+        return [self.catalogue.state_view(*each) for each in product(self.memories, cues)]
+
+    @cached_property
+    def terms(self) -> list[Part]:
+        return list(map(self.catalogue.part, SEARCHED_TERMS))
+
+    def representation(self, places: Iterable[Approach], view: View) -> Representation:
+        task, places = self.catalogue.task, frozenset(places)
+        simplest = simplest_equivalent(task, places, view)
+        return represent(task, places, simplest if simplest in self.views else view)
+
+    @cached_property
+    def representations(self) -> list[Representation]:
+        sizes = range(len(self.approaches) + 1)
+        maps = [places for size in sizes for places in combinations(self.approaches, size)]
+        return [self.representation(places, view) for view in self.views for places in maps]
+
+    def starts(self, seed: int) -> list[Model]:
+        """Return every plain model if that is affordable, or else where local searches begin."""
+        if self.is_exhaustive:
+            representations = self.representations
+        else:
+            coins = np.random.default_rng(seed).random((RANDOM_STARTS, len(self.approaches))) < 0.5
+            maps: list[Iterable[Approach]] = [*self.catalogue.task.maps.values()]
+            maps += [list(compress(self.approaches, row)) for row in coins]
+            representations = [self.representation(m, view) for view in self.views for m in maps]
+        rules = self.catalogue.rules
+        return [self.catalogue.build(each, rule) for each in representations for rule in rules]
+
+    def fullest(self) -> list[Model]:
+        """Return each rule with every term, on the task's maps."""
+        maps, rules = self.catalogue.representations(), self.catalogue.rules
+        return [self.catalogue.build(each, rule, *self.terms) for each in maps for rule in rules]
+
+    def nearby_maps(self, model: Model) -> Iterator[Model]:
+        """Yield the models with one place of decision more or fewer."""
+        now = model.representation
+        for approach in self.approaches:
+            moved = self.representation(now.places ^ {approach}, now.view)
+            yield replace(model, representation=moved)
+
+    def nearby_terms(self, model: Model) -> Iterator[Model]:
+        """Yield the models with one term more or fewer."""
+        for term in self.terms:
+            yield replace(
+                model, terms=tuple(t for t in self.terms if (t in model.terms) != (t == term))
+            )
+
+    def nearby(self, model: Model) -> Iterator[Model]:
+        yield from self.nearby_terms(model)
+        yield from self.nearby_maps(model)
+        for view in self.views:
+            moved = self.representation(model.representation.places, view)
+            yield replace(model, representation=moved)
+
+
+def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
+    starts = space.starts(fitter.seed)
+    fitter.fit("Searching maps", (Request(s, model) for s in subjects for model in starts))
+    if not space.is_exhaustive:
+        climbers = [(subject, fit) for subject in subjects for fit in fitter.fits(subject)]
+        _descend(fitter, "Searching maps", climbers, space.nearby_maps)
+
+
+def search_terms(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
+    """Add and drop terms stepwise, from each rule's best plain model, and revisit the map."""
+    stage = "Searching terms"
+    plain = [
+        (subject, lowest_bic(found))
+        for subject in subjects
+        for rule in space.catalogue.rules
+        if (found := [fit for fit in fitter.fits(subject) if fit.model.rule == rule])
+    ]
+    # Terms can mask one another, so the steps also go down from having them all.
+    full = [Request(s, replace(fit.model, terms=tuple(space.terms)), fit) for s, fit in plain]
+    fitter.fit(stage, full)
+    climbers = plain + [(s, fit) for s, model, _ in full for fit in fitter.fits(s, [model])]
+    _descend(fitter, stage, climbers, space.nearby_terms)
+
+    settled: list[Climber] = []
+    while (leaders := [(s, lowest_bic(f)) for s in subjects if (f := fitter.fits(s))]) != settled:
+        if space.is_exhaustive:
+            sweep = [
+                Request(subject, replace(fit.model, representation=each), fit)
+                for subject, fit in leaders
+                for each in space.representations
+            ]
+            fitter.fit("Searching maps, with terms", sweep)
+        _descend(fitter, stage, leaders, space.nearby)
+        settled = leaders
+
+
+def share_winners(
+    fitter: Fitter[Model], fits: Mapping[Subject, list[Fit[Model]]], wanted: list[Model]
+) -> None:
+    """Fit the commonest winners, and any `wanted` models, to every subject.
+
+    Each subject's search goes its own way, and subjects can be compared only on shared models.
+    """
+    winners = Counter(lowest_bic(found).model for found in fits.values())
+    models = [model for model, _ in winners.most_common(MAX_SHARED_WINNERS)] + wanted
+    fitter.fit("Sharing winners", (Request(s, model) for s in fits for model in models))
+
+
+def _descend(
+    fitter: Fitter[Model],
+    stage: str,
+    climbers: list[Climber],
+    nearby: Callable[[Model], Iterable[Model]],
+) -> None:
+    """Move each climber to its best neighbour for as long as that lowers the BIC."""
+    while climbers:
+        around = [[fit.model, *nearby(fit.model)] for _, fit in climbers]
+        requests = (
+            Request(subject, model, fit if model.terms else None)
+            for (subject, fit), models in zip(climbers, around, strict=True)
+            for model in models
+        )
+        fitter.fit(stage, requests)
+        moves = [
+            (subject, best)
+            for (subject, fit), models in zip(climbers, around, strict=True)
+            if (best := lowest_bic(fitter.fits(subject, models))).bic < fit.bic - TIE
+        ]
+        climbers = list(dict.fromkeys(moves))
+
+
+def weigh_places(
+    space: Space, subject: Subject, fits: list[Fit[Model]]
+) -> Iterator[dict[str, Any]]:
+    """Yield the summed weight of the maps that decide at each approach.
+
+    First over all plain models; then, if the winner has terms, over the models that share them.
+    """
+    winner = lowest_bic(fits).model
+    sets = {"none": [fit for fit in fits if not fit.model.terms]}
+    if winner.terms:
+        sets[winner.term_names] = [f for f in fits if f.model.learner == winner.learner]
+    for (terms, found), approach in product(sets.items(), space.approaches):
+        decides = [approach in fit.model.representation.places for fit in found]
+        weight = weights(found)[decides].sum()
+        yield {
+            "subject": subject.name,
+            "terms": terms,
+            "approach": ">".join(approach),
+            "weight": weight,
+        }

@@ -1,0 +1,192 @@
+"""Choosing one subject's background, second learner and reward-blind null, by BIC."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit, Optimiser, fit_model
+from cogmaze.inference.optimise import maximise, refine
+from cogmaze.models.model import Model
+from cogmaze.models.parts import Learner
+from cogmaze.parameters import Values
+from cogmaze.study.background import Extras
+
+MIN_GAIN = 0.5
+"""In BIC. Less is within the error of a quick fit."""
+TRIAL_STEPS, TRIAL_SLACK = 4, 6
+"""A part is tried for a few steps, and fitted if it then comes this near to paying, in BIC."""
+WORTH_A_LOOK = 20
+"""A map this near in deviance gets its own background; a model this near in BIC, a thorough fit."""
+MAX_POLISHED = 3
+MAX_ROUNDS = 4
+MAX_LEVELS, ROUTES_A_LEVEL = 150, 20
+"""A bias with more levels than the record could pay for is not tried."""
+
+
+def assemble(core: Model, extras: Extras, chosen: Iterable[int]) -> Model:
+    return core.adding(extras.parts[i] for i in sorted(chosen))
+
+
+def choose_models(
+    subject: Subject, cores: tuple[Model, ...], known: tuple[Any, ...], extras: Extras, seed: int
+) -> dict[str, Any]:
+    """Return the fits worth reporting, and the BIC that a learner gains on top of the null.
+
+    `cores` are the candidates and the bare maps; `known` has the outcome of any that is fitted.
+    """
+    selector = _Selector(subject, cores, extras, seed)
+    bare = list(map(selector.start, range(len(cores)), known))
+    learners, blind = (
+        [each.core for each in bare if each.fit.model.sees_rewards == sees]
+        for sees in (True, False)
+    )
+    null = selector.climb(_best(bare[i] for i in blind), blind)
+    reported, nested_gain = [*bare], None
+    if learners:
+        on_null = selector.carry_over(null, learners)
+        leader = selector.climb(_best([*on_null, *(bare[i] for i in learners)]), learners)
+        reported += selector.carry_over(leader, learners)
+        if (double := selector.add_learner(leader)) is not leader:
+            leader = selector.climb(double, learners)
+        # The null may have any background that the learner has found.
+        null = selector.climb(_best([null, *selector.carry_over(leader, blind)]), blind)
+        on_null = selector.carry_over(null, learners)
+        reported += [
+            *selector.carry_over(leader, learners),
+            *selector.best_by_map(learners),
+            _best(on_null),
+        ]
+        selector.polish(each for each in reported if each.core in learners)
+        selector.polish([null])
+        nested_gain = null.fit.bic - _best(on_null).fit.bic
+    reported += selector.carry_over(null, blind)
+    fits = [(each.core, sorted(each.extras), each.fit.outcome) for each in dict.fromkeys(reported)]
+    return {"fits": fits, "nested_gain": nested_gain}
+
+
+@dataclass(eq=False)
+class _Entry:
+    """A core with some extras, by their numbers, and its best fit so far."""
+
+    core: int
+    extras: frozenset[int]
+    fit: Fit[Model]
+
+
+def _best(entries: Iterable[_Entry]) -> _Entry:
+    return min(entries, key=lambda entry: entry.fit.bic)
+
+
+class _Selector:
+    def __init__(self, subject: Subject, cores: Sequence[Model], extras: Extras, seed: int) -> None:
+        self.subject, self.cores, self.extras, self.seed = subject, cores, extras, seed
+        self.second = frozenset(range(len(extras.learners)))
+        self._entries: dict[Hashable, _Entry] = {}
+        self._tried: set[tuple[int, frozenset[int]]] = set()
+
+    def start(self, core: int, outcome: dict[str, Any] | None) -> _Entry:
+        model = self.cores[core]
+        fit = Fit(model, **outcome) if outcome else self._fit(model, maximise, {})
+        return self._entries.setdefault(model.behaviour, _Entry(core, frozenset(), fit))
+
+    def climb(self, start: _Entry, cores: list[int]) -> _Entry:
+        """Settle the background and the core in turn, and give the nearest other map its chance."""
+        best, visited = start, set()
+        for _ in range(MAX_ROUNDS):
+            visited.add(start.fit.model.agent.places)
+            best = _best([best, self._step_through(start)])
+            start = _best(self.carry_over(best, cores))
+            if start.fit.bic < best.fit.bic - MIN_GAIN:
+                best = start
+                continue
+            rivals = [e for e in self.best_by_map(cores) if e.fit.model.agent.places not in visited]
+            if (
+                not rivals
+                or (start := _best(rivals)).fit.log_likelihood
+                < best.fit.log_likelihood - WORTH_A_LOOK / 2
+            ):
+                break
+        return best
+
+    def add_learner(self, entry: _Entry) -> _Entry:
+        return _best([entry, *(self._try(entry, i) for i in sorted(self.second))])
+
+    def carry_over(self, entry: _Entry, cores: list[int]) -> list[_Entry]:
+        """Fit each of these cores with an entry's extras, less a learner that it cannot have."""
+        own = self.cores[entry.core].parameters
+        hint = {name: value for name, value in entry.fit.values.items() if name not in own}
+        return [
+            self._enter(
+                core,
+                entry.extras if self._may_have(core, entry.extras) else entry.extras - self.second,
+                hint,
+            )
+            for core in cores
+        ]
+
+    def best_by_map(self, cores: list[int]) -> list[_Entry]:
+        found: dict[Hashable, _Entry] = {}
+        for entry in sorted(self._entries.values(), key=lambda entry: entry.fit.bic):
+            if entry.core in cores:
+                found.setdefault(entry.fit.model.agent.places, entry)
+        return list(found.values())
+
+    def polish(self, entries: Iterable[_Entry]) -> None:
+        """Fit the leading few thoroughly."""
+        ranked = sorted(dict.fromkeys(entries), key=lambda entry: entry.fit.bic)
+        for entry in ranked[:MAX_POLISHED]:
+            if entry.extras and entry.fit.bic < ranked[0].fit.bic + WORTH_A_LOOK:
+                entry.fit = self._fit(entry.fit.model, maximise, entry.fit.values)
+
+    def _step_through(self, entry: _Entry) -> _Entry:
+        """Add or drop each part in turn, until a whole round changes nothing."""
+        numbers = [i for i in range(len(self.extras.parts)) if i not in self.second - entry.extras]
+        turn = unchanged = 0
+        while unchanged < len(numbers):
+            before, entry = entry, self._try(entry, numbers[turn % len(numbers)])
+            turn, unchanged = turn + 1, unchanged + 1 if entry is before else 1
+        return entry
+
+    def _try(self, entry: _Entry, part: int) -> _Entry:
+        """Return an entry with a part added or dropped, if that pays. A few steps mostly tell."""
+        core, extras, target = entry.core, entry.extras ^ {part}, entry.fit.bic - MIN_GAIN
+        if (core, extras) in self._tried or not self._may_have(core, extras):
+            return entry
+        model, hint = assemble(self.cores[core], self.extras, extras), entry.fit.values
+        if model.behaviour not in self._entries:
+            self._tried.add((core, extras))
+            n_added = model.count_parameters(self.subject) - len(hint)
+            if n_added > min(max(self.subject.n_routes / ROUTES_A_LEVEL, 12), MAX_LEVELS):
+                return entry
+            trial = self._fit(model, partial(refine, n_steps=TRIAL_STEPS), hint)
+            if trial.bic > target + TRIAL_SLACK:
+                return entry
+            self._tried.remove((core, extras))
+            hint = trial.values
+        moved = self._enter(core, extras, hint)
+        return moved if moved.fit.bic < target else entry
+
+    def _may_have(self, core: int, extras: frozenset[int]) -> bool:
+        """Say whether a null stays blind, and a part has a number just when it needs one."""
+        model = self.cores[core]
+        if extras & self.second and not model.sees_rewards:
+            return False
+        view, own = model.representation.view, (model.rule, *model.terms)
+        seen = {(part.rule, part.view(view)) for part in own if isinstance(part, Learner)}
+        for part in (self.extras.parts[i] for i in sorted(extras)):
+            if isinstance(part, Learner):
+                if bool(part.number) != ((part.rule, part.view(view)) in seen):
+                    return False
+                seen.add((part.rule, part.view(view)))
+        return True
+
+    def _enter(self, core: int, extras: frozenset[int], hint: Values) -> _Entry:
+        model = assemble(self.cores[core], self.extras, extras)
+        if model.behaviour not in self._entries:
+            self._entries[model.behaviour] = _Entry(core, extras, self._fit(model, refine, hint))
+        return self._entries[model.behaviour]
+
+    def _fit(self, model: Model, optimiser: Optimiser, hint: Values) -> Fit[Model]:
+        return fit_model(model, self.subject, optimiser, self.seed, hint)

@@ -1,0 +1,117 @@
+"""Every analysis and finding of each subject, as tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis import predictive
+from cogmaze.analysis.behaviour import measure_behaviour
+from cogmaze.analysis.patterns import longest_pattern
+from cogmaze.analysis.predictive import LATE, SUCCESS, Curves
+from cogmaze.analysis.regression import regress_duration_on_entropy
+from cogmaze.analysis.timecourse import Timecourse
+from cogmaze.data.subject import Subject
+from cogmaze.engine.experiment import Experiment
+from cogmaze.errors import CogmazeError
+from cogmaze.inference.fitting import Fit
+from cogmaze.inference.jobs import Runner
+from cogmaze.models.model import Model
+from cogmaze.study.contest import Contest
+from cogmaze.study.doubts import raise_doubts
+from cogmaze.study.free_runs import Yardstick, own_experiment, run_freely
+from cogmaze.study.rivals import check_robustness, judge_reward, judge_rivals
+from cogmaze.study.schema import findings_table
+from cogmaze.study.thresholds import THRESHOLDS
+
+Rows = pd.DataFrame | list[dict[str, Any]]
+
+
+def analyse_subjects(
+    runner: Runner,
+    contests: Mapping[Subject, Contest],
+    fits: pd.DataFrame,
+    baselines: pd.DataFrame,
+    window: int,
+    seed: int,
+) -> dict[str, pd.DataFrame]:
+    """Return the tables that have rows for each subject. `contests` is by whole records."""
+    experiments: dict[Subject, Experiment] = {}
+    findings: dict[Subject, dict[str, Any]] = {s: {"subject": s.name} for s in contests}
+    for subject, contest in contests.items():
+        try:
+            experiments[subject] = own_experiment(contest.winner.model.task, subject)
+        except CogmazeError as error:
+            findings[subject]["not_simulated"] = str(error)
+    simulated = run_freely(runner, contests, experiments, seed)
+
+    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    fits_of, baselines_of = (dict(list(table.groupby("subject"))) for table in (fits, baselines))
+    for n_done, (subject, contest) in enumerate(contests.items(), 1):
+        found, own_fits, own_baselines = (
+            findings[subject],
+            fits_of[subject.name],
+            baselines_of[subject.name],
+        )
+        n_sessions = np.count_nonzero(subject.routes_per_session[: len(contest.winner.by_session)])
+        found |= raise_doubts(own_fits, own_baselines, n_sessions)
+        found |= judge_rivals(contest, own_fits["support"]) | judge_reward(contest, own_baselines)
+        yardstick = Yardstick(experiments[subject], subject) if subject in experiments else None
+        for name, rows in _analyse(subject, contest, yardstick, simulated[subject], found, window):
+            table = pd.DataFrame(rows).drop(columns="subject", errors="ignore")
+            table.insert(0, "subject", subject.name)
+            parts[name].append(table)
+        if runner.progress:
+            runner.progress("Analysing", n_done, len(contests))
+    tables = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
+    return {"findings": findings_table(findings.values())} | tables
+
+
+def _analyse(
+    subject: Subject,
+    contest: Contest,
+    yardstick: Yardstick | None,
+    runs: dict[Fit[Model], Curves],
+    findings: dict[str, Any],
+    window: int,
+) -> Iterator[tuple[str, Rows]]:
+    """Yield the subject's rows of each table, and add to its `findings`."""
+    best, scored = contest.winner, subject.scored
+    task, course = best.model.task, Timecourse(best.model, best.values, subject)
+    cycle, length = longest_pattern(subject, window)
+    observed = predictive.trace(
+        subject.route[scored], subject.reward[scored], predictive.commonest_routes(subject)
+    )
+    has_times = subject.timing != "none"
+    yield "robustness", list(check_robustness(contest))
+    yield "routes", course.routes
+    yield "patterns", [{"pattern": ", ".join(task.route_names[r] for r in cycle), "length": length}]
+    yield (
+        "regression",
+        [regress_duration_on_entropy(course.routes, has_times, THRESHOLDS.significance)],
+    )
+    yield (
+        "behaviour",
+        [{"measure": m, "value": v} for m, v in measure_behaviour(task, subject).items()],
+    )
+    yield (
+        "curves",
+        predictive.tabulate_curves(task, subject, observed, course.seen.expected, runs.get(best)),
+    )
+    if not yardstick:
+        return
+    findings |= yardstick.judge_improvement(findings.get("reward_matters"))
+    yield "earnings", yardstick.tabulate(observed, runs.get(best))
+    if best in runs:
+        judged, in_shares = yardstick.judge_runs(observed, runs[best])
+        findings |= judged
+        yield "predictive", [{"model": best.model.name} | in_shares]
+    middles = predictive.stage_middles(subject.n_routes)
+    for fit in (fit for fit in contest.listed if fit in runs):
+        success = runs[fit]["simulated"][SUCCESS, :LATE]
+        yield (
+            "candidate_curves",
+            pd.DataFrame({"model": fit.model.name, "route_number": middles, "success": success}),
+        )

@@ -1,0 +1,218 @@
+"""Views: which options a part of a model cannot tell apart. A view is made of features."""
+
+import inspect
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, overload
+
+from cogmaze.checksum import checksum
+from cogmaze.errors import CogmazeError
+from cogmaze.freezing import fingerprint, names_used
+from cogmaze.task.maze import Route
+from cogmaze.task.schema import MAX_MEMORY
+from cogmaze.task.task import Task
+
+Level = Hashable
+
+
+class Action(NamedTuple):
+    """A stretch of a route, from one decision to the next."""
+
+    nodes: Route
+    start: str
+    end: str
+    """Its last node; in a table of trials, the option chosen."""
+
+
+class History:
+    """What has happened so far in this session. The latest of anything comes last.
+
+    Attributes
+    ----------
+    task
+        The task, with its `maze`, `positions` and `mirror`.
+    passed
+        The nodes from the last feeder to where the animal stands.
+    feeders
+        The last feeders visited.
+    routes
+        The names of the last routes; None for an irregular piece. Missed trials are left out.
+    outcomes
+        Whether each of those was rewarded.
+    previous
+        The last `Action`; None at a session's start or after an irregular piece.
+    visited
+        Whether the action in question ends at a node already reached in this episode.
+    columns
+        The cells of the columns that the feature asks for.
+    """
+
+    task: Task
+    passed: Route
+    feeders: tuple[str, ...]
+    routes: tuple[str | None, ...]
+    outcomes: tuple[bool, ...]
+    previous: Action | None
+    visited: bool
+    columns: Mapping[str, str]
+
+    def __init__(self, **known: Any) -> None:
+        vars(self).update(known)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A function of the history and an action. Two are equal when their code and settings are."""
+
+    name: str
+    digest: str = field(repr=False)
+    function: Callable[[History, Action], Level] = field(compare=False, repr=False)
+    memory: int = field(compare=False, repr=False)
+    columns: tuple[str, ...] = field(compare=False, repr=False)
+    reads: frozenset[str] = field(compare=False, repr=False)
+    """The attributes of `History` that its code mentions. Its level is worked out once for each
+    combination of these, and it is shown no others."""
+
+    def __call__(self, history: History, action: Action) -> Level:
+        try:
+            level = self.function(history, action)
+            hash(level)
+        except CogmazeError:
+            raise
+        except Exception as error:
+            source = self.function.__code__.co_filename
+            frames = inspect.getinnerframes(error.__traceback__)  # type: ignore[arg-type]
+            places = [f"{source}, line {f.lineno}: " for f in frames if f.filename == source]
+            raise CogmazeError(
+                f"{''.join(places[-1:])}the feature {self.name} failed on the action "
+                f"{' '.join(action.nodes)}: {error!r}. It must return a word, a number, or a "
+                "tuple of those, early in a session too, when the history is short."
+            ) from error
+        return level
+
+
+@overload
+def feature(function: Callable[[History, Action], Level], /) -> Feature: ...
+@overload
+def feature(
+    *, name: str | None = None, memory: int = MAX_MEMORY, columns: Sequence[str] = ()
+) -> Callable[[Callable[[History, Action], Level]], Feature]: ...
+def feature(
+    function: Any = None,
+    /,
+    *,
+    name: str | None = None,
+    memory: int = MAX_MEMORY,
+    columns: Sequence[str] = (),
+) -> Any:
+    """Make a function of ``(history, action)`` a feature, for use in views.
+
+    Options for which it returns the same share an entry. None means no entry: such an option is
+    worth 0, and nothing is learnt about it. The result must depend on the arguments alone.
+
+    Parameters
+    ----------
+    name
+        Its name in a model's name; by default, the function's.
+    memory
+        How many feeders, routes and outcomes it is shown, from 0 to 5. Fewer is quicker.
+    columns
+        The columns of the data that it reads.
+    """
+    if not 0 <= memory <= MAX_MEMORY:
+        raise CogmazeError(f"Memory must be from 0 to {MAX_MEMORY} feeders, not {memory}.")
+    wanted = (columns,) if isinstance(columns, str) else tuple(columns)
+
+    def declare(function: Any) -> Feature:
+        digest = checksum(memory, wanted, *fingerprint(function, set()))
+        reads = names_used(function) & History.__annotations__.keys()
+        return Feature(name or function.__name__, digest, function, memory, wanted, reads)
+
+    return declare(function) if function else declare
+
+
+@dataclass(frozen=True)
+class View:
+    """Options share an entry when they agree on all the features.
+
+    Attributes
+    ----------
+    cue
+        The task's cue, where that is one more feature.
+    of_states
+        Whether it tells apart states rather than options: the features are shown no movement.
+    """
+
+    features: tuple[Feature, ...]
+    cue: Feature | None = None
+    of_states: bool = False
+
+    @property
+    def name(self) -> str:
+        return "@" + ",".join(each.name for each in self.features) + ":cue" * bool(self.cue)
+
+    @cached_property
+    def all_features(self) -> tuple[Feature, ...]:
+        return (*self.features, *([self.cue] if self.cue else []))
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for each in self.all_features for name in each.columns))
+
+    @cached_property
+    def digest(self) -> str:
+        return checksum(*sorted(each.digest for each in self.all_features), self.of_states)
+
+    def reads(self, attribute: str) -> bool:
+        return any(attribute in each.reads for each in self.all_features)
+
+    def depth(self, attribute: str) -> int:
+        """Return how far back any of its features looks in a sequence of the history."""
+        return max((f.memory for f in self.all_features if attribute in f.reads), default=0)
+
+    @property
+    def memory(self) -> int:
+        """How many feeders it is shown."""
+        return self.depth("feeders")
+
+    @property
+    def sees_rewards(self) -> bool:
+        return self.reads("outcomes")
+
+    def level(self, known: dict[str, Any], action: Action) -> tuple[Level, ...] | None:
+        """Return an option's level on each feature, given the attributes of the history."""
+        if self.of_states:
+            action = Action((action.start,), action.start, action.start)
+        levels = []
+        for each in self.all_features:
+            shown = {name: known[name] for name in each.reads}
+            for name in each.reads & {"feeders", "routes", "outcomes"}:
+                shown[name] = shown[name][max(len(shown[name]) - each.memory, 0) :]
+            levels.append(each(History(**shown), action))
+        return None if any(level is None for level in levels) else tuple(levels)
+
+
+def spell_level(task: Task, levels: tuple[Level, ...]) -> str:
+    """Write a view's level as it stands in a parameter's name."""
+
+    def spell(level: Any) -> str:
+        if isinstance(level, tuple):
+            is_nested = any(isinstance(item, tuple) for item in level)
+            return ("_" if is_nested else "-").join(map(spell, level))
+        if isinstance(level, bool):
+            return "yes" if level else "no"
+        if isinstance(level, float):
+            return repr(level).removesuffix(".0")
+        return task.spell(level) if level in task.maze.index else str(level)
+
+    return ",".join(map(spell, levels))
+
+
+def rank_level(task: Task, level: Any) -> tuple[Any, ...]:
+    """Return a key that sorts levels: no before yes, small before large, nodes as in the maze."""
+    if isinstance(level, tuple):
+        return 3, [rank_level(task, item) for item in level]
+    if isinstance(level, int | float):
+        return 0, level
+    return (1, task.maze.index[level]) if level in task.maze.index else (2, str(level))
