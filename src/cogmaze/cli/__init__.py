@@ -3,14 +3,43 @@
 Commands import what they need when they run, so that `--help` answers at once.
 """
 
+import io
 import sys
+from collections import Counter
+from typing import Any
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from cogmaze.cli import inference, inputs, simulation, task, tracking
 from cogmaze.errors import CogmazeError
 
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        _refuse_repeats(command, rest)
+        return name, command, rest
+
+
+def _refuse_repeats(command: Any, args: list[str]) -> None:
+    """Refuse an option that takes one value and is given two. The parser would keep the last."""
+    if isinstance(command, TyperGroup):
+        if args and args[0] in command.commands:
+            _refuse_repeats(command.commands[args[0]], args[1:])
+        return
+    # Any other mistake is left for the real parse to report.
+    parser = command.make_parser(typer.Context(command, resilient_parsing=True))
+    for option, count in Counter(parser.parse_args(list(args))[2]).items():
+        takes_one = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
+        if takes_one and count > 1:
+            raise CogmazeError(
+                f"{option.opts[0]} is given {count} times, but takes one value. Keep one."
+            )
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Infer an animal's learning rule and mental map from its record in a maze.",
     no_args_is_help=True,
     add_completion=False,
@@ -32,6 +61,10 @@ app.command()(tracking.simulate_tracks)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A name that the console's code page lacks must not cost the user a result.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         app()
     except CogmazeError as error:

@@ -27,7 +27,7 @@ def check(
     from cogmaze.data.visits import inspect_visits
 
     inspection = inspect_visits(data, task, columns=parse_columns(column), time_unit=time_unit)
-    dataset, problems = inspection.dataset, inspection.findings.problems
+    dataset, problems = inspection.dataset, inspection.diagnostics.problems
     for name, headers in inspection.headers.items():
         roles = (role if role == head else f'{role} ("{head}")' for role, head in headers.items())
         typer.echo(f"{name} has the columns {listing(roles)}.")
@@ -61,10 +61,10 @@ def fetch(
 ) -> None:
     """Download the paper's two public rats, and write them as a visit table."""
     from cogmaze.data.paper_rats import CREDIT, fetch_paper_rats
-    from cogmaze.data.writing import refuse_to_replace, save_table
+    from cogmaze.data.writing import claim_table, save_table
 
     look_up(name, ["paper-rats"], "data set")
-    refuse_to_replace(out, overwrite)
+    claim_table(out, overwrite)
     table = fetch_paper_rats(folder)
     save_table(table, out, overwrite=overwrite)
     typer.echo(f"Wrote {len(table):,} visits of rat1 and rat5 to {out}.\n{CREDIT}")

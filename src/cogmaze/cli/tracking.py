@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
+from cogmaze.atomic import new_folder
 from cogmaze.cli.options import Overwrite
 from cogmaze.cli.reading import (
     ColumnOption,
@@ -22,7 +22,8 @@ BodyPartOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The point to follow, if several are tracked.")
 ]
 IndividualOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The animal to follow, if several are tracked.")
+    str | None,
+    typer.Option(metavar="NAME", help="The animal to follow. a,b joins one animal's tracks."),
 ]
 
 
@@ -55,17 +56,15 @@ def visits(
     overwrite: Overwrite = False,
 ) -> None:
     """Turn tracking into a visit table, and show its quality."""
-    from cogmaze.data.files import find_files
+    from cogmaze.data.files import find_files, positions_beside
     from cogmaze.tracking.conversion import claim_outputs
     from cogmaze.tracking.convert import extract_visits
     from cogmaze.tracking.sources import TRACK_FILES
 
-    table, positions, figure = claim_outputs(out, overwrite)
     # The table of an earlier run may lie among the tracks, with its positions beside it.
-    earlier = out.resolve() if positions.exists() else None
+    earlier = out.resolve() if positions_beside(out).exists() else None
     tracks = [file for file in find_files(files, TRACK_FILES) if file.resolve() != earlier]
-    if out.resolve() in {path.resolve() for path in (*files, *tracks, rewards) if path}:
-        raise CogmazeError(f"{out} is one of the inputs. Choose another name for --out.")
+    table, positions, figure = claim_outputs(out, overwrite, [*files, *tracks, rewards, task])
     conversion = extract_visits(
         tracks,
         task,
@@ -106,14 +105,12 @@ def simulate_tracks(
     if out.exists():
         raise CogmazeError(f"{out} already exists. Choose another name.")
     tracks = simulation.simulate_tracks(read_data(data, task), fps=fps, seed=seed)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out.parent, prefix=".") as folder:
-        draft, logs = Path(folder) / "tracks", []
+    logs = []
+    with new_folder(out) as draft:
         for track in tracks:
             # These names go into a file's name, from which a pattern must read them back.
             subject, session = (re.sub(r"[\W_]", "-", n) for n in (track.subject, track.session))
             save_table(track.frames, draft / f"{subject}_day{session}.csv")
             logs.append(track.rewards.assign(subject=subject, session=session))
         save_table(pd.concat(logs), draft / "rewards.csv")
-        draft.rename(out)
     typer.echo(f"Wrote {len(logs)} simulated tracks, and rewards.csv, to {out}.")

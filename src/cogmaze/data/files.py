@@ -8,6 +8,8 @@ from pathlib import Path
 
 from cogmaze.errors import CogmazeError, listing
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".txt", ".parquet", ".nwb", *WORKBOOKS)
 POSITIONS_SUFFIX = ".positions.parquet"
 
 

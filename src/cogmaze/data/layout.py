@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cogmaze.data.cells import SECONDS_IN, Column, fold
-from cogmaze.data.findings import Findings, quote
+from cogmaze.data.diagnostics import Diagnostics, quote
 from cogmaze.data.sheet import Sheet, split_header
 from cogmaze.errors import CogmazeError, listing, look_up
 from cogmaze.task.task import Task
@@ -89,7 +89,7 @@ class Layout:
         return not {key(c.header) for c in sheet.columns}.isdisjoint(map(key, required))
 
     def assign(
-        self, sheet: Sheet, findings: Findings, settled: Iterable[str] = ()
+        self, sheet: Sheet, diagnostics: Diagnostics, settled: Iterable[str] = ()
     ) -> tuple[dict[str, Column], list[Column]]:
         """Return the column of each role that has one, and the columns left over.
 
@@ -113,7 +113,9 @@ class Layout:
                     spare = [column for column in spare if column is not matches[0]]
                     open_roles.remove(role)
                     if search == self._by_synonym:
-                        findings.note(f'The column "{matches[0].header}" is read as {role.name}.')
+                        diagnostics.note(
+                            f'The column "{matches[0].header}" is read as {role.name}.'
+                        )
         problems += filter(None, (self._miss(role, sheet, spare) for role in open_roles))
         if problems:
             raise CogmazeError("\n".join(f"{sheet.name}: {problem}" for problem in problems))

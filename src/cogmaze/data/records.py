@@ -10,7 +10,7 @@ import pandas as pd
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes, fold
 from cogmaze.data.columns import keep_columns
-from cogmaze.data.findings import Findings
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.pieces import Visits, cut_into_pieces, is_feeder
 from cogmaze.data.sessions import order_sessions
 from cogmaze.data.subject import Subject, Timing
@@ -25,7 +25,9 @@ Part = tuple[Table, Codes]
 """A table, and the rows of it that belong to one subject."""
 
 
-def build_subject(task: Task, name: str, parts: Sequence[Part], findings: Findings) -> Subject:
+def build_subject(
+    task: Task, name: str, parts: Sequence[Part], diagnostics: Diagnostics
+) -> Subject:
     """Put a subject's sessions in order, work out its durations and cut it into pieces."""
     table_of = _find_sessions(name, parts)
     try:
@@ -33,9 +35,9 @@ def build_subject(task: Task, name: str, parts: Sequence[Part], findings: Findin
     except CogmazeError as error:
         raise CogmazeError(f'{parts[0][0].origin.name}, subject "{name}": {error}') from None
     if len(parts) == 1 and sessions != tuple(table_of):
-        findings.note("the sessions were not in order, and are sorted by their labels.", name)
+        diagnostics.note("the sessions were not in order, and are sorted by their labels.", name)
     for table, rows in parts:
-        _check_rows(table, rows, findings)
+        _check_rows(table, rows, diagnostics)
 
     visits, contexts = _gather(parts, sessions)
     timing = _find_timing(task, name, parts, visits)
@@ -46,7 +48,7 @@ def build_subject(task: Task, name: str, parts: Sequence[Part], findings: Findin
     subject, edges = cut_into_pieces(task, name, sessions, visits, timing)
     tables = [table_of[session] for session in sessions]
     if timing != "none":
-        _check_durations(task, name, edges, tables, findings)
+        _check_durations(task, name, edges, tables, diagnostics)
     subject = keep_columns(subject, tables)
     return replace(subject, contexts=contexts, attributes=_find_attributes(parts))
 
@@ -73,22 +75,22 @@ def _find_sessions(name: str, parts: Sequence[Part]) -> dict[str, Table]:
     return table_of
 
 
-def _check_rows(table: Table, rows: Codes, findings: Findings) -> None:
+def _check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
     visits, sheet = table.rows[rows], table.origin
-    findings.problem_at(
+    diagnostics.problem_at(
         sheet,
         visits.row[table.reward_in_doubt[rows] & ~visits.opens_session],
         "the reward is missing, though other rows say 0. Write 0 if there was none.",
     )
     clock = np.column_stack([visits.arrival, visits.departure]).ravel()
-    findings.problem_at(
+    diagnostics.problem_at(
         sheet,
         np.repeat(visits.row, 2)[_falls(clock, np.repeat(visits.session, 2))],
         "time runs backwards. Sort the rows by time, or start a new session here.",
     )
     if table.counter is not None:
         role = "trial" if "trial" in table.headers else "visit"
-        findings.problem_at(
+        diagnostics.problem_at(
             sheet,
             visits.row[_falls(table.counter[rows], visits.session)],
             f"the {role} number goes down within a session. Sort the rows, or start a new "
@@ -160,7 +162,7 @@ def _unfold_trials(trials: Visits) -> Visits:
 
 
 def _check_durations(
-    task: Task, name: str, edges: Visits, tables: Sequence[Table], findings: Findings
+    task: Task, name: str, edges: Visits, tables: Sequence[Table], diagnostics: Diagnostics
 ) -> None:
     """Check the edges of scored routes. Elsewhere a duration is never used."""
     place = "choice" if task.file.trials else "node"
@@ -174,16 +176,16 @@ def _check_durations(
                 "the reaction time is missing. Fill it in, write ? for the choice, or do without "
                 f"reaction times: --column {task.file.trials.reaction_time}=."
             )
-        findings.problem_at(sheet, line[np.isnan(duration)], cause)
-        findings.problem_at(sheet, line[duration < 0], "the duration is negative. Mend it.")
+        diagnostics.problem_at(sheet, line[np.isnan(duration)], cause)
+        diagnostics.problem_at(sheet, line[duration < 0], "the duration is negative. Mend it.")
         positive = duration[(duration > 0) & (duration != UNREADABLE)]
         if len(duration) and (duration == 0).all():
-            findings.problem(
+            diagnostics.problem(
                 f'{sheet.name}: every duration of subject "{name}" is 0. Fill them in, or remove '
                 "the column."
             )
         elif not table.unit_is_stated and len(positive) and _looks_like_milliseconds(positive):
-            findings.problem(
+            diagnostics.problem(
                 f"{sheet.name}: the times look like milliseconds, as most steps take over "
                 f"{LONGEST_USUAL_STEP:g}. Pass --time-unit ms, or --time-unit s if they are not."
             )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogmaze.data.findings import Findings
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.subject import Subject
 from cogmaze.errors import listing
 from cogmaze.task.task import Task
@@ -17,24 +17,24 @@ _WRONG_TASK = "Is --task right, and does the log name every junction that tells 
 
 
 def screen(
-    task: Task, subjects: Sequence[Subject], source: str, findings: Findings
+    task: Task, subjects: Sequence[Subject], source: str, diagnostics: Diagnostics
 ) -> tuple[tuple[Subject, ...], dict[str, str]]:
     """Return the subjects that can be fitted, and the reason for each that cannot."""
     skipped = {s.name: reason for s in subjects if (reason := _reason_to_skip(task, s))}
     kept = tuple(subject for subject in subjects if subject.name not in skipped)
     if not kept:
         for name, reason in skipped.items():
-            findings.problem(f'{source}: subject "{name}" cannot be fitted: {reason}')
+            diagnostics.problem(f'{source}: subject "{name}" cannot be fitted: {reason}')
         return kept, skipped
 
     n_pieces, n_routes = sum(len(s.route) for s in kept), sum(s.n_routes for s in kept)
     # In a trial table an irregular piece is a missed trial, which says nothing about the task.
     if not task.file.trials and 2 * n_routes < n_pieces:
-        findings.problem(
+        diagnostics.problem(
             f"{source}: {n_pieces - n_routes:,} of {n_pieces:,} pieces are irregular: they are "
             f'not routes of the task "{task.name}". {_WRONG_TASK}'
         )
-    _take_notes(task, kept, findings)
+    _take_notes(task, kept, diagnostics)
     return kept, skipped
 
 
@@ -64,21 +64,23 @@ def _route_names(task: Task, routes: Sequence[int]) -> str:
     return listing((task.route_names[route] for route in sorted(set(routes))), 4)
 
 
-def _take_notes(task: Task, subjects: Sequence[Subject], findings: Findings) -> None:
+def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostics) -> None:
     is_mixed = len({subject.timing for subject in subjects}) > 1
     for subject in subjects:
         if note := _TIMING_NOTES.get(subject.timing):
-            findings.note(note, subject.name if is_mixed else "")
+            diagnostics.note(note, subject.name if is_mixed else "")
         if 2 * subject.n_routes < len(subject.route):
-            findings.note("most pieces are irregular, and so are not scored.", subject.name)
+            diagnostics.note("most pieces are irregular, and so are not scored.", subject.name)
         if not subject.reward[subject.scored].any():
-            findings.note("no route was rewarded, so there is little to learn from.", subject.name)
+            diagnostics.note(
+                "no route was rewarded, so there is little to learn from.", subject.name
+            )
     if repeats := sum(subject.merged_repeats for subject in subjects):
-        findings.note(f"Rows merged into the one before, at the same node: {repeats:,}.")
+        diagnostics.note(f"Rows merged into the one before, at the same node: {repeats:,}.")
     if filled := sum(subject.filled_junctions for subject in subjects):
-        findings.note(f"Junctions that the log skips, filled in: {filled:,}.")
+        diagnostics.note(f"Junctions that the log skips, filled in: {filled:,}.")
     if unpaid := [route for s in subjects for route in _rewarded_but_unpayable(task, s)]:
-        findings.note(
+        diagnostics.note(
             f"Rewards on routes that the task never pays ({_route_names(task, unpaid)}): "
             f"{len(unpaid):,}. They are used as logged; check for a zone that missed the animal."
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column, fold
-from cogmaze.data.findings import Findings, quote
+from cogmaze.data.diagnostics import Diagnostics, quote
 from cogmaze.data.layout import Layout, ask_about, key, seconds_in_unit
 from cogmaze.data.pieces import LOST, Visits, is_feeder
 from cogmaze.data.sheet import Sheet
@@ -61,14 +61,14 @@ class TableReader:
     task: Task
     layout: Layout
     time_unit: str | None
-    findings: Findings
+    diagnostics: Diagnostics
 
     def read(self, sheet: Sheet, names: Mapping[str, str]) -> Table:
         """Read a sheet. `names` holds the subject and session if its file's name gives them."""
         trials = self.task.file.trials
         place = trials.choice if trials else "node"
         sheet = self._without_totals(sheet)
-        columns, spare = self.layout.assign(sheet, self.findings, settled=names)
+        columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
 
@@ -119,7 +119,7 @@ class TableReader:
         cells = (key(column.cell(-1)) for column in sheet.columns if len(sheet))
         if next(filter(None, cells), "") not in ("total", "totals", "sum"):
             return sheet
-        self.findings.note("the row of totals at the bottom is left out.", sheet.name)
+        self.diagnostics.note("the row of totals at the bottom is left out.", sheet.name)
         return sheet[:-1]
 
     def _read_names(
@@ -130,7 +130,7 @@ class TableReader:
             default = "1" if "session" in names else sheet.stem
             return np.broadcast_to(np.uint8(0), len(sheet)), [names.get(role, default)]
         cause = f"the {role} is blank. Fill it in on every row, or delete the row."
-        self.findings.problem_at(sheet, sheet.lines[columns[role].holds("")], cause)
+        self.diagnostics.problem_at(sheet, sheet.lines[columns[role].holds("")], cause)
         return columns[role].labels(any_case=role != "subject")
 
     def _read_nodes(self, sheet: Sheet, column: Column) -> Codes:
@@ -163,15 +163,17 @@ class TableReader:
                 if word
                 else f"the {column.header} is blank. Fill it in, or delete the row."
             )
-            self.findings.problem_at(sheet, sheet.lines[bad][codes == code], cause)
+            self.diagnostics.problem_at(sheet, sheet.lines[bad][codes == code], cause)
 
     def _read_rewards(self, sheet: Sheet, column: Column, node: Codes) -> tuple[Floats, Bools]:
         """Return the rewards, and which of the missing ones may not mean "nothing"."""
         reward, missing = column.amounts(), column.is_missing
         if missing.all():
-            self.findings.problem(f"{sheet.name}: the column {column.header} is empty. Fill it in.")
+            self.diagnostics.problem(
+                f"{sheet.name}: the column {column.header} is empty. Fill it in."
+            )
         cause = "is not a reward. Write a number such as 0.5, or yes or no."
-        self.findings.bad_cells(sheet, column, np.isnan(reward) & ~missing, cause)
+        self.diagnostics.bad_cells(sheet, column, np.isnan(reward) & ~missing, cause)
         can_pay = node != LOST if self.task.file.trials else is_feeder(node, self.task.maze)
         # Some people mark the rewards alone. Where misses are written as 0, a blank is a gap.
         in_doubt = missing & can_pay & (can_pay & (reward == 0)).any()
@@ -211,9 +213,9 @@ class TableReader:
         if not trials and not {"duration", "time"} & {*columns, *self.layout.chosen}:
             question = ask_about("duration", "dur|latency", spare)
             if question := question or ask_about("time", "time|clock|arriv|^t$|^sec", spare):
-                self.findings.problem(f"{sheet.name}: {question}")
+                self.diagnostics.problem(f"{sheet.name}: {question}")
         if set(timed) == {"departure"}:
-            self.findings.problem(f"{sheet.name}: departures need a column of arrivals, time.")
+            self.diagnostics.problem(f"{sheet.name}: departures need a column of arrivals, time.")
         return timed
 
     def _read_times(
@@ -222,19 +224,19 @@ class TableReader:
         """Return the times in seconds by their role, and whether their unit was stated."""
         times, units = {}, {}
         for role, column in timed.items():
-            with self.findings.catching(sheet.name):
+            with self.diagnostics.catching(sheet.name):
                 units[role] = seconds_in_unit(column, self.time_unit)
             times[role] = column.seconds(units.get(role) or 1.0)
             # Beside durations, clock times only place the routes on a track.
             if role == "duration" or "duration" not in timed:
                 bad = np.isnan(times[role]) & ~column.is_missing
-                self.findings.bad_cells(sheet, column, bad, NOT_A_TIME)
+                self.diagnostics.bad_cells(sheet, column, bad, NOT_A_TIME)
                 if role == "duration":
                     times[role][bad] = UNREADABLE
         if len(times) == 3:
             stay = times["departure"] - times["time"]
             if np.isclose(stay, times["duration"], atol=0.02)[stay > 0].sum() > 0.9 * len(sheet):
-                self.findings.note(
+                self.diagnostics.note(
                     "duration is the stay at each node, so travel times come from the clock.",
                     sheet.name,
                 )

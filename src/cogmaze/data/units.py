@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cogmaze.arrays import Floats
-from cogmaze.data.findings import Findings
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.subject import IRREGULAR, Subject
 from cogmaze.task.task import Task
 
@@ -19,7 +19,9 @@ def reward_unit(task: Task, subjects: Sequence[Subject]) -> float:
     return task.file.reward_unit or (float(np.median(sizes)) if len(sizes) else 1.0)
 
 
-def check_units(task: Task, subjects: Sequence[Subject], source: str, findings: Findings) -> None:
+def check_units(
+    task: Task, subjects: Sequence[Subject], source: str, diagnostics: Diagnostics
+) -> None:
     """Ask about subjects whose smallest reward dwarfs the largest of all those below them."""
     if task.file.reward_unit:
         return
@@ -27,7 +29,7 @@ def check_units(task: Task, subjects: Sequence[Subject], source: str, findings: 
     largest, its_owner = 0.0, ""
     for low, high, name in sorted(paid):
         if 0 < SUSPICIOUS_RATIO * largest <= low:
-            findings.problem(
+            diagnostics.problem(
                 f'{source}: the rewards of subject "{its_owner}" are {largest:g} at most, and '
                 f'those of "{name}" {low:g} at least. Are they in different units? Write all in '
                 "one unit or, if they really differ so, say which amount counts as 1 in the task "

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from cogmaze.data.cells import fold
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import checksums, find_files, names_from_pattern, positions_beside
-from cogmaze.data.findings import Findings
 from cogmaze.data.layout import Layout, table_roles
 from cogmaze.data.records import Part, build_subject
 from cogmaze.data.screening import screen
@@ -31,12 +31,12 @@ class Inspection:
     """How some tables were understood.
 
     `headers` gives, for each table, the column of each role. `dataset` holds the subjects that
-    could be read, and is fit for use only if `findings` has no problems.
+    could be read, and is fit for use only if `diagnostics` has no problems.
     """
 
     headers: dict[str, dict[str, str]]
     dataset: Dataset
-    findings: Findings
+    diagnostics: Diagnostics
 
 
 def read_visits(
@@ -73,7 +73,7 @@ def read_visits(
         With the place, the cause and the mend of each problem in the input.
     """
     inspection = inspect_visits(source, task, columns=columns, time_unit=time_unit)
-    inspection.findings.raise_problems()
+    inspection.diagnostics.raise_problems()
     return inspection.dataset
 
 
@@ -85,10 +85,10 @@ def inspect_visits(
     time_unit: str | None = None,
 ) -> Inspection:
     """Read as `read_visits` does, but return the problems rather than raise them."""
-    task, findings = load_task(task), Findings()
+    task, diagnostics = load_task(task), Diagnostics()
     chosen = dict(columns or {})
     pattern = chosen.pop("file", None)
-    reader = TableReader(task, Layout(table_roles(task), chosen), time_unit, findings)
+    reader = TableReader(task, Layout(table_roles(task), chosen), time_unit, diagnostics)
     sources = [source] if isinstance(source, str | PathLike | pd.DataFrame) else list(source)
     frames = [s for s in sources if isinstance(s, pd.DataFrame)]
     files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TABLES)
@@ -98,26 +98,26 @@ def inspect_visits(
     tables = _read_tables(reader, files, frames, pattern)
     pa.default_memory_pool().release_unused()
     if not pattern:
-        tables = _name_by_file(tables, chosen, findings)
-    subjects = _build_subjects(task, tables, findings)
+        tables = _name_by_file(tables, chosen, diagnostics)
+    subjects = _build_subjects(task, tables, diagnostics)
     kept, skipped = tuple(subjects), dict[str, str]()
     # Unreadable rows would make good data look irregular.
-    if not findings.problems:
+    if not diagnostics.problems:
         place = listing((table.origin.name for table in tables), 2)
-        kept, skipped = screen(task, subjects, place, findings)
-        check_units(task, kept, place, findings)
+        kept, skipped = screen(task, subjects, place, diagnostics)
+        check_units(task, kept, place, diagnostics)
         unit = reward_unit(task, kept)
         kept = tuple(subject.in_unit(unit) for subject in kept)
     dataset = Dataset(
         task,
         kept,
         skipped,
-        findings.remarks,
+        diagnostics.remarks,
         inputs=checksums(files),
         simulated=any(_is_simulated(subject) for subject in subjects),
         positions=tuple(p.absolute() for p in map(positions_beside, files) if p.is_file()),
     )
-    return Inspection({table.origin.name: table.headers for table in tables}, dataset, findings)
+    return Inspection({table.origin.name: table.headers for table in tables}, dataset, diagnostics)
 
 
 def _is_simulated(subject: Subject) -> bool:
@@ -128,10 +128,10 @@ def _read_tables(
     reader: TableReader, files: Sequence[Path], frames: Sequence[pd.DataFrame], pattern: str | None
 ) -> list[Table]:
     tables: list[Table] = []
-    findings, n_rows = reader.findings, 0
+    diagnostics, n_rows = reader.diagnostics, 0
     sources: list[Path | pd.DataFrame] = [*files, *frames]
     for number, source in enumerate(sources, start=1 - len(files)):
-        with findings.catching():
+        with diagnostics.catching():
             if isinstance(source, Path):
                 names = names_from_pattern(pattern, source) if pattern else {}
                 sheets = _read_logs(source, reader)
@@ -151,17 +151,17 @@ def _read_logs(file: Path, reader: TableReader) -> list[Sheet]:
     logs = list(filter(reader.layout.fits, sheets))
     for sheet in sheets:
         if logs and not reader.layout.fits(sheet):
-            reader.findings.note("left out, as its columns are not those of a log.", sheet.name)
+            reader.diagnostics.note("left out, as its columns are not those of a log.", sheet.name)
     return logs if len(logs) > 1 else [replace((logs or sheets)[0], stem=file.stem)]
 
 
 def _name_by_file(
-    tables: list[Table], chosen: Mapping[str, str], findings: Findings
+    tables: list[Table], chosen: Mapping[str, str], diagnostics: Diagnostics
 ) -> list[Table]:
     """Say what stands in for a missing subject or session column, or ask if it is in doubt."""
     nameless = [t for t in tables if "subject" not in t.headers and len(t.sessions) == 1]
     if len(nameless) > 1 and "subject" not in chosen:
-        findings.problem(
+        diagnostics.problem(
             f"{listing((table.origin.name for table in nameless), 2)}: with no subject "
             "column, these could be several animals or several sessions of one. Add the column, "
             'or say how files are named, as in --column "file={subject}_day{session}" or '
@@ -169,15 +169,15 @@ def _name_by_file(
         )
     for table in tables:
         if "subject" not in table.headers:
-            findings.note("There is no subject column, so each table is one subject.")
+            diagnostics.note("There is no subject column, so each table is one subject.")
         if "session" not in table.headers:
-            findings.note("There is no session column, so each table is one session.")
+            diagnostics.note("There is no session column, so each table is one session.")
     if len(tables) == 1 and "session" not in tables[0].headers:
         return [replace(tables[0], sessions=["1"])]
     return tables
 
 
-def _build_subjects(task: Task, tables: Sequence[Table], findings: Findings) -> list[Subject]:
+def _build_subjects(task: Task, tables: Sequence[Table], diagnostics: Diagnostics) -> list[Subject]:
     parts: dict[str, list[Part]] = defaultdict(list)
     for table in tables:
         for name, rows in table.by_subject():
@@ -191,14 +191,14 @@ def _build_subjects(task: Task, tables: Sequence[Table], findings: Findings) -> 
     for name, its_parts in parts.items():
         if (twin := names.setdefault(fold(name), name)) != name:
             table, rows = its_parts[0]
-            findings.problem_at(
+            diagnostics.problem_at(
                 table.origin,
                 table.origin.lines[rows],
                 f'the subjects "{twin}" and "{name}" differ only in letter case. Spell them alike '
                 "if they are one animal, or rename one.",
             )
-        with findings.catching():
-            subject = build_subject(task, name, its_parts, findings)
+        with diagnostics.catching():
+            subject = build_subject(task, name, its_parts, diagnostics)
             # "Control" in one file and "control" in another are one group.
             alike = {h: values.setdefault((h, fold(v)), v) for h, v in subject.attributes.items()}
             subjects.append(replace(subject, attributes=alike))

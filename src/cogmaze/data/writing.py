@@ -1,14 +1,20 @@
-"""Writing tables so that users' text stays text in a spreadsheet, and files appear whole."""
+"""Writing tables in the format that their name says, with users' text kept as text."""
 
+from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
 
+from cogmaze.atomic import new_file
+from cogmaze.atomic import refuse_to_replace as refuse_to_replace
+from cogmaze.data.files import TABLES, find_files
 from cogmaze.errors import CogmazeError
 
 # A spreadsheet runs a cell that begins with one of these. An apostrophe in front stops it.
 _FORMULA_START = r"'*[=+\-@\t\r]"
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
 
 
 def protect(cells: pd.Series) -> pd.Series:
@@ -20,7 +26,7 @@ def unprotect(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.str.match("'" + _FORMULA_START, na=False), cells.str[1:])
 
 
-def write_csv(table: pd.DataFrame, target: Path | TextIO) -> None:
+def write_csv(table: pd.DataFrame, target: Path | TextIO, separator: str = ",") -> None:
     text = table.select_dtypes(include=["str", "object", "category"])
     safe = table.copy(deep=False)
     for column in text:
@@ -28,21 +34,30 @@ def write_csv(table: pd.DataFrame, target: Path | TextIO) -> None:
         labels = protect(pd.Series(cells.cat.categories, dtype="str"))
         safe[column] = cells.cat.rename_categories(list(labels))
     header = list(protect(pd.Series(table.columns, dtype="str")))
-    safe.to_csv(target, index=False, header=header, lineterminator="\n")
+    safe.to_csv(target, sep=separator, index=False, header=header, lineterminator="\n")
 
 
-def refuse_to_replace(path: Path, overwrite: bool) -> None:
-    if path.exists() and not overwrite:
-        raise CogmazeError(f"{path} already exists. Choose another name, or pass --overwrite.")
+def claim_table(
+    path: Path, overwrite: bool, inputs: Iterable[str | PathLike[str] | None] = ()
+) -> None:
+    """Refuse a name that `save_table` cannot write, or that is one of a command's `inputs`.
+
+    A folder among the inputs stands for the tables in it.
+    """
+    if path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
+        raise CogmazeError(
+            f"{path}: a table cannot be written as {path.suffix}. End its name in .csv, which "
+            "spreadsheets open, or in .tsv or .parquet."
+        )
+    given = [Path(each) for each in inputs if each and Path(each).exists()]
+    refuse_to_replace(path, overwrite, find_files(given, TABLES))
 
 
 def save_table(table: pd.DataFrame, path: Path, *, overwrite: bool = False) -> None:
-    """Write a CSV file, whole or not at all."""
-    refuse_to_replace(path, overwrite)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        write_csv(table, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    """Write a table as CSV, TSV or Parquet, whole or not at all."""
+    claim_table(path, overwrite)
+    with new_file(path) as draft:
+        if path.suffix.lower() == ".parquet":
+            table.to_parquet(draft, index=False)
+        else:
+            write_csv(table, draft, _SEPARATORS[path.suffix.lower()])

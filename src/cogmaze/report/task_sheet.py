@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from cogmaze.data.writing import refuse_to_replace
+from cogmaze.atomic import new_file, refuse_to_replace
 from cogmaze.errors import CogmazeError
 from cogmaze.report.gallery import SETTINGS
 from cogmaze.report.maze_figures import named_maps, plot_maze
@@ -37,4 +37,5 @@ def save_sheet(figure: Figure, path: Path, overwrite: bool) -> None:
         figure.savefig(drawn, format=suffix[1:], dpi=130, metadata=_METADATA[suffix])
     if not (path.is_file() and path.read_bytes() == drawn.getvalue()):
         refuse_to_replace(path, overwrite)
-        path.write_bytes(drawn.getvalue())
+        with new_file(path) as draft:
+            draft.write_bytes(drawn.getvalue())

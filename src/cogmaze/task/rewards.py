@@ -3,12 +3,14 @@
 import runpy
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.errors import CogmazeError
+from cogmaze.task.names import Names
 from cogmaze.task.schema import Alternation, Payment
 from cogmaze.task.task import Task
 
@@ -42,6 +44,15 @@ class RewardRule(Protocol):
     def chance(self, memory: Memory, route: int, context: Context) -> float: ...
 
 
+def named_values(task: Task, column: str) -> Names:
+    """Return the values that the task tells apart in a column that its reward rule reads."""
+    trials, rewards = task.file.trials, task.file.rewards
+    if trials and column == trials.cue:
+        return Names(trials.cues)
+    named = [p.when[column] for p in (rewards.pay if rewards else ()) if column in p.when]
+    return Names(named or task.maze.feeders)
+
+
 class _Payments:
     def __init__(self, task: Task, payments: list[Payment]) -> None:
         self.ends = [task.maze.index[route[-1]] for route in task.maze.routes]
@@ -50,6 +61,7 @@ class _Payments:
             for p in payments
         ]
         self.length = max(1, *(len(p.feeders) - 1 for p in payments))
+        self.meaning = cache(lambda column, word: named_values(task, column).only(word))
 
     def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
         return (*memory, feeder)[-self.length :]
@@ -59,7 +71,9 @@ class _Payments:
         for paid_route, feeders, payment in self.payments:
             matches = visited[-len(feeders) :] == feeders if feeders else route == paid_route
             wanted = payment.when.items()
-            if matches and all(context[c].casefold() == v.casefold() for c, v in wanted):
+            if matches and all(
+                self.meaning(c, context[c]) == self.meaning(c, v) for c, v in wanted
+            ):
                 given = payment.probability
                 return _read_chance(given, context[given]) if isinstance(given, str) else given
         return 0.0

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from cogmaze.task.episodes import EpisodeRule
+from cogmaze.task.names import Names, could_be
 from cogmaze.task.zones import Zone
 
 FORMAT_VERSION = 1
@@ -163,6 +164,7 @@ class TaskFile(Section):
                 raise ValueError(
                     f'the cue is "{cue}", but [rewards] has "{column}". Spell it alike'
                 )
-            if column == cue and value.casefold() not in map(str.casefold, cues):
-                raise ValueError(f'[rewards] has {cue} = "{value}", which is not among the cues')
+            if column == cue and len(fits := Names(cues).fitting(value)) != 1:
+                cause = could_be(fits).removesuffix(".") if fits else "is not among the cues"
+                raise ValueError(f'[rewards] has {cue} = "{value}", which {cause}')
         return self

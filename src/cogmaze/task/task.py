@@ -2,17 +2,21 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
-from cogmaze.errors import CogmazeError, did_you_mean, listing, look_up
+from cogmaze.errors import CogmazeError, did_you_mean, listing
 from cogmaze.task.episodes import EPISODE_RULES
 from cogmaze.task.maze import Approach, Edge, Maze
+from cogmaze.task.names import Names, plain_spellings
+from cogmaze.task.names import plain_name as plain_name
 from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks, parse_task_file
 from cogmaze.task.schema import TaskFile
+from cogmaze.text import read_text
 
 TEMPLATE = Path(__file__).parent / "template.toml"
 TRIAL_START = "start"
@@ -50,6 +54,8 @@ class Task:
         self.cues = tuple(self.file.trials.cues) if self.file.trials else ()
         with self._section("edges"):
             self.maze = _build_maze(self.file)
+        self._nodes, self._feeders = Names(self.maze.nodes), Names(self.maze.feeders)
+        self._spellings = plain_spellings(self.maze.nodes)
         with self._section("positions"):
             self.positions = {self.node(name): xy for name, xy in self.file.positions.items()}
         with self._section("mirror"):
@@ -58,6 +64,7 @@ class Task:
             self.zones = {self.node(name): zone for name, zone in self.file.zones.items()}
         with self._section("routes"):
             self.route_names = self._name_routes()
+        self._routes = Names(self.route_names)
         with self._section("representations"):
             self.maps = self._name_maps()
         with self._section("simulation"):
@@ -82,20 +89,23 @@ class Task:
         return [*([cue] if cue else []), *self.context_columns]
 
     def spell(self, node: str) -> str:
-        """Return a node's name as it stands inside the name of a model or a parameter."""
-        return plain_name(node)
+        """Return a node's name as it stands inside the name of a model or a parameter.
+
+        It holds letters and digits alone, and differs from every other node's in any letter case.
+        """
+        return self._spellings[node]
 
     def node(self, name: str) -> str:
         """Return the maze's spelling of a node's name."""
-        return look_up(name, self.maze.nodes, "node")
+        return self._nodes.look_up(name, "node")
 
     def feeder(self, name: str) -> int:
         """Return a feeder's index."""
-        return self.maze.index[look_up(name, self.maze.feeders, "feeder")]
+        return self.maze.index[self._feeders.look_up(name, "feeder")]
 
     def route(self, name: str) -> int:
         """Return a route's index."""
-        return self.route_names.index(look_up(name, self.route_names, "route"))
+        return self.route_names.index(self._routes.look_up(name, "route"))
 
     @contextmanager
     def _section(self, name: str) -> Iterator[None]:
@@ -127,6 +137,11 @@ class Task:
                     "feeder to the next one, with no U-turn and no junction passed twice."
                 )
             names[self.maze.route_index[route]] = name
+        # Nodes with dashes in their names can give two routes the same one.
+        uses = Counter(names)
+        for i, route in enumerate(self.maze.routes):
+            if uses[names[i]] > 1 and names[i] not in self.file.routes:
+                names[i] = "-".join(map(self.spell, route))
         if len(set(names)) < len(names):
             raise CogmazeError("two routes have the same name. Rename one.")
         return tuple(names)
@@ -200,15 +215,7 @@ def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
             f'"{task}" is neither a task file nor a built-in task ({listing(builtin_tasks())}).'
             + did_you_mean(str(task), builtin_tasks())
         )
-    try:
-        return Task(path.read_text(encoding="utf-8-sig"), path)
-    except UnicodeDecodeError:
-        raise CogmazeError(f"{path}: this is not UTF-8 text. Save it again as UTF-8.") from None
-
-
-def plain_name(node: str) -> str:
-    """Return a node's name as it is spelt inside a model's name: letters and digits alone."""
-    return re.sub(r"[\W_]", "", node)
+    return Task(read_text(path), path)
 
 
 def _build_maze(file: TaskFile) -> Maze:
@@ -221,14 +228,11 @@ def _build_maze(file: TaskFile) -> Maze:
     else:
         maze = Maze(list(dict.fromkeys(file.feeders)), steps(file.edges), steps(file.one_way))
 
-    spellings: dict[str, str] = {}
     for node in maze.nodes:
-        if not plain_name(node) or ">" in node:
-            raise CogmazeError(f'"{node}" cannot name a node. Use a letter or digit, and no ">".')
-        if (twin := spellings.setdefault(plain_name(node).casefold(), node)) != node:
+        if node == "?" or ">" in node:
             raise CogmazeError(
-                f'the nodes "{twin}" and "{node}" differ only in case or punctuation. '
-                "Spell them alike if they are one node, or rename one."
+                f'"{node}" cannot name a node, as "?" is a lost track and ">" an approach. '
+                "Rename it."
             )
     for a, b in maze.edges + maze.one_way:
         if a == b:

@@ -1,14 +1,15 @@
 """What comes of converting tracks, and the files that hold it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from cogmaze.atomic import new_file, refuse_to_replace
 from cogmaze.data.files import positions_beside
-from cogmaze.data.writing import refuse_to_replace, write_csv
+from cogmaze.data.writing import write_csv
 from cogmaze.errors import CogmazeError
 from cogmaze.task.task import Task
 
@@ -28,6 +29,8 @@ class Conversion:
         irregular share of its pieces, and rewards.
     notes
         What the user should know, such as where the rewards came from.
+    inputs
+        The files that were read. `save` never replaces one.
     """
 
     task: Task
@@ -35,6 +38,7 @@ class Conversion:
     positions: pd.DataFrame
     quality: pd.DataFrame
     notes: tuple[str, ...]
+    inputs: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Conversion: {len(self.visits)} visits in {len(self.quality)} sessions>"
@@ -46,22 +50,21 @@ class Conversion:
         """
         from cogmaze.tracking.figures import draw_quality
 
-        table, positions, figure = targets = claim_outputs(Path(path), overwrite)
-        table.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=table.parent, prefix=".") as folder:
-            drafts = Path(folder)
-            write_csv(self.visits, drafts / table.name)
-            self.positions.to_parquet(drafts / positions.name, index=False)
-            draw_quality(self).savefig(drafts / figure.name, dpi=110)
-            for target in reversed(targets):
-                (drafts / target.name).replace(target)
+        table, positions, figure = claim_outputs(Path(path), overwrite, self.inputs)
+        # None of the three appears until all are written, and the table appears last.
+        with new_file(table) as rows, new_file(positions) as points, new_file(figure) as drawing:
+            write_csv(self.visits, rows)
+            self.positions.to_parquet(points, index=False)
+            draw_quality(self).savefig(drawing, dpi=110)
 
 
-def claim_outputs(table: Path, overwrite: bool) -> tuple[Path, Path, Path]:
+def claim_outputs(
+    table: Path, overwrite: bool, inputs: Collection[Path | str | None]
+) -> tuple[Path, Path, Path]:
     """Return where the table, the positions and the figure go, if they may be written."""
     if table.suffix.lower() != ".csv":
         raise CogmazeError(f"{table}: the table is written as CSV. End its name in .csv.")
     targets = table, positions_beside(table), table.with_name(f"{table.stem}.quality.png")
     for target in targets:
-        refuse_to_replace(target, overwrite)
+        refuse_to_replace(target, overwrite, inputs)
     return targets

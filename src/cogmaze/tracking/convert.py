@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from cogmaze.data.cells import fold
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import find_files
-from cogmaze.data.findings import Findings
 from cogmaze.data.sessions import order_sessions
 from cogmaze.data.visits import Source
 from cogmaze.errors import CogmazeError, listing
@@ -53,12 +53,12 @@ def extract_visits(
     Conversion
         The visits, the cleaned positions and each session's quality.
     """
-    task, findings = load_task(task), Findings()
+    task, diagnostics = load_task(task), Diagnostics()
     if task.file.trials:
         raise CogmazeError(f'"{task.name}" is a task of trials. Tracking needs feeders and edges.')
-    reader = ExportReader(task, Settings(**settings), findings)
+    reader = ExportReader(task, Settings(**settings), diagnostics)
     log_source = rewards if rewards is None or isinstance(rewards, pd.DataFrame) else Path(rewards)
-    log = None if log_source is None else RewardLog(log_source, reader.settings, findings)
+    log = None if log_source is None else RewardLog(log_source, reader.settings, diagnostics)
     sources = [tracks] if isinstance(tracks, str | PathLike | pd.DataFrame) else list(tracks)
     files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TRACK_FILES)
     if isinstance(log_source, Path):
@@ -74,28 +74,30 @@ def extract_visits(
             f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone. See "
             "the zones over the track with cogmaze task show TASK --over FILE."
         )
-    paid, origin = pay_from_log(sessions, log, findings) if log else pay_by_rule(sessions, findings)
+    paid, origin = (
+        pay_from_log(sessions, log, diagnostics) if log else pay_by_rule(sessions, diagnostics)
+    )
     quality = pd.DataFrame(map(Session.quality, sessions, paid))
     for row in quality[~(quality.irregular_share <= 0.5)].itertuples():
         note = "few routes were found. Check the zones against the track."
-        findings.note(note, f"{row.subject} session {row.session}")
+        diagnostics.note(note, f"{row.subject} session {row.session}")
     visits = pd.concat(s.table(r, origin) for s, r in zip(sessions, paid, strict=True))
     positions = pd.concat(s.positions for s in sessions).reset_index(drop=True)
     lengths = [len(session.positions) for session in sessions]
     for column in ("session", "subject"):
         labels = quality[column].astype("category").repeat(lengths)
         positions.insert(0, column, labels.reset_index(drop=True))
-    return Conversion(task, visits.reset_index(drop=True), positions, quality, findings.notes)
+    return Conversion(task, visits.reset_index(drop=True), positions, quality, diagnostics.notes)
 
 
 def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader) -> list[Session]:
-    task, findings = reader.task, reader.findings
+    task, diagnostics = reader.task, reader.diagnostics
     arena = Arena(task) if task.zones and not reader.zone_headers else None
     sessions = []
     for source in sources:
         stem = source.stem if isinstance(source, Path) else "1"
         for track in read_tracks(source, reader):
-            findings.raise_problems()
+            diagnostics.raise_problems()
             if len(sources) > 1 and "subject" not in track.names:
                 raise CogmazeError(
                     f"{track.source}: whose track is this? Say how the files are named, as in "
@@ -105,7 +107,7 @@ def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader)
             named = replace(track, names=defaults | dict(track.names))
             sessions.append(Session.from_track(named, task, arena, reader.settings))
             if track.zone is not None:
-                findings.note("Visits come from the tracker's own zone columns.")
+                diagnostics.note("Visits come from the tracker's own zone columns.")
     if not sessions:
         raise CogmazeError("There is no track to read. Name a file or a folder.")
     return sessions

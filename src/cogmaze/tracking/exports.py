@@ -9,7 +9,7 @@ import pandas as pd
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.data.cells import Column, fold
-from cogmaze.data.findings import Findings
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, key, seconds_in_unit
 from cogmaze.data.sheet import Sheet
 from cogmaze.data.table import NOT_A_TIME
@@ -40,8 +40,8 @@ _SLOWEST_FRAME = 5.0
 class ExportReader:
     """Reads the sheets of one experiment."""
 
-    def __init__(self, task: Task, settings: Settings, findings: Findings) -> None:
-        self.task, self.settings, self.findings = task, settings, findings
+    def __init__(self, task: Task, settings: Settings, diagnostics: Diagnostics) -> None:
+        self.task, self.settings, self.diagnostics = task, settings, diagnostics
         nodes = {fold(node): node for node in task.maze.nodes}
         chosen = {fold(role): header for role, header in settings.columns.items()}
         self.zone_headers = {nodes[r]: fold(header) for r, header in chosen.items() if r in nodes}
@@ -62,7 +62,7 @@ class ExportReader:
     ) -> Iterator[Track]:
         """Yield a track for each subject and session. `named` is what the file's name says."""
         names = {**self._names_above_header(sheet), **named}
-        columns, spare = self.layout.assign(sheet, self.findings, settled=names)
+        columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
         xy = self._read_positions(sheet, columns, spare)
@@ -73,7 +73,7 @@ class ExportReader:
             xy = np.full((len(sheet), 2), np.nan)
         time, unit_is_stated = self._read_times(sheet, columns)
         simulated = columns["simulated"].cell(0) if "simulated" in columns else ""
-        for its_names, rows in split_sessions(sheet, columns, self.findings):
+        for its_names, rows in split_sessions(sheet, columns, self.diagnostics):
             rows = self._in_time_order(sheet, time, rows)
             its_zone = None if zone is None else zone[rows]
             track = Track(sheet.name, time[rows], xy[rows], its_zone, names | its_names, simulated)
@@ -118,7 +118,7 @@ class ExportReader:
         numbers = column.amounts()
         if (bad := np.isnan(numbers)).any():
             cause = "is not a number. Leave the cell blank if the animal was lost."
-            self.findings.bad_cells(sheet, column, bad & ~column.is_missing, cause)
+            self.diagnostics.bad_cells(sheet, column, bad & ~column.is_missing, cause)
         return numbers
 
     def _read_zones(self, sheet: Sheet, spare: list[Column], xy: Floats | None) -> Ints:
@@ -164,7 +164,7 @@ class ExportReader:
         if column := columns.get("time"):
             unit = seconds_in_unit(column, self.settings.time_unit)
             time = column.seconds(unit or 1.0)
-            self.findings.bad_cells(sheet, column, np.isnan(time), NOT_A_TIME)
+            self.diagnostics.bad_cells(sheet, column, np.isnan(time), NOT_A_TIME)
             return time, unit is not None
         rate, frame = self.settings.frame_rate(sheet.name), columns.get("frame")
         return (self._numbers(sheet, frame) if frame else np.arange(len(sheet))) / rate, True
@@ -173,7 +173,7 @@ class ExportReader:
         rows = rows[~np.isnan(time[rows])]
         step = time[rows] - np.maximum.accumulate(np.append(-np.inf, time[rows]))[:-1]
         cause = "time runs backwards. Give each session its own file, or add a session column."
-        self.findings.problem_at(sheet, sheet.lines[rows[step < -_STUTTER][:1]], cause)
+        self.diagnostics.problem_at(sheet, sheet.lines[rows[step < -_STUTTER][:1]], cause)
         if 2 * (step == 0).sum() > len(rows):
             raise CogmazeError(
                 f"{sheet.name}: most frames have the time of the frame before. Export finer "
@@ -183,7 +183,7 @@ class ExportReader:
 
 
 def split_sessions(
-    sheet: Sheet, columns: Mapping[str, Column], findings: Findings
+    sheet: Sheet, columns: Mapping[str, Column], diagnostics: Diagnostics
 ) -> Iterator[tuple[dict[str, str], Ints]]:
     """Yield the subject and session, as far as columns give them, and the rows of each."""
     labelled = {role: columns[role].labels() for role in ("subject", "session") if role in columns}
@@ -192,7 +192,7 @@ def split_sessions(
         return
     for role in labelled:
         cause = f"the {role} is blank. Fill it in on every row."
-        findings.problem_at(sheet, sheet.lines[columns[role].holds("")], cause)
+        diagnostics.problem_at(sheet, sheet.lines[columns[role].holds("")], cause)
     codes = pd.DataFrame({role: codes for role, (codes, _) in labelled.items()})
     groups = map(np.asarray, codes.groupby(list(codes)).indices.values())
     for rows in sorted(groups, key=lambda rows: rows[0]):

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from cogmaze.arrays import Floats
-from cogmaze.data.findings import Findings
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.errors import CogmazeError
 from cogmaze.task.task import Task
 from cogmaze.tracking.conversion import Conversion
@@ -40,12 +40,12 @@ def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings
     The task need not have zones yet. `settings` are those of `extract_visits`, such as
     ``body_part``.
     """
-    findings, given = Findings(), Settings(**settings)
+    diagnostics, given = Diagnostics(), Settings(**settings)
     # Only positions are drawn, so any frame rate will do.
-    reader = ExportReader(task, replace(given, fps=1.0), findings)
+    reader = ExportReader(task, replace(given, fps=1.0), diagnostics)
     tracks = list(read_tracks(Path(track_file), reader, needs_zones=False))
     xy = np.concatenate([track.xy for track in tracks])
-    findings.raise_problems()
+    diagnostics.raise_problems()
     if not np.isfinite(xy).any():
         raise CogmazeError(
             f"{track_file}: there are no positions to draw. Name their columns with --column "

@@ -9,8 +9,8 @@ import pandas as pd
 
 from cogmaze.arrays import Floats
 from cogmaze.data.cells import fold
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import natural
-from cogmaze.data.findings import Findings
 from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, key, seconds_in_unit
 from cogmaze.data.pieces import LOST, is_feeder
 from cogmaze.data.sheet import read_sheets, sheet_from_frame
@@ -37,7 +37,9 @@ _ROLES = (
 class RewardLog:
     """A table with a row for each reward: its time and, if need be, subject, session and amount."""
 
-    def __init__(self, source: Path | pd.DataFrame, settings: Settings, findings: Findings) -> None:
+    def __init__(
+        self, source: Path | pd.DataFrame, settings: Settings, diagnostics: Diagnostics
+    ) -> None:
         layout = Layout(_ROLES, {})
         if isinstance(source, Path):
             sheet, *others = read_sheets(source, layout.recognises)
@@ -49,7 +51,7 @@ class RewardLog:
         headers = {fold(column.header) for column in sheet.columns}
         shared = {r: h for r, h in settings.columns.items() if r in layout.roles}
         shared = {role: h for role, h in shared.items() if fold(h) in headers}
-        columns, spare = Layout(_ROLES, shared).assign(sheet, findings)
+        columns, spare = Layout(_ROLES, shared).assign(sheet, diagnostics)
         for kinds in spare if "reward" not in columns else ():
             if re.search("event|^type$|outcome|correct", key(kinds.header)):
                 raise CogmazeError(
@@ -62,17 +64,19 @@ class RewardLog:
         # A unit in the log's own header comes before the one that was given for the tracks.
         units = (seconds_in_unit(columns["time"], unit) for unit in (None, settings.time_unit))
         time = columns["time"].seconds(next(filter(None, units), 1.0))
-        findings.bad_cells(sheet, columns["time"], np.isnan(time), NOT_A_TIME)
+        diagnostics.bad_cells(sheet, columns["time"], np.isnan(time), NOT_A_TIME)
         amount = np.ones(len(sheet))
         if column := columns.get("reward"):
             amount = column.amounts()
-            findings.bad_cells(sheet, column, np.isnan(amount), "is not a number. Write 1 or 0.")
+            diagnostics.bad_cells(sheet, column, np.isnan(amount), "is not a number. Write 1 or 0.")
         self.name = sheet.name
         self.keyed_by = [role for role in ("subject", "session") if role in columns]
         self._unclaimed: dict[tuple[object, ...], tuple[Floats, Floats]] = {}
-        for names, rows in split_sessions(sheet, columns, findings):
+        for names, rows in split_sessions(sheet, columns, diagnostics):
             if self._key(names) in self._unclaimed:
-                findings.problem_at(sheet, sheet.lines[rows], "this session is spelt in two ways.")
+                diagnostics.problem_at(
+                    sheet, sheet.lines[rows], "this session is spelt in two ways."
+                )
             paid = rows[amount[rows] != 0]
             self._unclaimed[self._key(names)] = time[paid], amount[paid]
         self._asked: set[tuple[object, ...]] = set()
@@ -99,10 +103,10 @@ class RewardLog:
 
 
 def pay_from_log(
-    sessions: Sequence[Session], log: RewardLog, findings: Findings
+    sessions: Sequence[Session], log: RewardLog, diagnostics: Diagnostics
 ) -> tuple[list[Floats], str]:
     """Return the reward on each row of each session, and a word for where they came from."""
-    findings.note(f"Rewards come from the log {log.name}.")
+    diagnostics.note(f"Rewards come from the log {log.name}.")
     paid, n_claimed = [], 0
     for session in sessions:
         time, amount = log.claim(session.subject, session.label)
@@ -110,26 +114,28 @@ def pay_from_log(
         paid.append(reward)
         n_claimed += len(time)
         if not len(time):
-            findings.note("the log has no rewards.", str(session))
+            diagnostics.note("the log has no rewards.", str(session))
         elif 2 * n_astray > len(time) and len(session.stays) > 1:
-            findings.problem(
+            diagnostics.problem(
                 f"{log.name}: {n_astray} of {len(time)} rewards of {session} came with the animal "
                 f"away from the feeders. Put the log on the clock of {session.source}."
             )
         elif n_astray:
-            findings.note("some rewards came with the animal away from the feeders.", str(session))
+            diagnostics.note(
+                "some rewards came with the animal away from the feeders.", str(session)
+            )
     if not n_claimed:
-        findings.problem(
+        diagnostics.problem(
             f"{log.name}: none of its subjects and sessions has a track. Name them as the tracks "
             f"are named ({listing(map(str, sessions), 2)}), or name those with --pattern."
         )
     elif log.n_unclaimed:
-        findings.note(f"Logged rewards in sessions without a track: {log.n_unclaimed:,}.")
-    findings.raise_problems()
+        diagnostics.note(f"Logged rewards in sessions without a track: {log.n_unclaimed:,}.")
+    diagnostics.raise_problems()
     return paid, "log"
 
 
-def pay_by_rule(sessions: Sequence[Session], findings: Findings) -> tuple[list[Floats], str]:
+def pay_by_rule(sessions: Sequence[Session], diagnostics: Diagnostics) -> tuple[list[Floats], str]:
     """Return what the task's rule pays, or blanks where that would be to invent rewards."""
     task = sessions[0].task
     paid = [np.zeros(len(session.stays)) for session in sessions]
@@ -138,13 +144,13 @@ def pay_by_rule(sessions: Sequence[Session], findings: Findings) -> tuple[list[F
             reward[session.pieces.last_row] = reward_chances(task, session.pieces)
     if task.file.rewards and np.isin(np.concatenate(paid), (0, 1)).all():
         assumed = listing(f"{name} = {value}" for name, value in task.context_columns.items())
-        findings.note(
+        diagnostics.note(
             f"Rewards come from the task's rule{assumed and f' (with {assumed})'}, not from a "
             "log. An irregular piece gets none."
         )
         return paid, "rule"
     cause = "pays by chance" if task.file.rewards else "has no reward rule"
-    findings.note(
+    diagnostics.note(
         f"Rewards are left blank, as the task {cause}. Before fitting, convert again with "
         "--rewards LOG, or fill them in."
     )

@@ -15,7 +15,7 @@ from cogmaze.errors import CogmazeError
 MOST_PROBLEMS = 20
 
 
-class Findings:
+class Diagnostics:
     """Collects all that is wrong, so that a user can mend a file in one sitting."""
 
     def __init__(self) -> None:

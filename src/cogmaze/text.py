@@ -1,0 +1,50 @@
+"""Turning a file's bytes into text."""
+
+import math
+from pathlib import Path
+
+from cogmaze.errors import CogmazeError
+
+# Almost any bytes are valid Windows text, so that comes last.
+_CODECS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
+_BLOCK = 2**20
+
+
+def encoding_of(path: Path) -> str:
+    """Return the encoding of a text file: UTF-8, UTF-16 or that of Western Windows."""
+    from charset_normalizer import from_bytes
+
+    # The library's ranking is made for prose, and takes a column of "25 °C" for garbled text.
+    fits = from_bytes(
+        _sample(path), cp_isolation=list(_CODECS), threshold=math.inf, preemptive_behaviour=False
+    )
+    found = {name for fit in fits for name in fit.could_be_from_charset}
+    for name, codec in _CODECS.items():
+        if name in found:
+            return codec
+    raise not_text(path)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding=encoding_of(path))
+    except UnicodeError:
+        raise not_text(path) from None
+
+
+def not_text(path: Path) -> CogmazeError:
+    return CogmazeError(
+        f"{path}: this is not text in one of the encodings UTF-8, UTF-16 and Windows-1252. If it "
+        "is text, save it as UTF-8; if it is a workbook, end its name in .xlsx."
+    )
+
+
+def _sample(path: Path) -> bytes:
+    """Return the first block that is not plain ASCII, as a table may be too large to hold."""
+    with path.open("rb") as file:
+        while (block := file.read(_BLOCK)) and block.isascii():
+            pass
+        # The block must not end within a character.
+        while not block[-1:].isascii() and (more := file.read(2)):
+            block += more
+    return block
