@@ -63,12 +63,14 @@ def test_one_problem_gets_one_message(tmp_path, case):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("log.csv", LOG.encode("utf-16"), "not UTF-8"),
-        ("log.csv", (LOG + GOOD * 999 + "é,1,LF,,0").encode("latin-1"), "not UTF-8"),
-        ("log.xlsx", LOG.encode(), "cannot be read"),
-        ("log.parquet", LOG.encode(), "cannot be read"),
+        ("log.csv", b"PK\x03\x04" + LOG.encode(), "not text .* if it is a workbook"),
+        ("log.csv", LOG.encode("utf-16-le"), "not text"),
+        ("log.csv", bytes(range(128, 256)), "not text"),
+        ("log.xlsx", LOG.encode(), "cannot be read as .xlsx .* end its name in .csv"),
+        ("log.parquet", LOG.encode(), "cannot be read as .parquet"),
+        ("log.xlsx", b"", "the file is empty"),
     ],
-    ids=["utf-16", "latin-1", "xlsx", "parquet"],
+    ids=["zip", "no byte-order mark", "binary", "xlsx", "parquet", "no bytes"],
 )
 def test_a_file_of_another_kind(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)

@@ -1,7 +1,5 @@
 """Each tracker's files, the names of subjects and sessions, and logs of rewards."""
 
-import sys
-
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -74,46 +72,6 @@ def test_an_ethovision_workbook_by_position_and_by_its_zone_columns(maze, walk, 
         visits = extract_visits(tmp_path / "trial.xlsx", task, columns={"session": "Day"}).visits
         assert visits.node.tolist() == ["LF", "A", "?", "B", "RF"]
         assert visits.loc[0, ["subject", "session", "time"]].tolist() == ["007", "6", 7]
-
-
-@pytest.mark.parametrize("kind", ["dlc.csv", "dlc.h5", "sleap.h5", "sleap.slp", "pose.nwb"])
-def test_pose_files(maze, walk, tmp_path, kind):
-    io = pytest.importorskip("movement.io")
-    from movement.io import save_poses
-
-    xy, path = walk(*GOOD)[["x", "y"]].to_numpy(), tmp_path / kind
-    position = np.stack([xy, xy * 0], axis=-1)[..., None]
-    confidence = np.ones((len(xy), 2, 1))
-    poses = io.load_poses.from_numpy(position, confidence, ["rat"], ["nose", "corner"], fps=50)
-    if kind.startswith("dlc"):
-        save_poses.to_dlc_file(poses, path, split_individuals=False)
-    elif kind.endswith("h5"):
-        save_poses.to_sleap_analysis_file(poses, path)
-    elif kind.endswith("slp"):
-        sleap = pytest.importorskip("sleap_io")
-        points, video = position.transpose(0, 3, 2, 1), sleap.Video("rat.mp4", open_backend=False)
-        skeleton = sleap.Skeleton(["nose", "corner"])
-        sleap.Labels.from_numpy(points, videos=[video], skeletons=[skeleton]).save(str(path))
-    else:
-        with pytest.importorskip("pynwb").NWBHDF5IO(path, "w") as file:
-            file.write(save_poses.to_nwb_file(poses))
-
-    with pytest.raises(CogmazeError, match="Choose one with --body-part"):
-        extract_visits(path, maze)
-    if kind == "dlc.h5":
-        save_poses.to_dlc_file(poses, path.with_suffix(".csv"), split_individuals=False)
-        path = tmp_path
-    rate = {} if kind.endswith("nwb") else {"fps": 50}
-    visits = extract_visits(path, maze, body_part="Nose", **rate).visits
-    assert visits.node.tolist() == VISITED
-    assert visits.departure[0] == pytest.approx(2.18, abs=0.03)
-
-
-def test_without_movement_the_message_says_what_to_install(maze, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "movement.io", None)
-    (tmp_path / "rat.h5").write_bytes(b"")
-    with pytest.raises(CogmazeError, match="pip install movement"):
-        extract_visits(tmp_path / "rat.h5", maze)
 
 
 def test_logged_rewards_go_to_the_feeder_where_the_animal_was(maze, walk):

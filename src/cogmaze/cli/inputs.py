@@ -31,6 +31,7 @@ def check(
     for name, headers in inspection.headers.items():
         roles = (role if role == head else f'{role} ("{head}")' for role, head in headers.items())
         typer.echo(f"{name} has the columns {listing(roles)}.")
+        typer.echo(f"It has {inspection.accounts[name]}.")
     if not problems:
         label = ", simulated" if dataset.simulated else ""
         typer.echo(f'\nAs read for the task "{dataset.task.name}"{label}:')

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 DataArgument = Annotated[
     list[Path],
     typer.Argument(
-        metavar="DATA...", help="Visit or trial tables (CSV, TSV, xlsx, Parquet), or folders."
+        metavar="DATA...", help="Visit or trial tables (CSV, TSV, xlsx, Parquet, NWB), or folders."
     ),
 ]
 TaskOption = Annotated[
@@ -30,7 +30,7 @@ ColumnOption = Annotated[
 TimeUnitOption = Annotated[
     str | None,
     typer.Option(
-        "--time-unit", metavar="s|ms|min", help="The unit of times, if the header gives none."
+        "--time-unit", metavar="UNIT", help="Of times, if the header gives none: s, ms, min, 30fps."
     ),
 ]
 SubjectOption = Annotated[
@@ -39,15 +39,15 @@ SubjectOption = Annotated[
 ]
 
 
-def parse_columns(columns: Iterable[str] | None) -> dict[str, str]:
-    """Read the values of --column."""
-    chosen = {}
+def parse_columns(columns: Iterable[str] | None) -> dict[str, str | list[str]]:
+    """Read the values of --column. A role that is given more than once gets a list."""
+    chosen: dict[str, list[str]] = {}
     for column in columns or ():
-        role, equals, header = column.partition("=")
+        role, equals, header = (part.strip() for part in column.partition("="))
         if not equals:
             raise CogmazeError(f'--column "{column}": write ROLE=HEADER, as in subject=Animal.')
-        chosen[role.strip().casefold()] = header.strip()
-    return chosen
+        chosen.setdefault(role, []).append(header)
+    return {role: headers if headers[1:] else headers[0] for role, headers in chosen.items()}
 
 
 def read_data(

@@ -1,8 +1,7 @@
-"""A column of cells as people type them, read as labels, numbers or times."""
+"""A column of cells as people type them, read as labels or numbers."""
 
-import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,37 +13,23 @@ from numpy.typing import NDArray
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.writing import unprotect
+from cogmaze.task.names import fold, whole
 
 Codes = NDArray[np.integer]
 
 NOT_AVAILABLE = ("", "-", "na", "n/a", "#n/a", "nan", "null")
-SECONDS_IN = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
-    **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 0.001),
-    **dict.fromkeys(("min", "minute", "minutes"), 60.0),
-}
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_CLOCK = r"^(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:[.,]\d*)?)$"
-_STAMP = r"^(?P<day>\d{4}-\d\d-\d\d)[T ](?P<clock>[\d:.]+)(?:Z|[+-]\d\d:?\d\d)?$"
-
-
-def fold(text: str) -> str:
-    """Return what the spellings of one name have in common: "LF " and "lf", or "1" and "1.0"."""
-    return _whole(unicodedata.normalize("NFKC", text).strip().casefold())
-
-
-def _whole(text: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+_ERROR = r"^(#[\pL/¡¿]+0?[!?]|#N/[ADVB]|#NV|#{3,}|Err:\d+)$"
 
 
 @dataclass(frozen=True)
 class Column:
     """A column's text: row `i` holds ``values[codes[i]]``.
 
-    Logs repeat a few words millions of times, so all work is done on `values`. They are
-    distinct within each of their chunks.
+    Logs repeat a few words millions of times, so all work is done on `values`. `was_numeric`
+    says that the file stored numbers here, so that how they were first spelt is not known.
     """
 
     header: str
@@ -52,6 +37,7 @@ class Column:
     codes: Codes
     unit: str = ""
     prefers_decimal_comma: bool = False
+    was_numeric: bool = False
 
     @classmethod
     def from_chunks(cls, header: str, chunks: Iterable[pa.DictionaryArray]) -> Self:
@@ -74,64 +60,65 @@ class Column:
     def holds(self, *words: str) -> Bools:
         """Say which cells are one of these words, in any letter case."""
         wanted = pa.array([word.lower() for word in words])
-        found = self._convert(lambda text: pc.is_in(pc.utf8_lower(text), wanted).to_numpy(False))
+        found = self.convert(lambda text: pc.is_in(pc.utf8_lower(text), wanted).to_numpy(False))
         return found[self.codes]
 
     @property
     def is_missing(self) -> Bools:
         return self.holds(*NOT_AVAILABLE)
 
-    def labels(self, *, any_case: bool = True) -> tuple[Codes, list[str]]:
-        """Return each row's index among the distinct labels, and each label as first spelt."""
+    @property
+    def is_error(self) -> Bools:
+        """Which cells are a spreadsheet's errors, such as #VALUE! and #N/A, in any language."""
+        found = self.convert(lambda text: pc.match_substring_regex(text, _ERROR).to_numpy(False))
+        return found[self.codes]
+
+    def labels(self, alike: Callable[[str], str] = str) -> tuple[Codes, list[str]]:
+        """Return each row's index among the distinct labels, and the labels as they are spelt.
+
+        Spellings for which `alike` gives the same are one label, as it is first spelt.
+        """
         encoded = self.values.combine_chunks().dictionary_encode()
         texts = encoded.dictionary.to_pylist()
         if any(text.startswith("'") for text in texts):
             texts = list(unprotect(pd.Series(texts, dtype="str")))
-        texts = [_whole(unicodedata.normalize("NFC", text)) for text in texts]
+        texts = [unicodedata.normalize("NFC", text) for text in texts]
         index: dict[str, int] = {}
-        label = [index.setdefault(fold(text) if any_case else text, len(index)) for text in texts]
+        label = [index.setdefault(alike(text), len(index)) for text in texts]
         first = np.unique(label, return_index=True)[1]
         label_of_value = np.array(label, self.codes.dtype)[encoded.indices.to_numpy()]
         return label_of_value[self.codes], [texts[i] for i in first]
 
-    def look_up(self, known: Mapping[str, int], unknown: int) -> Codes:
-        """Return the number that each cell's word stands for."""
-        codes, labels = self.labels()
-        folded = {fold(word): number for word, number in known.items()}
-        return np.array([folded.get(fold(label), unknown) for label in labels], np.int16)[codes]
+    def names(self, *, any_case: bool) -> tuple[Codes, list[str]]:
+        """Return the labels of subjects or sessions, for which 1.0 is 1."""
+        codes, labels = self.labels(fold if any_case else whole)
+        return codes, [whole(label) for label in labels]
 
     def numbers(self) -> Floats:
         """Return each cell's number, or NaN if it holds none beyond doubt."""
-        return self._numbers()[self.codes]
+        return self.numbers_of_values()[self.codes]
 
     def amounts(self) -> Floats:
         """Return numbers, with TRUE and yes as 1, and FALSE and no as 0."""
         words, meanings = pa.array(list(_TRUTH)), pa.array(list(_TRUTH.values()))
-        truth = self._convert(
+        truth = self.convert(
             lambda text: meanings.take(pc.index_in(pc.utf8_lower(text), words)).to_numpy(False)
         )
-        return np.where(np.isnan(truth), self._numbers(), truth)[self.codes]
-
-    def seconds(self, seconds_in_unit: float = 1.0) -> Floats:
-        """Return times given as numbers, as h:mm:ss or as ISO dates with a time of day."""
-        found = self._numbers()
-        found *= seconds_in_unit
-        if self.is_clock:
-            found = np.where(np.isnan(found), self._convert(_read_clock), found)
-        return found[self.codes]
+        return np.where(np.isnan(truth), self.numbers_of_values(), truth)[self.codes]
 
     @property
     def is_clock(self) -> bool:
         return bool(pc.any(pc.match_substring(self.values, ":")).as_py())
 
-    def _convert(self, convert: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
+    def convert(self, convert: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
+        """Apply a function to `values`, a chunk at a time."""
         return np.concatenate([convert(chunk) for chunk in self.values.chunks])
 
-    def _numbers(self) -> Floats:
+    def numbers_of_values(self) -> Floats:
         if not pc.any(pc.match_substring_regex(self.values, r"[^\w.:/+-]")).as_py():
-            return self._convert(_read_plain)
-        with_point = self._convert(lambda text: _read_grouped(text, ".", ","))
-        with_comma = self._convert(lambda text: _read_grouped(text, ",", "."))
+            return self.convert(read_plain)
+        with_point = self.convert(lambda text: _read_grouped(text, ".", ","))
+        with_comma = self.convert(lambda text: _read_grouped(text, ",", "."))
         only_point = np.isnan(with_comma) & ~np.isnan(with_point)
         only_comma = np.isnan(with_point) & ~np.isnan(with_comma)
         # "1,234" reads both ways, so it follows the column's other cells, or else the file.
@@ -144,11 +131,14 @@ class Column:
 
 
 def encode(text: pa.Array) -> pa.DictionaryArray:
-    """Trim cells, and store each distinct one once."""
-    return pc.utf8_trim(text.fill_null(""), " \t\r\n\0\xa0\u202f\u3000\ufeff").dictionary_encode()
+    """Store each distinct cell once, trimmed."""
+    cells = text.fill_null("").dictionary_encode()
+    trimmed = pc.utf8_trim(cells.dictionary, " \t\r\n\0\xa0\u202f\u3000\ufeff")
+    return pa.DictionaryArray.from_arrays(cells.indices, trimmed, safe=False)
 
 
-def _read_plain(text: pa.Array) -> Floats:
+def read_plain(text: pa.Array) -> Floats:
+    """Read numbers with a decimal point and no other marks. Any other text is NaN."""
     numbers = pc.if_else(pc.match_substring_regex(text, _PLAIN_NUMBER), text, None)
     found = numbers.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return np.where(np.isfinite(found), found, np.nan)
@@ -160,14 +150,4 @@ def _read_grouped(text: pa.Array, decimal: str, thousands: str) -> Floats:
     bare = pc.replace_substring_regex(text, f"[{thousands} ']", "")
     text = pc.if_else(pc.match_substring_regex(text, grouped), bare, text)
     text = pc.if_else(pc.match_substring(text, thousands), None, text)
-    return _read_plain(pc.replace_substring(text, decimal, "."))
-
-
-def _read_clock(text: pa.Array) -> Floats:
-    day, clock = pc.extract_regex(text, _STAMP).flatten()
-    midnight = pc.strptime(day, "%Y-%m-%d", "s", error_is_null=True).cast(pa.int64())
-    hours, minutes, seconds = (
-        _read_plain(pc.replace_substring(part, ",", "."))
-        for part in pc.extract_regex(pc.coalesce(clock, text), _CLOCK).flatten()
-    )
-    return midnight.fill_null(0).to_numpy() + 3600 * np.nan_to_num(hours) + 60 * minutes + seconds
+    return read_plain(pc.replace_substring(text, decimal, "."))

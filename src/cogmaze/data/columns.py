@@ -13,7 +13,7 @@ def keep_columns(subject: Subject, tables: Sequence[Table]) -> Subject:
     """Give each piece the cells of the line where it ends. `tables` has each session's table."""
     distinct = {id(table): table for table in tables}.values()
     numbers: dict[str, dict[str, int]] = {name: {} for t in distinct for name in t.attributes}
-    cells = np.zeros((len(subject.route), len(numbers)), dtype=np.int32)
+    cells: np.ndarray = np.zeros((len(subject.route), len(numbers)), dtype=np.int32)
     for table in distinct:
         here = np.array([other is table for other in tables])[subject.session]
         lines = table.origin.lines

@@ -1,15 +1,23 @@
 """Which column of a sheet holds what."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from cogmaze.data.cells import SECONDS_IN, Column, fold
+from cogmaze.data.cells import Column
 from cogmaze.data.diagnostics import Diagnostics, quote
+from cogmaze.data.header import numbered
 from cogmaze.data.sheet import Sheet, split_header
 from cogmaze.errors import CogmazeError, listing, look_up
+from cogmaze.task.names import fold
 from cogmaze.task.task import Task
+
+Chosen = Mapping[str, str | Sequence[str]]
+"""The user's header, or headers, for some roles."""
+
+TOTAL = "reward_total"
+"""Names the reward column, and says that it is a running total."""
 
 
 @dataclass(frozen=True)
@@ -18,12 +26,14 @@ class Role:
 
     `synonyms` are headers that can mean nothing else. `doubtful` matches headers that might
     mean it: to pass over such a column would merge animals or lose times, so we ask.
+    `several` says what is done with more than one column, where that is allowed.
     """
 
     name: str
     synonyms: tuple[str, ...] = ()
     doubtful: str = ""
     required: bool = False
+    several: str = ""
 
 
 _ANIMALS = ("subject", "subj", "animal", "rat", "mouse", "participant")
@@ -36,8 +46,9 @@ SESSION = Role(
     "session",
     ("session_id", "sessionid", "session_no", "session_number", "sess", "day", "date"),
     doubtful=r"sess|(^|_)(day|date)(_|$)",
+    several="join",
 )
-_REWARD = Role("reward", ("rewarded", "rewards"), required=True)
+_REWARD = Role("reward", ("rewarded", "rewards"), required=True, several="add")
 _SIMULATED = Role("simulated")
 
 
@@ -64,6 +75,21 @@ def table_roles(task: Task) -> list[Role]:
     return roles + [Role(name) for name in task.context_columns if name not in taken]
 
 
+def take_setting(
+    chosen: dict[str, str | Sequence[str]], name: str, roles: Iterable[Role] = ()
+) -> str | None:
+    """Remove and return an entry of --column that names no column, unless a role has its name."""
+    found = [typed for typed in chosen if fold(typed) == name]
+    if not found or any(role.name == name for role in roles):
+        return None
+    given = chosen.pop(found[0])
+    if name == "order" and not isinstance(given, str):
+        return ",".join(map(str, given))
+    if not isinstance(given, str):
+        raise CogmazeError(f"--column gives {name} more than once. Keep one.")
+    return given
+
+
 @lru_cache(maxsize=10_000)
 def key(header: str) -> str:
     return split_header(header)[0]
@@ -72,21 +98,50 @@ def key(header: str) -> str:
 class Layout:
     """The roles to look for, and the headers that the user gave them. "" means no column."""
 
-    def __init__(self, roles: Iterable[Role], chosen: Mapping[str, str]) -> None:
+    def __init__(self, roles: Iterable[Role], chosen: Chosen) -> None:
         self.roles = {role.name: role for role in roles}
-        self.chosen = {
-            look_up(name, self.roles, "column role"): str(header) for name, header in chosen.items()
-        }
+        self.chosen: dict[str, str] = {}
+        self.reward_is_total: bool | None = None
+        for name, given in chosen.items():
+            headers = list(map(str, given if isinstance(given, list | tuple) else [given]))
+            if "reward" in self.roles and fold(name) == TOTAL:
+                self.reward_is_total = any(headers)
+                if self.reward_is_total:
+                    self._choose("reward", headers)
+            else:
+                self._choose(look_up(name, self.roles, "column role"), headers)
         synonyms = [name for role in self.roles.values() for name in role.synonyms]
         self._known = {key(name) for name in (*self.roles, *synonyms, *self.chosen.values())} - {""}
+
+        self._required = [role.name for role in self.roles.values() if role.required]
+        self.numbering = " ".join(f"--column {name}=N" for name in self._required)
+        given = [header for header in self.chosen.values() if header]
+        self.by_number = (
+            bool(given)
+            and all(header.isdecimal() and int(header) for header in given)
+            and all(self.chosen.get(name) for name in self._required)
+        )
+
+    def _choose(self, name: str, headers: Sequence[str]) -> None:
+        """Record a role's headers. Each after the first gets a role of its own, as "reward 2"."""
+        first, *rest = dict.fromkeys(headers or [""])
+        if name in self.chosen or (rest and not (self.roles[name].several and all(headers))):
+            raise CogmazeError(f"--column gives {name} more than once. Keep one.")
+        self.chosen[name] = first
+        for i, header in enumerate(rest, start=2):
+            self.roles[f"{name} {i}"] = replace(self.roles[name], name=f"{name} {i}", synonyms=())
+            self.chosen[f"{name} {i}"] = header
 
     def recognises(self, header: str) -> bool:
         return key(header) in self._known
 
     def fits(self, sheet: Sheet) -> bool:
         """Say whether a sheet looks like data, rather than a workbook's page of remarks."""
-        required = (self.chosen.get(r.name, r.name) for r in self.roles.values() if r.required)
-        return not {key(c.header) for c in sheet.columns}.isdisjoint(map(key, required))
+        return any(self.named(name, sheet.columns) for name in self._required)
+
+    def named(self, role: str, columns: Sequence[Column]) -> list[Column]:
+        """Return the columns that bear a role's name, or the header that the user gave it."""
+        return self._by_name(self.roles[role], columns)
 
     def assign(
         self, sheet: Sheet, diagnostics: Diagnostics, settled: Iterable[str] = ()
@@ -96,7 +151,7 @@ class Layout:
         The roles in `settled` are known from elsewhere, and get no column.
         """
         found: dict[str, Column] = {}
-        spare = list(sheet.columns)
+        spare = [column for column in sheet.columns if column.header]
         problems = []
         open_roles = [r for r in self.roles.values() if r.name not in settled]
         open_roles.sort(key=lambda role: role.name not in self.chosen)
@@ -106,7 +161,7 @@ class Layout:
                 if len(matches) > 1:
                     problems.append(
                         f"{_headers(matches)} could each be the {role.name} column. Remove one, "
-                        f'or choose with --column "{role.name}={matches[0].header}".'
+                        f'or choose with --column "{role.name}={matches[0].header}".{_hint(role)}'
                     )
                 if matches:
                     found[role.name] = matches[0]
@@ -121,10 +176,15 @@ class Layout:
             raise CogmazeError("\n".join(f"{sheet.name}: {problem}" for problem in problems))
         return found, spare
 
-    def _by_name(self, role: Role, columns: list[Column]) -> list[Column]:
+    def _by_name(self, role: Role, columns: Sequence[Column]) -> list[Column]:
         name = self.chosen.get(role.name, role.name)
-        exact = [column for column in columns if fold(column.header) == fold(name)]
-        return exact or [column for column in columns if name and key(column.header) == key(name)]
+        # Only the user's own choice tells "Node" from "node".
+        spellings = (str, fold, key) if role.name in self.chosen else (fold, key)
+        for spell in spellings if name else ():
+            for wanted in (name, numbered(name)) if self.by_number else (name,):
+                if found := [c for c in columns if c.header and spell(c.header) == spell(wanted)]:
+                    return found
+        return []
 
     def _by_synonym(self, role: Role, columns: list[Column]) -> list[Column]:
         synonyms = () if role.name in self.chosen else role.synonyms
@@ -136,7 +196,7 @@ class Layout:
             return (
                 f'there is no column "{self.chosen.get(role.name) or role.name}" among '
                 f"{_headers(sheet.columns)}. If it has another name, pass --column "
-                f"{role.name}=NAME; if this is another kind of table, check --task."
+                f"{role.name}=NAME; if this is another kind of table, check --task.{_hint(role)}"
             )
         if role.doubtful and role.name not in self.chosen:
             return ask_about(role.name, role.doubtful, spare)
@@ -154,20 +214,14 @@ def ask_about(role: str, doubtful: str, spare: Iterable[Column]) -> str | None:
     return None
 
 
-def seconds_in_unit(column: Column, time_unit: str | None) -> float | None:
-    """Return the seconds in a unit of a column's numbers, or None if nothing states the unit."""
-    stated = SECONDS_IN.get(column.unit)
-    if time_unit is None:
-        return stated or (1.0 if column.is_clock else None)
-    given = SECONDS_IN.get(fold(time_unit))
-    if given is None:
-        raise CogmazeError(f'there is no time unit "{time_unit}". Use s, ms or min.')
-    if stated not in (None, given):
-        raise CogmazeError(
-            f'"{column.header}" is in {column.unit}, but --time-unit says {time_unit}. Drop one.'
-        )
-    return given
+def columns_of(found: Mapping[str, Column], role: str) -> list[Column]:
+    """Return all the columns of a role that may have several."""
+    return [column for name, column in found.items() if re.fullmatch(rf"{role}( \d+)?", name)]
+
+
+def _hint(role: Role) -> str:
+    return f" Repeat the option to {role.several} several columns." if role.several else ""
 
 
 def _headers(columns: Iterable[Column]) -> str:
-    return listing(quote(column.header) for column in columns)
+    return listing(quote(column.header) for column in columns if column.header)

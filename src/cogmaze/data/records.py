@@ -1,4 +1,4 @@
-"""Gathering one subject's rows from every table, and checking their order and their times."""
+"""Gathering one subject's rows from every table, and checking their rewards and their times."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,101 +7,76 @@ from dataclasses import fields, replace
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Bools, Floats, Ints
-from cogmaze.data.cells import Codes, fold
+from cogmaze.arrays import Bools, Floats
+from cogmaze.data.chronology import Part, check_rows, find_sessions
 from cogmaze.data.columns import keep_columns
 from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.pieces import Visits, cut_into_pieces, is_feeder
-from cogmaze.data.sessions import order_sessions
+from cogmaze.data.pieces import LOST, Visits, cut_into_pieces, is_feeder
+from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings
 from cogmaze.data.subject import Subject, Timing
 from cogmaze.data.table import UNREADABLE, Table
 from cogmaze.errors import CogmazeError
+from cogmaze.task.names import fold, whole
 from cogmaze.task.task import Task
 
 # No animal's usual step takes two minutes, and none takes less than 120 ms.
 LONGEST_USUAL_STEP = 120.0
-
-Part = tuple[Table, Codes]
-"""A table, and the rows of it that belong to one subject."""
+# Spreadsheets count dates in days, in which a minute is 0.0007.
+SHORTEST_USUAL_STEP = 0.01
 
 
 def build_subject(
-    task: Task, name: str, parts: Sequence[Part], diagnostics: Diagnostics
+    task: Task, name: str, parts: Sequence[Part], diagnostics: Diagnostics, order: str | None = None
 ) -> Subject:
     """Put a subject's sessions in order, work out its durations and cut it into pieces."""
-    table_of = _find_sessions(name, parts)
-    try:
-        sessions = order_sessions(tuple(table_of), listed_in_order=len(parts) == 1)
-    except CogmazeError as error:
-        raise CogmazeError(f'{parts[0][0].origin.name}, subject "{name}": {error}') from None
-    if len(parts) == 1 and sessions != tuple(table_of):
-        diagnostics.note("the sessions were not in order, and are sorted by their labels.", name)
+    table_of = find_sessions(name, parts, order, diagnostics)
+    sessions, tables = tuple(table_of), list(table_of.values())
     for table, rows in parts:
-        _check_rows(table, rows, diagnostics)
+        check_rows(table, rows, diagnostics)
 
     visits, contexts = _gather(parts, sessions)
+    if tables[0].reward_is_total:
+        reward, in_doubt = earnings(visits.reward, visits.opens_session)
+        visits = replace(visits, reward=np.where(in_doubt, 0.0, reward))
+        _report(visits, in_doubt, tables, UNCLEAR_TOTAL, diagnostics)
+    _check_unscored_rows(task, name, visits, tables, diagnostics)
     timing = _find_timing(task, name, parts, visits)
     if timing in ("arrivals", "departures"):
         visits = replace(visits, duration=_travel_times(visits))
     if task.file.trials:
         visits = _unfold_trials(visits)
     subject, edges = cut_into_pieces(task, name, sessions, visits, timing)
-    tables = [table_of[session] for session in sessions]
     if timing != "none":
         _check_durations(task, name, edges, tables, diagnostics)
     subject = keep_columns(subject, tables)
     return replace(subject, contexts=contexts, attributes=_find_attributes(parts))
 
 
-def _find_sessions(name: str, parts: Sequence[Part]) -> dict[str, Table]:
-    """Return the table of each session, in the order in which they are listed."""
-    table_of: dict[str, Table] = {}
-    began: dict[str, str] = {}
-    for table, rows in parts:
-        session, sheet = table.rows.session[rows].astype(np.int64), table.origin
-        for row in rows[np.diff(session, prepend=-1) != 0]:
-            label = table.sessions[table.rows.session[row]]
-            place = f"{sheet.name}, {sheet.line_word} {sheet.lines[row]}"
-            if fold(label) in began:
-                raise CogmazeError(
-                    f'{place}: session "{label}" of subject "{name}" appears twice; it began at '
-                    f"{began[fold(label)]}. Keep a session's rows together, remove a copy, or "
-                    "rename one."
-                )
-            # A blank label has been reported as such.
-            if label:
-                began[fold(label)] = place
-            table_of[label] = table
-    return table_of
+def _report(
+    visits: Visits, rows: Bools, tables: Sequence[Table], cause: str, diagnostics: Diagnostics
+) -> None:
+    for session in np.unique(visits.session[rows]):
+        lines = visits.row[rows & (visits.session == session)]
+        diagnostics.problem_at(tables[session].origin, lines, cause)
 
 
-def _check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
-    visits, sheet = table.rows[rows], table.origin
-    diagnostics.problem_at(
-        sheet,
-        visits.row[table.reward_in_doubt[rows] & ~visits.opens_session],
-        "the reward is missing, though other rows say 0. Write 0 if there was none.",
-    )
-    clock = np.column_stack([visits.arrival, visits.departure]).ravel()
-    diagnostics.problem_at(
-        sheet,
-        np.repeat(visits.row, 2)[_falls(clock, np.repeat(visits.session, 2))],
-        "time runs backwards. Sort the rows by time, or start a new session here.",
-    )
-    if table.counter is not None:
-        role = "trial" if "trial" in table.headers else "visit"
-        diagnostics.problem_at(
-            sheet,
-            visits.row[_falls(table.counter[rows], visits.session)],
-            f"the {role} number goes down within a session. Sort the rows, or start a new "
-            f"session here; if the order is right, pass --column {role}=.",
-        )
-
-
-def _falls(values: Floats, session: Ints) -> Ints:
-    """Return where a value is below the last known one of its session."""
-    known = np.flatnonzero(~np.isnan(values))
-    return known[1:][(np.diff(values[known]) < 0) & (session[known[1:]] == session[known[:-1]])]
+def _check_unscored_rows(
+    task: Task, name: str, visits: Visits, tables: Sequence[Table], diagnostics: Diagnostics
+) -> None:
+    """Say what becomes of rows that are part of no route, and of the rewards on them."""
+    place, paid = "choice" if task.file.trials else "node", visits.reward > 0
+    astray = paid & (visits.node == LOST)
+    # Rows that could not be read would look like these.
+    if astray.any() and not diagnostics.problems:
+        diagnostics.note(f"some rewards are on rows with no {place}, and teach nothing.", name)
+        if 2 * astray.sum() > paid.sum() and (task.file.trials or astray.sum() > 2):
+            cause = (
+                f"this reward is on a row of its own, with no {place}, as most of the subject's "
+                f"are. Move each to the row of the {place} that earned it, and delete its own row."
+            )
+            _report(visits, astray, tables, cause, diagnostics)
+    if not task.file.trials and not is_feeder(visits.node[visits.opens_session], task.maze).all():
+        diagnostics.note("rows before a session's first feeder are left out.", name)
 
 
 def _gather(
@@ -184,15 +159,23 @@ def _check_durations(
                 f'{sheet.name}: every duration of subject "{name}" is 0. Fill them in, or remove '
                 "the column."
             )
-        elif not table.unit_is_stated and len(positive) and _looks_like_milliseconds(positive):
-            diagnostics.problem(
-                f"{sheet.name}: the times look like milliseconds, as most steps take over "
-                f"{LONGEST_USUAL_STEP:g}. Pass --time-unit ms, or --time-unit s if they are not."
-            )
+        elif not table.unit_is_stated and len(positive) and (doubt := _doubt_about_unit(positive)):
+            diagnostics.problem(f"{sheet.name}: {doubt}, or --time-unit s if they are not.")
 
 
-def _looks_like_milliseconds(durations: Floats) -> bool:
-    return bool(np.median(durations) > LONGEST_USUAL_STEP)
+def _doubt_about_unit(durations: Floats) -> str | None:
+    step = np.median(durations)
+    if step > LONGEST_USUAL_STEP:
+        return (
+            f"the times look like milliseconds, as most steps take over {LONGEST_USUAL_STEP:g}. "
+            "Pass --time-unit ms"
+        )
+    if step < SHORTEST_USUAL_STEP:
+        return (
+            "the times look like a spreadsheet's days, as most steps take under "
+            f"{SHORTEST_USUAL_STEP:g}. Pass --time-unit days"
+        )
+    return None
 
 
 def _find_attributes(parts: Sequence[Part]) -> dict[str, str]:
@@ -200,7 +183,8 @@ def _find_attributes(parts: Sequence[Part]) -> dict[str, str]:
     values: dict[str, dict[str, str]] = defaultdict(dict)
     for table, rows in parts:
         for header, (codes, labels) in table.attributes.items():
-            # Three labels are enough to tell: a blank, and two that differ.
-            seen = (labels[code] for code in pd.unique(codes[rows])[:3])
-            values[header] |= {fold(label): label for label in seen if label}
+            for label in (labels[code] for code in pd.unique(codes[rows]) if labels[code]):
+                values[header].setdefault(fold(label), whole(label))
+                if len(values[header]) > 1:
+                    break
     return {header: found.popitem()[1] for header, found in values.items() if len(found) == 1}

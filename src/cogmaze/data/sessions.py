@@ -1,79 +1,214 @@
-"""Putting a subject's sessions in the order in which they were run."""
+"""Putting a subject's sessions in the order in which they were run.
+
+Only numbers and dates order sessions, never words. A table's own order stands unless they
+prove it wrong.
+"""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from itertools import pairwise, permutations
+from typing import NamedTuple
 
-from cogmaze.data.files import natural
+from cogmaze.data.dates import DATE, LEAP_YEAR, read_dates
 from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.names import Names, fold
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(
-    rf"(?<!\d)(\d{{1,4}}([./-])\d\d?\2\d{{1,4}}|\d{{4}}_\d\d_\d\d|\d\d_\d\d_\d{{4}}|\d{{8}}|\d{{6}}"
-    rf"|\d\d?\W?{_MONTH}(?:\W?\d{{2,4}})?|{_MONTH}\W?\d\d?(?:\W+\d{{4}})?|\d\d?/\d\d?)(?!\d)",
-    re.IGNORECASE,
+AS_LISTED = "rows"
+
+# A number after one of these words counts sessions, where that in "dose 10" does not.
+# The lower its rank, the longer the stretch of time that it counts.
+_COUNTERS = {
+    **dict.fromkeys(("phase", "stage"), 0),
+    **dict.fromkeys(("week", "wk"), 1),
+    **dict.fromkeys(("day", "d"), 2),
+    **dict.fromkeys(("session", "sess", "ses", "s", "recording", "rec", "video"), 3),
+    **dict.fromkeys(("run", "r", "trial", "block", "test", "train", "training", "no", ""), 4),
+}
+_NUMBER = re.compile(r"((?:(?<!\S)-)?\d{1,30})")
+_TIME = re.compile(
+    r"[t\W_]*(\d\d?)(?:[:h.](\d\d)(?::(\d\d))?[\d.]*|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m\b\.?)?"
+    r"(?:z|[+-]\d\d:?\d\d)?"
 )
-_DATE_FORMATS = (
-    *(
-        gap.join(f"%{field}" for field in order)
-        for order in ("Ymd", "dmY", "mdY", "ymd", "dmy", "mdy", "dbY", "dby", "bdY")
-        for gap in (" ", "")
-    ),
-    *("%d %b", "%b %d", "%d%b", "%b%d", "%d %m", "%m %d"),
-)
+_TIME_ALONE = re.compile(r"\d+(:\d\d)+|[\d.]+ ?[ap]\.?m\b")
+_AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
+_WEEKDAY = re.compile(r"\b(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?\b")
+_MOST_NUMBERS = 4
+_LONGEST_BREAK = 275
+"""In days. Dates with no year may pass New Year, unless that takes a longer break than this."""
+
+
+class Label(NamedTuple):
+    """One way to read a label: its day and time if it has them, and its numbers among its words."""
+
+    when: tuple[float, ...]
+    words: tuple[str, ...]
+    numbers: tuple[float, ...]
 
 
 @lru_cache(maxsize=1000)
-def order_sessions(labels: tuple[str, ...], *, listed_in_order: bool) -> tuple[str, ...]:
-    """Sort sessions by the numbers or dates in their labels.
+def order_sessions(
+    labels: tuple[str, ...], *, listed_in_order: bool, stated: str | None = None
+) -> tuple[str, ...]:
+    """Return sessions in the order in which they were run, or ask if that is open.
 
-    `listed_in_order` says that they stand in one table, whose order settles what the labels
-    leave open. The order of files settles nothing: a shell lists them alphabetically.
+    `listed_in_order` says that they stand in one table. The order of files settles nothing: a
+    shell lists them alphabetically. `stated` is the user's answer: "rows", or all the labels.
     """
-    if len(labels) == 1:
+    if len(labels) == 1 or (stated == AS_LISTED and listed_in_order):
         return labels
-    orders = {
-        tuple(sorted(labels, key=dict(zip(labels, keys, strict=True)).__getitem__))
-        for keys in _readings(labels)
-    }
-    if listed_in_order and (labels in orders or not orders):
+    if stated and stated != AS_LISTED:
+        return _as_stated(labels, stated)
+    readings = list(_readings([fold(label) for label in labels]))
+    if listed_in_order and any(map(_may_stand, readings)):
         return labels
-    if len(orders) == 1:
-        return orders.pop()
-    cause = "can be read in more than one order" if orders else "do not say which came first"
+    orders = {order for reading in readings for order in _orders(reading, listed_in_order)}
+    if len(orders) == 1 and (order := orders.pop()):
+        return tuple(labels[i] for i in order)
+    if len(orders) > 1:
+        cause = "can be read in more than one order"
+    else:
+        cause = "seem out of order, but " * listed_in_order + "do not say which came first"
     raise CogmazeError(
-        f"the sessions {listing(labels, 4)} {cause}. Number them, or write dates as 2024-01-31."
+        f"the sessions {listing(labels, 4)} {cause}. {how_to_order(listed_in_order)}"
     )
 
 
-def _readings(labels: Sequence[str]) -> Iterator[Sequence[Any]]:
-    """Yield sort keys for each way in which all the labels can be read."""
-    dates = [_spell_date(found[0]) for label in labels if (found := _DATE.search(label))]
+def how_to_order(listed_in_order: bool) -> str:
+    rows = "; if the rows are in order, pass --column order=rows" if listed_in_order else ""
+    return (
+        "Number them, write dates as 2024-01-31, or list them all in order with --column "
+        f'"order=FIRST,SECOND,..."{rows}.'
+    )
+
+
+def _as_stated(labels: tuple[str, ...], stated: str) -> tuple[str, ...]:
+    order = Names(label.strip() for label in stated.split(","))
+    if unlisted := [label for label in labels if order.only(label) is None]:
+        raise CogmazeError(f"--column order does not list the sessions {listing(unlisted, 4)}.")
+    return tuple(sorted(labels, key=lambda label: order.names.index(order.only(label) or "")))
+
+
+def _readings(labels: Sequence[str]) -> Iterator[list[Label]]:
+    """Yield each way in which all the labels can be read."""
+    found = [date for label in labels if (date := DATE.search(label))]
     are_dates = False
-    for form in _DATE_FORMATS if len(dates) == len(labels) else ():
-        with suppress(ValueError):
-            # A leap year, so that 29 February is a date even when no year is given.
-            days = [
-                datetime.strptime(date, form)
-                if "%y" in form.lower()
-                else datetime.strptime(f"2000 {date}", f"%Y {form}")
-                for date in dates
-            ]
-            # Unseparated digits may fit a form only by dropping a zero: 010224 as the year 102.
-            if not dates[0].isdigit() or [day.strftime(form) for day in days] == dates:
-                yield list(zip(days, map(natural, labels), strict=True))
-                are_dates = True
+    for days in read_dates([date[0] for date in found]) if len(found) == len(labels) else ():
+        # 12.1 and 1201 may be a date, or not. 1.1, 1.2, 1.3 are hardly the first of each month.
+        are_dates |= days[0].year != LEAP_YEAR or bool(re.search("[a-z/]", found[0][0]))
+        if are_dates or len(days) < 3 or len({day.day for day in days}) > 1:
+            yield from (list(map(_dated, numbers, found)) for numbers in _day_numbers(days))
     if are_dates:
         return
-    keys = [natural(label) for label in labels]
-    if len({key[::2] for key in keys}) == 1 or all(key[0] == "" for key in keys):
-        yield keys
     with suppress(ValueError):
-        yield [float(label) for label in labels]
+        yield [Label((), ("", ""), (float(label),)) for label in labels]
+    if not any(re.fullmatch(r"[\d.]+e[+-]?\d+", label) for label in labels):
+        yield [_undated(label) for label in labels]
 
 
-def _spell_date(text: str) -> str:
-    return re.sub(r"([a-z]{3})[a-z]+", r"\1", re.sub(r"[\W_]+", " ", text.lower()))
+def _day_numbers(days: Sequence[datetime]) -> Iterator[list[int]]:
+    """Yield the days as numbers. With no year, the first may be one from before New Year."""
+    numbers = [day.toordinal() for day in days]
+    yield numbers
+    if days[0].year == LEAP_YEAR and min(numbers) + 366 - max(numbers) <= _LONGEST_BREAK:
+        for first in sorted(set(numbers))[1:]:
+            yield [number + 366 * (number < first) for number in numbers]
+
+
+def _dated(day: int, date: re.Match[str]) -> Label:
+    before, after, when = date.string[: date.start()], date.string[date.end() :], [day]
+    if time := _TIME.match(after):
+        hours, minutes, seconds = (int(part or 0) for part in time.groups()[:3])
+        # 2:00 may be in the afternoon, so it stays a word.
+        if not time[4] and len(time[1]) == 1 and hours < 7:
+            return Label((day,), (date.string,), ())
+        hours = hours % 12 + 12 * (time[4] == "p") if time[4] else hours
+        after, when = after[time.end() :], [day, 3600 * hours + 60 * minutes + seconds]
+    return _undated(_WEEKDAY.sub("", f"{before}|{after}"))._replace(when=tuple(when))
+
+
+def _undated(label: str) -> Label:
+    # With no date, a time of day does not say which session came first. So it is made a word.
+    parts = _NUMBER.split(_TIME_ALONE.sub(lambda time: time[0].translate(_AS_LETTERS), label))
+    words = tuple(re.sub(r"[\s_]+", " ", part).strip() for part in parts[::2])
+    return Label((), words, tuple(map(int, parts[1::2])))
+
+
+def _may_stand(labels: Sequence[Label]) -> bool:
+    """Say whether nothing in the labels speaks against the order in which they are listed."""
+    for a, b in pairwise(labels):
+        if a.when[: len(b.when)] > b.when[: len(a.when)]:
+            return False
+    if (leading := _leading_numbers(labels)) and leading != sorted(leading):
+        return len({label.words for label in labels}) == 1 and _is_sorted(labels)
+    # Phases that each count from 1 have different words, and are judged one by one.
+    phases = defaultdict(list)
+    for label in labels:
+        phases[label.when, label.words].append(label)
+    return all(map(_is_sorted, phases.values()))
+
+
+def _is_sorted(labels: Sequence[Label]) -> bool:
+    return tuple(range(len(labels))) in _sortings(labels)
+
+
+def _sortings(labels: Sequence[Label]) -> list[tuple[int, ...]]:
+    """Sort labels of the same words by their numbers, from the left and in every other way."""
+    fields = _changing(labels)
+    ways = permutations(fields) if len(fields) <= _MOST_NUMBERS else [fields, fields[::-1]]
+    return [
+        _sort([(*label.when, *(label.numbers[i] for i in way)) for label in labels]) for way in ways
+    ]
+
+
+def _sort(keys: Sequence[tuple[float, ...] | float]) -> tuple[int, ...]:
+    return tuple(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def _changing(labels: Sequence[Label]) -> list[int]:
+    columns = zip(*(label.numbers for label in labels), strict=True)
+    return [i for i, numbers in enumerate(columns) if len(set(numbers)) > 1]
+
+
+def _leading_numbers(labels: Sequence[Label]) -> list[float]:
+    """Return the numbers in labels such as "1 train" and "2 probe", if each has its own."""
+    if any(label.when or not label.numbers for label in labels):
+        return []
+    numbers = [label.numbers[0] for label in labels]
+    starts_alike = len({label.words[0] for label in labels}) == 1
+    return numbers if starts_alike and len(set(numbers)) == len(labels) else []
+
+
+def _orders(labels: Sequence[Label], against_rows: bool) -> list[tuple[int, ...]]:
+    """Return the orders that a reading allows. () is among them if it settles nothing."""
+    for depth in (1, 2):
+        moments = [label.when[:depth] for label in labels]
+        if len(set(moments)) == len(labels) and all(len(when) == depth for when in moments):
+            return [_sort(moments)]
+    if len({label.words for label in labels}) > 1:
+        leading = _leading_numbers(labels)
+        is_counted = leading and (_rank(labels[0].words[0]) or 0) in (2, 3)
+        is_a_run = leading and max(leading) - min(leading) < len(labels)
+        return [_sort(leading) if (is_counted or is_a_run) and not against_rows else ()]
+    if len(set(labels)) < len(labels):
+        return [()]
+
+    fields, words = _changing(labels), labels[0].words
+    ranks = [_rank(words[i]) for i in fields]
+    for i, rank in zip(fields, ranks, strict=True):
+        numbers = {label.numbers[i] for label in labels}
+        has_unit = not words[i] and re.match(r"[^\W\d]|%", words[i + 1])
+        # In any language, numbers that lie close together are a count. That is no proof, though.
+        is_dense = max(numbers) - min(numbers) < 2 * len(numbers) and not against_rows
+        if (rank is None or has_unit) and not is_dense:
+            return [()]
+    known = [rank for rank in ranks if rank is not None]
+    is_nested = known == ranks and all(a < b for a, b in pairwise(known))
+    return _sortings(labels)[: 1 if is_nested else None]
+
+
+def _rank(words: str) -> int | None:
+    return _COUNTERS.get(["", *re.findall(r"[^\W\d_]+", words)][-1])

@@ -1,27 +1,32 @@
 """Turning a sheet of visits or trials into numbers, row for row."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
-from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column, fold
-from cogmaze.data.diagnostics import Diagnostics, quote
-from cogmaze.data.layout import Layout, ask_about, key, seconds_in_unit
+from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column
+from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.labels import read_names, read_words
+from cogmaze.data.layout import Layout, ask_about, key
 from cogmaze.data.pieces import LOST, Visits, is_feeder
-from cogmaze.data.sheet import Sheet
+from cogmaze.data.rewards import read_amounts
+from cogmaze.data.sheet import ABOVE, TOTALS, UNITS, Sheet
 from cogmaze.data.subject import Timing
-from cogmaze.errors import CogmazeError, did_you_mean, listing
+from cogmaze.data.times import NOT_A_TIME, read_durations, read_moments, seconds_in_unit
+from cogmaze.errors import CogmazeError
+from cogmaze.task.names import Names, fold, whole
+from cogmaze.task.rewards import named_values
 from cogmaze.task.task import Task
 
-NOT_A_TIME = "is not a time. Write a number such as 1234.5, or h:mm:ss."
 UNREADABLE = np.inf
 """Stands for a duration that has been reported already, so that it is not reported as missing."""
 
-_UNKNOWN = -2
 _MOST_LABELS = 100_000
-_MOST_UNKNOWN_WORDS = 5
+_SUMS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
+_DAYS = ("day", "date")
 _BLOCKS = ("block", "run", "phase", "stage", "bout")
 
 
@@ -32,6 +37,7 @@ class Table:
     `origin` is the sheet without its cells, and `headers` says which column had which role.
     ``rows.session`` and ``rows.context`` are indices in `sessions` and `contexts`. `counter`
     is the table's own numbering of its rows, and `attributes` are its unused columns.
+    `days` are those of them that a session should not outlast.
     """
 
     origin: Sheet
@@ -43,7 +49,9 @@ class Table:
     contexts: list[tuple[str, ...]]
     attributes: dict[str, tuple[Codes, list[str]]]
     counter: Floats | None
+    days: tuple[str, ...]
     reward_in_doubt: Bools
+    reward_is_total: bool
     timing: Timing
     unit_is_stated: bool
 
@@ -67,18 +75,21 @@ class TableReader:
         """Read a sheet. `names` holds the subject and session if its file's name gives them."""
         trials = self.task.file.trials
         place = trials.choice if trials else "node"
-        sheet = self._without_totals(sheet)
+        sheet = self._without_totals(sheet, place)
         columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
+        self._note_what_is_left_out(sheet)
 
         subject, subjects = self._read_names(sheet, columns, "subject", names)
         session, sessions = self._read_names(sheet, columns, "session", names)
         node = self._read_nodes(sheet, columns[place])
-        reward, reward_in_doubt = self._read_rewards(sheet, columns["reward"], node)
+        reward, reward_in_doubt = self._read_rewards(
+            sheet, columns, spare, node, [subject, session]
+        )
         context, contexts = self._read_contexts(columns, len(sheet))
         timed = self._find_time_columns(sheet, columns, spare)
-        times, unit_is_stated = self._read_times(sheet, timed)
+        times, unit_is_stated = self._read_times(sheet, timed, [subject, session])
         unknown = np.broadcast_to(np.nan, len(sheet))
         rows = Visits(
             session=session,  # type: ignore[arg-type]
@@ -96,6 +107,15 @@ class TableReader:
             counter = None
         if "simulated" in columns:
             spare.append(columns["simulated"])
+        attributes = {
+            column.header.strip().casefold(): column.labels()
+            for column in spare
+            if len(column.values) <= _MOST_LABELS
+        }
+        days = [c.header.casefold() for c in spare if key(c.header) in _DAYS and not c.is_clock]
+        # A clock shows whether a session ran past midnight.
+        if "time" in times or "session" in self.layout.chosen:
+            days = []
         return Table(
             origin=replace(sheet, columns=()),
             headers={role: column.header for role, column in columns.items()},
@@ -104,23 +124,37 @@ class TableReader:
             subjects=subjects,
             sessions=sessions,
             contexts=contexts,
-            attributes={
-                column.header.strip().casefold(): column.labels()
-                for column in spare
-                if len(column.values) <= _MOST_LABELS
-            },
+            attributes=attributes,
             counter=counter.numbers() if counter else None,
+            days=tuple(day for day in days if day in attributes),
             reward_in_doubt=reward_in_doubt,
+            reward_is_total=bool(self.layout.reward_is_total),
             timing="durations" if "duration" in times else "arrivals" if times else "none",
             unit_is_stated=unit_is_stated,
         )
 
-    def _without_totals(self, sheet: Sheet) -> Sheet:
-        cells = (key(column.cell(-1)) for column in sheet.columns if len(sheet))
-        if next(filter(None, cells), "") not in ("total", "totals", "sum"):
-            return sheet
-        self.diagnostics.note("the row of totals at the bottom is left out.", sheet.name)
-        return sheet[:-1]
+    def _without_totals(self, sheet: Sheet, place: str) -> Sheet:
+        """Leave out the rows that are labelled as sums, and where the animal went nowhere."""
+        nodes = Names(self.task.maze.nodes)
+        sums = [word + end for word in _SUMS for end in ("", ":") if not nodes.fitting(word)]
+        for column in self.layout.named(place, sheet.columns)[:1] if len(sheet) else ():
+            is_first = column.holds(*sums, *NOT_AVAILABLE)
+            # In the last row, a column of numbered nodes may have been added up like any other.
+            is_first[-1] |= not nodes.fitting(column.cell(-1))
+            is_sum = np.zeros(len(sheet), np.bool_)
+            for each in sheet.columns:
+                if is_first.any():
+                    is_sum |= is_first & each.holds(*sums)
+                    is_first &= each.holds("")
+            return sheet.without(is_sum, TOTALS)
+        return sheet
+
+    def _note_what_is_left_out(self, sheet: Sheet) -> None:
+        if any(map(any, sheet.preamble)):
+            self.diagnostics.note(f"what stands {ABOVE} is left out.", sheet.name)
+        for reason in (UNITS, TOTALS):
+            if reason in sheet.left_out:
+                self.diagnostics.note(f"{reason} is left out.", sheet.name)
 
     def _read_names(
         self, sheet: Sheet, columns: Mapping[str, Column], role: str, names: Mapping[str, str]
@@ -129,71 +163,59 @@ class TableReader:
             # Files that are named by their session alone are those of one animal.
             default = "1" if "session" in names else sheet.stem
             return np.broadcast_to(np.uint8(0), len(sheet)), [names.get(role, default)]
-        cause = f"the {role} is blank. Fill it in on every row, or delete the row."
-        self.diagnostics.problem_at(sheet, sheet.lines[columns[role].holds("")], cause)
-        return columns[role].labels(any_case=role != "subject")
+        return read_names(sheet, columns, role, self.diagnostics)
 
     def _read_nodes(self, sheet: Sheet, column: Column) -> Codes:
-        maze, trials = self.task.maze, self.task.file.trials
-        names = trials.options if trials else maze.nodes
-        lost = ["?", *NOT_AVAILABLE, *trials.missed] if trials else ["?"]
-        known = dict.fromkeys(lost, LOST) | {name: maze.index[name] for name in names}
-        node = column.look_up(known, _UNKNOWN)
-        self._report_unknown(sheet, column, node == _UNKNOWN, list(names))
-        return np.maximum(node, LOST)
+        task, trials = self.task, self.task.file.trials
+        names = trials.options if trials else task.maze.nodes
+        lost = ["?", *(trials.missed if trials else ())]
+        place = read_words(
+            sheet, column, task.name, names, self.diagnostics, none=lost, may_be_blank=bool(trials)
+        )
+        return np.array([*(task.maze.index[name] for name in names), LOST], np.int16)[place]
 
     def _read_cues(self, sheet: Sheet, columns: Mapping[str, Column], node: Codes) -> Ints:
         trials = self.task.file.trials
         if not (trials and trials.cue):
             return np.broadcast_to(np.int64(0), len(sheet))
-        column = columns[trials.cue]
-        cue = column.look_up({name: i for i, name in enumerate(trials.cues)}, _UNKNOWN)
-        self._report_unknown(sheet, column, (cue == _UNKNOWN) & (node != LOST), trials.cues)
+        column, name = columns[trials.cue], self.task.name
+        cue = read_words(sheet, column, name, trials.cues, self.diagnostics, needed=node != LOST)
         return np.maximum(cue, 0).astype(np.int64)
 
-    def _report_unknown(self, sheet: Sheet, column: Column, bad: Bools, known: list[str]) -> None:
-        if not bad.any():
-            return
-        codes, words = column[bad].labels()
-        for code in np.unique(codes)[:_MOST_UNKNOWN_WORDS]:
-            word = words[code]
-            cause = (
-                f'{column.header} {quote(word)} is not in the task "{self.task.name}" '
-                f"({listing(known)}).{did_you_mean(word, known) or ' Mend it, or check --task.'}"
-                if word
-                else f"the {column.header} is blank. Fill it in, or delete the row."
-            )
-            self.diagnostics.problem_at(sheet, sheet.lines[bad][codes == code], cause)
-
-    def _read_rewards(self, sheet: Sheet, column: Column, node: Codes) -> tuple[Floats, Bools]:
+    def _read_rewards(
+        self,
+        sheet: Sheet,
+        columns: Mapping[str, Column],
+        spare: Sequence[Column],
+        node: Codes,
+        sessions: Sequence[Codes],
+    ) -> tuple[Floats, Bools]:
         """Return the rewards, and which of the missing ones may not mean "nothing"."""
-        reward, missing = column.amounts(), column.is_missing
-        if missing.all():
-            self.diagnostics.problem(
-                f"{sheet.name}: the column {column.header} is empty. Fill it in."
-            )
-        cause = "is not a reward. Write a number such as 0.5, or yes or no."
-        self.diagnostics.bad_cells(sheet, column, np.isnan(reward) & ~missing, cause)
+        for other in spare if "reward" not in self.layout.chosen else ():
+            if re.fullmatch(r"rewards?_?(\d+|left|right|[lrab])", key(other.header)):
+                first = f'--column "reward={columns["reward"].header}"'
+                self.diagnostics.problem(
+                    f'{sheet.name}: does "{other.header}" hold further rewards? To add them, pass '
+                    f'{first} --column "reward={other.header}"; if not, pass only the first.'
+                )
+        reward, blank = read_amounts(sheet, columns, self.layout, sessions, self.diagnostics)
         can_pay = node != LOST if self.task.file.trials else is_feeder(node, self.task.maze)
         # Some people mark the rewards alone. Where misses are written as 0, a blank is a gap.
-        in_doubt = missing & can_pay & (can_pay & (reward == 0)).any()
-        return np.nan_to_num(reward, copy=False), in_doubt
+        writes_zeros = (can_pay & ~blank & (reward == 0)).any() and not self.layout.reward_is_total
+        return reward, blank & can_pay & writes_zeros
 
     def _read_contexts(
         self, columns: Mapping[str, Column], n_rows: int
     ) -> tuple[Ints, list[tuple[str, ...]]]:
-        rewards = self.task.file.rewards
-        named = [v for payment in (rewards.pay if rewards else ()) for v in payment.when.values()]
-        spelling = {fold(word): word for word in (*self.task.maze.feeders, *named)}
-        spelling = dict.fromkeys(NOT_AVAILABLE, "") | spelling
         context: Ints = np.broadcast_to(np.int64(0), n_rows)
         contexts: list[tuple[str, ...]] = [()]
         for name, default in self.task.context_columns.items():
             if name not in columns:
                 contexts = [(*values, default) for values in contexts]
                 continue
-            codes, labels = columns[name].labels()
-            labels = [spelling.get(fold(label), label) for label in labels]
+            codes, words = columns[name].labels()
+            named, spelling = named_values(self.task, name), dict.fromkeys(NOT_AVAILABLE, "")
+            labels = [named.only(w) or spelling.setdefault(fold(w), whole(w)) for w in words]
             pairs, context = np.unique(context * len(labels) + codes, return_inverse=True)
             contexts = [(*contexts[p // len(labels)], labels[p % len(labels)]) for p in pairs]
         return context, contexts
@@ -219,14 +241,26 @@ class TableReader:
         return timed
 
     def _read_times(
-        self, sheet: Sheet, timed: Mapping[str, Column]
+        self, sheet: Sheet, timed: Mapping[str, Column], sessions: Sequence[Codes]
     ) -> tuple[dict[str, Floats], bool]:
         """Return the times in seconds by their role, and whether their unit was stated."""
-        times, units = {}, {}
+        times: dict[str, Floats] = {}
+        units = {}
         for role, column in timed.items():
+            # What is in doubt about the unit has been asked, and is not asked again.
+            units[role] = 1.0
             with self.diagnostics.catching(sheet.name):
-                units[role] = seconds_in_unit(column, self.time_unit)
-            times[role] = column.seconds(units.get(role) or 1.0)
+                units[role] = seconds_in_unit(column, self.time_unit) or 0.0
+        if "duration" in timed:
+            times["duration"] = read_durations(timed["duration"], units["duration"] or 1.0)
+        if clock := [role for role in timed if role != "duration"]:
+            its_units = [units[role] or 1.0 for role in clock]
+            try:
+                moments = read_moments([timed[role] for role in clock], its_units, sessions)
+            except CogmazeError as error:
+                raise CogmazeError(f"{sheet.name}: {error}") from None
+            times |= zip(clock, moments, strict=True)
+        for role, column in timed.items():
             # Beside durations, clock times only place the routes on a track.
             if role == "duration" or "duration" not in timed:
                 bad = np.isnan(times[role]) & ~column.is_missing
@@ -241,4 +275,4 @@ class TableReader:
                     sheet.name,
                 )
                 del times["duration"]
-        return times, units.get("duration" if "duration" in times else "time") is not None
+        return times, bool(units.get("duration" if "duration" in times else "time"))

@@ -10,17 +10,19 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from cogmaze.data.cells import fold
+from cogmaze.data.chronology import Part
 from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.files import checksums, find_files, names_from_pattern, positions_beside
-from cogmaze.data.layout import Layout, table_roles
-from cogmaze.data.records import Part, build_subject
+from cogmaze.data.files import TABLES, checksums, find_files, names_from_pattern, positions_beside
+from cogmaze.data.formats import read_sheets, sheet_from_frame
+from cogmaze.data.layout import Chosen, Layout, table_roles, take_setting
+from cogmaze.data.records import build_subject
 from cogmaze.data.screening import screen
-from cogmaze.data.sheet import MAX_ROWS, TABLES, Sheet, read_sheets, sheet_from_frame, too_large
+from cogmaze.data.sheet import Sheet, check_size
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.data.table import Table, TableReader
 from cogmaze.data.units import check_units, reward_unit
 from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.names import fold
 from cogmaze.task.task import Task, load_task
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
@@ -30,11 +32,13 @@ Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 class Inspection:
     """How some tables were understood.
 
-    `headers` gives, for each table, the column of each role. `dataset` holds the subjects that
+    `headers` gives, for each table, the column of each role, and `accounts` what became of
+    its lines. `dataset` holds the subjects that
     could be read, and is fit for use only if `diagnostics` has no problems.
     """
 
     headers: dict[str, dict[str, str]]
+    accounts: dict[str, str]
     dataset: Dataset
     diagnostics: Diagnostics
 
@@ -43,7 +47,7 @@ def read_visits(
     source: Source | Iterable[Source],
     task: Task | str | PathLike[str] = "tmaze",
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Chosen | None = None,
     time_unit: str | None = None,
 ) -> Dataset:
     """Read visit tables, or trial tables, and cut each subject's record into routes.
@@ -51,16 +55,19 @@ def read_visits(
     Parameters
     ----------
     source
-        A CSV, TSV, workbook or Parquet file, a folder of them, a DataFrame, or a list of these.
+        A CSV, TSV, workbook, Parquet or NWB file, a folder of them, a DataFrame, or a list.
     task
         A built-in task's name, a task file, or a loaded task.
     columns
         Your header for each role that goes by another name, as in ``{"subject": "Animal"}``.
-        An empty header says that there is no such column. The role ``file`` takes a pattern
-        for file names, as in ``{"file": "{subject}_day{session}"}``.
+        An empty header says that there is no such column. A list of ``reward`` columns is
+        summed, and one of ``session`` columns joined. ``reward_total`` names a running total.
+        In a file with no header, give numbers from 1. ``file`` takes a pattern for file names,
+        as in ``"{subject}_day{session}"``, and ``order`` the sessions' labels in order, or
+        ``"rows"``.
     time_unit
-        The unit of times that are plain numbers: ``"s"``, ``"ms"`` or ``"min"``. By default it
-        is the one in the header, or else seconds.
+        The unit of times that are plain numbers, such as ``"s"``, ``"ms"``, ``"min"`` or
+        ``"30fps"``. By default it is the one in the header, or else seconds.
 
     Returns
     -------
@@ -81,14 +88,15 @@ def inspect_visits(
     source: Source | Iterable[Source],
     task: Task | str | PathLike[str] = "tmaze",
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Chosen | None = None,
     time_unit: str | None = None,
 ) -> Inspection:
     """Read as `read_visits` does, but return the problems rather than raise them."""
     task, diagnostics = load_task(task), Diagnostics()
     chosen = dict(columns or {})
-    pattern = chosen.pop("file", None)
-    reader = TableReader(task, Layout(table_roles(task), chosen), time_unit, diagnostics)
+    roles = table_roles(task)
+    pattern, order = (take_setting(chosen, name, roles) for name in ("file", "order"))
+    reader = TableReader(task, Layout(roles, chosen), time_unit, diagnostics)
     sources = [source] if isinstance(source, str | PathLike | pd.DataFrame) else list(source)
     frames = [s for s in sources if isinstance(s, pd.DataFrame)]
     files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TABLES)
@@ -98,8 +106,8 @@ def inspect_visits(
     tables = _read_tables(reader, files, frames, pattern)
     pa.default_memory_pool().release_unused()
     if not pattern:
-        tables = _name_by_file(tables, chosen, diagnostics)
-    subjects = _build_subjects(task, tables, diagnostics)
+        tables = _name_by_file(tables, reader.layout.chosen, diagnostics)
+    subjects = _build_subjects(task, tables, order, diagnostics)
     kept, skipped = tuple(subjects), dict[str, str]()
     # Unreadable rows would make good data look irregular.
     if not diagnostics.problems:
@@ -117,7 +125,9 @@ def inspect_visits(
         simulated=any(_is_simulated(subject) for subject in subjects),
         positions=tuple(p.absolute() for p in map(positions_beside, files) if p.is_file()),
     )
-    return Inspection({table.origin.name: table.headers for table in tables}, dataset, diagnostics)
+    headers = {table.origin.name: table.headers for table in tables}
+    accounts = {table.origin.name: table.origin.account for table in tables}
+    return Inspection(headers, accounts, dataset, diagnostics)
 
 
 def _is_simulated(subject: Subject) -> bool:
@@ -140,14 +150,13 @@ def _read_tables(
                 names, sheets = {}, [sheet_from_frame(source, name, str(number))]
             n_rows += sum(map(len, sheets))
             tables += [reader.read(sheet, names) for sheet in sheets]
-        if n_rows > MAX_ROWS:
-            raise too_large("The input")
+        check_size("The input", rows=n_rows)
     return tables
 
 
 def _read_logs(file: Path, reader: TableReader) -> list[Sheet]:
     """Read a file's sheets, without a workbook's pages of remarks unless it has nothing else."""
-    sheets = read_sheets(file, reader.layout.recognises)
+    sheets = read_sheets(file, reader.layout)
     logs = list(filter(reader.layout.fits, sheets))
     for sheet in sheets:
         if logs and not reader.layout.fits(sheet):
@@ -177,7 +186,9 @@ def _name_by_file(
     return tables
 
 
-def _build_subjects(task: Task, tables: Sequence[Table], diagnostics: Diagnostics) -> list[Subject]:
+def _build_subjects(
+    task: Task, tables: Sequence[Table], order: str | None, diagnostics: Diagnostics
+) -> list[Subject]:
     parts: dict[str, list[Part]] = defaultdict(list)
     for table in tables:
         for name, rows in table.by_subject():
@@ -198,7 +209,7 @@ def _build_subjects(task: Task, tables: Sequence[Table], diagnostics: Diagnostic
                 "if they are one animal, or rename one.",
             )
         with diagnostics.catching():
-            subject = build_subject(task, name, its_parts, diagnostics)
+            subject = build_subject(task, name, its_parts, diagnostics, order)
             # "Control" in one file and "control" in another are one group.
             alike = {h: values.setdefault((h, fold(v)), v) for h, v in subject.attributes.items()}
             subjects.append(replace(subject, attributes=alike))

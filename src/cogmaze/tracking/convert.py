@@ -9,20 +9,19 @@ from typing import Any
 
 import pandas as pd
 
-from cogmaze.data.cells import fold
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import find_files
 from cogmaze.data.sessions import order_sessions
 from cogmaze.data.visits import Source
 from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.names import fold, whole
 from cogmaze.task.task import Task, load_task
 from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.conversion import Conversion
 from cogmaze.tracking.exports import ExportReader
 from cogmaze.tracking.payments import RewardLog, pay_by_rule, pay_from_log
-from cogmaze.tracking.poses import is_pose_file
 from cogmaze.tracking.session import Session
-from cogmaze.tracking.sources import TRACK_FILES, read_tracks
+from cogmaze.tracking.sources import TRACK_FILES, read_tracks, without_twins
 from cogmaze.tracking.track import Settings
 
 
@@ -63,12 +62,9 @@ def extract_visits(
     files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TRACK_FILES)
     if isinstance(log_source, Path):
         files = [file for file in files if not file.samefile(log_source)]
-    # DeepLabCut saves each session twice.
-    as_h5 = {file.with_suffix(".csv") for file in files if file.suffix == ".h5"}
-    files = [file for file in files if not (file in as_h5 and is_pose_file(file))]
     frames = [source for source in sources if isinstance(source, pd.DataFrame)]
 
-    sessions = _in_order(_read_sessions([*files, *frames], reader))
+    sessions = _in_order(_read_sessions([*without_twins(files), *frames], reader), reader.order)
     if not any(len(session.stays) for session in sessions):
         raise CogmazeError(
             f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone. See "
@@ -87,12 +83,14 @@ def extract_visits(
     for column in ("session", "subject"):
         labels = quality[column].astype("category").repeat(lengths)
         positions.insert(0, column, labels.reset_index(drop=True))
-    return Conversion(task, visits.reset_index(drop=True), positions, quality, diagnostics.notes)
+    inputs = (*files, *([log_source] if isinstance(log_source, Path) else []))
+    visits = visits.reset_index(drop=True)
+    return Conversion(task, visits, positions, quality, diagnostics.notes, inputs)
 
 
 def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader) -> list[Session]:
     task, diagnostics = reader.task, reader.diagnostics
-    arena = Arena(task) if task.zones and not reader.zone_headers else None
+    arena = Arena(task) if task.zones and not reader.zones.chosen else None
     sessions = []
     for source in sources:
         stem = source.stem if isinstance(source, Path) else "1"
@@ -113,11 +111,16 @@ def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader)
     return sessions
 
 
-def _in_order(sessions: Sequence[Session]) -> list[Session]:
+def _in_order(sessions: Sequence[Session], stated: str | None) -> list[Session]:
     by_subject: dict[str, dict[str, Session]] = defaultdict(dict)
     spelling: dict[str, str] = {}
     for session in sessions:
         subject = spelling.setdefault(fold(session.subject), session.subject)
+        if whole(subject) != whole(session.subject):
+            raise CogmazeError(
+                f'{session.source}: the subjects "{subject}" and "{session.subject}" differ only '
+                "in letter case. Spell them alike if they are one animal, or rename one."
+            )
         if twin := by_subject[subject].get(session.label):
             raise CogmazeError(
                 f'{twin.source} and {session.source} are both session "{session.label}" of '
@@ -128,7 +131,8 @@ def _in_order(sessions: Sequence[Session]) -> list[Session]:
     for subject, its in by_subject.items():
         in_one_file = len({session.source for session in its.values()}) == 1
         try:
-            ordered += [its[s] for s in order_sessions(tuple(its), listed_in_order=in_one_file)]
+            labels = order_sessions(tuple(its), listed_in_order=in_one_file, stated=stated)
         except CogmazeError as error:
             raise CogmazeError(f'Subject "{subject}": {error}') from None
+        ordered += [its[label] for label in labels]
     return ordered

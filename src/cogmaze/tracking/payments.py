@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Floats
-from cogmaze.data.cells import fold
+from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import natural
-from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, key, seconds_in_unit
+from cogmaze.data.formats import read_sheets, sheet_from_frame
+from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, key
 from cogmaze.data.pieces import LOST, is_feeder
-from cogmaze.data.sheet import read_sheets, sheet_from_frame
-from cogmaze.data.table import NOT_A_TIME
+from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings, read_amounts
+from cogmaze.data.sheet import Sheet
+from cogmaze.data.times import NOT_A_TIME, SECONDS_IN, read_moments, seconds_in_unit
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.maze import Maze
+from cogmaze.task.names import fold
 from cogmaze.task.rewards import reward_chances
-from cogmaze.tracking.exports import split_sessions
+from cogmaze.tracking.exports import read_sessions, split_sessions
 from cogmaze.tracking.session import Session
 from cogmaze.tracking.stays import Stays
 from cogmaze.tracking.track import Settings
@@ -28,7 +31,7 @@ GRACE = 1.0
 
 _ROLES = (
     Role("time", ("reward_time", "timestamp", "trial_time"), required=True),
-    Role("reward", ("amount", "volume", "pellets")),
+    Role("reward", ("amount", "volume", "pellets"), several="add"),
     SUBJECT,
     SESSION,
 )
@@ -41,17 +44,24 @@ class RewardLog:
         self, source: Path | pd.DataFrame, settings: Settings, diagnostics: Diagnostics
     ) -> None:
         layout = Layout(_ROLES, {})
+        # Numbers in --column are those of the tracks.
+        layout.numbering = ""
         if isinstance(source, Path):
-            sheet, *others = read_sheets(source, layout.recognises)
+            sheet, *others = read_sheets(source, layout)
             if any(map(layout.fits, others)):
                 raise CogmazeError(f"{source}: put all the rewards on the first sheet.")
         else:
             sheet = sheet_from_frame(source, "The reward log", "")
         # The log may share the tracks' names for its columns, or use the usual ones.
         headers = {fold(column.header) for column in sheet.columns}
-        shared = {r: h for r, h in settings.columns.items() if r in layout.roles}
-        shared = {role: h for role, h in shared.items() if fold(h) in headers}
-        columns, spare = Layout(_ROLES, shared).assign(sheet, diagnostics)
+        shared = {
+            role: given
+            for role, given in settings.columns.items()
+            if fold(role) in ("reward", TOTAL)
+            or (fold(role) in layout.roles and headers.issuperset(map(fold, np.ravel(given))))
+        }
+        layout = Layout(_ROLES, shared)
+        columns, spare = layout.assign(sheet, diagnostics)
         for kinds in spare if "reward" not in columns else ():
             if re.search("event|^type$|outcome|correct", key(kinds.header)):
                 raise CogmazeError(
@@ -61,18 +71,22 @@ class RewardLog:
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
 
-        # A unit in the log's own header comes before the one that was given for the tracks.
-        units = (seconds_in_unit(columns["time"], unit) for unit in (None, settings.time_unit))
-        time = columns["time"].seconds(next(filter(None, units), 1.0))
+        labelled = read_sessions(sheet, columns, diagnostics)
+        sessions = [codes for codes, _ in labelled.values()] or [np.zeros(len(sheet), np.uint8)]
+        time = _read_times(sheet, columns["time"], sessions, settings)
         diagnostics.bad_cells(sheet, columns["time"], np.isnan(time), NOT_A_TIME)
         amount = np.ones(len(sheet))
-        if column := columns.get("reward"):
-            amount = column.amounts()
-            diagnostics.bad_cells(sheet, column, np.isnan(amount), "is not a number. Write 1 or 0.")
+        if "reward" in columns:
+            amount, blank = read_amounts(sheet, columns, layout, sessions, diagnostics)
+            cause = "the reward is blank. Write 1 or 0."
+            diagnostics.problem_at(sheet, sheet.lines[blank & (not layout.reward_is_total)], cause)
         self.name = sheet.name
         self.keyed_by = [role for role in ("subject", "session") if role in columns]
         self._unclaimed: dict[tuple[object, ...], tuple[Floats, Floats]] = {}
-        for names, rows in split_sessions(sheet, columns, diagnostics):
+        for names, rows in split_sessions(len(sheet), labelled):
+            if layout.reward_is_total:
+                amount[rows], in_doubt = earnings(amount[rows], rows == rows[0])
+                diagnostics.problem_at(sheet, sheet.lines[rows[in_doubt]], UNCLEAR_TOTAL)
             if self._key(names) in self._unclaimed:
                 diagnostics.problem_at(
                     sheet, sheet.lines[rows], "this session is spelt in two ways."
@@ -100,6 +114,17 @@ class RewardLog:
             )
         self._asked.add(wanted)
         return self._unclaimed.pop(wanted, (np.zeros(0), np.zeros(0)))
+
+
+def _read_times(sheet: Sheet, column: Column, sessions: list[Codes], settings: Settings) -> Floats:
+    # A unit in the log's own header comes before the one that was given for the tracks.
+    given = None if column.unit in SECONDS_IN else settings.time_unit
+    if column.unit == "frames" and settings.fps:
+        given = f"{settings.fps}fps"
+    try:
+        return read_moments([column], [seconds_in_unit(column, given) or 1.0], sessions)[0]
+    except CogmazeError as error:
+        raise CogmazeError(f"{sheet.name}: {error}") from None
 
 
 def pay_from_log(

@@ -1,70 +1,61 @@
-"""DeepLabCut, SLEAP and NWB pose files, read through the optional package movement."""
+"""What all pose files hold: videos, of animals, of body parts. And the track that follows one."""
 
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from cogmaze.arrays import Floats
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.errors import CogmazeError
-from cogmaze.tracking.track import Settings, Track, choose
-
-POSE_FILES = (".h5", ".slp", ".nwb")
-
-
-def is_pose_file(path: Path) -> bool:
-    with path.open("rb") as file:
-        return path.suffix.lower() in POSE_FILES or b"scorer," in file.read(10)
+from cogmaze.tracking.animals import JOINED, choose_tracks, one_row_a_moment, points_at
+from cogmaze.tracking.track import Settings, Track, choose_part
 
 
-def read_pose(path: Path, settings: Settings) -> Track:
-    """Read one body part of one animal."""
-    try:
-        poses, time = _load(path)
-    except ImportError:
-        raise CogmazeError(
-            f"{path}: pose files need the package movement. Run: pip install movement"
-        ) from None
-    except Exception as error:
-        # Three libraries stand behind movement, and each fails in its own way.
-        cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        raise CogmazeError(
-            f"{path}: this cannot be read as DeepLabCut, SLEAP or NWB poses ({cause}). "
-            "Export it again."
-        ) from error
+class Points(NamedTuple):
+    """One body part over time. `clock` is in frames or in seconds. No confidence is NaN."""
 
-    for axis, given, option in (
-        ("individual", settings.individual, "--individual"),
-        ("keypoint", settings.body_part, "--body-part"),
-    ):
-        # Versions of movement differ in whether these names are plural.
-        dimension = next(name for name in poses.dims if name.startswith(axis))
-        found = [str(name) for name in poses[dimension].values]
-        poses = poses.isel({dimension: found.index(choose(given, found, option, str(path)))})
-    xy = poses.position.transpose("time", "space").to_numpy()[:, :2].astype(np.float64)
-    xy[poses.confidence.to_numpy() < settings.min_confidence] = np.nan
-    if time is None:
-        time = np.arange(len(xy)) / settings.frame_rate(str(path))
-    return Track(str(path), time, xy)
+    clock: Floats
+    xy: Floats
+    confidence: Floats | float = np.nan
 
 
-def _load(path: Path) -> tuple[Any, Floats | None]:
-    import h5py
-    import pynwb
-    from loguru import logger
-    from movement.io import load_poses
+@dataclass(frozen=True)
+class Video:
+    """One recording in a pose file.
 
-    logger.disable("movement")
-    suffix = path.suffix.lower()
-    if suffix == ".nwb":
-        with pynwb.NWBHDF5IO(path, mode="r") as reader:
-            recording = reader.read()
-            parts = recording.processing["behavior"]["PoseEstimation"].pose_estimation_series
-            # movement counts frames from 0, but a reward log runs on the file's own clock.
-            time = np.array(next(iter(parts.values())).get_timestamps(), np.float64)
-            return load_poses.from_nwb_file(recording), time
-    is_sleap = suffix == ".slp"
-    if suffix == ".h5":
-        with h5py.File(path) as content:
-            is_sleap = "tracks" in content
-    return (load_poses.from_sleap_file if is_sleap else load_poses.from_dlc_file)(path), None
+    `parts` has the body parts of each track, which `load` reads when one has been chosen.
+    `frames` are all the frame numbers that were looked at; with none, the clock is in seconds.
+    """
+
+    parts: Mapping[str, list[str]]
+    load: Callable[[str, str], Points]
+    frames: Floats | None
+    name: str = ""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+
+def follow(video: Video, source: str, settings: Settings, diagnostics: Diagnostics) -> Track:
+    """Return the track of one body part of one animal."""
+    if not video.parts:
+        raise CogmazeError(f"{source}: no body part has both x and y. Restore its columns.")
+    given = settings.individual and video.aliases.get(settings.individual, settings.individual)
+    tracks = choose_tracks(given, list(video.parts), source)
+    found = [
+        video.load(track, choose_part(settings.body_part, video.parts[track], source))
+        for track in tracks
+    ]
+    clock = np.concatenate([points.clock for points in found])
+    xy = np.vstack([points.xy for points in found]).astype(np.float64)
+    seen = np.isfinite(xy).all(axis=1) & np.isfinite(clock)
+    confidence = [np.broadcast_to(points.confidence, len(points.xy)) for points in found]
+    xy[np.concatenate(confidence) < settings.min_confidence] = np.nan
+    if video.frames is not None:
+        clock, seen = np.append(clock, video.frames), np.pad(seen, (0, len(video.frames)))
+    moments, row = one_row_a_moment(clock, seen, tracks, given, source)
+    timed = np.isfinite(moments)
+    if len(tracks) > 1 and not given:
+        diagnostics.note(JOINED, source)
+    rate = None if video.frames is None else settings.frame_rate(source)
+    return Track(source, moments[timed] / (rate or 1), points_at(xy, row[timed]), fps=rate)

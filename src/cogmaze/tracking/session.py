@@ -35,9 +35,7 @@ class Session:
     @classmethod
     def from_track(cls, track: Track, task: Task, arena: Arena | None, settings: Settings) -> Self:
         if track.zone is not None:
-            stays = stays_in_columns(
-                track.time, track.zone, settings.max_gap, len(task.maze.feeders)
-            )
+            stays = stays_in_columns(track, track.zone, settings.max_gap, len(task.maze.feeders))
             placed = np.isfinite(track.xy).all(axis=1)
             time, xy = track.time[placed], track.xy[placed]
             n_trusted = int((track.zone != UNSEEN).sum())
@@ -59,7 +57,7 @@ class Session:
             label=track.names["session"],
             stays=stays,
             positions=pd.DataFrame({"time": time[kept], "x": x, "y": y}),
-            n_frames=len(track.time),
+            n_frames=track.n_frames,
             n_trusted=n_trusted,
             simulated=track.simulated,
         )

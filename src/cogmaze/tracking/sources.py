@@ -1,35 +1,112 @@
 """Reading the tracks in a file of any kind, or in a DataFrame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from cogmaze.data.files import names_from_pattern
-from cogmaze.data.sheet import TABLES, read_sheets, sheet_from_frame
+from cogmaze.data.files import TABLES, names_from_pattern
+from cogmaze.data.formats import read_sheets, sheet_from_frame
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.names import Names
 from cogmaze.tracking.exports import ExportReader
-from cogmaze.tracking.poses import POSE_FILES, is_pose_file, read_pose
+from cogmaze.tracking.pose_files import POSE_FILES, deeplabcut_frame, deeplabcut_sheet, read_videos
+from cogmaze.tracking.poses import follow
 from cogmaze.tracking.track import Track
 
-TRACK_FILES = (*TABLES, *POSE_FILES)
+TRACK_FILES = tuple(dict.fromkeys((*TABLES, *POSE_FILES)))
+
+
+def without_twins(files: Sequence[Path]) -> list[Path]:
+    """Drop the CSV file that DeepLabCut saves beside each H5 file, with the same content."""
+
+    def is_deeplabcut(path: Path) -> bool:
+        with path.open("rb") as file:
+            return b"scorer" in file.read(10)
+
+    as_h5 = {file.with_suffix(".csv") for file in files if file.suffix == ".h5"}
+    return [file for file in files if not (file in as_h5 and is_deeplabcut(file))]
 
 
 def read_tracks(
     source: Path | pd.DataFrame, reader: ExportReader, *, needs_zones: bool = True
 ) -> Iterator[Track]:
     """Yield the track of each session in a source."""
+    settings, diagnostics = reader.settings, reader.diagnostics
     if isinstance(source, pd.DataFrame):
-        sheet = sheet_from_frame(source, "DataFrame", "1")
-        yield from reader.read(sheet, {}, needs_zones=needs_zones)
+        if video := deeplabcut_frame(source, "DataFrame"):
+            yield follow(video, "DataFrame", settings, diagnostics)
+        else:
+            sheet = sheet_from_frame(_with_row_numbers(source), "DataFrame", "1")
+            yield from reader.read(sheet, {}, needs_zones=needs_zones)
         return
-    pattern = reader.settings.pattern
-    names = names_from_pattern(pattern, source) if pattern else {}
-    if is_pose_file(source):
-        yield replace(read_pose(source, reader.settings), names=names)
+    if source.suffix.lower() in POSE_FILES:
+        yield from _read_pose_file(source, reader)
         return
-    sheets = read_sheets(source, reader.recognises)
+    names = names_from_pattern(settings.pattern, source) if settings.pattern else {}
+    sheets = read_sheets(source, reader)
     # EthoVision adds sheets for its hardware and its trial control.
     tracked = [s for s in sheets if any(reader.locates(c.header) for c in s.columns)]
     for sheet in tracked or sheets[:1]:
-        yield from reader.read(sheet, names, needs_zones=needs_zones)
+        if video := deeplabcut_sheet(sheet, diagnostics):
+            yield replace(follow(video, sheet.name, settings, diagnostics), names=names)
+        else:
+            yield from reader.read(sheet, names, needs_zones=needs_zones)
+
+
+def _with_row_numbers(frame: pd.DataFrame) -> pd.DataFrame:
+    """Keep an index that shows which frames were filtered out, as `to_csv` would."""
+    index = frame.index
+    is_filtered = index.dtype.kind in "iu" and not index.equals(pd.RangeIndex(len(index)))
+    if is_filtered and index.name is None and "" not in frame:
+        return frame.reset_index(names="")
+    return frame
+
+
+def _read_pose_file(path: Path, reader: ExportReader) -> Iterator[Track]:
+    settings, diagnostics = reader.settings, reader.diagnostics
+    videos = [video for video in read_videos(path) if video.parts]
+    if not videos:
+        raise CogmazeError(f"{path}: no animal is tracked in it. Run the tracker on its video.")
+    if len(videos) == 1:
+        names = names_from_pattern(settings.pattern, path) if settings.pattern else {}
+        yield replace(follow(videos[0], str(path), settings, diagnostics), names=names)
+        return
+    wanted = [name.strip() for name in (settings.individual or "").split(",") if name.strip()]
+    shown = [v for v in videos if any(Names(v.parts).fitting(name) for name in wanted)]
+    shown = shown or videos
+    if absent := [Path(video.name).name for video in videos if not any(video is v for v in shown)]:
+        diagnostics.note(f"the animal is not in {listing(absent, 4)}, left out.", str(path))
+    diagnostics.note("each video is a session.", str(path))
+    for video in shown:
+        # Each video has only some of the tracks that are to be joined.
+        here = ",".join(name for name in wanted if Names(video.parts).fitting(name))
+        its = replace(settings, individual=here or settings.individual)
+        track = follow(video, f'{path}, video "{Path(video.name).name}"', its, diagnostics)
+        names = _name_video(path, Path(video.name), settings.pattern)
+        yield replace(track, source=str(path), names=names)
+
+
+def _name_video(file: Path, video: Path, pattern: str | None) -> dict[str, str]:
+    """Return the subject and session of one of a file's videos. A pattern may fit either name."""
+    if not pattern:
+        return {"session": video.stem}
+    fits = []
+    for path in (video, file):
+        with suppress(CogmazeError):
+            names = names_from_pattern(pattern, path)
+            if path is video or "session" not in names:
+                fits.append({"session": video.stem} | names)
+    if len(fits) == 2 and fits[0] != fits[1]:
+        raise CogmazeError(
+            f'{file}: the pattern "{pattern}" fits both this file and its video "{video.name}". '
+            f"End it in {file.suffix} or in {video.suffix}."
+        )
+    if not fits:
+        raise CogmazeError(
+            f'{file}: each of its videos is a session, and "{video.name}" does not fit the pattern '
+            f'"{pattern}". Use * for any other text.'
+        )
+    return fits[0]

@@ -11,7 +11,7 @@ from cogmaze.data.pieces import LOST
 from cogmaze.task.maze import Maze
 from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.cleaning import Path
-from cogmaze.tracking.track import OUTSIDE, UNSEEN
+from cogmaze.tracking.track import OUTSIDE, UNSEEN, Track
 
 # ANY-maze writes rows as it sees fit. A pause of this many usual frames is a loss all the same.
 LONGEST_PAUSE = 10
@@ -67,12 +67,12 @@ def stays_on_path(path: Path, arena: Arena, maze: Maze) -> Stays:
     return stays.with_lost(after, stays.departure[after - 1], stays.arrival[after])
 
 
-def stays_in_columns(time: Floats, zone: Ints, max_gap: float, n_feeders: int) -> Stays:
+def stays_in_columns(track: Track, zone: Ints, max_gap: float, n_feeders: int) -> Stays:
     """Find the stays in a tracker's own zone columns. Its entries are taken as they are."""
-    seen = np.flatnonzero(zone != UNSEEN)
-    pause = LONGEST_PAUSE * np.median(np.diff(time)) if len(time) > 1 else 0
+    time, seen = track.time, np.flatnonzero(zone != UNSEEN)
     step, moved = np.diff(time[seen]), np.diff(zone[seen]) != 0
-    lost = (step > max_gap) & ((np.diff(seen) > 1) | (moved & (step > pause)))
+    skips = (np.diff(seen) > 1) | (bool(track.fps) & (step > 1.5 * track.frame_time))
+    lost = (step > max_gap) & (skips | (moved & (step > LONGEST_PAUSE * track.frame_time)))
     frames = Stays(zone, time, time)[zone >= 0]
     return _with_gaps(frames, time[seen[:-1][lost]], time[seen[1:][lost]], n_feeders)
 

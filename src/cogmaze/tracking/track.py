@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints
-from cogmaze.errors import CogmazeError, listing, look_up
+from cogmaze.data.layout import Chosen
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.names import Names
 
 OUTSIDE = -1
 UNSEEN = -2
@@ -22,13 +24,14 @@ class Settings:
         How files are named, as in ``"{subject}_day{session}"``.
     columns
         Your header for ``time``, ``frame``, ``x``, ``y``, ``confidence``, ``subject``,
-        ``session``, or for a node's zone column, where it goes by another name.
+        ``session``, ``individual``, ``body_part``, or for a node's zone column, where it goes by
+        another name. ``reward``, ``reward_total`` and ``order`` are as in `read_visits`.
     time_unit
         ``"s"``, ``"ms"`` or ``"min"``, if the header does not say.
     fps
         Frames a second, for files without times.
     body_part, individual
-        Which point to follow, in files that track several.
+        Which point to follow, in files that track several. ``"a,b"`` joins one animal's tracks.
     min_confidence
         Points below this are dropped.
     max_speed
@@ -39,7 +42,7 @@ class Settings:
     """
 
     pattern: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: Chosen = field(default_factory=dict)
     time_unit: str | None = None
     fps: float | None = None
     body_part: str | None = None
@@ -68,6 +71,7 @@ class Track:
     `xy` has a row for each frame, NaN where the tracker had no point or little confidence in it.
     `zone` is the tracker's own verdict, if that is to be used: a node's index, OUTSIDE or UNSEEN.
     `names` holds the subject and the session, as far as the file's content gives them.
+    `fps` is given where frame numbers are the clock, so that the missing ones can be counted.
     """
 
     source: str
@@ -76,24 +80,36 @@ class Track:
     zone: Ints | None = None
     names: Mapping[str, str] = field(default_factory=dict)
     simulated: str = ""
+    fps: float | None = None
 
     @property
     def frame_time(self) -> float:
         """The usual time from one frame to the next."""
-        return float(np.median(np.diff(self.time))) if len(self.time) > 1 else 1.0
+        if len(self.time) < 2:
+            return 1.0
+        if self.fps:
+            # Some exports keep every nth frame. Gaps must not pass for that.
+            return float(np.quantile(np.diff(self.time), 0.1, method="lower"))
+        return float(np.median(np.diff(self.time)))
+
+    @property
+    def n_frames(self) -> int:
+        """The number of frames, with those whose numbers the file skips."""
+        if not (self.fps and len(self.time)):
+            return len(self.time)
+        return max(len(self.time), round(np.ptp(self.time) / self.frame_time) + 1)
 
 
-def choose(given: str | None, found: list[str], option: str, source: str) -> str:
-    """Return the body part or the individual to follow, or ask if the file does not settle it."""
-    kind = option.removeprefix("--").replace("-", " ")
+def choose_part(given: str | None, found: list[str], source: str) -> str:
+    """Return the body part to follow, or ask if the file does not settle it."""
     if given is None and len(found) > 1:
         raise CogmazeError(
-            f"{source}: more than one {kind} is tracked ({listing(found, 40)}). "
-            f"Choose one with {option}."
+            f"{source}: more than one body part is tracked ({listing(found, 40)}). "
+            "Choose one with --body-part."
         )
     if given is None or found == [""]:
         return found[0]
     try:
-        return look_up(given, found, kind)
+        return Names(found).look_up(given, "body part")
     except CogmazeError as error:
         raise CogmazeError(f"{source}: {error}") from None

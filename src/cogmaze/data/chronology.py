@@ -1,0 +1,133 @@
+"""Checking that one subject's sessions, and the rows within them, are in the order of time."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.data.cells import Codes
+from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.layout import key
+from cogmaze.data.sessions import how_to_order, order_sessions
+from cogmaze.data.table import Table
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.names import fold
+
+Part = tuple[Table, Codes]
+"""A table, and the rows of it that belong to one subject."""
+
+_PERIODS = re.compile(r"(^|_)(phase|stage|week|day|date|condition|experiment|block)(_|$)")
+
+
+def find_sessions(
+    name: str, parts: Sequence[Part], order: str | None, diagnostics: Diagnostics
+) -> dict[str, Table]:
+    """Return the table of each session, in the order in which they were run."""
+    starts = _find_starts(name, parts)
+    listed, table, in_one_table = tuple(starts), parts[0][0], len(parts) == 1
+    try:
+        sessions = order_sessions(listed, listed_in_order=in_one_table, stated=order)
+        if in_one_table and sessions != listed and not order:
+            _check_periods(table, {label: row for label, (_, row) in starts.items()}, sessions)
+            diagnostics.note(
+                "the sessions were not in order, and are sorted by their labels.", name
+            )
+    except CogmazeError as error:
+        raise CogmazeError(f'{table.origin.name}, subject "{name}": {error}') from None
+    return {label: starts[label][0] for label in sessions}
+
+
+def _find_starts(name: str, parts: Sequence[Part]) -> dict[str, tuple[Table, int]]:
+    """Return the table and first row of each session, in the order in which they are listed."""
+    starts: dict[str, tuple[Table, int]] = {}
+    began: dict[str, str] = {}
+    for table, rows in parts:
+        session, sheet = table.rows.session[rows].astype(np.int64), table.origin
+        for row in rows[np.diff(session, prepend=-1) != 0]:
+            label = table.sessions[table.rows.session[row]]
+            place = f"{sheet.name}, {sheet.line_word} {sheet.lines[row]}"
+            if fold(label) in began:
+                periods = [f" {_join(table, h)}." for h in _periods(table)]
+                raise CogmazeError(
+                    f'{place}: session "{label}" of subject "{name}" appears twice; it began at '
+                    f"{began[fold(label)]}. Keep a session's rows together, remove a copy, or "
+                    f"rename one.{''.join(periods[:1])}"
+                )
+            # A blank label has been reported as such.
+            if label:
+                began[fold(label)] = place
+            starts[label] = table, int(row)
+    return starts
+
+
+def _periods(table: Table) -> list[str]:
+    """Return the spare columns within which sessions may each count from 1."""
+    spare = table.attributes if "session" in table.headers else ()
+    return [header for header in spare if _PERIODS.search(key(header))]
+
+
+def _join(table: Table, header: str) -> str:
+    options = (f'--column "session={each}"' for each in (header, table.headers["session"]))
+    return f'If "{header}" tells sessions apart too, pass {" ".join(options)}'
+
+
+def _check_periods(table: Table, first_row: dict[str, int], sessions: Sequence[str]) -> None:
+    """Refuse to sort sessions against a column such as the phase or the date."""
+    for header in _periods(table):
+        codes, labels = table.attributes[header]
+        period = {session: labels[codes[row]] for session, row in first_row.items()}
+        once_sorted = tuple(label for label, _ in groupby(map(period.get, sessions)))
+        with suppress(CogmazeError):
+            listed = tuple(dict.fromkeys(period.values()))
+            if once_sorted == order_sessions(listed, listed_in_order=True):
+                continue
+        raise CogmazeError(
+            f"the sessions {listing(first_row, 4)} are not in order, but sorting them would go "
+            f'against the column "{header}". {how_to_order(listed_in_order=True)}'
+        )
+
+
+def check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
+    """Report what is out of place within the sessions of one subject."""
+    visits, sheet = table.rows[rows], table.origin
+    diagnostics.problem_at(
+        sheet,
+        visits.row[
+            table.reward_in_doubt[rows] & ~(visits.opens_session & ("node" in table.headers))
+        ],
+        "the reward is missing, though other rows say 0. Write 0 if there was none.",
+    )
+    clock = np.column_stack([visits.arrival, visits.departure]).ravel()
+    diagnostics.problem_at(
+        sheet,
+        np.repeat(visits.row, 2)[_falls(clock, np.repeat(visits.session, 2))],
+        "time runs backwards. Sort the rows by time, or start a new session here.",
+    )
+    if table.counter is not None:
+        role = "trial" if "trial" in table.headers else "visit"
+        diagnostics.problem_at(
+            sheet,
+            visits.row[_falls(table.counter[rows], visits.session)],
+            f"the {role} number goes down within a session. Sort the rows, or start a new "
+            f"session here; if the order is right, pass --column {role}=.",
+        )
+    for header in table.days if "session" in table.headers else ():
+        codes, labels = table.attributes[header]
+        # The date may stand on a session's first row alone.
+        dated = np.flatnonzero(np.array(list(map(bool, labels)))[codes[rows]])
+        day, session = codes[rows][dated], visits.session[dated]
+        diagnostics.problem_at(
+            sheet,
+            visits.row[dated[1:][(day[1:] != day[:-1]) & (session[1:] == session[:-1])]],
+            f"the {header} changes within a session. {_join(table, header)}; if not, pass only "
+            "the second.",
+        )
+
+
+def _falls(values: Floats, session: Ints) -> Ints:
+    """Return where a value is below the last known one of its session."""
+    known = np.flatnonzero(~np.isnan(values))
+    return known[1:][(np.diff(values[known]) < 0) & (session[known[1:]] == session[known[:-1]])]

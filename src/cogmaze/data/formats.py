@@ -1,0 +1,123 @@
+"""Reading the tables in a file of any format, or in a DataFrame, as text."""
+
+import datetime as dt
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, CellError
+
+from cogmaze.data.cells import Column, encode
+from cogmaze.data.delimited import read_delimited
+from cogmaze.data.files import WORKBOOKS
+from cogmaze.data.header import MAX_TITLE_ROWS, NoHeaderError, Wanted, find_header
+from cogmaze.data.nwb import read_trials
+from cogmaze.data.sheet import Sheet, check_size, tidy
+from cogmaze.errors import CogmazeError
+
+
+def read_sheets(path: Path, wanted: Wanted) -> list[Sheet]:
+    """Read a text, Parquet or NWB file's table, or that of each sheet in a workbook."""
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    if suffix == ".nwb" and size:
+        # Its size is that of recordings, which are not read.
+        return [sheet_from_frame(read_trials(path), str(path), path.stem)]
+    check_size(str(path), size=size)
+    if suffix in (*WORKBOOKS, ".parquet") and size:
+        try:
+            sheets = [_read_parquet(path)] if suffix == ".parquet" else _read_workbook(path, wanted)
+        except (CalamineError, pa.ArrowException) as error:
+            raise CogmazeError(
+                f"{path}: this cannot be read as {suffix} ({error}). It is cut short, locked by a "
+                "password, or of another kind: if it is text, end its name in .csv."
+            ) from None
+    else:
+        sheets = [tidy(sheet)] if (sheet := read_delimited(path, wanted)) is not None else []
+    if not sheets:
+        raise CogmazeError(f"{path}: the file is empty. Remove it, or restore its rows.")
+    return sheets
+
+
+def sheet_from_frame(frame: pd.DataFrame, name: str, stem: str) -> Sheet:
+    """Read a DataFrame. Its rows are numbered by position, from 0."""
+    check_size(name, rows=len(frame))
+    if named := [n for n in frame.index.names if n is not None and n not in frame.columns]:
+        frame = frame.reset_index(named)
+    columns = tuple(
+        _column(str(header), _as_text(cells), cells.dtype.kind in "iuf")
+        for header, cells in frame.items()
+    )
+    return tidy(Sheet(name, stem, columns, np.arange(len(frame)), line_word="row"))
+
+
+def _column(header: str, text: pa.Array, was_numeric: bool) -> Column:
+    return replace(Column.from_chunks(header, [encode(text)]), was_numeric=was_numeric)
+
+
+def _read_workbook(path: Path, wanted: Wanted) -> list[Sheet]:
+    with CalamineWorkbook.from_path(path) as book:
+        pages = {t: book.get_sheet_by_name(t, load_merged_cells=False) for t in book.sheet_names}
+    pages = {title: page for title, page in pages.items() if page.height}
+    sheets, headless = {}, {}
+    for title, page in pages.items():
+        name = f'{path}, sheet "{title}"' if len(pages) > 1 else str(path)
+        cells = page.to_python(skip_empty_area=False, preserve_errors=True)
+        try:
+            sheets[title] = _read_page(cells, wanted, name, title)
+        except NoHeaderError as error:
+            sheets[title], headless[title] = Sheet(name, title, (), np.arange(0)), error
+    # A page without a header may hold remarks. One as wide as another goes on with its rows.
+    widths = {page.width for title, page in pages.items() if title not in headless}
+    for title, refusal in headless.items():
+        if not widths or pages[title].width in widths:
+            raise refusal
+    return list(sheets.values())
+
+
+def _read_page(cells: Sequence[Sequence[Any]], wanted: Wanted, name: str, title: str) -> Sheet:
+    head = [tuple(_spell(cell).strip() for cell in row) for row in cells[:MAX_TITLE_ROWS]]
+    header = find_header(head, wanted, name, "row")
+    columns = tuple(
+        _column(str(top), _spell_all(body), not {int, float}.isdisjoint(map(type, body)))
+        for top, *body in zip_longest(header.names, *cells[header.n_lines :], fillvalue="")
+    )
+    lines = np.arange(header.n_lines + 1, len(cells) + 1)
+    return tidy(Sheet(name, title, columns, lines, header.left_out, header.preamble, "row"))
+
+
+def _read_parquet(path: Path) -> Sheet:
+    import pyarrow.parquet
+
+    check_size(str(path), rows=pyarrow.parquet.read_metadata(path).num_rows)
+    return sheet_from_frame(pd.read_parquet(path), str(path), path.stem)
+
+
+def _as_text(cells: pd.Series) -> pa.Array:
+    if cells.dtype.kind not in "biuf" and not isinstance(cells.dtype, pd.StringDtype):
+        codes, values = pd.factorize(cells.map(str) if _holds_lists(cells) else cells)
+        return _spell_all(values).take(pa.array(codes, mask=codes < 0))
+    return pa.table([pa.array(cells)], ["cells"])[0].cast(pa.string()).combine_chunks()
+
+
+def _holds_lists(cells: pd.Series) -> bool:
+    return cells.dtype == object and not all(map(pd.api.types.is_hashable, cells))
+
+
+def _spell_all(cells: Iterable[Any]) -> pa.Array:
+    return pa.array([_spell(cell) for cell in cells], pa.string())
+
+
+def _spell(cell: Any) -> str:
+    """Write a typed cell as a person would, so that every format is read by the same rules."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    if isinstance(cell, dt.timedelta):
+        return f"0:00:{cell.total_seconds():f}"
+    if isinstance(cell, CellError):
+        return cell.value
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)

@@ -1,0 +1,86 @@
+"""Columns of rewards: one or several, as amounts or as a running total."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Bools, Floats
+from cogmaze.data.cells import Codes, Column
+from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.layout import TOTAL, Layout, columns_of, key
+from cogmaze.data.sheet import Sheet
+
+_SOUNDS_LIKE_A_TOTAL = re.compile(r"cum|so_far|running|total|count|score")
+
+
+def read_amounts(
+    sheet: Sheet,
+    columns: Mapping[str, Column],
+    layout: Layout,
+    sessions: Sequence[Codes],
+    diagnostics: Diagnostics,
+) -> tuple[Floats, Bools]:
+    """Return the sum of the reward columns, and the rows on which all of them are blank.
+
+    `sessions` are the codes that tell which rows are one session.
+    """
+    total, blank = np.zeros(len(sheet)), np.ones(len(sheet), np.bool_)
+    for column in columns_of(columns, "reward"):
+        amount, missing = column.amounts(), column.is_missing & ~column.is_error
+        cause = "is not a reward. Write a number such as 0.5, or yes or no."
+        diagnostics.bad_cells(sheet, column, np.isnan(amount) & ~missing, cause)
+        if layout.reward_is_total is None and _only_grows(column.header, amount, sessions):
+            diagnostics.problem(
+                f'{sheet.name}: "{column.header}" looks like a running total, as it keeps growing. '
+                f'If it is one, pass --column "{TOTAL}={column.header}" and no --column reward; '
+                f"if each row is its own reward, pass --column {TOTAL}=."
+            )
+        if layout.reward_is_total and missing.any():
+            amount = pd.Series(amount).groupby(list(sessions)).ffill().to_numpy(copy=True)
+        total += np.nan_to_num(amount, copy=False)
+        blank &= missing
+    if blank.all():
+        diagnostics.problem(f"{sheet.name}: the column {column.header} is empty. Fill it in.")
+    return total, blank
+
+
+def _only_grows(header: str, amount: Floats, sessions: Sequence[Codes]) -> bool:
+    """Say whether amounts rise within sessions and hardly fall. True rewards do both alike."""
+    paid = amount > 0
+    if amount.max(where=paid, initial=0) <= amount.min(where=paid, initial=np.inf):
+        return False
+    known = ~np.isnan(amount)
+    amount = amount[known]
+    before = pd.Series(amount).groupby([codes[known] for codes in sessions]).shift().to_numpy()
+    rises, n_falls = (amount - before)[(amount > before) & (before > 0)], (amount < before).sum()
+    if _SOUNDS_LIKE_A_TOTAL.search(key(header)):
+        return bool(len(rises) > 2 * n_falls)
+    # A few rewards may grow by chance, but hardly in equal steps.
+    by_chance = 1 if np.allclose(rises, rises[:1]) else 3
+    return bool(len(rises) > by_chance + 5 * n_falls)
+
+
+def earnings(total: Floats, opens_session: Bools) -> tuple[Floats, Bools]:
+    """Return what each row adds to one subject's running total, and the rows where that is unclear.
+
+    The total may start again in each session, or run on through all of them.
+    """
+    before = np.append(0.0, total[:-1])
+    step = total - before
+    usual = step[~opens_session].max(initial=0)
+    starts_again = (step[opens_session] < 0).any()
+    amount = np.where(opens_session & starts_again, total, step)
+    # A session that opens on more than one reward carries on from rows that we do not have.
+    in_doubt = (amount < 0) | (opens_session & (amount > 1.001 * usual))
+    if not starts_again and (total[opens_session] <= usual).all():
+        in_doubt |= opens_session & (before > 0)
+    # Tenths do not add up exactly, and the differences of their sums must be equal again.
+    return amount.round(9), in_doubt
+
+
+UNCLEAR_TOTAL = (
+    "the running total does not show what this row earned, as it falls or does not start from 0. "
+    "Add a column with each row's own reward."
+)
