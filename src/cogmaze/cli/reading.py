@@ -46,6 +46,8 @@ def parse_columns(columns: Iterable[str] | None) -> dict[str, str | list[str]]:
         role, equals, header = (part.strip() for part in column.partition("="))
         if not equals:
             raise CogmazeError(f'--column "{column}": write ROLE=HEADER, as in subject=Animal.')
+        # Letter case may tell two nodes apart, but not two rewards.
+        role = role.casefold() if role.casefold() in ("reward", "session") else role
         chosen.setdefault(role, []).append(header)
     return {role: headers if headers[1:] else headers[0] for role, headers in chosen.items()}
 

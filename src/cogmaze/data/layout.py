@@ -85,7 +85,7 @@ def take_setting(
     given = chosen.pop(found[0])
     if name == "order" and not isinstance(given, str):
         return ",".join(map(str, given))
-    if not isinstance(given, str):
+    if len(found) > 1 or not isinstance(given, str):
         raise CogmazeError(f"--column gives {name} more than once. Keep one.")
     return given
 

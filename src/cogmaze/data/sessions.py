@@ -33,7 +33,9 @@ _TIME = re.compile(
     r"[t\W_]*(\d\d?)(?:[:h.](\d\d)(?::(\d\d))?[\d.]*|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m\b\.?)?"
     r"(?:z|[+-]\d\d:?\d\d)?"
 )
-_TIME_ALONE = re.compile(r"\d+(:\d\d)+|[\d.]+ ?[ap]\.?m\b")
+_NO_COUNT = re.compile(
+    r"\d+(:\d\d)+|\d[\d.]* ?(%|([ap]\.?m|[mμun][glm]|k?hz|db|ms|sec|cm|[mμ]a|deg)\b)"
+)
 _AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
 _WEEKDAY = re.compile(r"\b(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)?\b")
 _MOST_NUMBERS = 4
@@ -105,8 +107,10 @@ def _readings(labels: Sequence[str]) -> Iterator[list[Label]]:
         return
     with suppress(ValueError):
         yield [Label((), ("", ""), (float(label),)) for label in labels]
-    if not any(re.fullmatch(r"[\d.]+e[+-]?\d+", label) for label in labels):
-        yield [_undated(label) for label in labels]
+        # Only if all are like 1.10 may that be the tenth session of the first phase.
+        if not all(re.fullmatch(r"\d+\.\d+", label) for label in labels):
+            return
+    yield [_undated(label) for label in labels]
 
 
 def _day_numbers(days: Sequence[datetime]) -> Iterator[list[int]]:
@@ -131,8 +135,8 @@ def _dated(day: int, date: re.Match[str]) -> Label:
 
 
 def _undated(label: str) -> Label:
-    # With no date, a time of day does not say which session came first. So it is made a word.
-    parts = _NUMBER.split(_TIME_ALONE.sub(lambda time: time[0].translate(_AS_LETTERS), label))
+    # A dose, or a time of day with no date, does not say what came first. So it is made a word.
+    parts = _NUMBER.split(_NO_COUNT.sub(lambda found: found[0].translate(_AS_LETTERS), label))
     words = tuple(re.sub(r"[\s_]+", " ", part).strip() for part in parts[::2])
     return Label((), words, tuple(map(int, parts[1::2])))
 
