@@ -55,6 +55,7 @@ SPELLINGS = {
     "windows line ends": CLEAN.replace("\n", "\r\n"),
     "old mac line ends": CLEAN.replace("\n", "\r"),
     "title": 'Maze log, "spring; 2024\n\nSubject,007\n' + CLEAN,
+    "code fence": f"```csv\n{CLEAN}```\n",
     "sep line": "sep=;\n" + SEMICOLONS,
     "empty rows": CLEAN.replace("007,10,RF", "\n   \n,,,,,\n007,10,RF") + ",,,,,\n\n",
     "header again": CLEAN.replace("007,10,RF", HEADER + "007,10,RF"),

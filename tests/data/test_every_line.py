@@ -66,7 +66,7 @@ def test_a_header_of_numbers(read):
 
 
 def test_rows_above_the_header_are_not_a_title(read):
-    with pytest.raises(CogmazeError, match="line 1: this looks like a row of data.*line 2"):
+    with pytest.raises(CogmazeError, match=r"line 1: this looks like a row of data.*line 2"):
         read("a,left,1,\n" + HEADER + "a,left,0,\nz,right,0,\n")
 
 

@@ -57,6 +57,13 @@ def test_midnight_between_an_arrival_and_its_departure():
         assert steps(time=time, departure=departure) == [2, 3]
 
 
+def test_a_date_in_a_column_of_its_own():
+    days = {"session": 1, "date": ["2024-01-01", "2024-01-02", "2024-01-02"]}
+    assert steps(time=["23:59:58", "00:00:00", "00:00:03"], **days) == [2, 3]
+    with pytest.raises(CogmazeError, match="row 1: the date changes within a session"):
+        steps(time=["09:59:58", "10:00:00", "10:00:03"], **days)
+
+
 def test_midnight_in_a_workbook(tmp_path):
     moments = [dt.datetime(2024, 3, 1) + dt.timedelta(seconds=s) for s in (-2, 0, 3)]
     rows = zip("abc", moments, [0, 1, 1], strict=True)
@@ -138,7 +145,7 @@ def test_a_total_that_does_not_show_a_row_s_reward(total):
 
 
 def test_rewards_on_rows_of_their_own_are_named():
-    with pytest.raises(CogmazeError, match="row 1.*: this reward is on a row of its own"):
+    with pytest.raises(CogmazeError, match=r"row 1.*: this reward is on a row of its own"):
         rewards(choice=["left", "", "right", "left", ""], reward=[0, 1, 0, 0, 1])
 
 

@@ -16,6 +16,10 @@ from cogmaze.data.writing import claim_table, save_table
 TABLE = pd.DataFrame({"subject": ["a b", "c,d"], "reward": [1, 0]})
 
 
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
 def test_a_table_is_written_as_its_name_says(tmp_path):
     readers = {"t.csv": pd.read_csv, "t.TSV": pd.read_table, "t.parquet": pd.read_parquet}
     for name, read in readers.items():
@@ -24,7 +28,7 @@ def test_a_table_is_written_as_its_name_says(tmp_path):
     for name in ("t.xlsx", "t.csv.gz"):
         with pytest.raises(CogmazeError, match="cannot be written as"):
             save_table(TABLE, tmp_path / name)
-    assert sorted(os.listdir(tmp_path)) == sorted(readers)
+    assert names_in(tmp_path) == sorted(readers)
 
 
 def test_an_input_is_never_replaced(tmp_path):
@@ -42,7 +46,7 @@ def test_a_failed_write_leaves_the_old_file_and_names_it(tmp_path):
     with pytest.raises(OSError, match=r"t\.csv"), new_file(path) as draft:
         draft.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
-    assert (path.read_text(), os.listdir(tmp_path)) == ("old", ["t.csv"])
+    assert (path.read_text(), names_in(tmp_path)) == ("old", ["t.csv"])
 
 
 def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
@@ -51,10 +55,10 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
     with pytest.raises(KeyboardInterrupt), new_folder(folder) as draft:
         (draft / "half").touch()
         raise KeyboardInterrupt
-    assert (os.listdir(folder), os.listdir(tmp_path)) == (["first"], ["out"])
+    assert (names_in(folder), names_in(tmp_path)) == (["first"], ["out"])
     with new_folder(folder) as draft:
         (draft / "second").touch()
-    assert (os.listdir(folder), os.listdir(tmp_path)) == (["second"], ["out"])
+    assert (names_in(folder), names_in(tmp_path)) == (["second"], ["out"])
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.layout import key
 from cogmaze.data.sessions import how_to_order, order_sessions
 from cogmaze.data.table import Table
+from cogmaze.data.times import DAY
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.names import fold
 
@@ -119,9 +120,11 @@ def check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
         # The date may stand on a session's first row alone.
         dated = np.flatnonzero(np.array(list(map(bool, labels)))[codes[rows]])
         day, session = codes[rows][dated], visits.session[dated]
+        passes_midnight = np.diff(visits.arrival[dated] // DAY) > 0
+        changes = (day[1:] != day[:-1]) & (session[1:] == session[:-1]) & ~passes_midnight
         diagnostics.problem_at(
             sheet,
-            visits.row[dated[1:][(day[1:] != day[:-1]) & (session[1:] == session[:-1])]],
+            visits.row[dated[1:][changes]],
             f"the {header} changes within a session. {_join(table, header)}; if not, pass only "
             "the second.",
         )

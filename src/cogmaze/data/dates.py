@@ -11,12 +11,18 @@ _MONTH = (
 )
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _YEAR = r"(?:\d{4}|\d\d)(?![\d:])"
-DATE = re.compile(
-    r"(?<!\d)(?:\d{1,4}([./-])\d\d?\1\d{1,4}|\d{4}_\d\d_\d\d|\d\d_\d\d_\d{4}|\d{8}|\d{6}"
-    rf"|\d{{4}}\W{_MONTH}\W\d\d?|{_DAY}\W{{0,2}}{_MONTH}(?:\W{{0,2}}{_YEAR})?"
-    rf"|{_MONTH}\W{{0,2}}{_DAY}(?:\W+\d{{4}})?|\d\d?[./-]\d\d?|\d{{4}})(?!\d)",
-    re.IGNORECASE,
+DATES = tuple(
+    re.compile(rf"(?<!\d)(?:{form})(?!\d)", re.IGNORECASE)
+    for form in (
+        r"\d{4}([._/-])\d\d?\1\d\d?|\d\d?([._/-])\d\d?\2\d{4}|\d\d?([./-])\d\d?\3\d\d?",
+        rf"\d{{4}}\W{_MONTH}\W\d\d?|{_DAY}\W{{0,2}}{_MONTH}(?:\W{{0,2}}{_YEAR})?"
+        rf"|{_MONTH}\W{{0,2}}{_DAY}(?:\W+\d{{4}})?",
+        r"\d{8}",
+        r"\d{6}",
+        r"\d\d?[./-]\d\d?|\d{4}",
+    )
 )
+"""What may be a date within other text, the surest first."""
 
 _ORDERS = ("Ymd", "dmY", "mdY", "ymd", "dmy", "mdy", "dbY", "dby", "bdY", "Ybd")
 _ORDERS_WITHOUT_YEAR = ("db", "bd", "dm", "md")

@@ -27,7 +27,9 @@ def read_names(
         cause = f"the {role} is blank. Fill it in on every row, or delete the row."
         diagnostics.problem_at(sheet, sheet.lines[blank := column.holds("")], cause)
         # NA may be someone's initials.
-        missing = column.is_error | (column.is_missing & ~blank if role == "session" else False)
+        missing = column.is_error
+        if role == "session":
+            missing |= column.holds(*NOT_AVAILABLE, "inf") & ~blank
         diagnostics.bad_cells(sheet, column, missing, f"names no {role}. Fill it in.")
         parts.append(column.names(any_case=role == "session"))
     (codes, labels), *others = parts

@@ -77,6 +77,8 @@ def _check_unscored_rows(
             _report(visits, astray, tables, cause, diagnostics)
     if not task.file.trials and not is_feeder(visits.node[visits.opens_session], task.maze).all():
         diagnostics.note("rows before a session's first feeder are left out.", name)
+    if not task.file.trials and (np.bincount(visits.session) == 1).any():
+        diagnostics.note("a session has only one row, and scores nothing. Check its label.", name)
 
 
 def _gather(

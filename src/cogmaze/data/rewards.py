@@ -12,6 +12,12 @@ from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.layout import TOTAL, Layout, columns_of, key
 from cogmaze.data.sheet import Sheet
 
+UNCLEAR_TOTAL = (
+    "the running total does not show what this row earned, as it falls or does not start from 0. "
+    "Add a column with each row's own reward."
+)
+
+_ROWS_TO_JUDGE_BY = 100_000
 _SOUNDS_LIKE_A_TOTAL = re.compile(r"cum|so_far|running|total|count|score")
 
 
@@ -48,10 +54,7 @@ def read_amounts(
 
 def _only_grows(header: str, amount: Floats, sessions: Sequence[Codes]) -> bool:
     """Say whether amounts rise within sessions and hardly fall. True rewards do both alike."""
-    paid = amount > 0
-    if amount.max(where=paid, initial=0) <= amount.min(where=paid, initial=np.inf):
-        return False
-    known = ~np.isnan(amount)
+    known = np.flatnonzero(~np.isnan(amount[:_ROWS_TO_JUDGE_BY]))
     amount = amount[known]
     before = pd.Series(amount).groupby([codes[known] for codes in sessions]).shift().to_numpy()
     rises, n_falls = (amount - before)[(amount > before) & (before > 0)], (amount < before).sum()
@@ -69,7 +72,7 @@ def earnings(total: Floats, opens_session: Bools) -> tuple[Floats, Bools]:
     """
     before = np.append(0.0, total[:-1])
     step = total - before
-    usual = step[~opens_session].max(initial=0)
+    usual = step[~opens_session].max(initial=0) or 1
     starts_again = (step[opens_session] < 0).any()
     amount = np.where(opens_session & starts_again, total, step)
     # A session that opens on more than one reward carries on from rows that we do not have.
@@ -78,9 +81,3 @@ def earnings(total: Floats, opens_session: Bools) -> tuple[Floats, Bools]:
         in_doubt |= opens_session & (before > 0)
     # Tenths do not add up exactly, and the differences of their sums must be equal again.
     return amount.round(9), in_doubt
-
-
-UNCLEAR_TOTAL = (
-    "the running total does not show what this row earned, as it falls or does not start from 0. "
-    "Add a column with each row's own reward."
-)

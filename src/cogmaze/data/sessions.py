@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-from cogmaze.data.dates import DATE, LEAP_YEAR, read_dates
+from cogmaze.data.dates import DATES, LEAP_YEAR, read_dates
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.names import Names, fold
 
@@ -26,12 +26,12 @@ _COUNTERS = {
     **dict.fromkeys(("week", "wk"), 1),
     **dict.fromkeys(("day", "d"), 2),
     **dict.fromkeys(("session", "sess", "ses", "s", "recording", "rec", "video"), 3),
-    **dict.fromkeys(("run", "r", "trial", "block", "test", "train", "training", "no", ""), 4),
+    **dict.fromkeys(("run", "r", "trial", "t", "block", "test", "train", "training", "no", ""), 4),
 }
 _NUMBER = re.compile(r"((?:(?<!\S)-)?\d{1,30})")
 _TIME = re.compile(
-    r"[t\W_]*(\d\d?)(?:[:h.](\d\d)(?::(\d\d))?[\d.]*|(?= ?[ap]\.?m\b))(?: ?([ap])\.?m\b\.?)?"
-    r"(?:z|[+-]\d\d:?\d\d)?"
+    r"[t\W_]*(\d\d?)(?:[:h._-](\d\d)(?:[:m._-](\d\d))?(?:\.\d+)?(?!\d)|(?= ?[ap]\.?m\b))"
+    r"(?: ?([ap])\.?m\b\.?)?(?:z|[+-]\d\d:?\d\d)?"
 )
 _NO_COUNT = re.compile(
     r"\d+(:\d\d)+|\d[\d.]* ?(%|([ap]\.?m|[mμun][glm]|k?hz|db|ms|sec|cm|[mμ]a|deg)\b)"
@@ -96,9 +96,8 @@ def _as_stated(labels: tuple[str, ...], stated: str) -> tuple[str, ...]:
 
 def _readings(labels: Sequence[str]) -> Iterator[list[Label]]:
     """Yield each way in which all the labels can be read."""
-    found = [date for label in labels if (date := DATE.search(label))]
     are_dates = False
-    for days in read_dates([date[0] for date in found]) if len(found) == len(labels) else ():
+    for found, days in _find_dates(labels):
         # 12.1 and 1201 may be a date, or not. 1.1, 1.2, 1.3 are hardly the first of each month.
         are_dates |= days[0].year != LEAP_YEAR or bool(re.search("[a-z/]", found[0][0]))
         if are_dates or len(days) < 3 or len({day.day for day in days}) > 1:
@@ -111,6 +110,15 @@ def _readings(labels: Sequence[str]) -> Iterator[list[Label]]:
         if not all(re.fullmatch(r"\d+\.\d+", label) for label in labels):
             return
     yield [_undated(label) for label in labels]
+
+
+def _find_dates(labels: Sequence[str]) -> list[tuple[list[re.Match[str]], list[datetime]]]:
+    """Return where each label has a date, and the days, for each way of reading them."""
+    for form in DATES:
+        found = [date for label in labels if (date := form.search(label))]
+        if len(found) == len(labels) and (ways := list(read_dates([date[0] for date in found]))):
+            return [(found, days) for days in ways]
+    return []
 
 
 def _day_numbers(days: Sequence[datetime]) -> Iterator[list[int]]:

@@ -84,7 +84,9 @@ def tidy(sheet: Sheet) -> Sheet:
     for reason in (EMPTY, HEADER_AGAIN):
         rows = np.ones(len(sheet), np.bool_)
         for column in sheet.columns:
-            rows &= column.holds("" if reason == EMPTY else column.header) if rows.any() else False
+            # A table that was copied from a web page may end in a code fence.
+            words = ("", "```") if reason == EMPTY else (column.header,)
+            rows &= column.holds(*words) if rows.any() else False
         sheet = sheet.without(rows, reason)
     units = [split_header(column.header)[1] for column in sheet.columns]
     first = [fold(column.cell(0)) for column in sheet.columns if len(sheet)]

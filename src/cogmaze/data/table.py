@@ -113,8 +113,8 @@ class TableReader:
             if len(column.values) <= _MOST_LABELS
         }
         days = [c.header.casefold() for c in spare if key(c.header) in _DAYS and not c.is_clock]
-        # A clock shows whether a session ran past midnight.
-        if "time" in times or "session" in self.layout.chosen:
+        # Seconds since the start run on through a night, and would fall back on another day.
+        if ("time" in timed and not timed["time"].is_clock) or "session" in self.layout.chosen:
             days = []
         return Table(
             origin=replace(sheet, columns=()),

@@ -39,11 +39,10 @@ _LONGEST_STEP_OVER_MIDNIGHT = 3 * HOUR
 # Mistaking the month for the day makes a night last four weeks.
 _LONGEST_SESSION = 20 * DAY
 _EPOCH = datetime(1970, 1, 1)
-_CLOCK = (
-    r"(?i)^(?:(?:(?P<days>\d+) days?|(?P<date>\w[^:]*?\w))(?:T|,? +))??"
-    r"(?P<a>\d+):(?P<b>\d+)(?::(?P<c>\d+))?(?P<fraction>[.,]\d*)?"
-    r"(?:[\pZ]*(?P<half>[ap])\.? ?m\.?)?"
-    r" *(?P<zone>(?:Z|UTC|GMT)?(?:(?P<zone_h>[+-]\d\d?):?(?P<zone_m>\d\d)?)?)$"
+_UP_TO_COLON = r"(?i)^(?:(?:(?P<days>\d+) days?|(?P<date>\w.*?\w))(?:T|,? +))?(?P<a>\d+)$"
+_AFTER_COLON = (
+    r"(?i)^(?P<b>\d+)(?::(?P<c>\d+))?(?P<fraction>[.,]\d*)?\pZ*(?:(?P<half>[ap])\.? ?m\.? *)?"
+    r"(?P<zone>(?:Z|UTC|GMT)?(?:(?P<zone_h>[+-]\d\d?):?(?P<zone_m>\d\d)?)?):$"
 )
 _FIELDS = [("seconds", "f8"), ("date", "i4"), ("has_zone", "?"), ("may_wrap", "?")]
 
@@ -98,17 +97,18 @@ def read_moments(
 
     def in_turn(field: str) -> np.ndarray:
         each = [cells[field][column.codes] for cells, column in zip(values, columns, strict=True)]
-        return np.column_stack(each).ravel()
+        return np.column_stack(each).ravel() if each[1:] else each[0]
 
-    seconds = in_turn("seconds")
-    if (has_zone := in_turn("has_zone")).any():
+    seconds, date, has_zone, may_wrap = (in_turn(field) for field, _ in _FIELDS)
+    values.clear()
+    if has_zone.any():
         seconds[~has_zone] = np.nan
     recordings = [np.repeat(codes, len(columns)) for codes in sessions]
     recordings = recordings or [np.zeros(len(seconds), np.uint8)]
-    if (date := in_turn("date")).max() >= 0:
+    if date.max() >= 0:
         seconds = _on_their_days(seconds, date, list(dates), recordings, columns[0].header)
     else:
-        seconds = _past_midnight(seconds, in_turn("may_wrap"), recordings)
+        seconds = _past_midnight(seconds, may_wrap, recordings)
     return list(seconds.reshape(-1, len(columns)).T)
 
 
@@ -124,17 +124,18 @@ def _read_values(column: Column, unit: float, dates: dict[str, int]) -> np.ndarr
 
 def _read_clock(text: pa.Array, dates: dict[str, int], counts_hours: bool) -> np.ndarray:
     # Spreadsheets and pandas write midnight as the date alone.
-    text = pc.replace_substring_regex(text, r"^(\d+[./ -]+\w+[./ -]+\d+)$", r"\1 0:00")
-    found = pc.extract_regex(text, _CLOCK)
-    part = {
-        f.name: cells.fill_null("") for f, cells in zip(found.type, found.flatten(), strict=True)
-    }
+    if not pc.all(pc.match_substring(text, ":")).as_py():
+        text = pc.replace_substring_regex(text, r"^(\d+[./ -]+\w+[./ -]+\d+)$", r"\1 0:00")
+    # Dates and hours come again and again, so each is read once. Every cell is given a colon.
+    halves = pc.split_pattern(pc.binary_join_element_wise(text, ":", ""), ":", max_splits=1)
+    part = _extract(pc.list_element(halves, 0), _UP_TO_COLON)
+    part |= _extract(pc.list_element(halves, 1), _AFTER_COLON)
     given = {name: pc.not_equal(cells, "").to_numpy(False) for name, cells in part.items()}
 
     def number(name: str) -> Floats:
-        if not given[name].any():
-            return np.zeros(len(text))
-        return np.nan_to_num(read_plain(pc.replace_substring(part[name], ",", ".")))
+        cells = part[name].dictionary_encode()
+        numbers = read_plain(pc.replace_substring(cells.dictionary, ",", "."))
+        return np.nan_to_num(numbers)[cells.indices.to_numpy()]
 
     a, b, c, fraction = map(number, ("a", "b", "c", "fraction"))
     # 9:05 alone is minutes and seconds. With a date, or with AM or PM, it is a time of day.
@@ -145,7 +146,7 @@ def _read_clock(text: pa.Array, dates: dict[str, int], counts_hours: bool) -> np
     west = pc.starts_with(part["zone_h"], "-").to_numpy(False)
     offset = HOUR * number("zone_h") + np.where(west, -60, 60) * number("zone_m")
     # In 12:30-12:45 the second half is no UTC offset.
-    is_time = given["a"] & (given["c"] | given["date"] | ~given["zone"])
+    is_time = given["a"] & given["b"] & (given["c"] | given["date"] | ~given["zone"])
 
     cells = np.empty(len(text), _FIELDS)
     cells["seconds"] = np.where(is_time, seconds + DAY * number("days") - offset, np.nan)
@@ -154,6 +155,14 @@ def _read_clock(text: pa.Array, dates: dict[str, int], counts_hours: bool) -> np
     cells["date"] = np.array(numbers, np.int32)[date.indices.to_numpy()]
     cells["has_zone"], cells["may_wrap"] = given["zone"], is_time & has_hours & (seconds < DAY)
     return cells
+
+
+def _extract(text: pa.Array, pattern: str) -> dict[str, pa.Array]:
+    """Return what each named group matches in each cell, or "" if it does not."""
+    distinct = text.dictionary_encode()
+    found = pc.extract_regex(distinct.dictionary, pattern)
+    groups = zip(found.type, found.flatten(), strict=True)
+    return {group.name: cells.fill_null("").take(distinct.indices) for group, cells in groups}
 
 
 def _on_their_days(
@@ -177,7 +186,7 @@ def _on_their_days(
             f"{'can be read in more than one way' if fitting else 'are not all written alike'}. "
             "Write them as 2024-01-31."
         )
-    return seconds + fitting[0][date]
+    return np.add(seconds, fitting[0][date], out=seconds)
 
 
 def _lengths(seconds: Floats, recordings: Sequence[Codes]) -> Floats:

@@ -41,8 +41,11 @@ class Names:
 
         `is_number` says that the text was stored as a number, which has lost its spelling.
         """
-        found = [spelt.get(key) for spelt, key in zip(self._spelt, _keys(text), strict=True)]
-        return next(filter(None, found[-1:] if is_number else found), [])
+        keys = _keys(text)
+        found = [spelt.get(key) for spelt, key in zip(self._spelt, keys, strict=True)]
+        return next(
+            filter(None, found[-1:] if is_number and isinstance(keys[-1], float) else found), []
+        )
 
     def only(self, text: str) -> str | None:
         """Return the name that a spelling means, if exactly one fits."""

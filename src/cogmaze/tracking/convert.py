@@ -65,6 +65,13 @@ def extract_visits(
     frames = [source for source in sources if isinstance(source, pd.DataFrame)]
 
     sessions = _in_order(_read_sessions([*without_twins(files), *frames], reader), reader.order)
+    if reader.order:
+        diagnostics.note("To keep this order of sessions, read the table with --column order=rows.")
+    if not any(session.n_trusted for session in sessions):
+        raise CogmazeError(
+            f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone, as no "
+            "frame has a usable point. Are x or y empty or frozen, or is --min-confidence too high?"
+        )
     if not any(len(session.stays) for session in sessions):
         raise CogmazeError(
             f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone. See "
