@@ -41,6 +41,7 @@ CASES = {
     "missing time": (CLOCK.replace(",8,", ",,"), "line 4: the time, .* is missing"),
     "unnamed times": (LOG.replace("duration", "Latency"), '--column "duration=Latency"'),
     "unnamed subjects": (LOG.replace("subject", "ID"), '--column "subject=ID"'),
+    "individuals": (LOG.replace("subject", "Individual"), '--column "subject=Individual"'),
     "session twice": (in_sessions(1, 2, 1), 'line 10: session "1" .* twice; .* line 2'),
     "dates in doubt": (in_sessions("2/2/2024", "1/3/2024", "3/1/2024", "1/1/2024"), "one order"),
     "subject in two cases": (LOG.replace("r,1,B", "R,1,B"), "line 4: .* only in letter case"),

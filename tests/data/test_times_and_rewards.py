@@ -147,6 +147,11 @@ def test_a_total_that_does_not_show_a_row_s_reward(total):
 def test_rewards_on_rows_of_their_own_are_named():
     with pytest.raises(CogmazeError, match=r"row 1.*: this reward is on a row of its own"):
         rewards(choice=["left", "", "right", "left", ""], reward=[0, 1, 0, 0, 1])
+    log = {"choice": ["left", "left", "left", "right", "right"], "reward": [0, 1, 0, 0, 1]}
+    for column in ({"trial": [1, 1, 2, 3, 3]}, {"Event": ["poke", "food", "poke", "poke", "food"]}):
+        with pytest.raises(CogmazeError, match=r"row 1.* on a row of its own, and no new trial"):
+            rewards(**log, **column)
+    assert rewards(**log, trial=range(5)) == log["reward"]
 
 
 @pytest.mark.parametrize("error", ["#VALUE!", "#N/A", "#DIV/0!"])

@@ -209,6 +209,27 @@ def test_each_video_is_a_session(maze, paths, tmp_path):
         nodes(path, maze, pattern="{subject}")
 
 
+def test_two_animals_sessions_do_not_make_one_subject(maze, paths, tmp_path):
+    slp = sleap(tmp_path / "all.slp", {f"{n}_1.mp4": [(n, 0, xy)] for n, xy in paths.items()})
+    table = pd.read_csv(save("long.csv", tmp_path, **paths)).assign(video=lambda t: t.track)
+    for source in (slp, table):
+        with pytest.raises(CogmazeError, match="more than one individual"):
+            nodes(source, maze)
+        assert nodes(source, maze, individual="bo") == BO
+    assert nodes(slp, maze, pattern="{subject}_{session}") == ANN + BO
+
+
+def test_a_person_s_correction_stands_in_for_the_prediction(maze, paths, tmp_path):
+    io = pytest.importorskip("sleap_io")
+    path = sleap(tmp_path / "a.slp", {"a.mp4": [("rat", 0, paths["ann"])]})
+    labels = io.load_slp(str(path), open_videos=False)
+    for frame, xy in zip(labels.labeled_frames, paths["bo"], strict=True):
+        points = np.array([xy, xy])
+        frame.instances.append(io.Instance.from_numpy(points, labels.skeleton, labels.tracks[0]))
+    labels.save(str(tmp_path / "corrected.slp"))
+    assert nodes(tmp_path / "corrected.slp", maze) == BO
+
+
 def test_nwb_s_own_positions_on_their_own_clock(maze, paths, tmp_path):
     behavior = pytest.importorskip("pynwb.behavior")
     about = {"reference_frame": "corner", "timestamps": 500 + np.arange(101) / 10}

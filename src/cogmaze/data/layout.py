@@ -40,7 +40,7 @@ _ANIMALS = ("subject", "subj", "animal", "rat", "mouse", "participant")
 SUBJECT = Role(
     "subject",
     tuple(name + end for name in _ANIMALS for end in ("", "_id", "id", "_name", "_no", "_number")),
-    doubtful=r"^(id|name|sub|pid)$|subj|animal|participant|(^|_)(rat|mouse)(_|$)",
+    doubtful=r"^(id|name|sub|pid)$|subj|animal|participant|individual$|(^|_)(rat|mouse)(_|$)",
 )
 SESSION = Role(
     "session",

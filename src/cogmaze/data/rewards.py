@@ -65,6 +65,26 @@ def _only_grows(header: str, amount: Floats, sessions: Sequence[Codes]) -> bool:
     return bool(len(rises) > by_chance + 5 * n_falls)
 
 
+def check_rows_are_trials(
+    sheet: Sheet, choice: Codes, reward: Floats, diagnostics: Diagnostics
+) -> None:
+    """Name a log of events in which each reward has its own row, with the choice written again."""
+    paid = np.flatnonzero(reward[:_ROWS_TO_JUDGE_BY] > 0)
+    follows_its_choice = (paid > 0) & (choice[paid] == choice[paid - 1]) & (reward[paid - 1] == 0)
+    if len(paid) < 2 or not follows_its_choice.all():
+        return
+    for column in sheet.columns:
+        same = [column.cell(row) == column.cell(row - 1) for row in paid.tolist()]
+        is_one_trial = re.fullmatch("trial(_no|_number)?", key(column.header)) and all(same)
+        if is_one_trial or ("event" in key(column.header) and not any(same)):
+            cause = (
+                f'by the column "{column.header}", this reward is on a row of its own, and no new '
+                "trial. Move each to the row of the choice that earned it, and delete its own row."
+            )
+            diagnostics.problem_at(sheet, sheet.lines[paid], cause)
+            return
+
+
 def earnings(total: Floats, opens_session: Bools) -> tuple[Floats, Bools]:
     """Return what each row adds to one subject's running total, and the rows where that is unclear.
 

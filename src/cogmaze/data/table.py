@@ -12,7 +12,7 @@ from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import read_names, read_words
 from cogmaze.data.layout import Layout, ask_about, key
 from cogmaze.data.pieces import LOST, Visits, is_feeder
-from cogmaze.data.rewards import read_amounts
+from cogmaze.data.rewards import check_rows_are_trials, read_amounts
 from cogmaze.data.sheet import ABOVE, TOTALS, UNITS, Sheet
 from cogmaze.data.subject import Timing
 from cogmaze.data.times import NOT_A_TIME, read_durations, read_moments, seconds_in_unit
@@ -199,6 +199,8 @@ class TableReader:
                     f'{first} --column "reward={other.header}"; if not, pass only the first.'
                 )
         reward, blank = read_amounts(sheet, columns, self.layout, sessions, self.diagnostics)
+        if self.task.file.trials:
+            check_rows_are_trials(sheet, node, reward, self.diagnostics)
         can_pay = node != LOST if self.task.file.trials else is_feeder(node, self.task.maze)
         # Some people mark the rewards alone. Where misses are written as 0, a blank is a gap.
         writes_zeros = (can_pay & ~blank & (reward == 0)).any() and not self.layout.reward_is_total

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cogmaze.atomic import new_file
 from cogmaze.atomic import refuse_to_replace as refuse_to_replace
-from cogmaze.data.files import TABLES, find_files
+from cogmaze.data.files import TABLES, find_files, positions_beside
 from cogmaze.errors import CogmazeError
 
 # A spreadsheet runs a cell that begins with one of these. An apostrophe in front stops it.
@@ -50,7 +50,8 @@ def claim_table(
             "spreadsheets open, or in .tsv or .parquet."
         )
     given = [Path(each) for each in inputs if each and Path(each).exists()]
-    refuse_to_replace(path, overwrite, find_files(given, TABLES))
+    files = find_files(given, TABLES)
+    refuse_to_replace(path, overwrite, [*files, *map(positions_beside, files)])
 
 
 def save_table(table: pd.DataFrame, path: Path, *, overwrite: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.names import Names
 
 JOINED = "tracks that follow one another are joined as one animal. To follow one, use --individual."
+ABSENT = "sessions that do not show this individual are left out."
 
 # SLEAP starts a new track whenever it has lost an animal. Any other name was given by a person.
 _UNNAMED = re.compile(r"(track[_ ]?\d+)?", re.IGNORECASE)
@@ -34,6 +36,20 @@ def choose_tracks(given: str | None, found: Sequence[str], source: str) -> list[
         return list(dict.fromkeys(names.look_up(name.strip(), "individual") for name in wanted))
     except CogmazeError as error:
         raise CogmazeError(f"{source}: {error}") from None
+
+
+def in_each_session(
+    given: str | None, sessions: Sequence[Sequence[str]], source: str, *, are_one_subject: bool
+) -> dict[int, str | None]:
+    """Return the sessions that show the wanted animal, each with the names that it has there.
+
+    `sessions` are the tracks of each. If they are all to be one subject's, so must the tracks be.
+    """
+    if given is None and not are_one_subject:
+        return dict.fromkeys(range(len(sessions)))
+    wanted = choose_tracks(given, list(dict.fromkeys(chain(*sessions))), source)
+    here = ([track for track in tracks if track in wanted] for tracks in sessions)
+    return {i: given and ",".join(tracks) for i, tracks in enumerate(here) if tracks}
 
 
 def one_row_a_moment(
@@ -66,7 +82,8 @@ def points_at(xy: Floats, row: Ints) -> Floats:
 
 
 def _which(found: Sequence[str], source: str) -> CogmazeError:
+    names = listing((name or "one with no track" for name in found), 40)
     return CogmazeError(
-        f"{source}: more than one individual is tracked ({listing(filter(None, found), 40)}). "
+        f"{source}: more than one individual is tracked ({names}). "
         "Choose one with --individual, or join one animal's tracks with --individual A,B."
     )

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import read_names
@@ -17,7 +17,14 @@ from cogmaze.data.sheet import Sheet
 from cogmaze.errors import CogmazeError
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task
-from cogmaze.tracking.animals import JOINED, choose_tracks, one_row_a_moment, points_at
+from cogmaze.tracking.animals import (
+    ABSENT,
+    JOINED,
+    choose_tracks,
+    in_each_session,
+    one_row_a_moment,
+    points_at,
+)
 from cogmaze.tracking.clock import check_unit, in_time_order, read_clock
 from cogmaze.tracking.track import UNSEEN, Settings, Track, choose_part
 from cogmaze.tracking.zone_columns import ZoneColumns
@@ -94,10 +101,26 @@ class ExportReader:
         clock = read_clock(sheet, columns, spare, sessions, self.settings, self.diagnostics)
         simulated = columns["simulated"].cell(0) if "simulated" in columns else ""
         whole = Track(sheet.name, clock.time, xy, zone, names, simulated, clock.fps)
-        animals = columns["individual"].labels() if "individual" in columns else None
-        for its_names, rows in split_sessions(len(sheet), labelled):
+        codes: Codes = np.zeros(len(sheet), np.uint8)
+        labels = [""]
+        if "individual" in columns:
+            codes, labels = columns["individual"].labels()
+        groups = list(split_sessions(len(sheet), labelled))
+        found = [[labels[code] for code in pd.unique(codes[rows])] for _, rows in groups]
+        shown = in_each_session(
+            self.settings.individual, found, sheet.name, are_one_subject="subject" not in labelled
+        )
+        if len(shown) < len(groups):
+            self.diagnostics.note(ABSENT, sheet.name)
+        for i, given in shown.items():
+            its_names, rows = groups[i]
             rows = rows[~np.isnan(clock.time[rows])]
-            track = self._follow(sheet, whole, rows, animals)
+            if len(found[i]) == 1:
+                track = _at(whole, in_time_order(sheet, whole, rows, self.diagnostics))
+            else:
+                tracks = choose_tracks(given, found[i], sheet.name)
+                wanted = np.isin(codes[rows], [labels.index(name) for name in tracks])
+                track = self._follow(_at(whole, rows), wanted, tracks, given)
             check_unit(track, clock)
             yield replace(track, names=its_names | names)
 
@@ -107,25 +130,14 @@ class ExportReader:
         part = choose_part(self.settings.body_part, parts, sheet.name)
         return sheet.without(codes != parts.index(part), "another body part")
 
-    def _follow(
-        self, sheet: Sheet, whole: Track, rows: Ints, animals: tuple[Codes, list[str]] | None
-    ) -> Track:
-        """Return one animal's track in one session's rows."""
-        given, zone = self.settings.individual, whole.zone
-        codes, labels = animals or (np.zeros(len(sheet), np.uint8), [""])
-        found = [labels[code] for code in pd.unique(codes[rows])]
-        tracks = choose_tracks(given, found, sheet.name)
-        if len(found) < 2:
-            rows = in_time_order(sheet, whole, rows, self.diagnostics)
-            its_zone = None if zone is None else zone[rows]
-            return replace(whole, time=whole.time[rows], xy=whole.xy[rows], zone=its_zone)
-        seen = np.isfinite(whole.xy[rows, 0]) if zone is None else zone[rows] != UNSEEN
-        seen &= np.isin(codes[rows], [labels.index(track) for track in tracks])
-        time, row = one_row_a_moment(whole.time[rows], seen, tracks, given, sheet.name)
-        if len(tracks) > 1 and not given:
-            self.diagnostics.note(JOINED, sheet.name)
-        its_zone = None if zone is None else np.append(zone[rows], UNSEEN)[row]
-        return replace(whole, time=time, xy=points_at(whole.xy[rows], row), zone=its_zone)
+    def _follow(self, track: Track, wanted: Bools, names: list[str], given: str | None) -> Track:
+        """Return one animal's track, from the `wanted` ones among several animals' rows."""
+        seen = np.isfinite(track.xy[:, 0]) if track.zone is None else track.zone != UNSEEN
+        time, row = one_row_a_moment(track.time, seen & wanted, names, given, track.source)
+        if len(names) > 1 and not given:
+            self.diagnostics.note(JOINED, track.source)
+        zone = None if track.zone is None else np.append(track.zone, UNSEEN)[row]
+        return replace(track, time=time, xy=points_at(track.xy, row), zone=zone)
 
     def _names_above_header(self, sheet: Sheet) -> dict[str, str]:
         """Read EthoVision's variables. Its own "Subject name" is the same for every animal."""
@@ -159,6 +171,11 @@ class ExportReader:
         if "confidence" in read:
             xy[read["confidence"] < self.settings.min_confidence] = np.nan
         return xy
+
+
+def _at(track: Track, rows: Ints) -> Track:
+    zone = None if track.zone is None else track.zone[rows]
+    return replace(track, time=track.time[rows], xy=track.xy[rows], zone=zone)
 
 
 def read_numbers(sheet: Sheet, column: Column, diagnostics: Diagnostics) -> Floats:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from cogmaze.data.files import TABLES, names_from_pattern
 from cogmaze.data.formats import read_sheets, sheet_from_frame
-from cogmaze.errors import CogmazeError, listing
-from cogmaze.task.names import Names
+from cogmaze.errors import CogmazeError
+from cogmaze.tracking.animals import ABSENT, in_each_session
 from cogmaze.tracking.exports import ExportReader
 from cogmaze.tracking.pose_files import POSE_FILES, deeplabcut_frame, deeplabcut_sheet, read_videos
 from cogmaze.tracking.poses import follow
@@ -74,19 +74,20 @@ def _read_pose_file(path: Path, reader: ExportReader) -> Iterator[Track]:
         names = names_from_pattern(settings.pattern, path) if settings.pattern else {}
         yield replace(follow(videos[0], str(path), settings, diagnostics), names=names)
         return
-    wanted = [name.strip() for name in (settings.individual or "").split(",") if name.strip()]
-    shown = [v for v in videos if any(Names(v.parts).fitting(name) for name in wanted)]
-    shown = shown or videos
-    if absent := [Path(video.name).name for video in videos if not any(video is v for v in shown)]:
-        diagnostics.note(f"the animal is not in {listing(absent, 4)}, left out.", str(path))
+    named = [_name_video(path, Path(video.name), settings.pattern) for video in videos]
+    shown = in_each_session(
+        settings.individual,
+        [list(video.parts) for video in videos],
+        str(path),
+        are_one_subject=len({names.get("subject") for names in named}) == 1,
+    )
     diagnostics.note("each video is a session.", str(path))
-    for video in shown:
-        # Each video has only some of the tracks that are to be joined.
-        here = ",".join(name for name in wanted if Names(video.parts).fitting(name))
-        its = replace(settings, individual=here or settings.individual)
-        track = follow(video, f'{path}, video "{Path(video.name).name}"', its, diagnostics)
-        names = _name_video(path, Path(video.name), settings.pattern)
-        yield replace(track, source=str(path), names=names)
+    if len(shown) < len(videos):
+        diagnostics.note(ABSENT, str(path))
+    for i, individual in shown.items():
+        place = f'{path}, video "{Path(videos[i].name).name}"'
+        track = follow(videos[i], place, replace(settings, individual=individual), diagnostics)
+        yield replace(track, source=str(path), names=named[i])
 
 
 def _name_video(file: Path, video: Path, pattern: str | None) -> dict[str, str]:
