@@ -55,7 +55,9 @@ class Conversion:
         with new_file(table) as rows, new_file(positions) as points, new_file(figure) as drawing:
             write_csv(self.visits, rows)
             self.positions.to_parquet(points, index=False)
-            draw_quality(self).savefig(drawing, dpi=110)
+            simulated = "simulated" in self.visits
+            drawn = draw_quality(self.task, self.quality, self.positions, simulated=simulated)
+            drawn.savefig(drawing, dpi=110)
 
 
 def claim_outputs(

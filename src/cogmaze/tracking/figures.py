@@ -15,7 +15,6 @@ from cogmaze.arrays import Floats
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.errors import CogmazeError
 from cogmaze.task.task import Task
-from cogmaze.tracking.conversion import Conversion
 from cogmaze.tracking.exports import ExportReader
 from cogmaze.tracking.heatmaps import label_plane
 from cogmaze.tracking.sources import read_tracks
@@ -82,13 +81,14 @@ def _plot_track(task: Task, xy: Floats, ax: Axes) -> None:
     label_plane(ax)
 
 
-def draw_quality(conversion: Conversion) -> Figure:
+def draw_quality(
+    task: Task, quality: pd.DataFrame, positions: pd.DataFrame, *, simulated: bool
+) -> Figure:
     """Draw every session's losses, visits and irregular share, and the worst sessions' tracks."""
-    quality, positions = conversion.quality, conversion.positions
     worst = quality.fillna({"irregular_share": 1}).nlargest(MOST_TRACKS, "irregular_share")
     n_rows = -(-len(worst) // 3) if len(positions) else 0
     figure = Figure(figsize=(11, 5.5 + 3 * n_rows), layout="constrained")
-    label = " (simulated)" if "simulated" in conversion.visits else ""
+    label = " (simulated)" if simulated else ""
     figure.suptitle(f"Tracking quality{label}", fontweight="bold")
     if not n_rows:
         _plot_measures(quality, figure)
@@ -102,7 +102,7 @@ def draw_quality(conversion: Conversion) -> Figure:
     for i, row in enumerate(worst.sort_index().itertuples(), start=1):
         ax = below.add_subplot(n_rows, min(len(worst), 3), i)
         its = (positions.subject == row.subject) & (positions.session == row.session)
-        _plot_track(conversion.task, positions.loc[its, ["x", "y"]].to_numpy(), ax)
+        _plot_track(task, positions.loc[its, ["x", "y"]].to_numpy(), ax)
         ax.set_title(f"{row.subject}, session {row.session}", fontsize=10, parse_math=False)
     return figure
 
