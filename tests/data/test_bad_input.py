@@ -41,6 +41,7 @@ CASES = {
     "missing time": (CLOCK.replace(",8,", ",,"), "line 4: the time, .* is missing"),
     "unnamed times": (LOG.replace("duration", "Latency"), '--column "duration=Latency"'),
     "unnamed subjects": (LOG.replace("subject", "ID"), '--column "subject=ID"'),
+    "individuals": (LOG.replace("subject", "Individual"), '--column "subject=Individual"'),
     "session twice": (in_sessions(1, 2, 1), 'line 10: session "1" .* twice; .* line 2'),
     "dates in doubt": (in_sessions("2/2/2024", "1/3/2024", "3/1/2024", "1/1/2024"), "one order"),
     "subject in two cases": (LOG.replace("r,1,B", "R,1,B"), "line 4: .* only in letter case"),
@@ -63,12 +64,14 @@ def test_one_problem_gets_one_message(tmp_path, case):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("log.csv", LOG.encode("utf-16"), "not UTF-8"),
-        ("log.csv", (LOG + GOOD * 999 + "é,1,LF,,0").encode("latin-1"), "not UTF-8"),
-        ("log.xlsx", LOG.encode(), "cannot be read"),
-        ("log.parquet", LOG.encode(), "cannot be read"),
+        ("log.csv", b"PK\x03\x04" + LOG.encode(), "not text .* if it is a workbook"),
+        ("log.csv", LOG.encode("utf-16-le"), "not text"),
+        ("log.csv", bytes(range(128, 256)), "not text"),
+        ("log.xlsx", LOG.encode(), "cannot be read as .xlsx .* end its name in .csv"),
+        ("log.parquet", LOG.encode(), "cannot be read as .parquet"),
+        ("log.xlsx", b"", "the file is empty"),
     ],
-    ids=["utf-16", "latin-1", "xlsx", "parquet"],
+    ids=["zip", "no byte-order mark", "binary", "xlsx", "parquet", "no bytes"],
 )
 def test_a_file_of_another_kind(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)

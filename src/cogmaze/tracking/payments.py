@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Floats
-from cogmaze.data.cells import fold
+from cogmaze.data.cells import Codes, Column
+from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import natural
-from cogmaze.data.findings import Findings
-from cogmaze.data.layout import SESSION, SUBJECT, Layout, Role, key, seconds_in_unit
+from cogmaze.data.formats import read_sheets, sheet_from_frame
+from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, key
 from cogmaze.data.pieces import LOST, is_feeder
-from cogmaze.data.sheet import read_sheets, sheet_from_frame
-from cogmaze.data.table import NOT_A_TIME
+from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings, read_amounts
+from cogmaze.data.sheet import Sheet
+from cogmaze.data.times import NOT_A_TIME, SECONDS_IN, read_moments, seconds_in_unit
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.maze import Maze
+from cogmaze.task.names import fold
 from cogmaze.task.rewards import reward_chances
-from cogmaze.tracking.exports import split_sessions
+from cogmaze.tracking.exports import read_sessions, split_sessions
 from cogmaze.tracking.session import Session
 from cogmaze.tracking.stays import Stays
 from cogmaze.tracking.track import Settings
@@ -28,7 +31,7 @@ GRACE = 1.0
 
 _ROLES = (
     Role("time", ("reward_time", "timestamp", "trial_time"), required=True),
-    Role("reward", ("amount", "volume", "pellets")),
+    Role("reward", ("amount", "volume", "pellets"), several="add"),
     SUBJECT,
     SESSION,
 )
@@ -37,19 +40,28 @@ _ROLES = (
 class RewardLog:
     """A table with a row for each reward: its time and, if need be, subject, session and amount."""
 
-    def __init__(self, source: Path | pd.DataFrame, settings: Settings, findings: Findings) -> None:
+    def __init__(
+        self, source: Path | pd.DataFrame, settings: Settings, diagnostics: Diagnostics
+    ) -> None:
         layout = Layout(_ROLES, {})
+        # Numbers in --column are those of the tracks.
+        layout.numbering = ""
         if isinstance(source, Path):
-            sheet, *others = read_sheets(source, layout.recognises)
+            sheet, *others = read_sheets(source, layout)
             if any(map(layout.fits, others)):
                 raise CogmazeError(f"{source}: put all the rewards on the first sheet.")
         else:
             sheet = sheet_from_frame(source, "The reward log", "")
         # The log may share the tracks' names for its columns, or use the usual ones.
         headers = {fold(column.header) for column in sheet.columns}
-        shared = {r: h for r, h in settings.columns.items() if r in layout.roles}
-        shared = {role: h for role, h in shared.items() if fold(h) in headers}
-        columns, spare = Layout(_ROLES, shared).assign(sheet, findings)
+        shared = {
+            role: given
+            for role, given in settings.columns.items()
+            if fold(role) in ("reward", TOTAL)
+            or (fold(role) in layout.roles and headers.issuperset(map(fold, np.ravel(given))))
+        }
+        layout = Layout(_ROLES, shared)
+        columns, spare = layout.assign(sheet, diagnostics)
         for kinds in spare if "reward" not in columns else ():
             if re.search("event|^type$|outcome|correct", key(kinds.header)):
                 raise CogmazeError(
@@ -59,20 +71,26 @@ class RewardLog:
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
 
-        # A unit in the log's own header comes before the one that was given for the tracks.
-        units = (seconds_in_unit(columns["time"], unit) for unit in (None, settings.time_unit))
-        time = columns["time"].seconds(next(filter(None, units), 1.0))
-        findings.bad_cells(sheet, columns["time"], np.isnan(time), NOT_A_TIME)
+        labelled = read_sessions(sheet, columns, diagnostics)
+        sessions = [codes for codes, _ in labelled.values()] or [np.zeros(len(sheet), np.uint8)]
+        time = _read_times(sheet, columns["time"], sessions, settings)
+        diagnostics.bad_cells(sheet, columns["time"], np.isnan(time), NOT_A_TIME)
         amount = np.ones(len(sheet))
-        if column := columns.get("reward"):
-            amount = column.amounts()
-            findings.bad_cells(sheet, column, np.isnan(amount), "is not a number. Write 1 or 0.")
+        if "reward" in columns:
+            amount, blank = read_amounts(sheet, columns, layout, sessions, diagnostics)
+            cause = "the reward is blank. Write 1 or 0."
+            diagnostics.problem_at(sheet, sheet.lines[blank & (not layout.reward_is_total)], cause)
         self.name = sheet.name
         self.keyed_by = [role for role in ("subject", "session") if role in columns]
         self._unclaimed: dict[tuple[object, ...], tuple[Floats, Floats]] = {}
-        for names, rows in split_sessions(sheet, columns, findings):
+        for names, rows in split_sessions(len(sheet), labelled):
+            if layout.reward_is_total:
+                amount[rows], in_doubt = earnings(amount[rows], rows == rows[0])
+                diagnostics.problem_at(sheet, sheet.lines[rows[in_doubt]], UNCLEAR_TOTAL)
             if self._key(names) in self._unclaimed:
-                findings.problem_at(sheet, sheet.lines[rows], "this session is spelt in two ways.")
+                diagnostics.problem_at(
+                    sheet, sheet.lines[rows], "this session is spelt in two ways."
+                )
             paid = rows[amount[rows] != 0]
             self._unclaimed[self._key(names)] = time[paid], amount[paid]
         self._asked: set[tuple[object, ...]] = set()
@@ -98,11 +116,22 @@ class RewardLog:
         return self._unclaimed.pop(wanted, (np.zeros(0), np.zeros(0)))
 
 
+def _read_times(sheet: Sheet, column: Column, sessions: list[Codes], settings: Settings) -> Floats:
+    # A unit in the log's own header comes before the one that was given for the tracks.
+    given = None if column.unit in SECONDS_IN else settings.time_unit
+    if column.unit == "frames" and settings.fps:
+        given = f"{settings.fps}fps"
+    try:
+        return read_moments([column], [seconds_in_unit(column, given) or 1.0], sessions)[0]
+    except CogmazeError as error:
+        raise CogmazeError(f"{sheet.name}: {error}") from None
+
+
 def pay_from_log(
-    sessions: Sequence[Session], log: RewardLog, findings: Findings
+    sessions: Sequence[Session], log: RewardLog, diagnostics: Diagnostics
 ) -> tuple[list[Floats], str]:
     """Return the reward on each row of each session, and a word for where they came from."""
-    findings.note(f"Rewards come from the log {log.name}.")
+    diagnostics.note(f"Rewards come from the log {log.name}.")
     paid, n_claimed = [], 0
     for session in sessions:
         time, amount = log.claim(session.subject, session.label)
@@ -110,26 +139,28 @@ def pay_from_log(
         paid.append(reward)
         n_claimed += len(time)
         if not len(time):
-            findings.note("the log has no rewards.", str(session))
+            diagnostics.note("the log has no rewards.", str(session))
         elif 2 * n_astray > len(time) and len(session.stays) > 1:
-            findings.problem(
+            diagnostics.problem(
                 f"{log.name}: {n_astray} of {len(time)} rewards of {session} came with the animal "
                 f"away from the feeders. Put the log on the clock of {session.source}."
             )
         elif n_astray:
-            findings.note("some rewards came with the animal away from the feeders.", str(session))
+            diagnostics.note(
+                "some rewards came with the animal away from the feeders.", str(session)
+            )
     if not n_claimed:
-        findings.problem(
+        diagnostics.problem(
             f"{log.name}: none of its subjects and sessions has a track. Name them as the tracks "
             f"are named ({listing(map(str, sessions), 2)}), or name those with --pattern."
         )
     elif log.n_unclaimed:
-        findings.note(f"Logged rewards in sessions without a track: {log.n_unclaimed:,}.")
-    findings.raise_problems()
+        diagnostics.note(f"Logged rewards in sessions without a track: {log.n_unclaimed:,}.")
+    diagnostics.raise_problems()
     return paid, "log"
 
 
-def pay_by_rule(sessions: Sequence[Session], findings: Findings) -> tuple[list[Floats], str]:
+def pay_by_rule(sessions: Sequence[Session], diagnostics: Diagnostics) -> tuple[list[Floats], str]:
     """Return what the task's rule pays, or blanks where that would be to invent rewards."""
     task = sessions[0].task
     paid = [np.zeros(len(session.stays)) for session in sessions]
@@ -138,13 +169,13 @@ def pay_by_rule(sessions: Sequence[Session], findings: Findings) -> tuple[list[F
             reward[session.pieces.last_row] = reward_chances(task, session.pieces)
     if task.file.rewards and np.isin(np.concatenate(paid), (0, 1)).all():
         assumed = listing(f"{name} = {value}" for name, value in task.context_columns.items())
-        findings.note(
+        diagnostics.note(
             f"Rewards come from the task's rule{assumed and f' (with {assumed})'}, not from a "
             "log. An irregular piece gets none."
         )
         return paid, "rule"
     cause = "pays by chance" if task.file.rewards else "has no reward rule"
-    findings.note(
+    diagnostics.note(
         f"Rewards are left blank, as the task {cause}. Before fitting, convert again with "
         "--rewards LOG, or fill them in."
     )
