@@ -96,7 +96,7 @@ def test_the_same_seed_gives_the_same_simulation(tmp_path):
         ("recover DATA --out out", "--subject: sim1, sim2"),
         ("recover --out out --routes 99999999", "1,000,000 routes"),
         ("simulate --model Turns.DRL --out DATA", "already exists"),
-        ("simulate DATA --model Turns.DRL --out DATA --overwrite", "holds the real data"),
+        ("simulate DATA --model Turns.DRL --out DATA --overwrite", "is one of the inputs"),
         ("simulate --task bandit --model Paths@2.DRL --out a.csv", "would remember nothing"),
         ("report .", "not a folder of cogmaze results"),
     ],

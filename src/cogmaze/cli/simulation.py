@@ -55,7 +55,9 @@ def demo(
 
 def simulate(
     model: o.OneModel,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV file to write.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The CSV, TSV or Parquet file to write.")
+    ],
     data: RealData = None,
     task: TaskOption = "tmaze",
     set_: o.Set = None,
@@ -72,11 +74,9 @@ def simulate(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Write a table of simulated subjects. With DATA, unset parameters are fitted to it."""
-    from cogmaze.data.writing import refuse_to_replace, save_table
+    from cogmaze.data.writing import claim_table, save_table
 
-    if any(out.resolve() == path.resolve() for path in data or ()):
-        raise CogmazeError(f"{out} holds the real data. Give the simulation another name.")
-    refuse_to_replace(out, overwrite)
+    claim_table(out, overwrite, [*(data or ()), task, *(rule or ())])
     if subject and not data:
         raise CogmazeError("--subject picks a real subject to copy. Give the data too.")
     table = cogmaze.simulate(

@@ -96,10 +96,11 @@ def new(
     overwrite: Overwrite = False,
 ) -> None:
     """Write a commented task file to start from."""
-    from cogmaze.data.writing import refuse_to_replace
+    from cogmaze.atomic import new_file, refuse_to_replace
     from cogmaze.task.task import TEMPLATE
 
     text = cogmaze.load_task(like or TEMPLATE).text
-    refuse_to_replace(file, overwrite)
-    file.write_text(text, encoding="utf-8")
+    refuse_to_replace(file, overwrite, [like])
+    with new_file(file) as draft:
+        draft.write_text(text, encoding="utf-8")
     say(f"Wrote {file}. Edit it, then check it with: cogmaze task show {file}")

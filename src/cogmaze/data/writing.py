@@ -7,8 +7,7 @@ from typing import TextIO
 
 import pandas as pd
 
-from cogmaze.atomic import new_file
-from cogmaze.atomic import refuse_to_replace as refuse_to_replace
+from cogmaze.atomic import new_file, refuse_to_replace
 from cogmaze.data.files import TABLES, find_files, positions_beside
 from cogmaze.errors import CogmazeError
 

@@ -14,6 +14,7 @@ from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_TRIAL
 from cogmaze.engine.types import allocate
 from cogmaze.errors import CogmazeError
 from cogmaze.rules import Column
+from cogmaze.task.names import fold
 
 _BLIND_AFTER = {"episode": ENDS_EPISODE, "trial": ENDS_TRIAL, "session": 0}
 
@@ -98,13 +99,21 @@ def read_cells(agent: Agent, subject: Subject) -> Floats:
     cells = np.full((len(subject.route) + 1, len(columns)), np.nan)
     for place, column in enumerate(columns):
         codes, labels = subject.column(agent.task, column.name)
-        cells[:-1, place] = np.array([_read(column, label) for label in labels])[codes]
+        cells[:-1, place] = np.array(_read(column, labels, column.name in agent.task.columns))[
+            codes
+        ]
     return cells
 
 
-def _read(column: Column, label: str) -> float:
-    if column.equals is not None:
-        return float(label == column.equals)
+def _read(column: Column, labels: tuple[str, ...], is_named_by_task: bool) -> list[float]:
+    if column.equals is None:
+        return [_as_number(column, label) for label in labels]
+    if is_named_by_task:
+        return [float(label == column.equals) for label in labels]
+    return [float(fold(label) == fold(column.equals)) for label in labels]
+
+
+def _as_number(column: Column, label: str) -> float:
     try:
         return float(label.replace(",", ".") or "nan")
     except ValueError:

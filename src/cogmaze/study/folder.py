@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
@@ -16,6 +15,7 @@ import pyarrow.parquet as pq
 import tomli_w
 from pyarrow import csv
 
+from cogmaze.atomic import new_file, new_folder
 from cogmaze.data.subject import Subject
 from cogmaze.data.writing import unprotect, write_csv
 from cogmaze.errors import CogmazeError
@@ -56,24 +56,12 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 
 def save(contents: Contents, report: dict[str, str], folder: Path, overwrite: bool) -> Path:
-    target = folder.resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
-    earlier = draft.with_name(draft.name + ".earlier")
-    draft.mkdir(parents=True)
-    try:
+    with new_folder(folder) as draft:
         _write(contents, report, draft)
         check_destination(folder, overwrite)
-        if (target / RUN).is_file():
-            _refuse_to_cover(target, _read_run(draft)["files"])
-            _keep_users_files(target, draft)
-        if target.exists():
-            target.rename(earlier)
-        draft.rename(target)
-    finally:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        for leftover in (draft, earlier):
-            shutil.rmtree(leftover, ignore_errors=True)
+        if (folder / RUN).is_file():
+            _refuse_to_cover(folder, _read_run(draft)["files"])
+            _keep_users_files(folder, draft)
     return folder
 
 
@@ -116,10 +104,8 @@ def _spell_out(task: Task) -> str:
 
 def _write_texts(folder: Path, texts: dict[str, str]) -> None:
     for name, text in texts.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        draft = folder / f"{name}.draft"
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(folder / name)
+        with new_file(folder / name) as draft:
+            draft.write_text(text, encoding="utf-8")
 
 
 def _write_records(subjects: Sequence[Subject], path: Path) -> None:

@@ -5,6 +5,7 @@ from functools import cache
 
 from cogmaze.errors import CogmazeError
 from cogmaze.task.maze import Route
+from cogmaze.task.names import fold
 from cogmaze.task.schema import MAX_MEMORY
 from cogmaze.task.task import Task
 from cogmaze.task.views import Action, Feature, History, feature
@@ -30,8 +31,13 @@ def remembering(memory: int) -> Feature:
 @cache
 def from_column(name: str) -> Feature:
     """Return the feature that is a column's cell."""
-    declare = feature(name=name, memory=0, columns=[name])
-    return declare(lambda history, action: history.columns[name] or "blank")
+
+    def cell(history: History, action: Action) -> str:
+        # Only where the task spells the words out can two that look alike be meant to differ.
+        text = history.columns[name]
+        return (text if name in history.task.columns else fold(text)) or "blank"
+
+    return feature(name=name, memory=0, columns=[name])(cell)
 
 
 @feature

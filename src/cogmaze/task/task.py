@@ -13,7 +13,6 @@ from cogmaze.errors import CogmazeError, did_you_mean, listing
 from cogmaze.task.episodes import EPISODE_RULES
 from cogmaze.task.maze import Approach, Edge, Maze
 from cogmaze.task.names import Names, plain_spellings
-from cogmaze.task.names import plain_name as plain_name
 from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks, parse_task_file
 from cogmaze.task.schema import TaskFile
 from cogmaze.text import read_text
