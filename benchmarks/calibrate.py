@@ -1,93 +1,175 @@
-"""Check on simulated animals that cogmaze's statements of trust mean what they say.
+"""Check on simulated animals that cogmaze's findings mean what they say.
 
     python benchmarks/calibrate.py [SECTION ...]
 
-It exits with an error if any figure falls outside its range.
+The animals come from `animals.py`, which shares no code with the engine, and some follow no
+candidate. It exits with an error if a rate lies outside its range by more than sampling error.
 """
 
 import sys
+from functools import cache, partial
 
-import numpy as np
+import animals
 import pandas as pd
+from animals import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce
+from scipy.stats import binomtest
 
 import cogmaze
-from cogmaze.inference.groups import compare_groups
-from cogmaze.report.verdict import Verdict
 
-TRUTHS = {
-    "Hybrid3.CoACA": {"alpha": 0.2, "gamma": 0.5},
-    "Turns.DRL": {"alpha": 0.05, "beta": 0.15, "lambda": 0.6},
+# For each task: what an animal must keep in mind to solve it, and the length of its training.
+TASKS = {
+    "bandit": ({}, {}),
+    "ymaze": ({"cued": True}, {}),
+    "tmaze": ({}, {}),
+    "wtrack": ({"memory": 2}, {}),
+    "six-arm": ({"memory": 2}, {}),
+    "labyrinth": ({}, {"sessions": 1, "routes": 3500}),
 }
 
 
-def animals(model, count, task="tmaze", **options):
-    return cogmaze.read_visits(cogmaze.simulate(model, task, subjects=count, **options), task)
+def rates(rng):
+    return {"alpha": rng.uniform(0.1, 0.5), "temperature": rng.uniform(2, 10)}
 
 
-def coverage():
-    for model, truth in TRUTHS.items():
-        results = cogmaze.fit(animals(model, 200, values=truth), model, quick=True)
-        for name, value in truth.items():
-            rows = results.parameters[results.parameters["parameter"] == name]
-            share = ((rows["ci_low"] <= value) & (value <= rows["ci_high"])).mean()
-            yield f"{model}: the interval covers {name} = {value} (200 runs)", share, 0.9, 0.99
+def either_map(rng):
+    return {"turns": rng.random() < 0.5}
 
 
-def terms():
-    for model, truth in TRUTHS.items():
-        best = cogmaze.search(animals(model, 30, values=truth), terms=True, quick=True).best
+BLIND = {
+    "at random": lambda rng, mind: Agent(**either_map(rng)),
+    "with fixed preferences": lambda rng, mind: Fixed(
+        **either_map(rng), spread=rng.uniform(0.5, 2)
+    ),
+    "with a habit": lambda rng, mind: Habit(
+        **either_map(rng), **mind, alpha=rng.uniform(0.05, 1), temperature=rng.uniform(-1, 2.5)
+    ),
+    "that avoid going back": lambda rng, mind: Onward(aversion=rng.uniform(1, 3)),
+    "with drifting preferences (no candidate)": lambda rng, mind: Fixed(
+        **either_map(rng), **mind, drift=rng.uniform(0.05, 0.3)
+    ),
+    "that remember three feeders (no candidate)": lambda rng, mind: Fixed(memory=3),
+}
+CANDIDATES = {
+    "Q": lambda rng, mind: Q(
+        **mind, **rates(rng), discount=rng.uniform(0.3, 0.9), decay=rng.uniform(0, 0.05)
+    ),
+    "DRL": lambda rng, mind: DRL(
+        **either_map(rng), **mind, **rates(rng), beta=0.1, lambda_=rng.uniform(0, 0.9)
+    ),
+}
+STRANGERS = {
+    "policy-gradient (no candidate)": lambda rng, mind: Reinforce(**mind, **rates(rng)),
+    "epsilon-greedy (no candidate)": lambda rng, mind: Greedy(**mind, **rates(rng), discount=0.5),
+}
+
+
+@cache
+def findings(kind, count):
+    """Return the findings of a default fit, for so many animals of one kind on each task."""
+    tables = []
+    for task, (mind, length) in TASKS.items():
+        make = partial((BLIND | CANDIDATES | STRANGERS)[kind], mind=mind)
+        data = cogmaze.read_visits(animals.cohort(make, task, count, kind, **length), task)
+        tables.append(cogmaze.fit(data).findings.assign(task=task, kind=kind))
+    return pd.concat(tables)
+
+
+def breakdown(table, column, claim, low, high):
+    """Yield a claim about all of some findings, after its rate by kind of animal and by task."""
+    table = table.assign(hit=table[column].fillna(False).astype(bool))
+    for by in ("kind", "task"):
+        for name, rows in table.groupby(by, sort=False):
+            yield f"    {name}", rows["hit"], 0, 1
+    yield claim, table["hit"], low, high
+
+
+def blind():
+    table = pd.concat(findings(kind, 6) for kind in BLIND)
+    yield from breakdown(
+        table, "reward_matters", "reward matters to a reward-blind animal", 0, 0.05
+    )
+    yield "a reward-blind animal improves", table["improves"].fillna(False), 0, 0.05
+    yield "the winner for a reward-blind animal sees reward", table["sees_reward"], 0, 0.1
+
+
+def learners():
+    table = pd.concat(findings(kind, 8) for kind in CANDIDATES | STRANGERS)
+    yield from breakdown(table, "reward_matters", "reward matters to a learner", 0.8, 1)
+    yield "a learner improves", table["improves"].fillna(False), 0.7, 1
+    true = table[table["kind"].isin(list(CANDIDATES))]
+    yield "the winner does not reproduce a candidate's animal", ~true["reproduces"].dropna(), 0, 0.1
+    yield "a true reward rule is taken for another", table["not_simulated"] != "", 0, 0.02
+
+
+TRUTHS = (
+    ("bandit", "Paths.DRL", DRL, {"alpha": 0.3}),
+    ("ymaze", "Paths:cue.DRL", partial(DRL, cued=True), {"alpha": 0.1}),
+    ("tmaze", "Turns.DRL", partial(DRL, turns=True), {"alpha": 0.1, "beta": 0.15, "lambda_": 0.4}),
+    ("wtrack", "Paths@2.Q", partial(Q, memory=2), {"alpha": 0.15, "discount": 0.3, "decay": 0.05}),
+    ("six-arm", "Paths@2.Q", partial(Q, memory=2), {"alpha": 0.1, "discount": 0.4, "decay": 0.02}),
+    ("labyrinth", "Paths.Q", Q, {"alpha": 0.3, "discount": 0.8, "decay": 0.05}),
+)
+
+
+def true_models():
+    """Fit the true model alone, to 40 animals on each task at each temperature."""
+    rejected = []
+    for temperature in (2, 5, 10):
+        covered = []
+        for task, model, kind, truth in TRUTHS:
+            agent = partial(kind, temperature=temperature, **truth)
+            table = animals.cohort(lambda _, a=agent: a(), task, 40, temperature, **TASKS[task][1])
+            results = cogmaze.fit(cogmaze.read_visits(table, task), model, quick=True)
+            values = {n.rstrip("_"): v for n, v in truth.items()} | {
+                "inverse_temperature": temperature
+            }
+            rows = results.parameters.query("not fixed")
+            covered.append(rows["parameter"].map(values).between(rows["ci_low"], rows["ci_high"]))
+            rejected.append(~results.findings["reproduces"].dropna())
+            yield f"    {task}", covered[-1], 0, 1
         yield (
-            f"{model}: search adds a spurious term (30 runs)",
-            (best["terms"] != "").mean(),
-            0,
-            0.1,
+            f"an interval covers the truth at temperature {temperature}",
+            pd.concat(covered),
+            0.9,
+            0.99,
         )
+    yield "the true model does not reproduce its animal", pd.concat(rejected), 0, 0.1
 
 
 def groups():
-    sizes = {"task": "wtrack", "subjects": 20, "sessions": 5}
-    tables = [
-        cogmaze.simulate(model, **sizes).assign(subject=lambda t: t["simulated"] + t["subject"])
-        for model in ("Paths@2.DRL", "Turns@2.DRL", "Paths.CoACA")
-    ]
-    results = cogmaze.fit(cogmaze.read_visits(pd.concat(tables), "wtrack"), quick=True)
-    rng, tests = np.random.default_rng(0), []
-    for seed in range(200):
-        labels = rng.permutation(["a", "b"] * 30)
-        design = pd.DataFrame({"group": labels, "stratum": 0}, index=results.subjects)
-        tests.append(compare_groups(design, results.fits, results.parameters, seed)[1])
-    each = np.mean([table["p_value"] < 0.05 for table in tests])
-    after_holm = np.mean([(table["p_holm"] < 0.05).any() for table in tests])
-    yield "60 rats, shuffled labels: a test has p < 0.05 (200 shuffles)", each, 0.03, 0.07
-    yield "60 rats, shuffled labels: any test survives Holm (200 shuffles)", after_holm, 0, 0.08
+    """Default fits of two groups of 8 that are drawn alike, and vary in rule and parameters."""
+
+    def mixed(rng, mind):
+        if rng.random() < 0.25:
+            return CoACA(**mind, alpha=rng.uniform(0.05, 0.2), gamma=0.5)
+        return rng.choice([*CANDIDATES.values(), *STRANGERS.values()])(rng, mind)
+
+    found = []
+    for task, count in (("bandit", 20), ("ymaze", 20), ("wtrack", 10), ("tmaze", 10)):
+        for seed in range(count):
+            make = partial(mixed if seed % 2 else CANDIDATES["Q"], mind=TASKS[task][0])
+            table = pd.concat(
+                animals.cohort(make, task, 8, seed, name, sessions=4) for name in "ab"
+            )
+            tests = cogmaze.fit(cogmaze.read_visits(table, task), group="group").group_tests
+            found.append(tests["differs"].any())
+    yield "a study of two like groups has a finding", pd.Series(found), 0, 0.05
 
 
-def learning():
-    ignores_values = {"inverse_temperature": 0}
-    biased = ignores_values | {"bias_LF-A": 1.5, "bias_RF-A": 1.5, "bias_LF-A-B": 1}
-    for name, model, values, low, high in (
-        ("random among routes", "Paths.DRL", ignores_values, 0.9, 1),
-        ("random at each turn", "Turns.DRL", ignores_values, 0.9, 1),
-        ("with fixed preferences", "Turns.DRL+bias", biased, 0.9, 1),
-        ("that do learn", "Turns.DRL", TRUTHS["Turns.DRL"], 0, 0.1),
-    ):
-        results = cogmaze.fit(animals(model, 30, values=values), quick=True)
-        share = np.mean(
-            [Verdict(results, subject).shows_no_learning for subject in results.subjects]
-        )
-        yield f"rats {name}: reported as showing no learning (30 runs)", share, low, high
-
-
-SECTIONS = {section.__name__: section for section in (coverage, terms, groups, learning)}
+SECTIONS = {section.__name__: section for section in (blind, learners, true_models, groups)}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(SECTIONS):
         sys.exit(f"{__doc__}\nSections: {' '.join(SECTIONS)}")
     n_outside = 0
     for section in sys.argv[1:] or SECTIONS:
-        for claim, share, low, high in SECTIONS[section]():
-            is_inside = low <= share <= high
+        for claim, hits, low, high in SECTIONS[section]():
+            test = binomtest(int(hits.sum()), len(hits))
+            least, most = test.proportion_ci()
+            is_inside = low <= most and least <= high
             n_outside += not is_inside
-            verdict = "within" if is_inside else "OUTSIDE"
-            print(f"{claim}: {share:.1%}, {verdict} {low:.0%} to {high:.0%}", flush=True)
+            verdict = f", {'meets' if is_inside else 'MISSES'} {low:.0%} to {high:.0%}" * (
+                high - low < 1
+            )
+            print(f"{claim}: {test.k} of {test.n}, {test.statistic:.1%}{verdict}", flush=True)
     sys.exit(n_outside > 0)

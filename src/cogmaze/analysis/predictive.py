@@ -14,7 +14,7 @@ from cogmaze.models.model import Model
 from cogmaze.task.task import Task
 
 N_RUNS = 100
-N_RIVAL_RUNS = 20
+N_RIVAL_RUNS = 10
 MAX_ROUTES_FOLLOWED = 6
 
 REWARD, SUCCESS = range(2)

@@ -11,8 +11,8 @@ from cogmaze.task.rewards import reward_chances
 from cogmaze.task.task import Task
 
 # In any real log a few pokes are missed, and a few rewards are given by hand or by mistake.
-MISSED_SHARE = 0.05
-EXTRA_SHARE = 0.02
+MISSED_SHARE = 0.1
+EXTRA_SHARE = 0.03
 
 
 class Mismatch(NamedTuple):

@@ -1,7 +1,7 @@
 """95% profile-likelihood intervals."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,19 @@ from cogmaze.arrays import Floats
 from cogmaze.inference.fitting import Fit
 from cogmaze.inference.interface import Model, Subject
 from cogmaze.inference.jobs import Job, Runner
-from cogmaze.inference.newton import climb
+from cogmaze.inference.newton import climb_across
 from cogmaze.inference.objective import Objective
 
 Z = 1.959964
-Z_TOLERANCE = 0.003
-GAIN_TOLERANCE = 1e-3
-MAX_STEPS = 25
+Z_TOLERANCE, NARROW = 0.01, 0.01
+GAIN_TOLERANCE = 5e-3
+FIRST_STRIDE, MAX_STEPS, MAX_CLIMB = 0.1, 20, 20
 MAX_PROFILED_CONCAVE = 30
 
+Limit = tuple[int, int]
+"""An axis, and the bound towards which the limit lies."""
+Walk = Generator[Floats, tuple[Floats, float], float]
+"""Yields two starts, is sent the best point across from them and its value, returns the limit."""
 Interval = tuple[float, float, str]
 Intervals = dict[Fit[Any], dict[str, Interval]]
 
@@ -50,16 +54,38 @@ def profile_intervals(
     peak, skips = objective.point(values), objective.is_concave.sum() > MAX_PROFILED_CONCAVE
     tops, _, hessians = objective.expand(peak[None])
     covariance = _covariance(hessians[0], peak)
-    intervals = {}
-    for axis, name in enumerate(objective.free):
-        if not (skips and objective.is_concave[axis]):
-            ends = [
-                _find_limit(objective, peak, tops[0], covariance[axis], axis, b) for b in (0, 1)
-            ]
-            low, high = (_value_at(objective, peak, axis, end) for end in ends)
-            n_open = (ends[0] == 0) + (ends[1] == 1)
-            intervals[name] = low, high, ("two-sided", "one-sided", "not identified")[n_open]
+    axes = np.flatnonzero(~(skips & objective.is_concave)).tolist()
+    walks = {(a, b): _walk(peak, tops[0], covariance[a], a, b) for a in axes for b in (0, 1)}
+    ends, intervals = _walk_together(objective, walks), {}
+    for axis in axes:
+        low, high = (_value_at(objective, peak, axis, ends[axis, bound]) for bound in (0, 1))
+        n_open = (ends[axis, 0] == 0) + (ends[axis, 1] == 1)
+        intervals[objective.free[axis]] = (
+            low,
+            high,
+            ("two-sided", "one-sided", "not identified")[n_open],
+        )
     return intervals
+
+
+def _walk_together(objective: Objective, walks: dict[Limit, Walk]) -> dict[Limit, float]:
+    """Take every walk to its end. A batch of climbs costs little more than one."""
+    ends: dict[Limit, float] = {}
+    answers: dict[Limit, Any] = dict.fromkeys(walks)
+    while True:
+        asked = {}
+        for limit, answer in answers.items():
+            try:
+                asked[limit] = walks[limit].send(answer)
+            except StopIteration as stop:
+                ends[limit] = stop.value
+        if not asked:
+            return ends
+        choices = np.array(list(asked.values()))
+        better = objective(choices.reshape(-1, choices.shape[2])).reshape(-1, 2).argmax(axis=1)
+        starts, held = choices[np.arange(len(choices)), better], np.array([a for a, _ in asked])
+        found = climb_across(objective, starts, held, MAX_CLIMB, GAIN_TOLERANCE)
+        answers = dict(zip(asked, zip(*found, strict=True), strict=True))
 
 
 def _covariance(hessian: Floats, peak: Floats) -> Floats:
@@ -78,38 +104,37 @@ def _value_at(objective: Objective, peak: Floats, axis: int, position: float) ->
     return objective.values(point)[objective.free[axis]]
 
 
-def _find_limit(
-    objective: Objective, peak: Floats, top: float, covariance: Floats, axis: int, bound: int
-) -> float:
+def _walk(peak: Floats, top: float, covariance: Floats, axis: int, bound: int) -> Walk:
     """Walk from the peak towards a bound. The root of twice the fall grows almost linearly."""
     room, direction = abs(bound - peak[axis]), 2 * bound - 1
     if not room:
         return bound
-    others, drift = (
-        np.delete(peak, axis),
-        np.delete(covariance, axis) * direction / covariance[axis],
-    )
+    point, drift = peak, covariance * direction / covariance[axis]
     inside, outside = (0.0, 0.0), None
-    distance = min(Z * math.sqrt(covariance[axis]), 0.1, room)
+    distance = min(Z * math.sqrt(covariance[axis]), FIRST_STRIDE, room)
     for _ in range(MAX_STEPS):
-        position = bound if distance >= room else peak[axis] + direction * distance
-        held = objective.holding({objective.free[axis]: _value_at(objective, peak, axis, position)})
-        starts = np.clip([others + drift * (distance - inside[0]), others], 0, 1)
-        found = climb(held, starts[[held(starts).argmax()]], GAIN_TOLERANCE)
-        z = math.sqrt(2 * max(top - found.value, 0))
+        starts = np.clip([point + drift * (distance - inside[0]), point], 0, 1)
+        starts[:, axis] = position = (
+            bound if distance >= room else peak[axis] + direction * distance
+        )
+        found, value = yield starts
+        z = math.sqrt(2 * max(top - value, 0))
         if z < Z and position == bound:
             return bound
         if abs(z - Z) < Z_TOLERANCE:
-            return float(position)
+            # So near the limit, the rest of the way is as good as straight.
+            return float(peak[axis] + direction * min(distance * Z / z, room))
         if z < Z:
-            drift = (found.point - others) / (distance - inside[0])
-            inside, others = (distance, z), found.point
+            drift = (found - point) / (distance - inside[0])
+            inside, point = (distance, z), found
         else:
             outside = (distance, z)
         if outside is None:
             distance = min(distance * min(Z / max(z, 1e-9), 4), room)
+        elif outside[0] - inside[0] < NARROW * outside[0]:
+            break
         else:
             part = (Z - inside[1]) / (outside[1] - inside[1])
-            distance = inside[0] + min(max(part, 0.02), 0.98) * (outside[0] - inside[0])
+            distance = inside[0] + min(max(part, 0.1), 0.9) * (outside[0] - inside[0])
     # The profile jumps here. The nearest point known to lie outside errs on the wide side.
     return float(peak[axis] + direction * outside[0]) if outside else bound

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numba import njit
 
-from cogmaze.arrays import Floats
+from cogmaze.arrays import Floats, Ints
 from cogmaze.inference.differences import STEP
 from cogmaze.inference.interface import Expansion
 
@@ -25,7 +25,7 @@ MAX_RESTARTS = 3
 MAX_NUDGED = 4
 
 # A climber is one row of the state: these numbers, its position, trial, gradient and Hessian.
-_VALUE, _RADIUS, _PROMISED, _CLIMBING, _POSITION = range(5)
+_VALUE, _RADIUS, _PROMISED, _CLIMBING, _HELD, _POSITION = range(6)
 
 
 class Surface(Protocol):
@@ -75,17 +75,28 @@ def race(surface: Surface, starts: Floats, n_steps: int, tolerance: float) -> Fl
     return state[:, _POSITION : _POSITION + starts.shape[1]]
 
 
+def climb_across(
+    surface: Surface, starts: Floats, held: Ints, n_steps: int, tolerance: float
+) -> tuple[Floats, Floats]:
+    """Return where each start gets to, and its value there, with one axis of each held still."""
+    state = _climb(surface, starts, -1.0, tolerance, n_steps, held)
+    ends = state[:, _POSITION : _POSITION + 2 * starts.shape[1]].reshape(len(starts), 2, -1)
+    values = np.column_stack([state[:, _VALUE], surface(ends[:, 1])])
+    return ends[np.arange(len(ends)), values.argmax(axis=1)], values.max(axis=1)
+
+
 def _climb(
     surface: Surface,
     starts: Floats,
     same_peak: float,
     tolerance: float,
     n_steps: int = MAX_ITERATIONS,
+    held: Ints | int = -1,
 ) -> Floats:
     """Return the state in which each climber ends."""
     n_starts, n = starts.shape
     state = np.zeros((n_starts, _POSITION + 3 * n + n * n))
-    state[:, :_POSITION] = -np.inf, FIRST_RADIUS, 0, True
+    state[:, :_HELD], state[:, _HELD] = (-np.inf, FIRST_RADIUS, 0, True), held
     state[:, _POSITION : _POSITION + n] = state[:, _POSITION + n : _POSITION + 2 * n] = starts
     trials, room = starts.copy(), np.empty((n + 3, n))
     for _ in range(n_steps):
@@ -162,6 +173,8 @@ def _propose(row: Floats, room: Floats) -> float:
         before = total
         for i in range(n):
             low, high = max(0.0, position[i] - row[_RADIUS]), min(1.0, position[i] + row[_RADIUS])
+            if i == row[_HELD]:
+                low = high = position[i]
             start, bend, best = trial[i], hessian[i * n + i], 0.0
             for target in (low, high, min(max(start - slope[i] / bend, low), high)):
                 gain = (target - start) * (slope[i] + 0.5 * bend * (target - start))

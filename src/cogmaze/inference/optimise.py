@@ -19,7 +19,7 @@ MAX_RIVALS = 3
 
 FIELD, LEADERS, SCREEN = 16, 4, 4
 FIRST_HEAT, SECOND_HEAT = 10, 12
-RACE_TOLERANCE, FINAL_TOLERANCE = 5e-3, 5e-4
+ROUGH_TOLERANCE, RACE_TOLERANCE, FINAL_TOLERANCE = 2e-2, 5e-3, 5e-4
 FAINT = 0.17
 MAX_RACED = 200
 """With more parameters each start costs too much on its own, and only two are raced."""
@@ -41,7 +41,7 @@ def refine(
 ) -> Floats:
     """Climb only from a like model's estimates, with each start of any part that is new."""
     starts = np.array(_near(objective, hint or {}))
-    return race(objective, starts, n_steps, RACE_TOLERANCE)[0]
+    return race(objective, starts, n_steps, ROUGH_TOLERANCE)[0]
 
 
 def _near(objective: Objective, hint: Values) -> list[Floats]:

@@ -69,7 +69,7 @@ class Verdict:
                 f"beats {self._field} (by {lead:.1f})" if round(lead, 1) > 0 else "does as well"
             )
             doubts.append(f"{found.baseline}, which learns nothing, {outcome}")
-        if found.reward_matters is False and found.null_model != found.model:
+        if found.reward_matters is False and found.sees_reward:
             doubts.append("reward explains no more than habit does")
         if found.baseline_predicts_better:
             doubts.append("a baseline predicts the held-out sessions better")
@@ -85,7 +85,7 @@ class Verdict:
         elif found.reproduces is False:
             doubts.append("the winner, run freely, does not do what the animal did")
         opening = "fits best" if len(self.ranking) > 1 else "is the only model fitted"
-        blind = " and ignores reward" * (found.null_model == found.model)
+        blind = " and ignores reward" * (found.sees_reward is False)
         return f"{found.model} {opening}{blind}{', but ' * bool(doubts)}{', and '.join(doubts)}."
 
     @cached_property

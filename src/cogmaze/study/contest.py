@@ -29,14 +29,14 @@ class Contest:
         Those made only to judge the winner, where the user has said which models may win.
     cores
         For a model with parts that were chosen for this subject, the candidate without them.
-    nested_gain
-        The BIC that the best learner gains when it is added to the null. None if not tried.
+    reward
+        How the best learner stands against the best reward-blind model, if that was tried.
     """
 
     listed: list[Fit[Model]]
     aside: list[Fit[Model]] = field(default_factory=list)
     cores: dict[Model, Model] = field(default_factory=dict)
-    nested_gain: float | None = None
+    reward: dict[str, Any] | None = None
 
     @property
     def winner(self) -> Fit[Model]:
@@ -73,7 +73,7 @@ def contend(
                 (contest.listed if may_win else contest.aside).append(fit)
                 contest.cores[fit.model] = own[core]
                 fitter.keep(subject, fit)
-        contest.nested_gain = found["nested_gain"] if found else None
+        contest.reward = found["reward"] if found else None
 
 
 def _shortlist(fits: Sequence[Fit[Model]]) -> list[Fit[Model]]:

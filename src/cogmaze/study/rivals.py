@@ -91,18 +91,19 @@ def judge_reward(contest: Contest, baselines: pd.DataFrame) -> dict[str, Any]:
     The best model that sees rewards must beat the best that does not, and a learner must also
     pay its way on top of that null: or it may only be a cheap way to write down a preference.
     """
-    if contest.nested_gain is None:
+    if not (found := contest.reward):
         return {}
-    learner = lowest_bic(fit for fit in contest.every if fit.model.sees_rewards)
-    blind = {fit.model.name: fit.bic for fit in contest.every if not fit.model.sees_rewards}
-    blind |= dict(zip(baselines["model"], baselines["bic"], strict=True))
-    null = min(blind, key=blind.__getitem__)
-    gain = blind[null] - learner.bic
-    return {
-        "reward_matters": bool(min(gain, contest.nested_gain) > THRESHOLDS.reward_margin),
-        "null_model": null,
-        "null_bic": blind[null],
-        "reward_model": learner.model.name,
-        "reward_margin": gain,
-        "reward_margin_on_null": contest.nested_gain,
+    nulls = zip(
+        (found["null_model"], *baselines["model"]),
+        (found["null_bic"], *baselines["bic"]),
+        strict=True,
+    )
+    name, bic = min(nulls, key=lambda null: null[1])
+    margin = bic - found["reward_bic"]
+    matters = min(margin, found["reward_margin_on_null"]) > THRESHOLDS.reward_margin
+    return found | {
+        "reward_matters": matters,
+        "null_model": name,
+        "null_bic": bic,
+        "reward_margin": margin,
     }

@@ -1,5 +1,6 @@
 """Choosing one subject's background, second learner and reward-blind null, by BIC."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,10 +10,11 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit, Optimiser, fit_model
 from cogmaze.inference.optimise import maximise, refine
 from cogmaze.models.model import Model
-from cogmaze.models.parts import Learner
+from cogmaze.models.parts import Bias, Learner
 from cogmaze.parameters import Values
 from cogmaze.study.background import Extras
 
+BIAS_PENALTY, FEW_LEVELS = 2.0, 8
 MIN_GAIN = 0.5
 """In BIC. Less is within the error of a quick fit."""
 TRIAL_STEPS, TRIAL_SLACK = 4, 6
@@ -21,6 +23,8 @@ WORTH_A_LOOK = 20
 """A map this near in deviance gets its own background; a model this near in BIC, a thorough fit."""
 MAX_POLISHED = 3
 MAX_ROUNDS = 4
+ROUGH_STEPS, CONTENDERS = 8, 4
+"""Every core gets a rough fit with a background. Only the leading few follow each change to it."""
 MAX_LEVELS, ROUTES_A_LEVEL = 150, 20
 """A bias with more levels than the record could pay for is not tried."""
 
@@ -32,7 +36,7 @@ def assemble(core: Model, extras: Extras, chosen: Iterable[int]) -> Model:
 def choose_models(
     subject: Subject, cores: tuple[Model, ...], known: tuple[Any, ...], extras: Extras, seed: int
 ) -> dict[str, Any]:
-    """Return the fits worth reporting, and the BIC that a learner gains on top of the null.
+    """Return the fits worth reporting, and how the best learner stands against the null.
 
     `cores` are the candidates and the bare maps; `known` has the outcome of any that is fitted.
     """
@@ -43,27 +47,23 @@ def choose_models(
         for sees in (True, False)
     )
     null = selector.climb(_best(bare[i] for i in blind), blind)
-    reported, nested_gain = [*bare], None
+    reported, gains = [*bare], None
     if learners:
-        on_null = selector.carry_over(null, learners)
+        on_null = selector.carry_over(null, learners, n_steps=ROUGH_STEPS)
         leader = selector.climb(_best([*on_null, *(bare[i] for i in learners)]), learners)
-        reported += selector.carry_over(leader, learners)
         if (double := selector.add_learner(leader)) is not leader:
+            reported.append(leader)
             leader = selector.climb(double, learners)
         # The null may have any background that the learner has found.
         null = selector.climb(_best([null, *selector.carry_over(leader, blind)]), blind)
-        on_null = selector.carry_over(null, learners)
-        reported += [
-            *selector.carry_over(leader, learners),
-            *selector.best_by_map(learners),
-            _best(on_null),
-        ]
+        reported += [*selector.carry_over(leader, learners), *selector.best_by_map(learners)]
         selector.polish(each for each in reported if each.core in learners)
         selector.polish([null])
-        nested_gain = null.fit.bic - _best(on_null).fit.bic
+        gains = selector.weigh_reward(learners, blind)
     reported += selector.carry_over(null, blind)
+    reported = list(map(selector.finish, reported))
     fits = [(each.core, sorted(each.extras), each.fit.outcome) for each in dict.fromkeys(reported)]
-    return {"fits": fits, "nested_gain": nested_gain}
+    return {"fits": fits, "reward": gains}
 
 
 @dataclass(eq=False)
@@ -73,10 +73,26 @@ class _Entry:
     core: int
     extras: frozenset[int]
     fit: Fit[Model]
+    is_rough: bool = False
+
+    @property
+    def score(self) -> float:
+        return _score(self.fit)
+
+
+def _score(fit: Fit[Model]) -> float:
+    """Return the BIC, but with a lighter penalty on biases that have only a few levels.
+
+    A habit can stand in for such a bias in predicting the next choice, so BIC drops it. In a free
+    run nothing stands in for it, and a model without it goes astray where the animal did not.
+    """
+    sizes = (sum(name.startswith(b.prefix) for name in fit.free) for b in fit.model.agent.biases)
+    n_cheap = sum(size for size in sizes if size <= FEW_LEVELS)
+    return fit.bic - n_cheap * max(math.log(fit.n_routes) - BIAS_PENALTY, 0)
 
 
 def _best(entries: Iterable[_Entry]) -> _Entry:
-    return min(entries, key=lambda entry: entry.fit.bic)
+    return min(entries, key=lambda entry: entry.score)
 
 
 class _Selector:
@@ -96,9 +112,9 @@ class _Selector:
         best, visited = start, set()
         for _ in range(MAX_ROUNDS):
             visited.add(start.fit.model.agent.places)
-            best = _best([best, self._step_through(start)])
-            start = _best(self.carry_over(best, cores))
-            if start.fit.bic < best.fit.bic - MIN_GAIN:
+            best = _best([best, self._step_through(self.finish(start))])
+            start = _best(self.carry_over(best, self._contenders(cores)))
+            if start.score < best.score - MIN_GAIN:
                 best = start
                 continue
             rivals = [e for e in self.best_by_map(cores) if e.fit.model.agent.places not in visited]
@@ -113,32 +129,73 @@ class _Selector:
     def add_learner(self, entry: _Entry) -> _Entry:
         return _best([entry, *(self._try(entry, i) for i in sorted(self.second))])
 
-    def carry_over(self, entry: _Entry, cores: list[int]) -> list[_Entry]:
+    def carry_over(
+        self, entry: _Entry, cores: list[int], n_steps: int | None = None
+    ) -> list[_Entry]:
         """Fit each of these cores with an entry's extras, less a learner that it cannot have."""
-        own = self.cores[entry.core].parameters
-        hint = {name: value for name, value in entry.fit.values.items() if name not in own}
-        return [
-            self._enter(
-                core,
-                entry.extras if self._may_have(core, entry.extras) else entry.extras - self.second,
-                hint,
+        own, entries = self.cores[entry.core].parameters, []
+        shared = {name: value for name, value in entry.fit.values.items() if name not in own}
+        for core in cores:
+            extras = (
+                entry.extras if self._may_have(core, entry.extras) else entry.extras - self.second
             )
-            for core in cores
-        ]
+            # A background changes what is left for the rule to do, so a bare fit is no guide.
+            guides = [each for each in self._entries.values() if each.core == core and each.extras]
+            hint = (_best(guides).fit.values if guides else {}) | shared
+            entries.append(self._enter(core, extras, hint, n_steps))
+        return entries
+
+    def finish(self, entry: _Entry) -> _Entry:
+        if entry.is_rough:
+            entry.fit, entry.is_rough = self._fit(entry.fit.model, refine, entry.fit.values), False
+        return entry
+
+    def _contenders(self, cores: list[int]) -> list[int]:
+        ranked = sorted(self._entries.values(), key=lambda entry: entry.score)
+        return list(dict.fromkeys(e.core for e in ranked if e.core in cores))[:CONTENDERS]
 
     def best_by_map(self, cores: list[int]) -> list[_Entry]:
         found: dict[Hashable, _Entry] = {}
-        for entry in sorted(self._entries.values(), key=lambda entry: entry.fit.bic):
+        for entry in sorted(self._entries.values(), key=lambda entry: entry.score):
             if entry.core in cores:
                 found.setdefault(entry.fit.model.agent.places, entry)
         return list(found.values())
 
     def polish(self, entries: Iterable[_Entry]) -> None:
         """Fit the leading few thoroughly."""
-        ranked = sorted(dict.fromkeys(entries), key=lambda entry: entry.fit.bic)
+        ranked = sorted(dict.fromkeys(entries), key=lambda entry: entry.score)
         for entry in ranked[:MAX_POLISHED]:
-            if entry.extras and entry.fit.bic < ranked[0].fit.bic + WORTH_A_LOOK:
+            if entry.extras and entry.score < ranked[0].score + WORTH_A_LOOK:
                 entry.fit = self._fit(entry.fit.model, maximise, entry.fit.values)
+
+    def weigh_reward(self, learners: list[int], blind: list[int]) -> dict[str, Any]:
+        """Return the best models with and without reward, of all tried, by BIC alone."""
+        null = self._prune(self._lowest_bic(blind))
+        places = null.fit.model.agent.places
+        alike = [i for i in learners if self.cores[i].agent.places == places] or learners
+        on_null = min(self.carry_over(null, self._contenders(alike)), key=lambda e: e.fit.bic)
+        if on_null.fit.bic > null.fit.bic - WORTH_A_LOOK:
+            self.polish([on_null])
+        learner = self._prune(self._lowest_bic(learners))
+        return {
+            "null_model": null.fit.model.name,
+            "null_bic": null.fit.bic,
+            "reward_model": learner.fit.model.name,
+            "reward_bic": learner.fit.bic,
+            "reward_margin_on_null": null.fit.bic - on_null.fit.bic,
+        }
+
+    def _lowest_bic(self, cores: list[int]) -> _Entry:
+        entries = (entry for entry in self._entries.values() if entry.core in cores)
+        return self.finish(min(entries, key=lambda entry: entry.fit.bic))
+
+    def _prune(self, entry: _Entry) -> _Entry:
+        """Drop each bias that does not pay its full way."""
+        for i in sorted(entry.extras, reverse=True):
+            if i in entry.extras and isinstance(self.extras.parts[i], Bias):
+                leaner = self._enter(entry.core, entry.extras - {i}, entry.fit.values)
+                entry = leaner if leaner.fit.bic < entry.fit.bic else entry
+        return entry
 
     def _step_through(self, entry: _Entry) -> _Entry:
         """Add or drop each part in turn, until a whole round changes nothing."""
@@ -151,7 +208,7 @@ class _Selector:
 
     def _try(self, entry: _Entry, part: int) -> _Entry:
         """Return an entry with a part added or dropped, if that pays. A few steps mostly tell."""
-        core, extras, target = entry.core, entry.extras ^ {part}, entry.fit.bic - MIN_GAIN
+        core, extras, target = entry.core, entry.extras ^ {part}, entry.score - MIN_GAIN
         if (core, extras) in self._tried or not self._may_have(core, extras):
             return entry
         model, hint = assemble(self.cores[core], self.extras, extras), entry.fit.values
@@ -161,12 +218,12 @@ class _Selector:
             if n_added > min(max(self.subject.n_routes / ROUTES_A_LEVEL, 12), MAX_LEVELS):
                 return entry
             trial = self._fit(model, partial(refine, n_steps=TRIAL_STEPS), hint)
-            if trial.bic > target + TRIAL_SLACK:
+            if _score(trial) > target + TRIAL_SLACK:
                 return entry
             self._tried.remove((core, extras))
             hint = trial.values
         moved = self._enter(core, extras, hint)
-        return moved if moved.fit.bic < target else entry
+        return moved if moved.score < target else entry
 
     def _may_have(self, core: int, extras: frozenset[int]) -> bool:
         """Say whether a null stays blind, and a part has a number just when it needs one."""
@@ -182,11 +239,18 @@ class _Selector:
                 seen.add((part.rule, part.view(view)))
         return True
 
-    def _enter(self, core: int, extras: frozenset[int], hint: Values) -> _Entry:
+    def _enter(
+        self, core: int, extras: frozenset[int], hint: Values, n_steps: int | None = None
+    ) -> _Entry:
         model = assemble(self.cores[core], self.extras, extras)
         if model.behaviour not in self._entries:
-            self._entries[model.behaviour] = _Entry(core, extras, self._fit(model, refine, hint))
-        return self._entries[model.behaviour]
+            fit = self._fit(model, partial(refine, n_steps=n_steps) if n_steps else refine, hint)
+            self._entries[model.behaviour] = _Entry(core, extras, fit, is_rough=bool(n_steps))
+        return (
+            self._entries[model.behaviour]
+            if n_steps
+            else self.finish(self._entries[model.behaviour])
+        )
 
     def _fit(self, model: Model, optimiser: Optimiser, hint: Values) -> Fit[Model]:
         return fit_model(model, self.subject, optimiser, self.seed, hint)

@@ -58,6 +58,7 @@ def analyse_subjects(
         n_sessions = np.count_nonzero(subject.routes_per_session[: len(contest.winner.by_session)])
         found |= raise_doubts(own_fits, own_baselines, n_sessions)
         found |= judge_rivals(contest, own_fits["support"]) | judge_reward(contest, own_baselines)
+        found["sees_reward"] = contest.winner.model.sees_rewards
         yardstick = Yardstick(experiments[subject], subject) if subject in experiments else None
         for name, rows in _analyse(subject, contest, yardstick, simulated[subject], found, window):
             table = pd.DataFrame(rows).drop(columns="subject", errors="ignore")

@@ -4,6 +4,7 @@ import runpy
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -95,13 +96,13 @@ class _Alternation:
     """Remembers the outer well last visited, however long ago in the session."""
 
     def __init__(self, task: Task, wells: Alternation) -> None:
-        self.task, self.wells = task, wells
+        self.task, self.wells, self._feeder = task, wells, cache(task.feeder)
 
     def _in_force(self, context: Context) -> list[int]:
         names = [self.wells.centre, *self.wells.outer]
         if self.wells.columns:
             names = [context[column] for column in self.wells.columns]
-        return [self.task.feeder(name) for name in names] if all(names) else []
+        return [self._feeder(name) for name in names] if all(names) else []
 
     def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
         outer = [well for well in memory if well in self._in_force(context)[1:]]
