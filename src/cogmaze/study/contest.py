@@ -67,13 +67,18 @@ def contend(
         jobs.append(Job(f"{subject.name}, choosing a background", choose_models, arguments))
     done: list[Any] = fitter.runner.run("Choosing backgrounds", jobs)
     for (subject, contest), own, found in zip(contests.items(), cores, done, strict=True):
-        known = {fit.model for fit in contest.listed}
-        for core, chosen, outcome in found["fits"] if found else ():
+        if not found:
+            continue
+        known, contest.reward = {fit.model for fit in contest.listed}, found["reward"]
+        for core, chosen, outcome in found["fits"]:
             if (fit := Fit(assemble(own[core], extras, chosen), **outcome)).model not in known:
                 (contest.listed if may_win else contest.aside).append(fit)
                 contest.cores[fit.model] = own[core]
                 fitter.keep(subject, fit)
-        contest.reward = found["reward"] if found else None
+        if may_win:
+            # A rule that can do nothing ties with the bare map, which is the plainer name for it.
+            idle = [own[core] for core in found["idle"]]
+            contest.listed.sort(key=lambda fit: fit.model in idle)
 
 
 def _shortlist(fits: Sequence[Fit[Model]]) -> list[Fit[Model]]:

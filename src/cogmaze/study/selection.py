@@ -10,9 +10,10 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit, Optimiser, fit_model
 from cogmaze.inference.optimise import maximise, refine
 from cogmaze.models.model import Model
-from cogmaze.models.parts import Bias, Learner
+from cogmaze.models.parts import Learner
 from cogmaze.parameters import Values
 from cogmaze.study.background import Extras
+from cogmaze.study.thresholds import THRESHOLDS
 
 BIAS_PENALTY, FEW_LEVELS = 2.0, 8
 MIN_GAIN = 0.5
@@ -42,10 +43,14 @@ def choose_models(
     """
     selector = _Selector(subject, cores, extras, seed)
     bare = list(map(selector.start, range(len(cores)), known))
-    learners, blind = (
-        [each.core for each in bare if each.fit.model.sees_rewards == sees]
-        for sees in (True, False)
-    )
+    blind = [each.core for each in bare if not each.fit.model.sees_rewards]
+    # A rule whose parameters all have no effect, as when nothing is ever paid, is no learner.
+    idle = [
+        i
+        for i, core in enumerate(cores)
+        if not bare[i].fit.free and not all(p.fixed for p in core.parameters.values())
+    ]
+    learners = [each.core for each in bare if each.core not in (*blind, *idle)]
     null = selector.climb(_best(bare[i] for i in blind), blind)
     reported, gains = [*bare], None
     if learners:
@@ -59,11 +64,14 @@ def choose_models(
         reported += [*selector.carry_over(leader, learners), *selector.best_by_map(learners)]
         selector.polish(each for each in reported if each.core in learners)
         selector.polish([null])
-        gains = selector.weigh_reward(learners, blind)
+        lean_null, gains = selector.weigh_reward(learners, blind)
+        reported += [lean_null] * (
+            gains["reward_bic"] > gains["null_bic"] - THRESHOLDS.reward_margin
+        )
     reported += selector.carry_over(null, blind)
     reported = list(map(selector.finish, reported))
     fits = [(each.core, sorted(each.extras), each.fit.outcome) for each in dict.fromkeys(reported)]
-    return {"fits": fits, "reward": gains}
+    return {"fits": fits, "reward": gains, "idle": idle}
 
 
 @dataclass(eq=False)
@@ -73,22 +81,12 @@ class _Entry:
     core: int
     extras: frozenset[int]
     fit: Fit[Model]
+    discount: float = 0
     is_rough: bool = False
 
     @property
     def score(self) -> float:
-        return _score(self.fit)
-
-
-def _score(fit: Fit[Model]) -> float:
-    """Return the BIC, but with a lighter penalty on biases that have only a few levels.
-
-    A habit can stand in for such a bias in predicting the next choice, so BIC drops it. In a free
-    run nothing stands in for it, and a model without it goes astray where the animal did not.
-    """
-    sizes = (sum(name.startswith(b.prefix) for name in fit.free) for b in fit.model.agent.biases)
-    n_cheap = sum(size for size in sizes if size <= FEW_LEVELS)
-    return fit.bic - n_cheap * max(math.log(fit.n_routes) - BIAS_PENALTY, 0)
+        return self.fit.bic - self.discount
 
 
 def _best(entries: Iterable[_Entry]) -> _Entry:
@@ -168,8 +166,8 @@ class _Selector:
             if entry.extras and entry.score < ranked[0].score + WORTH_A_LOOK:
                 entry.fit = self._fit(entry.fit.model, maximise, entry.fit.values)
 
-    def weigh_reward(self, learners: list[int], blind: list[int]) -> dict[str, Any]:
-        """Return the best models with and without reward, of all tried, by BIC alone."""
+    def weigh_reward(self, learners: list[int], blind: list[int]) -> tuple[_Entry, dict[str, Any]]:
+        """Return the best null of all tried, by BIC alone, and how the best learner compares."""
         null = self._prune(self._lowest_bic(blind))
         places = null.fit.model.agent.places
         alike = [i for i in learners if self.cores[i].agent.places == places] or learners
@@ -177,7 +175,7 @@ class _Selector:
         if on_null.fit.bic > null.fit.bic - WORTH_A_LOOK:
             self.polish([on_null])
         learner = self._prune(self._lowest_bic(learners))
-        return {
+        return null, {
             "null_model": null.fit.model.name,
             "null_bic": null.fit.bic,
             "reward_model": learner.fit.model.name,
@@ -190,9 +188,9 @@ class _Selector:
         return self.finish(min(entries, key=lambda entry: entry.fit.bic))
 
     def _prune(self, entry: _Entry) -> _Entry:
-        """Drop each bias that does not pay its full way."""
+        """Drop each coarse bias that does not pay its full way."""
         for i in sorted(entry.extras, reverse=True):
-            if i in entry.extras and isinstance(self.extras.parts[i], Bias):
+            if i in entry.extras and self.extras.parts[i] in self.extras.coarse_biases:
                 leaner = self._enter(entry.core, entry.extras - {i}, entry.fit.values)
                 entry = leaner if leaner.fit.bic < entry.fit.bic else entry
         return entry
@@ -209,6 +207,7 @@ class _Selector:
     def _try(self, entry: _Entry, part: int) -> _Entry:
         """Return an entry with a part added or dropped, if that pays. A few steps mostly tell."""
         core, extras, target = entry.core, entry.extras ^ {part}, entry.score - MIN_GAIN
+        target += 1.5 * MIN_GAIN * (part in entry.extras)  # where nothing is lost, the simpler wins
         if (core, extras) in self._tried or not self._may_have(core, extras):
             return entry
         model, hint = assemble(self.cores[core], self.extras, extras), entry.fit.values
@@ -218,12 +217,26 @@ class _Selector:
             if n_added > min(max(self.subject.n_routes / ROUTES_A_LEVEL, 12), MAX_LEVELS):
                 return entry
             trial = self._fit(model, partial(refine, n_steps=TRIAL_STEPS), hint)
-            if _score(trial) > target + TRIAL_SLACK:
+            if trial.bic - self._discount(trial, extras) > target + TRIAL_SLACK:
                 return entry
             self._tried.remove((core, extras))
             hint = trial.values
         moved = self._enter(core, extras, hint)
         return moved if moved.score < target else entry
+
+    def _discount(self, fit: Fit[Model], extras: frozenset[int]) -> float:
+        """Return how much of BIC's penalty is let off for a few coarse biases.
+
+        A habit can stand in for one in predicting the next choice, so BIC drops it. In a free run
+        nothing stands in for it, and a model without it goes astray where the animal did not.
+        """
+        if any(self.extras.parts[i] in self.extras.fine_biases for i in extras):
+            return 0
+        sizes = (
+            sum(name.startswith(b.prefix) for name in fit.free) for b in fit.model.agent.biases
+        )
+        n_levels = sum(size for size in sizes if size <= FEW_LEVELS)
+        return n_levels * max(math.log(fit.n_routes) - BIAS_PENALTY, 0)
 
     def _may_have(self, core: int, extras: frozenset[int]) -> bool:
         """Say whether a null stays blind, and a part has a number just when it needs one."""
@@ -245,7 +258,9 @@ class _Selector:
         model = assemble(self.cores[core], self.extras, extras)
         if model.behaviour not in self._entries:
             fit = self._fit(model, partial(refine, n_steps=n_steps) if n_steps else refine, hint)
-            self._entries[model.behaviour] = _Entry(core, extras, fit, is_rough=bool(n_steps))
+            self._entries[model.behaviour] = _Entry(
+                core, extras, fit, self._discount(fit, extras), bool(n_steps)
+            )
         return (
             self._entries[model.behaviour]
             if n_steps
