@@ -4,6 +4,7 @@ import contextlib
 import io
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -17,6 +18,7 @@ from cogmaze.task.task import Task
 
 ROOT = Path(__file__).parents[1]
 ARL = ROOT / "examples/average_reward.py"
+ACTOR_CRITIC = ROOT / "examples/actor_critic.py"
 
 
 def task_from(text):
@@ -42,15 +44,36 @@ def run(*arguments):
 
 
 def subject_from(task, sessions):
-    """Make a subject of sessions, each a list of (node, duration, reward), without screening."""
-    rows = [(s, *row) for s, session in enumerate(sessions) for row in session]
-    session, node, duration, reward = zip(*rows, strict=True)
+    """Make a subject, without screening, of sessions in the form that `oracle` describes."""
+    rows = [
+        (number, *visit)
+        for number, session in enumerate(sessions)
+        for visit in _as_visits(task, [(*row, {})[:4] for row in session])
+    ]
+    session, node, duration, reward, cells = zip(*rows, strict=True)
     zeros, blank = np.zeros(len(rows), dtype=np.int64), np.full(len(rows), np.nan)
     index = np.array([task.maze.index.get(name, LOST) for name in node])
     numbers = (np.array(column, dtype=float) for column in (duration, reward))
-    visits = Visits(np.array(session), index, *numbers, zeros, zeros, zeros, blank, blank)
+    cue = np.array([task.cues.index(c[task.file.trials.cue]) if task.cues else 0 for c in cells])
+    lines = np.arange(len(rows))
+    visits = Visits(np.array(session), index, *numbers, cue, zeros, lines, blank, blank)
     labels = tuple(map(str, range(len(sessions))))
-    return cut_into_pieces(task, "rat", labels, visits, "durations")[0]
+    subject = cut_into_pieces(task, "rat", labels, visits, "durations")[0]
+    others = [name for name in cells[0] if name not in task.columns]
+    columns = {name: tuple(sorted({row[name] for row in cells})) for name in others}
+    codes = np.array([[columns[n].index(row[n]) for n in others] for row in cells], np.int64)
+    contexts = (tuple(task.context_columns.values()),)
+    return replace(subject, contexts=contexts, columns=columns, cells=codes[subject.last_row])
+
+
+def _as_visits(task, rows):
+    if not task.file.trials:
+        yield from rows
+        return
+    yield "start", 0, 0, rows[0][3]
+    for choice, duration, reward, cells in rows:
+        yield choice or "?", duration, 0, cells
+        yield "start", 0, reward, cells
 
 
 def model_of(name, task="tmaze", **options):

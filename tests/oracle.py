@@ -1,40 +1,70 @@
 """The method, slowly and plainly, with names and dictionaries. It shares no code with the engine.
 
-A session is a list of (node, duration, reward), without repeats or skipped junctions.
+A log is a list of sessions. In a maze, a session is a list of (node, duration, reward), without
+repeats or skipped junctions. In a task of trials it is a list of (choice, duration, reward), with
+None for a missed choice. Any row may end with a dictionary of its other columns.
 """
 
 import math
 from collections import defaultdict
+from dataclasses import dataclass, field, replace
 
-import numpy as np
+
+@dataclass
+class Piece:
+    nodes: tuple
+    durations: list
+    rewards: list
+    cells: dict
+    is_route: bool
+    ends_episode: bool = False
 
 
 def cut_session(task, rows):
-    """Return a session's pieces, each as (rows, is it a route, does it end an episode)."""
-    feeders = [i for i, row in enumerate(rows) if row[0] in task.maze.feeders]
-    stops = [*feeders[1:], len(rows) - 1]
-    pieces = [rows[a : b + 1] for a, b in zip(feeders, stops, strict=False) if b > a]
-    marked, home, has_left = [], None, False
-    for i, piece in enumerate(pieces):
-        home = home or piece[0][0]
-        ends = {
-            "return": has_left and piece[-1][0] == home,
+    rows = [(*row, {})[:4] for row in rows]
+    if task.file.trials:
+        pieces = [
+            Piece(("start", choice or "?", "start"), [time, 0], [0, pay], cells, bool(choice))
+            for choice, time, pay, cells in rows
+        ]
+    else:
+        feeders = [i for i, row in enumerate(rows) if row[0] in task.maze.feeders]
+        pieces = []
+        for a, b in zip(feeders, [*feeders[1:], len(rows) - 1], strict=False):
+            nodes, times, pays, cells = zip(*rows[a : b + 1], strict=True)
+            if b > a:
+                is_route = nodes in task.maze.routes
+                pieces.append(Piece(nodes, times[1:], pays[1:], cells[-1], is_route))
+    home, has_left = None, False
+    for piece in pieces:
+        home = home or piece.nodes[0]
+        piece.ends_episode = {
+            "return": has_left and piece.nodes[-1] == home,
             "route": True,
-            "reward": sum(reward for _, _, reward in piece[1:]) > 0,
+            "reward": sum(piece.rewards) > 0,
             "session": False,
-        }[task.episode] or i == len(pieces) - 1
-        has_left = not ends and (has_left or piece[-1][0] != home)
-        marked.append((piece, tuple(row[0] for row in piece) in task.maze.routes, ends))
-    return marked
+        }[task.episode] or piece is pieces[-1]
+        has_left = not piece.ends_episode and (has_left or piece.nodes[-1] != home)
+    return pieces
 
 
-class Agent:
-    def __init__(self, task, places, memory, rule, parameters, carry=False):
-        self.task, self.places, self.memory, self.carry = task, places, memory, carry
-        self.rule, self.p = rule, parameters
-        self.value = defaultdict(lambda: parameters.get("initial_value", 0.0))
-        self.habit, self.trace, self.taken, self.rho = defaultdict(float), {}, [], 0.0
-        self.errors, self.entropies = [], []
+@dataclass(frozen=True)
+class Moment:
+    """All that an animal knows at a decision."""
+
+    feeders: tuple
+    passed: tuple
+    cells: dict
+    previous: tuple | None = None
+    visited: frozenset = frozenset()
+    won: str = "none"
+
+
+class World:
+    """A task under one map: what is on offer, and how each feature sees it."""
+
+    def __init__(self, task, places):
+        self.task, self.places, self.known_options = task, places, {}
 
     def next_action(self, route, i):
         j = i + 1
@@ -42,95 +72,326 @@ class Agent:
             j += 1
         return route[i : j + 1]
 
-    def options(self, passed):
-        routes = [r for r in self.task.maze.routes if r[: len(passed)] == passed]
-        return list(dict.fromkeys(self.next_action(route, len(passed) - 1) for route in routes))
+    def options(self, moment):
+        passed, n = moment.passed, len(moment.passed)
+        if passed not in self.known_options:
+            routes = [route for route in self.task.maze.routes if route[:n] == passed]
+            self.known_options[passed] = dict.fromkeys(self.next_action(r, n - 1) for r in routes)
+        return list(self.known_options[passed])
 
-    def state(self, history, passed):
-        return (tuple(history[-self.memory :]), passed) if self.memory else passed[-2:]
+    def within_route(self, moment, action):
+        passed, visited = moment.passed + action[1:], moment.visited | set(action)
+        return replace(moment, passed=passed, previous=action, visited=visited)
 
-    def log_policy(self, history, passed):
-        state, inputs = self.state(history, passed), {}
-        for action in self.options(passed):
-            inputs[action] = (
-                self.p["inverse_temperature"] * self.value[state, action]
-                + self.p.get("habit_weight", 0) * self.habit[state, action]
-                + self.p.get("bias_" + "-".join(passed + action[1:]), 0)
-            )
-        top = max(inputs.values())
-        log_sum = math.log(sum(math.exp(x - top) for x in inputs.values()))
-        return {action: x - top - log_sum for action, x in inputs.items()}
+    def end(self, action):
+        return action[1] if self.task.file.trials else action[-1]
 
-    def route_probabilities(self, history, passed):
-        for action, log_p in self.log_policy(history, passed).items():
-            if action[-1] in self.task.maze.feeders:
-                yield math.exp(log_p)
-            else:
-                onward = self.route_probabilities(history, passed + action[1:])
-                yield from (math.exp(log_p) * p for p in onward)
+    def displacement(self, action):
+        (x0, y0), (x1, y1) = (self.task.positions[node] for node in (action[0], self.end(action)))
+        return x1 - x0, y1 - y0
 
-    def learn(self, pair, duration, reward, ahead):
-        p = self.p
-        if self.rule == "CoACA":
-            self.taken.append((pair, duration, reward))
-        elif self.rule == "ARL":
-            error = reward - self.rho * duration + ahead - self.value[pair]
-            self.value[pair] += p["alpha"] * error
-            self.rho += p["eta"] * error
-        else:
-            discount = math.exp(-p["beta"] * duration)
-            self.errors.append(discount * (reward + ahead) - self.value[pair])
-            self.trace[pair] = self.trace.get(pair, 0) + 1
-            for each in self.trace:
-                self.value[each] += p["alpha"] * self.errors[-1] * self.trace[each]
-                self.trace[each] *= p["lambda"] * discount
+    def turn(self, previous, action):
+        if previous is None:
+            return "none"
+        (ax, ay), (bx, by) = self.displacement(previous), self.displacement(action)
+        if (ax, ay) == (0, 0) or (bx, by) == (0, 0):
+            return "none"
+        angle = math.degrees(math.atan2(ax * by - ay * bx, ax * bx + ay * by))
+        if abs(angle) < 45 - 1e-9:
+            return "ahead"
+        if abs(angle) > 135 + 1e-9:
+            return "back"
+        return "left" if angle > 0 else "right"
+
+    def state(self, memory, moment):
+        return (moment.feeders[-memory:], moment.passed) if memory else moment.passed[-2:]
+
+    def level(self, feature, moment, action):
+        """A feature is a memory, a name, or a function of the moment and the action."""
+        match feature:
+            case int():
+                return self.state(feature, moment), action
+            case "place":
+                return self.end(action)
+            case "segment":
+                return action
+            case "mirror":
+                own, other = (moment.passed, action), self.task.mirror
+                return frozenset([own, tuple(tuple(other.get(n, n) for n in w) for w in own)])
+            case "turn":
+                return self.turn(moment.previous, action)
+            case "distance":
+                return f"{math.hypot(*self.displacement(action)):.3g}"
+            case "back":
+                return "yes" if moment.previous and self.end(action) == moment.previous[0] else "no"
+            case "visited":
+                return "yes" if self.end(action) in moment.visited else "no"
+            case "won":
+                return moment.won
+            case str():
+                return moment.cells[feature]
+        return feature(moment, action)
+
+    def entry(self, view, moment, action):
+        return tuple(self.level(feature, moment, action) for feature in view)
+
+
+@dataclass
+class Step:
+    """A choice that has been made. `next` is None at the end of a session."""
+
+    moment: Moment
+    action: tuple
+    probabilities: dict
+    duration: float
+    reward: float
+    next: Moment | None
+    ends_route: bool
+    ends_episode: bool
+
+
+class Part:
+    """It keeps a value for each entry of its view. `horizon` is where V becomes 0."""
+
+    horizon = "episode"
+
+    def __init__(self, world, view, weight=1.0, forget=1.0, carry=False, **parameters):
+        self.world, self.view, self.weight, self.forget = world, view, weight, forget
+        self.p = parameters
+        self.horizon = "session" if carry else self.horizon
+        self.unmet = parameters.get("initial_value", 0.0)
+        self.value = defaultdict(lambda: self.unmet)
+        self.trace, self.taken, self.reward_rate = {}, [], 0.0
+
+    def entry(self, moment, action):
+        return self.world.entry(self.view, moment, action)
+
+    def on_offer(self, moment):
+        return {self.entry(moment, action) for action in self.world.options(moment)}
+
+    def preference(self, moment, action):
+        return self.weight * self.value[self.entry(moment, action)]
+
+    def ahead(self, step):
+        stops = {"episode": step.ends_episode, "trial": self.world.task.file.trials}
+        if step.next is None or stops.get(self.horizon):
+            return 0.0
+        values = [self.value[entry] for entry in self.on_offer(step.next)]
+        return math.nan if any(map(math.isnan, values)) else max(values)
+
+    def scale(self, factor):
+        self.unmet *= factor
+        for entry in self.value:
+            self.value[entry] *= factor
+
+    def learn(self, step, chosen):
+        """Return the prediction error, if there is one."""
 
     def end_episode(self):
-        total_time, total_reward = (sum(item[i] for item in self.taken) for i in (1, 2))
-        for pair, duration, _ in self.taken if total_time else ():
-            self.value[pair] += self.p["alpha"] * total_reward * duration / total_time
         self.trace, self.taken = {}, []
 
-    def run_route(self, piece, history, sees_past_feeder):
-        route, total, i = tuple(row[0] for row in piece), 0.0, 0
-        chances = list(self.route_probabilities(history, route[:1]))
-        self.entropies.append(-sum(p * math.log2(p) for p in chances if p))
-        while i < len(route) - 1:
-            passed, action = route[: i + 1], self.next_action(route, i)
-            state, j = self.state(history, passed), i + len(action) - 1
-            total += self.log_policy(history, passed)[action]
-            after = (history, route[: j + 1])
-            if j == len(route) - 1:
-                after = ([*history, route[-1]], route[-1:]) if sees_past_feeder else None
-            ahead = (
-                [self.value[self.state(*after), a] for a in self.options(after[1])]
-                if after
-                else [0]
+    def end_session(self, cells):
+        """`cells` are those of the session's last piece."""
+        self.scale(self.forget)
+
+
+class CoACA(Part):
+    def learn(self, step, chosen):
+        self.taken.append((chosen, step))
+
+    def end_episode(self):
+        time = sum(step.duration for _, step in self.taken)
+        reward = sum(step.reward for _, step in self.taken)
+        for entry, step in self.taken if time else ():
+            self.value[entry] += self.p["alpha"] * reward * step.duration / time
+        super().end_episode()
+
+    def end_session(self, cells):
+        self.scale(self.p["gamma"] * self.forget)
+
+
+class DRL(Part):
+    def learn(self, step, chosen):
+        discount = math.exp(-self.p["beta"] * step.duration)
+        error = discount * (step.reward + self.ahead(step)) - self.value[chosen]
+        self.trace[chosen] = self.trace.get(chosen, 0) + 1
+        for entry in self.trace:
+            self.value[entry] += self.p["alpha"] * error * self.trace[entry]
+            self.trace[entry] *= self.p["lambda"] * discount
+        return error
+
+
+class ARL(Part):
+    def learn(self, step, chosen):
+        cost = self.reward_rate * step.duration
+        error = step.reward - cost + self.ahead(step) - self.value[chosen]
+        self.value[chosen] += self.p["alpha"] * error
+        self.reward_rate += self.p["eta"] * error
+        return error
+
+
+class Q(Part):
+    horizon = "trial"
+
+    def rate(self, error):
+        return self.p["alpha"]
+
+    def learn(self, step, chosen):
+        error = step.reward + self.p["discount"] * self.ahead(step) - self.value[chosen]
+        self.value[chosen] += self.rate(error) * error
+        for entry in self.on_offer(step.moment) - {chosen}:
+            self.value[entry] *= 1 - self.p["decay"]
+        return error
+
+
+class GainLoss(Q):
+    def rate(self, error):
+        return self.p["alpha_gain" if error > 0 else "alpha_loss"]
+
+
+class WSLS(Part):
+    def learn(self, step, chosen):
+        self.taken.append((chosen, step.reward))
+        for entry in self.on_offer(step.moment) - {chosen}:
+            self.value[entry] = 0.0
+        if step.ends_route:
+            is_rewarded = sum(reward for _, reward in self.taken) > 0
+            for entry, _ in self.taken:
+                self.value[entry] = 1.0 if is_rewarded else -1.0
+            self.taken = []
+
+
+class Habit(Part):
+    def learn(self, step, chosen):
+        for entry in self.on_offer(step.moment):
+            self.value[entry] += self.p["rate"] * ((entry == chosen) - self.value[entry])
+
+
+class Bias(Part):
+    """`levels` gives the preference for an entry."""
+
+    def preference(self, moment, action):
+        return self.p["levels"](self.entry(moment, action))
+
+
+class ActorCritic(Part):
+    """Kastner and colleagues' model of the six-arm maze."""
+
+    def weights(self, moment, action):
+        keys = [(feature, self.world.level(feature, moment, action)) for feature in (2, "place")]
+        distance = self.world.level("distance", moment, action)
+        return keys + [("distance", distance)] * (distance in ("1", "2"))
+
+    def preference(self, moment, action):
+        return self.weight * sum(self.value[key] for key in self.weights(moment, action))
+
+    def learn(self, step, chosen):
+        here = ("critic", self.world.state(2, step.moment))
+        ahead = self.value["critic", self.world.state(2, step.next)] if step.next else 0
+        error = step.reward + self.p["gamma"] * ahead - self.value[here]
+        self.scale(1 - self.p["omega"])
+        self.value[here] += self.p["alpha"] * error
+        for action, probability in step.probabilities.items():
+            for key in self.weights(step.moment, action):
+                self.value[key] += self.p["alpha"] * error * ((action == step.action) - probability)
+        return error
+
+
+@dataclass
+class Animal:
+    """It goes through a log, and keeps a note of each choice and route."""
+
+    world: World
+    parts: list
+    lapse: float = 0.0
+    steps: list = field(default_factory=list)
+    errors: list = field(default_factory=list)
+    """For each choice, each part's prediction error."""
+    by_route: list = field(default_factory=list)
+    entropies: list = field(default_factory=list)
+    largest: float = 0.0
+    """The size of the largest preference, which says how much rounding may matter."""
+
+    def log_policy(self, moment):
+        liking = {
+            action: sum(part.preference(moment, action) for part in self.parts)
+            for action in self.world.options(moment)
+        }
+        sizes = (abs(x) if math.isfinite(x) else math.inf for x in liking.values())
+        self.largest, top = max(self.largest, *sizes), max(liking.values())
+        log_sum = math.log(sum(math.exp(x - top) for x in liking.values()))
+        logs = {action: x - top - log_sum for action, x in liking.items()}
+        if not self.lapse:
+            return logs
+        return {
+            action: math.log((1 - self.lapse) * math.exp(x) + self.lapse / len(logs))
+            for action, x in logs.items()
+        }
+
+    def route_probabilities(self, moment):
+        for action, log_p in self.log_policy(moment).items():
+            if action[-1] in self.world.task.maze.feeders:
+                yield math.exp(log_p)
+            else:
+                onward = self.route_probabilities(self.world.within_route(moment, action))
+                yield from (math.exp(log_p) * p for p in onward)
+
+    def after_piece(self, moment, piece, following):
+        """Return the moment at the feeder where a piece ends, given that of its last decision."""
+        if following is None:
+            return None
+        feeder, is_missed = piece.nodes[-1], self.world.task.file.trials and not piece.is_route
+        return Moment(
+            (*moment.feeders, feeder),
+            (feeder,),
+            following.cells,
+            piece.nodes[len(moment.passed) - 1 :] if piece.is_route else None,
+            frozenset([feeder] if piece.ends_episode else [*moment.visited, *piece.nodes]),
+            moment.won if is_missed else "yes" if sum(piece.rewards) > 0 else "no",
+        )
+
+    def run_route(self, moment, piece, following):
+        self.entropies.append(-sum(p * math.log2(p) for p in self.route_probabilities(moment) if p))
+        self.by_route.append(0.0)
+        i, last = 0, len(piece.nodes) - 1
+        while i < last:
+            action, logs = self.world.next_action(piece.nodes, i), self.log_policy(moment)
+            j = i + len(action) - 1
+            if j < last:
+                after = self.world.within_route(moment, action)
+            else:
+                after = self.after_piece(moment, piece, following)
+            step = Step(
+                moment,
+                action,
+                {option: math.exp(x) for option, x in logs.items()},
+                sum(piece.durations[i:j]),
+                sum(piece.rewards[i:j]),
+                after,
+                ends_route=j == last,
+                ends_episode=j == last and piece.ends_episode,
             )
-            duration, reward = (sum(row[k] for row in piece[i + 1 : j + 1]) for k in (1, 2))
-            self.learn((state, action), duration, reward, max(ahead))
-            for option in self.options(passed):
-                gap = (option == action) - self.habit[state, option]
-                self.habit[state, option] += self.p.get("habit_rate", 0) * gap
-            i = j
-        return total
+            self.by_route[-1] += logs[action]
+            self.steps.append(step)
+            self.errors.append([p.learn(step, p.entry(moment, action)) for p in self.parts])
+            moment, i = after, j
+        return moment
+
+    def run_session(self, rows):
+        pieces = cut_session(self.world.task, rows)
+        for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
+            if piece is pieces[0]:
+                first = piece.nodes[:1]
+                moment = Moment(first, first, piece.cells, visited=frozenset(first))
+            go_through = self.run_route if piece.is_route else self.after_piece
+            moment = go_through(moment, piece, following)
+            for part in self.parts if piece.ends_episode else ():
+                part.end_episode()
+        for part in self.parts:
+            part.end_session(pieces[-1].cells if pieces else {})
 
     def log_likelihood(self, sessions):
-        positive = [reward for rows in sessions for _, _, reward in rows if reward > 0]
-        unit, total = float(np.median(positive)) if positive else 1, 0.0
         for rows in sessions:
-            history, pieces = [], cut_session(self.task, [(n, d, r / unit) for n, d, r in rows])
-            for i, (piece, is_route, ends) in enumerate(pieces):
-                history.append(piece[0][0])
-                if is_route:
-                    total += self.run_route(
-                        piece, history, i + 1 < len(pieces) if self.carry else not ends
-                    )
-                if ends:
-                    self.end_episode()
-            factor = self.p.get("gamma", 1) * self.p.get("forget_factor", 1)
-            unmet = self.value.default_factory() * factor
-            self.value = defaultdict(
-                lambda x=unmet: x, {k: v * factor for k, v in self.value.items()}
-            )
+            self.run_session(rows)
+        total = sum(self.by_route)
         return total if math.isfinite(total) else -math.inf

@@ -1,3 +1,5 @@
+"""What a simulated animal goes through, and what is written of it."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,8 +7,8 @@ from helpers import ARL, model_of, simulated, task_from
 
 import cogmaze
 from cogmaze.analysis.timecourse import Timecourse
-from cogmaze.engine.simulation import as_subject, run_freely
-from cogmaze.engine.world import plan_experiment
+from cogmaze.checksum import seed_for
+from cogmaze.engine.experiment import plan_experiment
 from cogmaze.task.rewards import reward_chances
 
 MODELS = [
@@ -22,23 +24,29 @@ MODELS = [
 def test_simulated_choices_follow_the_probabilities_that_the_likelihood_gives(name, task):
     """If both use one policy, a route's mean surprise is the policy's mean entropy."""
     model = model_of(name, task)
-    experiment = plan_experiment(model.task, sessions=20, routes=50)
+    simulator = model.simulator({}, plan_experiment(model.task, sessions=20, routes=50))
     gaps = []
     for seed in range(30):
-        subject = as_subject(run_freely(model, model.defaults, experiment, seed), experiment, "a")
-        routes = Timecourse(model, model.defaults, subject).routes
+        routes = Timecourse(model, model.defaults, simulator.subject(seed)).routes
         gaps.append((-np.log2(routes["probability"]) - routes["entropy"]).mean())
     assert abs(np.mean(gaps)) < 3.5 * np.std(gaps) / np.sqrt(len(gaps)) < 0.04
 
 
+def test_a_run_does_not_depend_on_those_before_it():
+    model = model_of("Turns@3.DRL+WSLS@visited+bias@2", "six-arm")
+    experiment, values = plan_experiment(model.task, 3, 40), {"bias@2_2-1-J1-0": 2}
+    used = model.simulator(values, experiment)
+    records = [used.subject(seed).digest for seed in range(4)]
+    assert records == [model.simulator(values, experiment).subject(s).digest for s in range(4)]
+    assert len(set(records)) == 4
+
+
 @pytest.mark.parametrize(("name", "task"), [*MODELS, ("Paths.DRL", "labyrinth")])
 def test_a_simulated_table_reads_back_as_the_same_record(name, task):
-    from cogmaze.checksum import seed_for
-
     model = model_of(name, task)
     experiment = plan_experiment(model.task, sessions=3, routes=40)
-    run = run_freely(model, model.defaults, experiment, seed_for(0, model.name, "sim1"))
-    made, read = as_subject(run, experiment, "sim1"), simulated(name, task, sessions=3, routes=40)
+    made = model.simulator({}, experiment).subject(seed_for(0, model.name, "sim1"))
+    read = simulated(name, task, sessions=3, routes=40)
     assert read.simulated
     for field in (
         "session",
@@ -97,7 +105,7 @@ def test_without_a_reward_rule_simulation_says_why_and_fitting_goes_on(small_csv
     )
     with pytest.raises(cogmaze.CogmazeError, match="no reward rule"):
         cogmaze.simulate("Turns.DRL", task)
-    results = cogmaze.fit(cogmaze.read_visits(small_csv, task), quick=True)
+    results = cogmaze.fit(cogmaze.read_visits(small_csv, task), ["CoACA", "DRL"], quick=True)
     assert "no reward rule" in results.run["not_simulated"]["sim1"]
     assert list(results.best["model"]) == ["Turns.DRL"] * 2
 
@@ -109,7 +117,7 @@ def test_an_experiment_that_paid_by_another_rule_is_not_copied():
         cogmaze.recover(cogmaze.read_visits(swapped, "bandit"))
 
 
-def test_an_agent_that_diverges_is_reported(tmp_path):
+def test_an_agent_that_diverges_is_reported():
     slow = task_from('base = "tmaze"\n[simulation]\nedge_duration = 500')
     with pytest.raises(cogmaze.CogmazeError, match="diverged"):
         cogmaze.simulate("Turns.ARL", slow, values={"eta": 1}, rules=[ARL])

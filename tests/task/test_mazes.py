@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogmaze
+from cogmaze.engine.decisions import list_decisions
 from cogmaze.task.maze import Maze
-from cogmaze.task.representation import cut, parse_representation, represent
+from cogmaze.task.representation import cut, represent, state_view
 from cogmaze.task.rewards import reward_chances
 
 TMAZE = cogmaze.load_task("tmaze")
@@ -43,7 +44,8 @@ def test_the_paper_s_representations(name, actions, n_options):
     model = model_of(f"{name}.DRL")
     parts = cut(("LF", "A", "B", "RF"), model.representation.places)
     assert ", ".join(" ".join(action) for _, action in parts) == actions
-    assert sum(passed == ("LF",) for passed, _ in model.chart.actions) == n_options
+    named = list_decisions(TMAZE, model.representation.places).named
+    assert sum(passed == ("LF",) for passed, _ in named) == n_options
 
 
 @pytest.mark.parametrize(
@@ -85,18 +87,18 @@ def test_an_approach_with_one_way_on_is_no_place_of_decision():
 
 @given(st.frozensets(st.sampled_from(SIX_ARM.maze.approaches)), st.integers(0, 5))
 def test_any_representation_s_name_is_safe_in_a_shell_and_reads_back(places, memory):
-    representation = represent(SIX_ARM, places, memory)
+    representation = represent(SIX_ARM, places, state_view(SIX_ARM, memory))
     assert re.fullmatch(r"[\w@:-]+", representation.name)
-    assert parse_representation(SIX_ARM, representation.name) == representation
+    assert model_of(f"{representation.name}.DRL", SIX_ARM).representation == representation
 
 
 def test_nodes_with_spaces_and_dashes_still_make_usable_names():
     task = task_from(
         'feeders = ["left arm", "b-1", "c"]\nedges = [["left arm", "T_1", "b-1"], ["c", "T_1"]]'
     )
-    representation = represent(task, frozenset({("left arm", "T_1")}))
+    representation = represent(task, frozenset({("left arm", "T_1")}), state_view(task))
     assert representation.name == "at_leftarm-T1"
-    assert parse_representation(task, "at_leftarm-T1") == representation
+    assert model_of("at_leftarm-T1.DRL", task).representation == representation
 
 
 def test_a_maze_whose_routes_explode_is_refused_with_advice():

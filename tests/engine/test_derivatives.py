@@ -1,0 +1,64 @@
+"""The one-pass gradient and curvature equal those of the likelihood, taken plainly."""
+
+import numpy as np
+import pytest
+from helpers import ACTOR_CRITIC, model_of, subject_from
+
+import cogmaze
+from cogmaze.engine.lanes import LANES
+from engine.cases import Case, Term, random_log
+
+SIX_ARM = cogmaze.load_task("six-arm")
+LEARNERS = [
+    *(Term("DRL", (2,)), Term("Q", ("place",)), Term("GainLoss", ("mirror",))),
+    *(Term("habit", (1,)), Term("CoACA", ("turn",)), Term("forget")),
+]
+BIASES = [Term("bias", (feature,)) for feature in ("place", "distance", "turn", "back")]
+LAPSE = [Term("lapse")]
+
+
+def chances(case, sessions, names, row):
+    """Return the probability of every option of every choice."""
+    animal = case.animal(dict(zip(names, row, strict=True)))
+    animal.log_likelihood(sessions)
+    return np.array([p for step in animal.steps for p in step.probabilities.values()])
+
+
+@pytest.mark.parametrize(
+    ("map_name", "terms", "stride"),
+    [
+        ("Paths", LEARNERS, 1),
+        ("Turns", LEARNERS + LAPSE, 1),
+        ("Paths", LEARNERS + BIASES, 1),
+        ("Turns", [*LEARNERS[:2], *BIASES, *LAPSE, *LEARNERS[2:]], 1),
+        ("Paths", LEARNERS + BIASES + LAPSE, 2),
+        ("Paths", [Term("None"), *BIASES, *LAPSE], 1),
+    ],
+)
+def test_gradient_and_information(map_name, terms, stride):
+    case, rng = Case(SIX_ARM, SIX_ARM.maps[map_name], terms), np.random.default_rng(0)
+    sessions = random_log(SIX_ARM, rng, lengths=(14, 0, 14))
+    subject = subject_from(SIX_ARM, sessions)
+    likelihood = case.model.likelihood(subject)
+    names = list(likelihood.space.parameters)
+    rows = np.vstack([likelihood.row(case.values_for(subject, rng)) for _ in range(LANES + 3)])
+    moving = np.arange(len(names))[::stride]
+    assert len(moving) > LANES
+    steps = 1e-7 * rng.choice([-1, 0.5, 1], (len(rows), len(moving)))
+    values, gradients, hessians = likelihood.derivatives(rows, steps, moving)
+
+    np.testing.assert_allclose(values, likelihood.total(rows), rtol=1e-12)
+    nudges = 1e-6 * np.eye(len(names))[moving]
+    slopes = [(likelihood.total(rows + h) - likelihood.total(rows - h)) / 2e-6 for h in nudges]
+    np.testing.assert_allclose(gradients, np.transpose(slopes), rtol=1e-4, atol=1e-4)
+    for i in (1, LANES + 2):
+        here = chances(case, sessions, names, rows[i])
+        change = [(chances(case, sessions, names, rows[i] + h / 10) - here) / 1e-7 for h in nudges]
+        information = change / here @ np.transpose(change)
+        np.testing.assert_allclose(-hessians[i], information, rtol=1e-4, atol=1e-4)
+
+
+def test_a_rule_that_sees_the_policy_is_left_to_differences():
+    subject = subject_from(SIX_ARM, random_log(SIX_ARM, np.random.default_rng(0)))
+    model = model_of("Paths.Q+ActorCritic", SIX_ARM, rules=[ACTOR_CRITIC])
+    assert model.likelihood(subject).derivatives is None
