@@ -20,7 +20,7 @@ from cogmaze.engine.kernels.walk import STEP
 from cogmaze.engine.types import AgentType, table, table_on_another_view, viewer
 from cogmaze.errors import CogmazeError
 from cogmaze.freezing import detach
-from cogmaze.rules import Episode, Step
+from cogmaze.rules import Episode, Option, Rule, Step
 from cogmaze.rules.definition import Definition
 from cogmaze.rules.library import builtin_rules
 
@@ -33,6 +33,10 @@ _MISTAKES = {
     r"attribute '(\w+)' of type Step": r"a step has no \1, only " + ", ".join(Step._fields),
     r"attribute '(\w+)' of type Episode": r"an episode has no \1, only "
     + ", ".join(Episode._fields),
+    r"attribute '(\w+)' of type Option\(": r"an option has no \1, only "
+    + ", ".join(Option._fields),
+    r"Cannot cast .* to OptionalType\(Lanes": "after_choice must return a number or nothing",
+    r">>> spread\(": "preference must return a number",
     r"<ufunc '(\w+)'>": r"NumPy's \1 cannot be used. Take functions from cogmaze.rules",
     r">>> [gs]etitem\(TableOnAnotherView": (
         "a table with a view of its own is read at step.chosen, step.state, step.next_state or "
@@ -82,17 +86,18 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     They go in as globals, since Numba's cache misses on functions that are passed as arguments.
     """
     kinds = {
-        name: table_on_another_view if name != "value" and (t.view or t.of_states) else table
+        name: table_on_another_view if name != "value" and t.is_apart else table
         for name, t in rule.tables.items()
     }
     overrides = {
-        name for name, hook in rule.hooks.items() if not hook.__qualname__.startswith("Rule.")
+        name for name, hook in rule.hooks.items() if hook.__code__ != vars(Rule)[name].__code__
     }
-    namespace = vars(learner) | {
+    namespace: dict[str, Any] = vars(learner) | {
         "view_agent": viewer(AgentType(numbers_of(rule), kinds, tuple(rule.columns))),
         "N_LOADED": len(rule.parameters) + 1,
         "N_NUMBERS": len(numbers_of(rule)),
-        "LISTS_TAKEN": "taken" in rule.mentions,
+        # An episode that is unpacked, as a tuple may be, gives up its list without naming it.
+        "LISTS_TAKEN": "taken" in rule.mentions or "after_episode" in overrides,
         "SUMS_EPISODES": "after_episode" in overrides,
         "SUMS_ROUTES": "after_route" in overrides,
     }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -73,7 +73,7 @@ def copy_experiment(task: Task, subject: Subject) -> Experiment:
     form = _blank_form(session, subject.start[np.searchsorted(subject.session, session)])
     form = replace(
         form,
-        **{name: getattr(subject, name) for name in ("sessions", "timing", "contexts", "columns")},  # type: ignore[arg-type]
+        **{name: getattr(subject, name) for name in ("sessions", "timing", "contexts", "columns")},
         cue=subject.cue[scored],
         context=subject.context[scored],
         cells=subject.cells[scored] if subject.columns else form.cells,
@@ -118,11 +118,11 @@ def plan_experiment(
 
 def _blank_form(session: Ints, first_feeder: Ints) -> Subject:
     zeros, blanks = np.zeros(len(session), np.int64), np.full(len(session), np.nan)
+    indices = ("end", "route", "cue", "context", "first_row", "last_row")
+    numbers = ("reward", "start_time", "end_time", "edge_duration", "edge_reward")
+    unknown: dict[str, Any] = dict.fromkeys(indices, zeros) | dict.fromkeys(numbers, blanks)
     return Subject(
-        **dict.fromkeys(("end", "route", "cue", "context", "first_row", "last_row"), zeros),  # type: ignore[arg-type]
-        **dict.fromkeys(
-            ("reward", "start_time", "end_time", "edge_duration", "edge_reward"), blanks
-        ),  # type: ignore[arg-type]
+        **unknown,
         name="simulated",
         sessions=(),
         timing="none",
@@ -159,7 +159,7 @@ def _list_payments(task: Task, paid: pd.DataFrame) -> tuple[Samples, Floats]:
     pays = (paid["amount"] > 0).astype(np.int64)
     typical = np.empty(shape)
     typical[:] = [paid["amount"][pays == k].median() if (pays == k).any() else k for k in (0, 1)]
-    for (route, k), amount in paid["amount"].groupby([paid["route"], pays]).median().items():  # type: ignore[misc]
+    for (route, k), amount in paid["amount"].groupby([paid["route"], pays]).median().items():
         typical[:, route, k] = amount
     kind = np.ravel_multi_index((paid["cue"], paid["route"], pays), shape)
     unseen = np.setdiff1d(np.arange(typical.size), kind)

@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from cogmaze.checksum import source_checksum
@@ -12,6 +13,9 @@ from cogmaze.checksum import source_checksum
 logger = logging.getLogger("cogmaze")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+as_int = cast("Callable[[Any], int]", np.int64)
+"""Widen a whole number in a kernel, where `int` would leave its width as it is."""
 
 # Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogmaze.arrays import Ints
 from cogmaze.data.subject import IRREGULAR, Subject
 from cogmaze.engine.decisions import NONE, list_decisions
-from cogmaze.engine.kernels.entries import UNMET, record, room_for
+from cogmaze.engine.kernels.entries import UNMET, Entries, record, room_for
 from cogmaze.engine.kernels.walk import STEP
 from cogmaze.engine.levels import Observer, as_log
 from cogmaze.task.representation import Places
@@ -21,7 +20,7 @@ RECORDINGS_KEPT = 48
 
 class Recording(NamedTuple):
     steps: np.ndarray
-    entries: Ints
+    entries: Entries
     levels: list[tuple[Level, ...]]
     """The level of each entry from 1 on."""
 

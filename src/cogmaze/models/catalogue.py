@@ -88,6 +88,8 @@ class Catalogue:
     def build(self, representation: Representation, rule: Part, *terms: Part) -> Model:
         if rule != NO_RULE and not isinstance(rule, Learner):
             raise CogmazeError(f"{rule.label} is not a rule. Write None+{rule.label}.")
+        if isinstance(rule, Learner) and rule.number:
+            raise CogmazeError(f"The first rule takes no number. Write it as {rule.kind}.")
         if rule.label != rule.kind:
             raise CogmazeError(
                 f"The first rule's view follows the map, as in Paths@place.{rule.kind}."
@@ -165,7 +167,7 @@ class Catalogue:
         return with_cue(self.task, View(tuple(map(self._feature, names))), cued)
 
     def _feature(self, name: str) -> Feature:
-        if name.lstrip("-").isdecimal():
+        if name.removeprefix("-").isdecimal():
             if not 0 <= int(name) <= MAX_MEMORY:
                 raise CogmazeError(f"Memory must be from 0 to {MAX_MEMORY} feeders, not {name}.")
             if int(name) > 1 and len(self.task.maze.feeders) == 1:

@@ -97,14 +97,28 @@ def _check(rule: type[Rule], declared: dict[str, Any], horizon: str, unknown: se
         raise CogmazeError(f"{place}, the horizon must be one of {listing(get_args(Horizon))}.")
     if unknown:
         raise CogmazeError(f"{place}, starts names {min(unknown)}, which is not a parameter.")
-    if rule.__init__ is not Rule.__init__:
+    if isinstance(declared["__init__"], FunctionType):
         raise CogmazeError(
-            f"{place}, __init__ would never be called. Set starting values in before_training."
+            f"{_line(declared['__init__'])}: the rule {rule.__name__} has an __init__, which would "
+            "never be called. Set starting values in before_training."
         )
     for name, item in vars(rule).items():
         if isinstance(item, FunctionType) and name not in HOOKS and not name.startswith("__"):
             raise CogmazeError(
-                f"The rule {rule.__name__} has a method {name}, which would never be called. Its "
-                f"methods may be {listing(HOOKS)}; put helpers outside the class."
+                f"{_line(item)}: the rule {rule.__name__} has a method {name}, which would never "
+                f"be called. Its methods may be {listing(HOOKS)}; put helpers outside the class."
                 + did_you_mean(name, HOOKS)
             )
+    for name in HOOKS:
+        hook, wanted = declared[name], list(inspect.signature(vars(Rule)[name]).parameters)
+        try:
+            if isinstance(hook, FunctionType):
+                inspect.signature(hook).bind(*wanted)
+        except TypeError:
+            raise CogmazeError(
+                f"{_line(hook)}: in the rule {rule.__name__}, write {name}({', '.join(wanted)})."
+            ) from None
+
+
+def _line(function: FunctionType) -> str:
+    return f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"

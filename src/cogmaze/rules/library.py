@@ -38,8 +38,9 @@ class Library:
 def gather(sources: Iterable[RuleSource] = ()) -> Library:
     rules: dict[str, Any] = {}
     features: dict[str, Any] = {}
+    new: Feature | Definition
     for source in sources:
-        for item in [source] if isinstance(source, type | Feature) else _load(Path(source)):
+        for item in _items_of(source):
             if isinstance(item, Feature):
                 known, new = features, replace(item, function=detach(item.function))
             else:
@@ -49,6 +50,17 @@ def gather(sources: Iterable[RuleSource] = ()) -> Library:
                 raise CogmazeError(f'Two different {kind} are called "{new.name}". Rename one.')
     own = tuple(name for name, rule in rules.items() if rule != builtin_rules().get(name))
     return Library(builtin_rules() | rules, FEATURES | features, own)
+
+
+def _items_of(source: RuleSource) -> list[Any]:
+    if isinstance(source, str | PathLike):
+        return _load(Path(source))
+    if isinstance(source, Feature) or (isinstance(source, type) and issubclass(source, Rule)):
+        return [source]
+    raise CogmazeError(
+        f"{getattr(source, '__name__', type(source).__name__)} is not a rule or a feature. Give a "
+        "subclass of cogmaze.Rule, a function marked with @cogmaze.feature, or a file of those."
+    )
 
 
 @cache

@@ -37,6 +37,11 @@ class Table:
 
     of_states: ClassVar[bool] = False
 
+    @property
+    def is_apart(self) -> bool:
+        """Whether its entries are numbered otherwise than those of `value`."""
+        return self.view is not None or self.of_states
+
     if TYPE_CHECKING:
 
         def __getitem__(self, entry: int | Option) -> float: ...
@@ -75,6 +80,8 @@ class Number:
 @dataclass(frozen=True)
 class Column:
     """Declares a column of the data. It reads as this route's cell, or NaN if that is blank.
+
+    In `before_training` that is the first route's, and in `after_session` the last one's.
 
     Parameters
     ----------

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import FunctionType
 from typing import Any, NamedTuple, overload
 
 from cogmaze.checksum import checksum
@@ -67,7 +68,7 @@ class Feature:
 
     name: str
     digest: str = field(repr=False)
-    function: Callable[[History, Action], Level] = field(compare=False, repr=False)
+    function: FunctionType = field(compare=False, repr=False)
     memory: int = field(compare=False, repr=False)
     columns: tuple[str, ...] = field(compare=False, repr=False)
     reads: frozenset[str] = field(compare=False, repr=False)
@@ -78,6 +79,8 @@ class Feature:
         try:
             level = self.function(history, action)
             hash(level)
+            if level != level:
+                raise ValueError("NaN is no level; return None for none")
         except CogmazeError:
             raise
         except Exception as error:
@@ -90,6 +93,11 @@ class Feature:
                 "tuple of those, early in a session too, when the history is short."
             ) from error
         return level
+
+
+class _Cells(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        raise LookupError(f'ask for that column first: @feature(columns=["{name}"])')
 
 
 @overload
@@ -125,6 +133,8 @@ def feature(
     wanted = (columns,) if isinstance(columns, str) else tuple(columns)
 
     def declare(function: Any) -> Feature:
+        if not isinstance(function, FunctionType):
+            raise CogmazeError(f"A feature is made with def or lambda, and {function!r} is not.")
         digest = checksum(memory, wanted, *fingerprint(function, set()))
         reads = names_used(function) & History.__annotations__.keys()
         return Feature(name or function.__name__, digest, function, memory, wanted, reads)
@@ -184,11 +194,15 @@ class View:
         """Return an option's level on each feature, given the attributes of the history."""
         if self.of_states:
             action = Action((action.start,), action.start, action.start)
+            # The animal has been where it stands, wherever the option in question leads.
+            known = known | {"visited": True}
         levels = []
         for each in self.all_features:
             shown = {name: known[name] for name in each.reads}
             for name in each.reads & {"feeders", "routes", "outcomes"}:
                 shown[name] = shown[name][max(len(shown[name]) - each.memory, 0) :]
+            if "columns" in shown:
+                shown["columns"] = _Cells((name, known["columns"][name]) for name in each.columns)
             levels.append(each(History(**shown), action))
         return None if any(level is None for level in levels) else tuple(levels)
 

@@ -19,7 +19,7 @@ def earn(
     world: World,
     session_boundaries: Ints,
     first_feeder: Ints,
-    first_route: Ints,
+    routes_of: Ints,
     room: Floats,
     chance: Floats,
     best: Floats,
@@ -27,8 +27,8 @@ def earn(
     """Write what each route of an experiment earns on average, by chance and at best.
 
     Chance takes each route from a feeder equally often. The best policy's total for a session is
-    shared equally among its routes. `first_route` has the boundaries of each state's routes, and
-    `room` has four numbers for each state.
+    shared equally among its routes. `routes_of` has each state's first route and how many it has,
+    and `room` has four numbers for each state.
     """
     table, n_states = world.rewards, room.shape[1]
     for session in range(len(first_feeder)):
@@ -42,7 +42,7 @@ def earn(
             for state in range(n_states):
                 onward[state], remains[state] = 0.0, -np.inf
             for state in range(n_states):
-                first, n_routes = first_route[state, 0], first_route[state, 1]
+                first, n_routes = routes_of[state, 0], routes_of[state, 1]
                 for rank in range(n_routes):
                     case, share = (world.condition[t], state, rank), here[state] / n_routes
                     if share:

@@ -8,11 +8,14 @@ Entries are numbered as an animal meets them, so states that it never meets cost
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cogmaze.arrays import Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import inline, kernel
+from cogmaze.engine.jit import as_int, inline, kernel
 from cogmaze.engine.kernels.walk import Log, Walk, begin_session, face, follow, is_over
+
+Entries = NDArray[np.int32]
 
 UNMET = 0
 """The entry that stands for all those not met yet."""
@@ -59,7 +62,7 @@ def room_for(n_options: Any) -> Any:
 
 @inline
 def enter(
-    levels: Levels, walk: Walk, step: Any, previous: int, entries: Ints, is_real: bool
+    levels: Levels, walk: Walk, step: Any, previous: int, entries: Entries, is_real: bool
 ) -> bool:
     """Write a step's entries in each view. Return False if some level is not known yet.
 
@@ -120,7 +123,7 @@ def _mix(key: Any, item: Any) -> Any:
 @inline
 def _claim(keys: np.ndarray, key: Any) -> int:
     """Return a key's place, having put it there if it is new. The length is a power of two."""
-    place = np.int64(key >> np.uint64(1)) & (len(keys) - 1)
+    place = as_int(key >> np.uint64(1)) & (len(keys) - 1)
     while keys[place] != key and keys[place] != EMPTY:
         place = (place + 1) & (len(keys) - 1)
     keys[place] = key
@@ -135,7 +138,9 @@ def move_keys(keys: np.ndarray, level: Ints, larger: Levels) -> None:
 
 
 @kernel
-def record(levels: Levels, walk: Walk, log: Log, steps: np.ndarray, entries: Ints, t: int) -> int:
+def record(
+    levels: Levels, walk: Walk, log: Log, steps: np.ndarray, entries: Entries, t: int
+) -> int:
     """Write a log's steps from number `t` on. Return the first that is not written yet."""
     history = walk.history[0]
     if t == 0:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogmaze.engine.decisions import NONE
+from cogmaze.engine.jit import as_int
 from cogmaze.engine.kernels.entries import UNMET
 from cogmaze.engine.kernels.memory import (
     DESCRIBE,
@@ -49,7 +50,7 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
     agent, k = view_agent(memory.rows, learner.numbers, tables, tape.entries), 0
     for t in range(np.uint64(start), np.uint64(stop)):
         step = tape.steps[t]
-        position, n_options = step.position, np.int64(step.n_options)
+        position, n_options = step.position, as_int(step.n_options)
         if mode & LEARN and _meets_entries(agent, tables, position):
             agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
         if mode & LEARN and t:
@@ -63,7 +64,8 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
                 rows[learner.values + rank] = worth
         k += n_options
         if not n_options:
-            after_session(agent)
+            # This step's piece is the next session's first, whose columns are not known yet.
+            after_session(_at(tape, learner, agent, max(step.piece - 1, 0)))
             agent.value.scale(agent.retention__)
             _clear_no_entry(agent)
 
@@ -112,7 +114,7 @@ def _learn(
     agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any, mode: int
 ) -> None:
     if step.chosen != NONE:
-        seen = _describe(agent, rows, learner, lists, step, following)
+        seen = _as_seen(agent, rows, learner, lists, step, following)
         error = after_choice(agent, seen)
         if mode & DESCRIBE:
             learner.ahead, learner.error = first_lane(seen.ahead), first_lane(error)
@@ -122,7 +124,7 @@ def _learn(
             learner.n_choices += 1
             learner.episode_reward += step.reward
             learner.episode_duration += step.duration
-    if (SUMS_EPISODES or LISTS_TAKEN) and step.ends & ENDS_EPISODE:
+    if LISTS_TAKEN and step.ends & ENDS_EPISODE:
         if learner.n_choices:
             taken = span(lists[0], 0, learner.n_taken)
             after_episode(agent, Episode(learner.episode_reward, learner.episode_duration, taken))
@@ -130,10 +132,10 @@ def _learn(
     _clear_no_entry(agent)
 
 
-def _describe(agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any) -> Step:
+def _as_seen(agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any) -> Step:
     """Return a step as a rule sees it."""
     entries, first, (taken, is_taken, _) = entries_of(agent.value), step.position, lists
-    action = np.int64(entries[first + step.chosen])
+    action = as_int(entries[first + step.chosen])
     if LISTS_TAKEN and action != NONE:
         taken[learner.n_taken] = action
         learner.n_taken += 1 - is_taken[action]

@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.jit import inline
+from cogmaze.engine.kernels.entries import Entries
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.types import view_table
 from cogmaze.rules import exp, maximum
@@ -52,7 +53,7 @@ LEARNER = np.dtype(
 
 class Tape(NamedTuple):
     steps: np.ndarray
-    entries: Ints
+    entries: Entries
     """By view and position."""
     cells: Floats
     """For each piece, the columns that rules read."""

@@ -1,10 +1,8 @@
 """The likelihood of a tape, for many parameter sets at once."""
 
-import numpy as np
-
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import kernel
+from cogmaze.engine.jit import as_int, kernel
 from cogmaze.engine.kernels.memory import (
     LAPSE_ROW,
     LEARN,
@@ -55,7 +53,7 @@ def replay(
             k = 0
             for t in range(stretches[s], stretches[s + 1]):
                 step = tape.steps[t]
-                n, chosen = np.int64(step.n_options), np.int64(step.chosen)
+                n, chosen = as_int(step.n_options), as_int(step.chosen)
                 preferences = view_table(memory.rows, memory.sums + k)
                 if chosen != NONE:
                     if is_sum:

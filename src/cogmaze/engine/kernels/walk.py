@@ -10,7 +10,7 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import inline
+from cogmaze.engine.jit import as_int, inline
 from cogmaze.task.schema import MAX_MEMORY
 
 ENDS_ROUTE, ENDS_EPISODE, ENDS_TRIAL = 1, 2, 4
@@ -117,7 +117,7 @@ def advance(walk: Walk, step: Any, feeder: int, rewarded: bool, ends_episode: bo
         route, step.ends = action.route, ENDS_ROUTE
     if route != NONE or not walk.has_trials:
         _push(history.routes, route)
-        _push(history.outcomes, np.int64(rewarded))
+        _push(history.outcomes, as_int(rewarded))
     step.ends |= ENDS_EPISODE * ends_episode | ENDS_TRIAL * walk.has_trials
     history.piece += 1
     history.decision = NONE
