@@ -6,6 +6,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
+from engine.cases import EPISODES, FEATURES, RULES, Case, Term, exactly, random_log, trial_task
 from helpers import subject_from, task_from
 from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
@@ -14,7 +15,6 @@ import cogmaze
 from cogmaze.checksum import seed_for
 from cogmaze.engine.experiment import copy_experiment, plan_experiment
 from cogmaze.engine.levels import FIRST_CAPACITY
-from engine.cases import EPISODES, FEATURES, RULES, Case, Term, exactly, random_log, trial_task
 
 TMAZE, SIX_ARM = cogmaze.load_task("tmaze"), cogmaze.load_task("six-arm")
 # A feature that all the options of a decision share changes no choice unless it is joined.

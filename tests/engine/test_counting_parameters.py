@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from engine.cases import Case, Term, log_of
 from helpers import model_of, simulated
 
 from cogmaze.inference.objective import Objective
-from engine.cases import Case, Term, log_of
 
 T = "inverse_temperature"
 

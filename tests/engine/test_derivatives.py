@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from engine.cases import Case, Term, random_log
 from helpers import ACTOR_CRITIC, model_of, subject_from
 
 import cogmaze
 from cogmaze.engine.lanes import LANES
-from engine.cases import Case, Term, random_log
 
 SIX_ARM = cogmaze.load_task("six-arm")
 LEARNERS = [

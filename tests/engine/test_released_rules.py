@@ -2,11 +2,11 @@
 
 import oracle
 import pytest
+from engine.cases import Case, Term
 
 import cogmaze
 from cogmaze.rules.maths import exp
 from cogmaze.rules.rule import Episode, Parameter, Rule, Step, Table
-from engine.cases import Case, Term
 
 
 class OldCoACA(Rule):

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
+from engine.cases import Case, Term, random_log, total
 from helpers import ARL, model_of, subject_from
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import cogmaze
-from engine.cases import Case, Term, random_log, total
 
 
 def lap(duration):
