@@ -179,6 +179,17 @@ def test_what_a_class_is_called_and_how_it_reads_an_episode_change_nothing():
     assert others == [exactly(usual)] * 2
 
 
+def test_a_probability_that_is_read_without_its_name_gives_no_plausible_likelihood():
+    class Unpacking(Rule):
+        def after_choice(self, step):
+            for option in step.offered:
+                _, was_taken, chance = option
+                self.value[option] += 0.1 * (was_taken - chance)
+
+    subject = subject_from(TMAZE, random_log(TMAZE, np.random.default_rng(0)))
+    assert total(model_of("Paths.Unpacking", rules=[Unpacking]), subject) == -math.inf
+
+
 def test_average_reward_learning_is_found_by_search_and_recovered(tmp_path):
     data = simulated("Hybrid3.ARL", rules=[ARL], values={"eta": 0.005}, sessions=25)
     results = cogmaze.search(data, max_maps=1, rules=[ARL], paper=True, quick=True)

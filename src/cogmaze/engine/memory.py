@@ -86,6 +86,9 @@ def lay_out(
 
     rows = allocate(n_rows)
     rows[retained] = 1.0
+    # Replay tells a rule the policy only if its code names it. One that gets at it otherwise, as
+    # by unpacking an option, must fail rather than learn from zeros.
+    rows[PROBABILITY_ROW:sums] = np.nan
     arranged = np.array(tables, dtype=np.int64).reshape(-1, 3)
     memory = Memory(rows, learners, arranged, len(agent.biases), np.zeros(n_listed, np.int32), sums)
     return Layout(

@@ -17,7 +17,7 @@ class Option(NamedTuple):
     position: int
     chosen: bool
     probability: float
-    """How likely the whole model was to choose it. It is known only in `after_choice`."""
+    """How likely the whole model was to choose it. Read it by this name, in `after_choice`."""
 
 
 @dataclass(frozen=True)
