@@ -17,7 +17,7 @@ class Option(NamedTuple):
     position: int
     chosen: bool
     probability: float
-    """How likely the whole model was to choose it. It is known only in `after_choice`."""
+    """How likely the whole model was to choose it. Read it by this name, in `after_choice`."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Table:
     view: str | Feature | None = None
 
     of_states: ClassVar[bool] = False
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether its entries are numbered otherwise than those of `value`."""
+        return self.view is not None or self.of_states
 
     if TYPE_CHECKING:
 
@@ -75,6 +80,8 @@ class Number:
 @dataclass(frozen=True)
 class Column:
     """Declares a column of the data. It reads as this route's cell, or NaN if that is blank.
+
+    In `before_training` that is the first route's, and in `after_session` the last one's.
 
     Parameters
     ----------
