@@ -32,7 +32,7 @@ def paper_rats(shared):
 
 @pytest.fixture(scope="session")
 def paper_results(paper_rats):
-    return cogmaze.fit(paper_rats)
+    return cogmaze.fit(paper_rats, paper=True)
 
 
 @pytest.fixture(scope="session")

@@ -55,7 +55,7 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
         for name in names:
             yield from fingerprint(vars(item).get(name), seen, names)
     elif isinstance(item, CodeType):
-        yield _Code(item.co_code, item.co_names)
+        yield _Code(item.co_code, (*item.co_names, *item.co_varnames))
         for constant in item.co_consts:
             yield from fingerprint(constant, seen)
     elif isinstance(item, EnumType):
@@ -65,7 +65,7 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
 
 
 def names_used(*functions: Callable[..., Any]) -> frozenset[str]:
-    """Return the attributes and globals that some functions, or any that they call, mention."""
+    """Return the attributes and variables that some functions, or any that they call, mention."""
     parts = (part for function in functions for part in fingerprint(function, set()))
     return frozenset(name for part in parts if isinstance(part, _Code) for name in part.names)
 

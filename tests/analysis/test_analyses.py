@@ -24,7 +24,7 @@ def test_the_real_rats_patterns_and_slopes(paper_results):
     )
     adjusted = rows[["adjusted_slope", "adjusted_slope_se"]]
     np.testing.assert_allclose(adjusted, [[0.10, 0.28], [-0.06, 0.34]], atol=0.005)
-    assert rows["note"].str.contains("disagree").all()
+    assert rows["slopes_disagree"].all()
 
 
 @given(st.lists(st.text("LLRR?", max_size=30), min_size=1, max_size=3), st.integers(2, 60))
@@ -55,7 +55,7 @@ def test_the_adjusted_slope_is_that_of_the_full_regression():
     full = smf.ols("duration ~ entropy + route + np.log(routes.index + 1)", routes).fit(
         cov_type="HAC", cov_kwds={"maxlags": 5, "use_correction": False}
     )
-    found = regress_duration_on_entropy(routes, has_times=True)
+    found = regress_duration_on_entropy(routes, has_times=True, significance=0.05)
     assert found["lags"] == 5
     assert found["adjusted_slope"] == pytest.approx(full.params["entropy"])
     assert found["adjusted_slope_se"] == pytest.approx(full.bse["entropy"])

@@ -28,7 +28,7 @@ def test_the_demo_s_rats_learn_and_are_recovered(tmp_path):
 
 
 def test_fit_on_the_paper_s_rats(shared, tmp_path):
-    done = run("fit", shared / "data/paper-rats/visits.csv", "--out", "out", "--quick")
+    done = run("fit", shared / "data/paper-rats/visits.csv", "--out", "out", "--paper", "--quick")
     assert "rat1\n  Hybrid3.CoACA fits best" in done.out
     assert "rat5\n  Turns.DRL fits best" in done.out
     assert "Fixed, which learns nothing, beats all 12 candidates" in done.out

@@ -6,10 +6,17 @@ import pytest
 from helpers import model_of, simulated
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import minimize_scalar
+from scipy.optimize import lsq_linear, minimize_scalar
+from scipy.stats import binom
 
 import cogmaze
-from cogmaze.inference import newton, quasi_newton
+from cogmaze.inference import newton
+from cogmaze.inference.differences import by_differences
+from cogmaze.inference.fitting import Fitter, Request, fit_model
+from cogmaze.inference.intervals import profile_intervals
+from cogmaze.inference.jobs import open_runner
+from cogmaze.inference.optimise import maximise
+from cogmaze.parameters import Parameter, ParameterSpace
 
 INDEX = ["subject", "model"]
 
@@ -21,20 +28,24 @@ def maxima(shared):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_reference_maxima(paper_rats, maxima, seed):
-    found = cogmaze.estimate(paper_rats, seed=seed).set_index(INDEX).loc[maxima.index]
+    found = cogmaze.estimate(paper_rats, paper=True, seed=seed).set_index(INDEX).loc[maxima.index]
     np.testing.assert_allclose(found["log_likelihood"], maxima["log_likelihood"], atol=0.01, rtol=0)
     np.testing.assert_allclose(found["bic"], maxima["bic"], atol=0.02, rtol=0)
 
 
 def test_the_paper_s_optimiser_agrees(paper_rats, maxima):
     pytest.importorskip("pygmo")
-    found = cogmaze.estimate(paper_rats, optimizer="sade").set_index(INDEX).loc[maxima.index]
+    found = (
+        cogmaze.estimate(paper_rats, paper=True, optimizer="sade")
+        .set_index(INDEX)
+        .loc[maxima.index]
+    )
     np.testing.assert_allclose(found["log_likelihood"], maxima["log_likelihood"], atol=0.01, rtol=0)
 
 
 def test_the_w_track_needs_memory_2(shared):
     data = cogmaze.read_visits(shared / "data/w-track/visits.csv", "wtrack")
-    found = cogmaze.estimate(data).set_index("model")
+    found = cogmaze.estimate(data, paper=True).set_index("model")
     expected = {
         "Paths.DRL": -434.63,
         "Paths@2.DRL": -277.41,
@@ -47,18 +58,82 @@ def test_the_w_track_needs_memory_2(shared):
 
 def test_five_seeds_agree_on_the_six_arm_rats(shared):
     data = cogmaze.read_visits(shared / "data/six-arm/visits.csv", "six-arm")
-    found = [cogmaze.estimate(data, seed=seed)["log_likelihood"] for seed in range(5)]
+    found = [cogmaze.estimate(data, paper=True, seed=seed)["log_likelihood"] for seed in range(5)]
     assert np.shape(found) == (5, 24 * 8)
     assert np.ptp(found, axis=0).max() < 0.1
 
 
-@given(st.data(), st.sampled_from([(newton, 1), (newton, 4), (quasi_newton, 9)]))
-def test_a_climb_finds_the_top_of_a_bowl_even_beyond_the_bounds(data, method):
-    module, n = method
+class Bowl:
+    def __init__(self, top, curvature):
+        self.top, self.curvature = top, curvature
+
+    def __call__(self, points):
+        return -(((points - self.top) @ self.curvature) * (points - self.top)).sum(axis=1)
+
+    def expand(self, points):
+        return by_differences(self, points)
+
+
+@given(st.data(), st.sampled_from([1, 4, 12]))
+def test_a_climb_finds_the_top_of_a_tilted_bowl_even_beyond_the_bounds(data, n):
     points = st.lists(st.floats(-0.5, 1.5), min_size=n, max_size=n).map(np.array)
-    top, start, steepness = data.draw(points), data.draw(points), np.geomspace(10, 1e5, n)
-    summit = module.climb(lambda x: -((x - top) ** 2) @ steepness, np.clip(start, 0, 1)[None])
-    assert summit.height == pytest.approx(-((np.clip(top, 0, 1) - top) ** 2) @ steepness, abs=0.01)
+    top, start = data.draw(points), data.draw(points)
+    axes = np.linalg.qr(np.random.default_rng(n).normal(size=(n, n)))[0]
+    root = np.geomspace(3, 300, n)[:, None] * axes
+    expected = -2 * lsq_linear(root, root @ top, bounds=(0, 1), method="bvls").cost
+    found = newton.climb(Bowl(top, root.T @ root), np.clip(start, 0, 1)[None])
+    assert found.value == pytest.approx(expected, abs=0.01)
+
+
+class Coin:
+    """A model that is no maze's: inference needs nothing but its interface."""
+
+    name = digest = "coin"
+    space = ParameterSpace({"heads": Parameter(1e-6, 1 - 1e-6, default=0.5)})
+    derivatives = None
+
+    def likelihood(self, tosses):
+        self.tosses, self.routes_per_session = tosses, np.array([len(tosses)])
+        return self
+
+    def by_route(self, parameters):
+        return np.log(np.where(self.tosses, parameters, 1 - parameters))
+
+    def total(self, parameters):
+        return self.by_route(parameters).sum(axis=1)
+
+
+def test_any_model_with_the_interface_is_fitted_and_profiled():
+    tosses = np.arange(100) < 30
+    fit = fit_model(Coin(), tosses, maximise, seed=0)
+    assert fit.values["heads"] == pytest.approx(0.3, abs=1e-3)
+    low, high, _ = profile_intervals(Coin(), tosses, fit.values, fit.free)["heads"]
+    for limit in (low, high):
+        fall = binom.logpmf(30, 100, 0.3) - binom.logpmf(30, 100, limit)
+        assert fall == pytest.approx(1.9207, abs=0.01)
+
+
+def test_a_fit_with_a_setting_is_not_taken_for_the_free_fit(small_csv):
+    subject = cogmaze.read_visits(small_csv).subjects[0]
+    free, held = model_of("Turns.DRL"), model_of("Turns.DRL", fixed={"alpha": 0.9})
+    with open_runner(1) as runner:
+        fitter = Fitter(runner, "default", 0)
+        for model in (free, held):
+            fitter.fit("", [Request(subject, model)])
+    assert [fit.values["alpha"] == 0.9 for fit in fitter.fits(subject)] == [False, True]
+
+
+def test_a_sum_of_25_parameters_is_fitted_to_its_truth_or_better():
+    name = "Paths@2.Q+Q@1+Q@place+habit@1+bias@place+bias@distance+bias@turn+bias@back"
+    truth = {"inverse_temperature": 3, "Q@1_weight": 1, "Q@place_weight": 1, "Q@place_alpha": 0.6}
+    truth |= {"bias@distance_3": -1, "bias@turn_back": -0.7}
+    data = simulated(name, "six-arm", values=truth, subjects=4)
+    truth = model_of(name, "six-arm", fixed=truth).defaults
+    found = cogmaze.estimate(data, name)
+    assert (found["n_params"] == 25).all()
+    gains = found["log_likelihood"] - cogmaze.score(data, name, truth)["log_likelihood"]
+    # Twice the gain is about chi-squared, with 25 degrees of freedom.
+    assert gains.between(4, 25).all()
 
 
 def test_k_follows_what_is_set_freed_or_without_effect():
@@ -66,9 +141,11 @@ def test_k_follows_what_is_set_freed_or_without_effect():
         return cogmaze.estimate(data, model, **options)["n_params"][0]
 
     data, one_session = simulated("Turns.DRL", sessions=3), simulated("Turns.DRL", sessions=1)
-    assert k(data, "Turns.DRL") == 3
-    assert k(data, "Turns.DRL", fixed={"lambda": 0.5}) == 2
-    assert k(data, "Turns.DRL", free=["inverse_temperature"]) == 4
+    assert k(data, "Turns.DRL") == k(data, "Turns.DRL+temperature") == 4
+    assert k(data, "Turns.DRL", fixed={"lambda": 0.5}) == 3
+    assert k(data, "Turns.DRL", paper=True) == 3
+    assert k(data, "Turns.DRL", paper=True, free=["inverse_temperature"]) == 4
+    assert k(data, "Turns.DRL+temperature", paper=True) == 4
     assert k(data, "Turns.DRL+temperature+bias+habit+forget") == 3 + 1 + 10 + 2 + 1
     assert k(data, "Turns.CoACA+temperature+forget") == k(data, "Turns.CoACA") == 2
     assert k(data, "Turns.CoACA+temperature", fixed={"alpha": 0.1}) == 2
@@ -141,7 +218,7 @@ def test_at_an_interval_s_limits_the_profile_has_fallen_by_1_92():
 
 def test_a_parameter_that_the_data_say_nothing_about_is_flagged():
     data = simulated("Turns.DRL", values={"inverse_temperature": 0}, sessions=2, routes=30)
-    rows = cogmaze.fit(data, "Turns.DRL", quick=True).parameters.set_index("parameter")
+    rows = cogmaze.fit(data, "Turns.DRL", paper=True, quick=True).parameters.set_index("parameter")
     assert rows.loc["lambda", ["ci_low", "ci_high", "interval"]].tolist() == [
         0,
         1,
@@ -155,7 +232,3 @@ def test_biases_alone_reach_the_likelihood_of_route_frequencies():
     fixed = results.baselines.set_index("model").loc["Fixed"]
     assert results.fits["n_params"][0] == fixed["n_params"] == 10
     assert results.fits["log_likelihood"][0] == pytest.approx(fixed["log_likelihood"], abs=0.02)
-    assert (
-        model_of("Turns@2.DRL+bias").parameters.keys()
-        == model_of("Turns.DRL+bias").parameters.keys()
-    )

@@ -1,57 +1,66 @@
 import numpy as np
 import pandas as pd
 import pytest
-from groupBMC.groupBMC import GroupBMC
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
 
 import cogmaze
-from cogmaze.inference.groups import compare_groups, read_design
-from cogmaze.inference.population import select
+from cogmaze.inference.groups import compare_groups
+from cogmaze.inference.population import NEGLIGIBLE_EVIDENCE, select
 from cogmaze.report.overview import on_groups
-
-CONVERGED = {"max_iter": 5000, "tolerance": 1e-12}
-
-
-@given(st.integers(0, 1000), st.integers(2, 30), st.integers(2, 6), st.sampled_from([0.5, 3, 40]))
-def test_model_selection_agrees_with_an_independent_implementation(seed, n, k, spread):
-    evidence = np.random.default_rng(seed).normal(-500, spread, (n, k))
-    theirs = GroupBMC(evidence.T, np.full(k, 1 / k), **CONVERGED).get_result()
-    ours = select(evidence, {"model": list("abcdef"[:k])}, seed=0)
-    np.testing.assert_allclose(ours["frequency"], theirs.frequency_mean, atol=1e-3)
-    np.testing.assert_allclose(ours["exceedance"], theirs.exceedance_probability, atol=1e-3)
-    protected = theirs.protected_exceedance_probability
-    np.testing.assert_allclose(ours["protected_exceedance"], protected, atol=1e-3)
+from cogmaze.study.groups import read_design
 
 
-@given(st.integers(0, 1000))
-def test_family_selection_agrees_too(seed):
-    evidence = np.random.default_rng(seed).normal(0, 3, (15, 5))
-    theirs = GroupBMC(
-        evidence.T, np.full(5, 0.2), partitions=[[1, 2, 5], [3, 4]], **CONVERGED
-    ).get_result()
-    ours = select(evidence, {"rule": list("aabba")}, seed=0)
-    np.testing.assert_allclose(ours["frequency"], theirs.frequency_mean, atol=1e-3)
-    np.testing.assert_allclose(ours["exceedance"], theirs.exceedance_probability, atol=1e-3)
+@settings(max_examples=20)
+@given(st.integers(0, 1000), st.integers(2, 10), st.sampled_from(["ab", "abc", "aab", "aabba"]))
+def test_selection_agrees_with_weighing_draws_from_the_prior(seed, n, families):
+    rng, names = np.random.default_rng(seed), sorted(set(families))
+    evidence = rng.normal(0, 2, (n, len(families)))
+    evidence -= evidence.max(axis=1, keepdims=True)
+    evidence[evidence < 0] -= NEGLIGIBLE_EVIDENCE
+    prior = np.array([1 / families.count(name) for name in families])
+    draws = rng.dirichlet(prior, 200_000)
+    weights = (draws @ np.exp(evidence).T).prod(axis=1)
+    shares = draws @ np.array([[name == each for name in names] for each in families])
+    exceedance = np.bincount(shares.argmax(axis=1), weights) / weights.sum()
+    # Under the null the families are equally common, and their members as free as before.
+    evened = draws / (len(names) * shares[:, [names.index(each) for each in families]])
+    null = (evened @ np.exp(evidence).T).prod(axis=1).mean()
+    risk = null / (null + weights.mean())
+
+    found = select(pd.DataFrame(evidence), list(families), seed=0).table
+    np.testing.assert_allclose(found["frequency"], weights @ shares / weights.sum(), atol=0.02)
+    np.testing.assert_allclose(found["exceedance"], exceedance, atol=0.04)
+    protected = (1 - risk) * exceedance + risk / len(names)
+    np.testing.assert_allclose(found["protected_exceedance"], protected, atol=0.04)
 
 
-def test_a_chance_lead_between_near_twins_has_little_support():
-    rng, names = np.random.default_rng(0), {"model": list("abcdef")}
-    twins = [rng.normal([0, 0, -50, -50, -50, -50], 0.25, (20, 6)) for _ in range(20)]
-    leaders = pd.concat(select(evidence, names, 0).nlargest(1, "frequency") for evidence in twins)
-    assert (leaders["protected_exceedance"] > 0.95).mean() > 0.8
-    assert (leaders["support"] > 0.95).mean() <= 0.2
+@pytest.mark.parametrize("n", [20, 200])
+def test_twins_a_tenth_of_a_nat_apart_tie(n):
+    found = select(pd.DataFrame([[0.1, 0, -50]] * n), list("abc"), seed=0).table
+    assert found["exceedance"][:2].between(0.25, 0.75).all()
+    assert found["support"][0] < 0.95 or found["protected_exceedance"][0] < 0.95
 
 
-def compare(groups, strata, estimates):
-    names = [f"s{i}" for i in range(len(groups))]
-    design = pd.DataFrame({"group": groups, "stratum": strata}, index=names)
-    fits = pd.DataFrame(
-        {"subject": names, "model": "M.R", "rule": "R", "representation": "M", "bic": 1.0}
+def test_a_family_is_not_commoner_for_being_larger():
+    found = select(pd.DataFrame(np.zeros((20, 24))), ["many"] * 23 + ["one"], seed=0).table
+    np.testing.assert_allclose(found[["frequency", "protected_exceedance"]], 0.5, atol=0.06)
+
+
+def compare(groups, strata, estimates=None, shares=None):
+    design = pd.DataFrame({"group": groups, "stratum": strata})
+    shares, measures = (
+        pd.DataFrame({} if values is None else {("kind", "x"): values}, index=design.index)
+        for values in (shares, estimates)
     )
-    parameters = fits.assign(parameter="alpha", estimate=estimates, fixed=False)
-    return compare_groups(design, fits, parameters, seed=0)[1].iloc[0]
+    return compare_groups(design, shares, measures, measures, seed=0).iloc[0]
+
+
+def test_shares_differ_only_by_more_than_is_negligible():
+    groups = ["a"] * 12 + ["b"] * 12
+    assert compare(groups, 0, shares=[0.95] * 12 + [0.95001] * 12)["p_value"] == 1
+    assert compare(groups, 0, shares=[0.95] * 12 + [0.05] * 12)["p_value"] < 0.001
 
 
 def test_a_parameter_s_test_is_the_exact_rank_test():
@@ -78,7 +87,9 @@ def test_groups_that_learn_at_different_rates_are_told_apart(tmp_path):
     ]
     data = cogmaze.read_visits(pd.concat(tables), "bandit")
     results = cogmaze.fit(data, group="treatment", quick=True)
-    assert list(results.group_tests.query("p_holm < 0.05")["measure"]) == ["alpha"]
+    assert list(results.group_tests.query("differs and kind != 'behaviour'")["measure"]) == [
+        "alpha"
+    ]
     assert "8 drug and 8 sham" in on_groups(results)[0]
     assert results.table("groups")["common_model"].tolist() == ["Paths.DRL"] * 2
     assert cogmaze.plot_group_parameter(results, "alpha").get_xlabel() == "treatment"

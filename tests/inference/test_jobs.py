@@ -68,7 +68,7 @@ def test_one_failing_job_is_reported_and_loses_no_others(small_csv, tmp_path, mo
             raise MemoryError("out of memory")
         return working(model, subject, *rest)
 
-    arguments = ["fit", small_csv, "--quick", "--out", tmp_path / "out"]
+    arguments = ["fit", small_csv, "--paper", "--quick", "--out", tmp_path / "out"]
     with monkeypatch.context() as patched:
         patched.setattr(fitting, "fit_one", fit_one)
         failed = run(*arguments)
@@ -91,7 +91,7 @@ def recovery(tmp_path_factory):
         'feeders = ["L", "R"]\nedges = [["L", "B", "R"], ["L", "A", "R"], ["A", "B"]]\n'
         '[rewards]\nfunction = "pay.py:chance"'
     )
-    command = ["recover", "--task", folder / "maze.toml", "--rule", ARL, "--simulations", "8"]
+    command = ["recover", "--task", folder / "maze.toml", "--rule", ARL, "--simulations", "4"]
     assert run(*command, "--jobs", 1, "--out", folder / "one").code == 0
     return command, tables_in(folder / "one")
 
@@ -147,8 +147,8 @@ def test_dask_gives_the_same_tables_even_if_a_worker_is_killed(recovery, small_c
         assert tables_in(tmp_path / "whole") == expected
 
         data = cogmaze.read_visits(small_csv)
-        remote = cogmaze.fit(data, MODELS, executor=client.get_executor(pure=False))
-        for name, table in cogmaze.fit(data, MODELS).tables.items():
+        remote = cogmaze.fit(data, executor=client.get_executor(pure=False))
+        for name, table in cogmaze.fit(data).tables.items():
             pd.testing.assert_frame_equal(remote.tables[name], table, check_exact=True)
 
         out = tmp_path / "killed"

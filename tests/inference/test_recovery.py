@@ -14,7 +14,7 @@ def test_confusion_and_its_inverse_by_hand():
 
 
 def test_rat1_s_models_are_recovered(paper_rats):
-    recovery = cogmaze.recover(paper_rats, "rat1", simulations=4)
+    recovery = cogmaze.recover(paper_rats, "rat1", paper=True, simulations=4)
     assert recovery.recovered.mean() >= 0.95
     assert len(recovery.table("simulations")) == 4 * 12 * 12
     alpha = recovery.parameter_recovery.query("parameter == 'alpha'")
@@ -24,7 +24,7 @@ def test_rat1_s_models_are_recovered(paper_rats):
 def test_a_plan_says_whether_the_experiment_is_long_enough():
     models = ["Turns.DRL", "Hybrid2.DRL", "Hybrid3.DRL"]
     short, long = (
-        cogmaze.recover(models=models, simulations=20, sessions=sessions, routes=routes)
+        cogmaze.recover(models=models, paper=True, simulations=20, sessions=sessions, routes=routes)
         for sessions, routes in ((1, 6), (20, 100))
     )
     assert "most often taken for" in on_recovery(short)[1]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cogmaze import CogmazeError, load_task, read_visits
 from cogmaze.task.names import plain_spellings
-from cogmaze.task.representation import parse_representation, represent
+from cogmaze.task.representation import find_map, represent, state_view
 from cogmaze.task.rewards import reward_chances
 
 
@@ -85,9 +85,12 @@ def test_cues_and_kept_columns_that_differ_in_case():
 
 def test_every_map_of_signed_nodes_has_its_own_name():
     task = task_from('feeders = ["-1", "1", "T", "t"]\nedges = [["-1", "J", "1"], ["T", "J", "t"]]')
-    maps = [represent(task, frozenset([approach])) for approach in task.maze.approaches]
+    maps = [
+        represent(task, frozenset([approach]), state_view(task))
+        for approach in task.maze.approaches
+    ]
     assert [each.name for each in maps] == ["at_minus1-J", "at_1-J", "at_capT-J", "at_t-J"]
-    assert [parse_representation(task, each.name) for each in maps] == maps
+    assert [find_map(task, each.name, each.view) for each in maps] == maps
 
 
 def test_routes_between_nodes_with_dashes_have_their_own_names():

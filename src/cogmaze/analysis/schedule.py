@@ -21,7 +21,7 @@ class Mismatch(NamedTuple):
     p_value: float
     route: str
     """Blank where the rule is certain, as all such routes are then taken together."""
-    count: int
+    n_routes: int
     expected: float
     observed: float
 

@@ -1,13 +1,12 @@
 """Setting up the one pass that gives a sum of parts its gradient and curvature."""
 
-from typing import Any
-
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.derivatives import AXIS, Plan, differentiate
+from cogmaze.engine.kernels.memory import Memory
 from cogmaze.engine.lanes import LANES
 from cogmaze.engine.replay import Replay
 from cogmaze.engine.types import allocate
@@ -18,7 +17,7 @@ class Derivatives:
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
-        self._moving, self._plan = b"?", ()  # type: tuple[bytes, tuple[Any, ...]]
+        self._plans: dict[bytes, tuple[Memory, Ints, Ints, Plan]] = {}
 
     def __call__(
         self, parameters: Floats, steps: Floats, moving: Ints
@@ -27,17 +26,18 @@ class Derivatives:
 
         `steps` has, for each set and each of those, the step by which to take differences.
         """
-        if moving.tobytes() != self._moving:
-            self._moving, self._plan = moving.tobytes(), self._make_plan(moving.tolist())
+        if (key := moving.tobytes()) not in self._plans:
+            self._plans[key] = self._make_plan(moving.tolist())
+        plan = self._plans[key]
         (n_sets, n), blocks = steps.shape, []
         for first in range(0, n_sets, LANES):
             sets, sums = slice(first, first + LANES), allocate(n + n * n + 1)
             out = sums[:n], sums[n:-1], sums[-1:]
             with blaming_rules(self.replay.agent):
-                differentiate(self.replay.tape, *self._plan, parameters[sets], steps[sets], *out)
+                differentiate(self.replay.tape, *plan, parameters[sets], steps[sets], *out)
             blocks.append(sums.T[: n_sets - first])
         found, units = np.vstack(blocks).copy("C"), np.ones_like(steps)
-        nudged = np.flatnonzero(self._plan[-1].axes["nudged"] != NONE)
+        nudged = np.flatnonzero(plan[-1].axes["nudged"] != NONE)
         units[:, nudged] = 1 / steps[:, nudged]
         lower = found[:, n:-1].reshape(n_sets, n, n)
         with np.errstate(invalid="ignore", over="ignore"):
@@ -45,7 +45,7 @@ class Derivatives:
             hessians *= -units[:, None] * units[..., None]
             return found[:, -1].copy(), found[:, :n] * units, hessians
 
-    def _make_plan(self, moving: list[int]) -> tuple[Any, ...]:
+    def _make_plan(self, moving: list[int]) -> tuple[Memory, Ints, Ints, Plan]:
         replay, agent = self.replay, self.replay.agent
         mover = {replay.parameters[column]: i for i, column in enumerate(moving)}
         # For each learner: the place among its numbers, and among all that move, of each that does.

@@ -93,7 +93,7 @@ def fit_one(
 
 
 class Request(NamedTuple, Generic[AnyModel]):
-    subject: Subject
+    subject: Any
     model: AnyModel
     like: Fit[AnyModel] | None = None
     """A fit of a similar model, from which one climb will start."""

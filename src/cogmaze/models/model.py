@@ -14,7 +14,7 @@ from cogmaze.engine.simulation import Simulator
 from cogmaze.engine.tape import record_view
 from cogmaze.errors import CogmazeError
 from cogmaze.models.likelihood import ModelLikelihood
-from cogmaze.models.parts import Bias, Learner, Part
+from cogmaze.models.parts import BIAS_LEVEL, Learner, Part
 from cogmaze.models.settings import Setting, task_settings
 from cogmaze.parameters import Parameter, ParameterSpace, Values
 from cogmaze.rules.definition import WEIGHT
@@ -99,7 +99,7 @@ class Model:
         return any(name.startswith(bias.prefix) for bias in self.agent.biases)
 
     def bias_parameter(self, name: str) -> Parameter:
-        parameter = Bias.LEVEL
+        parameter = BIAS_LEVEL
         for setting in self._bias_settings:
             parameter = setting.apply(parameter) if setting.parameter == name else parameter
         return parameter

@@ -11,6 +11,8 @@ from cogmaze.rules.definition import WEIGHT, Definition
 from cogmaze.task.representation import state_view
 from cogmaze.task.views import Feature, View
 
+BIAS_LEVEL = Parameter(-8, 8, default=0, off=0, concave=True)
+
 
 @dataclass(frozen=True)
 class Part:
@@ -100,7 +102,6 @@ class Bias(OnView):
     """A fixed preference for each level. With no view named, one for each action."""
 
     word = "bias"
-    LEVEL: ClassVar[Parameter] = Parameter(-8, 8, default=0, off=0, concave=True)
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         bias = engine.Bias(self.view(state_view(agent.task)), f"{self.label}_")

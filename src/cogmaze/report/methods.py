@@ -106,8 +106,7 @@ def _on_checks(results: Results) -> Iterator[str]:
     if findings["reward_matters"].notna().any():
         yield (
             "Reward was taken to matter if the best learner, with a background, beat the best "
-            "model that ignores reward, chosen with the same freedom, and also improved on that "
-            "model when added to it."
+            "model that ignores reward, chosen with the same freedom."
         )
     if findings["above_chance"].notna().any():
         yield (

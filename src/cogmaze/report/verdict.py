@@ -21,7 +21,7 @@ QUESTIONS = {
 # Those after the first three are in results of format 1 only.
 VARIANT_WORDS = {
     "as fitted": "As fitted",
-    "with a background": "With a fitted temperature and a background",
+    "all tried": "Among all the models tried, with any background",
     "AIC": "Under AIC",
     "temperature": "With the inverse temperature free",
     "carry": "With value carried across the episode's end",
@@ -130,8 +130,8 @@ class Verdict:
         elif found.reward_matters is False:
             yield (
                 f"There is no evidence that reward shapes its choices. {found.null_model} ignores "
-                f"reward; against it, the best learner gains {found.reward_margin:.1f} BIC points, "
-                f"and on top of it {found.reward_margin_on_null:.1f}."
+                f"reward, and its BIC is {found.null_bic:.1f} to the best learner's "
+                f"{found.reward_bic:.1f}."
             )
 
     def on_free_runs(self) -> Iterator[str]:

@@ -26,7 +26,8 @@ class Contest:
     listed
         Those that the results list, of which the best is the winner.
     aside
-        Those made only to judge the winner, where the user has said which models may win.
+        Those made only to judge the winner: rivals with a background of their own and, where the
+        user has said which models may win, all that have one.
     cores
         For a model with parts that were chosen for this subject, the candidate without them.
     reward
@@ -70,11 +71,15 @@ def contend(
         if not found:
             continue
         known, contest.reward = {fit.model for fit in contest.listed}, found["reward"]
-        for core, chosen, outcome in found["fits"]:
-            if (fit := Fit(assemble(own[core], extras, chosen), **outcome)).model not in known:
-                (contest.listed if may_win else contest.aside).append(fit)
-                contest.cores[fit.model] = own[core]
-                fitter.keep(subject, fit)
+        for name, kept in (
+            ("listed", contest.listed if may_win else contest.aside),
+            ("aside", contest.aside),
+        ):
+            for core, chosen, outcome in found[name]:
+                if (fit := Fit(assemble(own[core], extras, chosen), **outcome)).model not in known:
+                    kept.append(fit)
+                    contest.cores[fit.model] = own[core]
+                    fitter.keep(subject, fit)
         if may_win:
             # A rule that can do nothing ties with the bare map, which is the plainer name for it.
             idle = [own[core] for core in found["idle"]]

@@ -33,9 +33,9 @@ def own_experiment(task: Task, subject: Subject) -> Experiment:
         where = f'"{found.route}"' if found.route else "some routes"
         raise CogmazeError(
             f'The rewards logged for "{subject.name}" do not follow the reward rule of the task '
-            f'"{task.name}": by the rule {where} would pay {found.expected:.0%} of {found.count:,} '
-            f"times, and the log has {found.observed:.0%}. Give your own rule in a task file, with "
-            'the chances in columns if they change: probability = "p_left".'
+            f'"{task.name}": by the rule {where} would pay {found.expected:.0%} of '
+            f"{found.n_routes:,} times, and the log has {found.observed:.0%}. Give your own rule "
+            'in a task file, with the chances in columns if they change: probability = "p_left".'
         )
     return copy_experiment(task, subject)
 
@@ -129,7 +129,9 @@ class Yardstick:
                 f"simulated_late_{word}": mean[row, LATE],
             }
 
-        by_count = replace(self.experiment, world=world._replace(amounts=1.0 * (world.amounts > 0)))
+        by_count = replace(
+            self.experiment, world=world._replace(amounts=(world.amounts > 0).astype(np.float64))
+        )
         in_shares = {"chance_success": by_count.earnings()[0].mean(), "success_agrees": agrees}
         reproduces = {"reproduces": agrees and not shared["routes_that_disagree"]}
         return reproduces | figures(REWARD, "reward") | shared, figures(

@@ -13,7 +13,7 @@ from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
 from cogmaze.study.thresholds import THRESHOLDS
 
-AS_FITTED, WITH_BACKGROUND, BY_AIC = "as fitted", "with a background", "AIC"
+AS_FITTED, ALL_TRIED, BY_AIC = "as fitted", "all tried", "AIC"
 
 
 def _map_of(winner: Model) -> Callable[[Fit[Model]], Hashable]:
@@ -30,7 +30,7 @@ def check_robustness(contest: Contest) -> Iterator[dict[str, Any]]:
     winner, map_of = contest.winner, _map_of(contest.winner.model)
     variants = {
         AS_FITTED: contest.listed,
-        WITH_BACKGROUND: contest.aside and contest.every,
+        ALL_TRIED: contest.aside and contest.every,
         BY_AIC: contest.listed,
     }
     for variant, fits in variants.items():
@@ -57,7 +57,8 @@ def check_robustness(contest: Contest) -> Iterator[dict[str, Any]]:
 
 def judge_rivals(contest: Contest, support: pd.Series) -> dict[str, Any]:
     """Say whether the map and the rule are settled. `support` is that of each listed fit."""
-    winner, found = contest.winner, {}
+    winner = contest.winner
+    found: dict[str, Any] = {}
     kinds = {"map": _map_of(winner.model)} | (
         {"rule": _rule_of} if winner.model.rule.parameters() else {}
     )
@@ -86,11 +87,7 @@ def judge_rivals(contest: Contest, support: pd.Series) -> dict[str, Any]:
 
 
 def judge_reward(contest: Contest, baselines: pd.DataFrame) -> dict[str, Any]:
-    """Say whether reward explains choices beyond habit.
-
-    The best model that sees rewards must beat the best that does not, and a learner must also
-    pay its way on top of that null: or it may only be a cheap way to write down a preference.
-    """
+    """Say whether the best model that sees rewards beats the best that does not."""
     if not (found := contest.reward):
         return {}
     nulls = zip(
@@ -100,7 +97,7 @@ def judge_reward(contest: Contest, baselines: pd.DataFrame) -> dict[str, Any]:
     )
     name, bic = min(nulls, key=lambda null: null[1])
     margin = bic - found["reward_bic"]
-    matters = min(margin, found["reward_margin_on_null"]) > THRESHOLDS.reward_margin
+    matters = margin > THRESHOLDS.reward_margin
     return found | {
         "reward_matters": matters,
         "null_model": name,

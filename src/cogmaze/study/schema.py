@@ -21,7 +21,7 @@ _FIGURES = (
     ("float64", "above_chance_p rise_p"),
     ("boolean", "sees_reward"),
     ("str", "reward_model null_model"),
-    ("float64", "reward_bic null_bic reward_margin reward_margin_on_null"),
+    ("float64", "reward_bic null_bic reward_margin"),
     ("float64", "observed_reward simulated_reward simulated_low simulated_high"),
     ("float64", "observed_late_reward simulated_late_reward stages_outside_band"),
     ("str", "routes_that_disagree"),

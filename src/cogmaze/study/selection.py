@@ -37,7 +37,7 @@ def assemble(core: Model, extras: Extras, chosen: Iterable[int]) -> Model:
 def choose_models(
     subject: Subject, cores: tuple[Model, ...], known: tuple[Any, ...], extras: Extras, seed: int
 ) -> dict[str, Any]:
-    """Return the fits worth reporting, and how the best learner stands against the null.
+    """Return the fits to list, the best on other maps, and how learner and null compare.
 
     `cores` are the candidates and the bare maps; `known` has the outcome of any that is fitted.
     """
@@ -52,26 +52,32 @@ def choose_models(
     ]
     learners = [each.core for each in bare if each.core not in (*blind, *idle)]
     null = selector.climb(_best(bare[i] for i in blind), blind)
-    reported, gains = [*bare], None
+    top, rivals, reward, listed = null, [], None, [*bare]
     if learners:
         on_null = selector.carry_over(null, learners, n_steps=ROUGH_STEPS)
         leader = selector.climb(_best([*on_null, *(bare[i] for i in learners)]), learners)
         if (double := selector.add_learner(leader)) is not leader:
-            reported.append(leader)
             leader = selector.climb(double, learners)
         # The null may have any background that the learner has found.
         null = selector.climb(_best([null, *selector.carry_over(leader, blind)]), blind)
-        reported += [*selector.carry_over(leader, learners), *selector.best_by_map(learners)]
-        selector.polish(each for each in reported if each.core in learners)
+        selector.polish(selector.carry_over(leader, selector.contenders(learners)))
         selector.polish([null])
-        lean_null, gains = selector.weigh_reward(learners, blind)
-        reported += [lean_null] * (
-            gains["reward_bic"] > gains["null_bic"] - THRESHOLDS.reward_margin
-        )
-    reported += selector.carry_over(null, blind)
-    reported = list(map(selector.finish, reported))
-    fits = [(each.core, sorted(each.extras), each.fit.outcome) for each in dict.fromkeys(reported)]
-    return {"fits": fits, "reward": gains, "idle": idle}
+        lean_null, lean_learner = selector.leanest(blind), selector.leanest(learners)
+        reward = {"null_model": lean_null.fit.model.name, "null_bic": lean_null.fit.bic}
+        reward |= {"reward_model": lean_learner.fit.model.name, "reward_bic": lean_learner.fit.bic}
+        matters = lean_learner.fit.bic < lean_null.fit.bic - THRESHOLDS.reward_margin
+        top = leader if matters else lean_null
+        rivals = selector.best_by_map(learners if matters else blind)
+        listed += selector.carry_over(top, [top.core], single=True)
+    # Every candidate gets the same background, so that BIC compares like with like.
+    listed += selector.carry_over(top, [*learners, *blind])
+    aside = [entry for entry in map(selector.finish, rivals) if entry not in listed]
+    return {
+        "listed": [entry.outcome for entry in dict.fromkeys(listed)],
+        "aside": [entry.outcome for entry in aside],
+        "reward": reward,
+        "idle": idle,
+    }
 
 
 @dataclass(eq=False)
@@ -87,6 +93,10 @@ class _Entry:
     @property
     def score(self) -> float:
         return self.fit.bic - self.discount
+
+    @property
+    def outcome(self) -> tuple[int, list[int], dict[str, Any]]:
+        return self.core, sorted(self.extras), self.fit.outcome
 
 
 def _best(entries: Iterable[_Entry]) -> _Entry:
@@ -111,7 +121,7 @@ class _Selector:
         for _ in range(MAX_ROUNDS):
             visited.add(start.fit.model.agent.places)
             best = _best([best, self._step_through(self.finish(start))])
-            start = _best(self.carry_over(best, self._contenders(cores)))
+            start = _best(self.carry_over(best, self.contenders(cores)))
             if start.score < best.score - MIN_GAIN:
                 best = start
                 continue
@@ -128,15 +138,14 @@ class _Selector:
         return _best([entry, *(self._try(entry, i) for i in sorted(self.second))])
 
     def carry_over(
-        self, entry: _Entry, cores: list[int], n_steps: int | None = None
+        self, entry: _Entry, cores: list[int], n_steps: int | None = None, single: bool = False
     ) -> list[_Entry]:
-        """Fit each of these cores with an entry's extras, less a learner that it cannot have."""
+        """Fit each core with an entry's extras, less a second learner if `single` or if it must."""
         own, entries = self.cores[entry.core].parameters, []
         shared = {name: value for name, value in entry.fit.values.items() if name not in own}
         for core in cores:
-            extras = (
-                entry.extras if self._may_have(core, entry.extras) else entry.extras - self.second
-            )
+            keeps_all = not single and self._may_have(core, entry.extras)
+            extras = entry.extras if keeps_all else entry.extras - self.second
             # A background changes what is left for the rule to do, so a bare fit is no guide.
             guides = [each for each in self._entries.values() if each.core == core and each.extras]
             hint = (_best(guides).fit.values if guides else {}) | shared
@@ -148,7 +157,7 @@ class _Selector:
             entry.fit, entry.is_rough = self._fit(entry.fit.model, refine, entry.fit.values), False
         return entry
 
-    def _contenders(self, cores: list[int]) -> list[int]:
+    def contenders(self, cores: list[int]) -> list[int]:
         ranked = sorted(self._entries.values(), key=lambda entry: entry.score)
         return list(dict.fromkeys(e.core for e in ranked if e.core in cores))[:CONTENDERS]
 
@@ -166,29 +175,10 @@ class _Selector:
             if entry.extras and entry.score < ranked[0].score + WORTH_A_LOOK:
                 entry.fit = self._fit(entry.fit.model, maximise, entry.fit.values)
 
-    def weigh_reward(self, learners: list[int], blind: list[int]) -> tuple[_Entry, dict[str, Any]]:
-        """Return the best null of all tried, by BIC alone, and how the best learner compares."""
-        null = self._prune(self._lowest_bic(blind))
-        places = null.fit.model.agent.places
-        alike = [i for i in learners if self.cores[i].agent.places == places] or learners
-        on_null = min(self.carry_over(null, self._contenders(alike)), key=lambda e: e.fit.bic)
-        if on_null.fit.bic > null.fit.bic - WORTH_A_LOOK:
-            self.polish([on_null])
-        learner = self._prune(self._lowest_bic(learners))
-        return null, {
-            "null_model": null.fit.model.name,
-            "null_bic": null.fit.bic,
-            "reward_model": learner.fit.model.name,
-            "reward_bic": learner.fit.bic,
-            "reward_margin_on_null": null.fit.bic - on_null.fit.bic,
-        }
-
-    def _lowest_bic(self, cores: list[int]) -> _Entry:
+    def leanest(self, cores: list[int]) -> _Entry:
+        """Return the best of all tried by BIC alone, less any coarse bias that BIC would drop."""
         entries = (entry for entry in self._entries.values() if entry.core in cores)
-        return self.finish(min(entries, key=lambda entry: entry.fit.bic))
-
-    def _prune(self, entry: _Entry) -> _Entry:
-        """Drop each coarse bias that does not pay its full way."""
+        entry = self.finish(min(entries, key=lambda entry: entry.fit.bic))
         for i in sorted(entry.extras, reverse=True):
             if i in entry.extras and self.extras.parts[i] in self.extras.coarse_biases:
                 leaner = self._enter(entry.core, entry.extras - {i}, entry.fit.values)

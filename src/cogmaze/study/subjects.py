@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from cogmaze.study.rivals import check_robustness, judge_reward, judge_rivals
 from cogmaze.study.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS
 
-Rows = pd.DataFrame | list[dict[str, Any]]
+Rows: TypeAlias = pd.DataFrame | list[dict[str, Any]]
 
 
 def analyse_subjects(
@@ -56,7 +56,7 @@ def analyse_subjects(
             baselines_of[subject.name],
         )
         n_sessions = np.count_nonzero(subject.routes_per_session[: len(contest.winner.by_session)])
-        found |= raise_doubts(own_fits, own_baselines, n_sessions)
+        found |= raise_doubts(own_fits, own_baselines, int(n_sessions))
         found |= judge_rivals(contest, own_fits["support"]) | judge_reward(contest, own_baselines)
         found["sees_reward"] = contest.winner.model.sees_rewards
         yardstick = Yardstick(experiments[subject], subject) if subject in experiments else None

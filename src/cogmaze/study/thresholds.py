@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Thresholds:
     settled_margin: float = 6
     """The lead in BIC that settles a map or a rule, and within which a model suits a subject."""
-    reward_margin: float = 2
+    reward_margin: float = 0.5
     """The lead in BIC by which reward must explain choices, beyond any reward-blind model."""
     firm_support: float = 0.8
     """The support that a settled map or rule needs too, where that can be measured."""

@@ -4,7 +4,6 @@ import runpy
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np

@@ -11,7 +11,7 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import inline, kernel
+from cogmaze.engine.jit import as_int, inline, kernel
 from cogmaze.engine.kernels.memory import (
     LAPSE_ROW,
     LEARN,
@@ -99,7 +99,7 @@ def _score(
     tape: Tape, memory: Memory, plan: Plan, step: Any, k: int, slopes: Any, products: Any, n: int
 ) -> Lanes:
     """Return a choice's log-likelihood. Add to the gradient and the biases' products; leave A."""
-    n_options, chosen = np.int64(step.n_options), np.int64(step.chosen)
+    n_options, chosen = as_int(step.n_options), as_int(step.chosen)
     rows, lapse = view_table(memory.rows, k), view_table(memory.rows, 0)[LAPSE_ROW]
     share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
     inverse_root = view_table(plan.room, 2 * n_options)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import cogmaze
-from cogmaze.report import folder
+from cogmaze.study import folder
 
 NAMES = ["007", "NA", "=1+1", "'-a"]
 
@@ -100,11 +100,3 @@ def test_a_recovery_of_other_data_is_not_joined(saved, small_csv, tmp_path):
     )
     with pytest.raises(cogmaze.CogmazeError, match="not of the data that were fitted"):
         cogmaze.rebuild_report([saved, other.save(tmp_path / "other")])
-
-
-def test_a_folder_of_format_1_opens_whole(tmp_path):
-    old = Path(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "old"))
-    loaded = cogmaze.load_results(old)
-    assert set(loaded.tables) == {path.stem for path in old.glob("*.csv")}
-    pd.testing.assert_frame_equal(loaded.by_route("sim1"), loaded.routes)
-    assert loaded.best_model("sim1") in cogmaze.rebuild_report([old]).read_text()

@@ -21,7 +21,7 @@ def ladder_rat():
 
 
 def test_an_unnamed_map_in_an_unknown_maze_is_traced_back(ladder_rat):
-    results = cogmaze.search(ladder_rat, quick=True)
+    results = cogmaze.search(ladder_rat, paper=True, quick=True)
     assert results.best_model("sim1") == HIDDEN
     assert len(results.fits) == 2 * 2**6
     weights = results.places.set_index("approach")["weight"]
@@ -29,7 +29,7 @@ def test_an_unnamed_map_in_an_unknown_maze_is_traced_back(ladder_rat):
 
 
 def test_a_local_search_finds_it_too_and_claims_no_weights(ladder_rat):
-    results = cogmaze.search(ladder_rat, max_maps=8, quick=True)
+    results = cogmaze.search(ladder_rat, max_maps=8, paper=True, quick=True)
     assert results.best_model("sim1") == HIDDEN
     assert not results.run["search"]["exhaustive"]
     assert len(results.fits) < 2 * 2**6
@@ -38,7 +38,7 @@ def test_a_local_search_finds_it_too_and_claims_no_weights(ladder_rat):
 
 def test_equivalent_representations_are_searched_once():
     data = simulated("Paths@2.DRL", "wtrack")
-    results = cogmaze.search(data, memory=[0, 1, 2], quick=True)
+    results = cogmaze.search(data, memory=[0, 1, 2], paper=True, quick=True)
     # In a W-track the way into the junction gives the last well away, so memory 0 is memory 1.
     assert results.fits["memory"].value_counts().to_dict() == {1: 16, 2: 16}
     assert results.best["memory"][0] == 2
@@ -46,15 +46,15 @@ def test_equivalent_representations_are_searched_once():
 
 def test_a_habit_is_found_and_nothing_else():
     data = simulated("Paths@2.DRL+habit", "wtrack", values={"habit_weight": -2, "habit_rate": 0.5})
-    results = cogmaze.search(data, memory=2, terms=True, quick=True)
+    results = cogmaze.search(data, memory=2, terms=True, paper=True, quick=True)
     assert results.best["terms"][0] == "habit"
     assert set(results.places["terms"]) == {"none", "habit"}
 
 
 def test_the_real_rats_have_better_maps_than_the_paper_s_six(paper_rats):
-    results = cogmaze.search(paper_rats, quick=True)
+    results = cogmaze.search(paper_rats, paper=True, quick=True)
     np.testing.assert_allclose(results.best["bic"], [2968.28, 2051.53], atol=0.02)
-    again = cogmaze.estimate(paper_rats, results.best_model("rat1"))
+    again = cogmaze.estimate(paper_rats, results.best_model("rat1"), paper=True)
     assert again["bic"][0] == results.best["bic"][0]
 
 
@@ -67,8 +67,19 @@ def test_each_subject_s_winner_takes_part_in_the_selection_across_subjects():
         )
     ]
     data = cogmaze.read_visits(pd.concat(tables), "wtrack")
-    results = cogmaze.search(data, memory=2, terms=True, quick=True, intervals="Paths@3.CoACA")
+    results = cogmaze.search(
+        data, memory=2, terms=True, paper=True, quick=True, intervals="Paths@3.CoACA"
+    )
     assert set(results.best["model"]) <= set(results.population["name"])
     assert (
         results.parameters.query("model == 'Paths@3.CoACA' and not fixed")["ci_low"].notna().all()
     )
+
+
+def test_by_default_a_search_fits_the_temperature_and_judges_its_winner():
+    data = simulated("Turns@2.Q", "wtrack", values={"inverse_temperature": 2, "decay": 0.1})
+    results = cogmaze.search(data)
+    assert set(results.fits["rule"]) == {"CoACA", "DRL", "Q"}
+    assert results.best[["rule", "memory"]].to_numpy().tolist() == [["Q", 2]]
+    assert results.estimates("sim1")["inverse_temperature"] == pytest.approx(2, rel=0.4)
+    assert results.findings["reward_matters"][0]

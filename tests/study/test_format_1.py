@@ -1,0 +1,54 @@
+"""Folders that version 0.1.0 wrote, of simulated subjects, less their figures and report."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cogmaze
+
+FOLDERS = Path(__file__).parent / "format-1"
+
+
+@pytest.fixture
+def old(tmp_path):
+    return Path(shutil.copytree(FOLDERS, tmp_path / "old"))
+
+
+@pytest.mark.parametrize("name", ["fit", "groups", "recovery"])
+def test_every_table_opens_whole_and_the_folder_saves_again(old, name, tmp_path):
+    loaded = cogmaze.load_results(old / name)
+    for path in (old / name).glob("*.csv"):
+        saved, table = pd.read_csv(path), loaded.table(path.stem)
+        assert list(table.columns[: saved.shape[1]]) == list(saved.columns)
+        numbers = saved.select_dtypes("number").dropna(axis=1, how="all")
+        np.testing.assert_allclose(table[numbers.columns].astype(float), numbers)
+    again = cogmaze.load_results(loaded.save(tmp_path / "again"))
+    for name, table in loaded.tables.items():
+        pd.testing.assert_frame_equal(again.table(name), table)
+
+
+@pytest.mark.parametrize("name", ["fit", "groups"])
+def test_every_model_replays_to_its_saved_likelihood(old, name):
+    loaded = cogmaze.load_results(old / name)
+    for fit in loaded.fits.itertuples():
+        chances = loaded.by_choice(fit.subject, fit.model)["probability"]
+        assert np.log(chances).sum() == pytest.approx(fit.log_likelihood)
+    pd.testing.assert_frame_equal(loaded.by_route("sim1"), loaded.table("routes", "sim1"))
+
+
+def test_the_report_is_rebuilt_with_what_was_judged_then(old):
+    page = cogmaze.rebuild_report([old / "groups", old / "recovery"]).read_text("utf-8")
+    loaded = cogmaze.load_results(old / "groups")
+    assert all(loaded.best_model(subject) in page for subject in loaded.subjects)
+    assert "For model recovery" in page
+    assert loaded.findings["reward_matters"].isna().all()
+    assert list(loaded.findings["reproduces"]) == list(loaded.predictive["success_agrees"])
+
+
+def test_a_task_file_of_format_1_is_the_task_that_it_was():
+    task = cogmaze.load_task(FOLDERS / "fit/task.toml")
+    assert task.maze.routes == cogmaze.load_task("tmaze").maze.routes
+    assert len(cogmaze.simulate("Hybrid3.CoACA", task, sessions=1, routes=5)) > 10
