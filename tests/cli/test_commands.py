@@ -70,7 +70,7 @@ def test_a_new_task_file_can_be_shown_simulated_and_fitted(tmp_path):
     assert "FromSouth" in (tmp_path / "plus.svg").read_text()
     assert run("task", "show", "plus.toml").code == 0
     run("simulate", "--task", "plus.toml", "--model", "Paths.DRL", "--out", "sim.csv")
-    done = run("fit", "sim.csv", "--task", "plus.toml", "--model", "DRL", "--out", "out", "--quick")
+    done = run("fit", "sim.csv", "--task", "plus.toml", "--model", "DRL", "--out", "out", "--paper")
     assert "sim1 (simulated)\n  Paths.DRL fits best" in done.out
 
 

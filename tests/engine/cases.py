@@ -20,6 +20,10 @@ FEATURES = (*range(6), "place", "segment", "mirror", "turn", "distance", "back",
 EPISODES = ("return", "route", "reward", "session")
 PLAIN = {name: getattr(oracle, name) for name in {*RULES, "ActorCritic"} - {"habit"}}
 PLAIN["habit"] = oracle.Habit
+SIX_ARM = task_from("""
+    base = "six-arm"
+    mirror = [["0", "5"], ["1", "4"], ["2", "3"], ["J1", "J4"], ["J2", "J3"]]
+""")
 
 
 @cache

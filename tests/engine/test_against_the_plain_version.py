@@ -6,7 +6,17 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from engine.cases import EPISODES, FEATURES, RULES, Case, Term, exactly, random_log, trial_task
+from engine.cases import (
+    EPISODES,
+    FEATURES,
+    RULES,
+    SIX_ARM,
+    Case,
+    Term,
+    exactly,
+    random_log,
+    trial_task,
+)
 from helpers import subject_from, task_from
 from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
@@ -16,7 +26,7 @@ from cogmaze.checksum import seed_for
 from cogmaze.engine.experiment import copy_experiment, plan_experiment
 from cogmaze.engine.levels import FIRST_CAPACITY
 
-TMAZE, SIX_ARM = cogmaze.load_task("tmaze"), cogmaze.load_task("six-arm")
+TMAZE = cogmaze.load_task("tmaze")
 # A feature that all the options of a decision share changes no choice unless it is joined.
 VIEWS = [*((feature,) for feature in FEATURES), ("odour",), ("place", "odour"), ("mirror", "won")]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from engine.cases import Case, Term, log_of
+from engine.cases import SIX_ARM, Case, Term, log_of
 from helpers import model_of, simulated
 
 from cogmaze.inference.objective import Objective
@@ -52,7 +52,7 @@ def test_what_acts_between_sessions_needs_two():
     ("task", "map_name", "features"),
     [
         ("six-arm", "Paths", ["place", "distance", "turn", "back"]),
-        ("six-arm", "Paths", ["distance", "mirror", 1, "place"]),
+        (SIX_ARM, "Paths", ["distance", "mirror", 1, "place"]),
         ("tmaze", "Turns", ["place", "turn", "mirror", 0, "visited"]),
         ("wtrack", "Paths", ["back", "turn", 2]),
     ],

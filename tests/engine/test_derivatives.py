@@ -2,13 +2,11 @@
 
 import numpy as np
 import pytest
-from engine.cases import Case, Term, random_log
+from engine.cases import SIX_ARM, Case, Term, random_log
 from helpers import ACTOR_CRITIC, model_of, subject_from
 
-import cogmaze
 from cogmaze.engine.lanes import LANES
 
-SIX_ARM = cogmaze.load_task("six-arm")
 LEARNERS = [
     *(Term("DRL", (2,)), Term("Q", ("place",)), Term("GainLoss", ("mirror",))),
     *(Term("habit", (1,)), Term("CoACA", ("turn",)), Term("forget")),

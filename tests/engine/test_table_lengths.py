@@ -3,7 +3,7 @@
 import numpy as np
 import oracle
 import pytest
-from engine.cases import FEATURES, RULES, Case, Term, log_of, random_log, trial_task
+from engine.cases import FEATURES, RULES, SIX_ARM, Case, Term, log_of, random_log, trial_task
 from helpers import subject_from, task_from
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -13,7 +13,7 @@ from cogmaze.analysis.timecourse import Timecourse
 from cogmaze.engine.experiment import plan_experiment
 from cogmaze.rules import Parameter, Rule
 
-TMAZE, SIX_ARM = cogmaze.load_task("tmaze"), cogmaze.load_task("six-arm")
+TMAZE = cogmaze.load_task("tmaze")
 
 
 class Centred(Rule):
