@@ -1,11 +1,16 @@
 """The yardstick for a sum of parts: one six-arm model in JAX, with `jit`, `scan` and `grad`.
 
+    pip install jax
+    python benchmarks/differentiable.py visits.csv   # six-arm rats; Linux pins it to one core
+
 It is written apart from the engine, and for speed. All four tables lie in one small array, each
 step touches only its own rows, the softmax and the biases are outside the scan, and records are
 padded to a few lengths so that little is compiled.
 """
 
 import os
+import sys
+import time
 
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
@@ -13,6 +18,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from scipy.optimize import minimize
+
+import cogmaze
 
 jax.config.update("jax_enable_x64", True)
 
@@ -95,3 +102,31 @@ def fit(arrays):
 
     bounds = BOUNDS / SCALE[:, None]
     return -minimize(objective, START / SCALE, jac=True, method="L-BFGS-B", bounds=bounds).fun
+
+
+def compare(table):
+    """Fit each rat both ways in turn, so that a drift in the machine's speed falls on both."""
+    data = cogmaze.read_visits(table, "six-arm")
+    cogmaze.estimate(cogmaze.read_visits(table, "six-arm").select([data.subjects[0].name]), MODEL)
+    theirs, ours, lead = [], [], []
+    for subject in data:
+        arrays, alone = prepare(subject, data.task), data.select([subject.name])
+        loss(START / SCALE, *arrays)  # compiling is not timed
+        start = time.process_time()
+        reached = fit(arrays)
+        middle = time.process_time()
+        lead.append(cogmaze.estimate(alone, MODEL, jobs=1)["log_likelihood"][0] - reached)
+        theirs.append(middle - start)
+        ours.append(time.process_time() - middle)
+    theirs, ours, lead = np.mean(theirs), np.mean(ours), np.array(lead)
+    print(f"JAX {theirs:.2f} s a rat, cogmaze {ours:.3f} s: {theirs / ours:.1f} times")
+    print(
+        f"Of {len(lead)} likelihoods, ours is lower by over 0.01 for {(lead < -0.01).sum()} and "
+        f"higher for {(lead > 0.01).sum()}; its mean lead is {lead.mean():.2f}"
+    )
+
+
+if __name__ == "__main__":
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    compare(sys.argv[1])

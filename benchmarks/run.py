@@ -24,28 +24,33 @@ from measure import COMMAND, process, seconds
 from scalar import scalar_likelihood
 
 import cogmaze
-from cogmaze.engine.replay import Replay, as_row
 
 HERE = Path(__file__).parent
 FITS_ALONE = """
 import sys, cogmaze
-cogmaze.estimate(cogmaze.read_visits(sys.argv[1], sys.argv[2]), ["Paths.CoACA", "Turns.DRL"])
+data = cogmaze.read_visits(sys.argv[1], sys.argv[2])
+cogmaze.estimate(data, ["Paths.CoACA", "Turns.DRL"], paper=True)
 """
+
+
+def paper_model(data, name):
+    return cogmaze.Options(paper=True).catalogue(data.task).model(name)
 
 
 def kernel(rats, scratch):
     """One log-likelihood of the first rat under Turns.DRL, on one core."""
     data = cogmaze.read_visits(rats)
-    model = cogmaze.Options().catalogue(data.task).model("Turns.DRL")
-    replay = Replay(model, data.subjects[0])
-    rows = as_row(model, model.defaults).repeat(64, axis=0)
-    rows[:, :3] = np.random.default_rng(0).uniform([0.01, 0.05, 0], [0.1, 0.3, 1], (64, 3))
-    scalar = scalar_likelihood(replay)
-    np.testing.assert_allclose(replay.log_likelihood(rows), [scalar(*row[:3]) for row in rows])
+    model = paper_model(data, "Turns.DRL")
+    likelihood = model.likelihood(data.subjects[0])
+    drawn = np.random.default_rng(0).uniform([0.01, 0.05, 0], [0.1, 0.3, 1], (64, 3))
+    names = likelihood.space.free
+    rows = np.vstack([likelihood.row(dict(zip(names, each, strict=True))) for each in drawn])
+    scalar = scalar_likelihood(model, data.subjects[0])
+    np.testing.assert_allclose(likelihood.total(rows), [scalar(*each) for each in drawn])
     timings = [
         (
-            seconds(lambda: [scalar(*r[:3]) for r in rows]),
-            seconds(lambda: replay.log_likelihood(rows)),
+            seconds(lambda: [scalar(*each) for each in drawn]),
+            seconds(lambda: likelihood.total(rows)),
         )
         for _ in range(50)
     ]
@@ -58,19 +63,20 @@ def fits(rats, scratch):
     import pygmo
 
     data = cogmaze.read_visits(rats)
-    found = cogmaze.estimate(data, jobs=1)
+    found = cogmaze.estimate(data, paper=True, jobs=1)
     # Each timing reads the table afresh, outside the clock, so that no tape is left from the last.
     copies = [cogmaze.read_visits(rats) for _ in range(10)]
-    ours = seconds(lambda: cogmaze.estimate(copies.pop(), jobs=1), 5)
-    threaded = seconds(lambda: cogmaze.estimate(copies.pop()), 5)
+    ours = seconds(lambda: cogmaze.estimate(copies.pop(), paper=True, jobs=1), 5)
+    threaded = seconds(lambda: cogmaze.estimate(copies.pop(), paper=True), 5)
 
     class Problem:
-        def __init__(self, fit):
-            model = cogmaze.Options().catalogue(data.task).model(fit.model)
+        def __init__(self, fit, row):
+            model = paper_model(data, fit.model)
             free = [p for p in model.parameters.values() if not p.fixed]
             self.bounds = [p.low for p in free], [p.high for p in free]
-            self.function = scalar_likelihood(Replay(model, data[fit.subject]))
-            self.function(*(float(p.default) for p in free))
+            self.function = scalar_likelihood(model, data[fit.subject])
+            at_fit = (row[name] for name, p in model.parameters.items() if not p.fixed)
+            np.testing.assert_allclose(self.function(*at_fit), fit.log_likelihood)
 
         def fitness(self, x):
             return [np.nan_to_num(-self.function(*x), nan=1e300)]
@@ -87,7 +93,7 @@ def fits(rats, scratch):
                     break
                 population = algorithm.evolve(population)
 
-    problems = [Problem(fit) for fit in found.itertuples()]
+    problems = [Problem(fit, found.loc[fit.Index]) for fit in found.itertuples()]
     theirs = np.median([seconds(lambda seed=seed: evolve(seed)) for seed in range(3)])
     print(f"sade {theirs:.2f} s, cogmaze {ours:.3f} s: {theirs / ours:.1f} times")
     print(f"cogmaze on all cores: {threaded:.3f} s")
@@ -136,11 +142,11 @@ def peer(rats, scratch):
 
 
 def recovery(rats, scratch):
-    """`cogmaze recover` on the first rat: 50 simulations of 12 models, whole process."""
+    """`cogmaze recover --paper` on the first rat: 50 simulations of 12 models, whole process."""
     subject, timings = cogmaze.read_visits(rats).subjects[0].name, []
     for jobs in ("1", "2"):
         out = scratch / f"recovery{jobs}"
-        arguments = ("recover", rats, "--subject", subject, "--jobs", jobs, "--out", out)
+        arguments = ("recover", rats, "--subject", subject, "--paper", "--jobs", jobs, "--out", out)
         timings.append(process(*COMMAND, *arguments)[0])
     one, two = timings
     print(f"one thread {one:.0f} s, two {two:.0f} s: {one / two:.2f} times")
@@ -151,13 +157,13 @@ def recovery(rats, scratch):
 def ceiling(rats):
     """Return the gain from a second thread with no Python to wait for. Cores may share hardware."""
     data = cogmaze.read_visits(rats)
-    model = cogmaze.Options().catalogue(data.task).model("Turns.DRL")
-    rows = as_row(model, model.defaults).repeat(100_000, axis=0)
+    model = paper_model(data, "Turns.DRL")
+    rows = model.likelihood(data.subjects[0]).row({}).repeat(100_000, axis=0)
 
     def run(n_threads):
         with ThreadPoolExecutor(n_threads) as pool:
             for _ in range(2):
-                pool.submit(Replay(model, data.subjects[0]).log_likelihood, rows)
+                pool.submit(model.likelihood(data.subjects[0]).total, rows)
 
     one, two = np.min([(seconds(lambda: run(1)), seconds(lambda: run(2))) for _ in range(5)], 0)
     return one / two
@@ -187,7 +193,9 @@ def growth(rats, scratch):
         cogmaze.simulate("Turns.DRL", task, **sizes).to_csv(table, index=False)
 
         def work():
-            cogmaze.estimate(cogmaze.read_visits(table, task), ["Paths.CoACA", "Turns.DRL"])
+            cogmaze.estimate(
+                cogmaze.read_visits(table, task), ["Paths.CoACA", "Turns.DRL"], paper=True
+            )
 
         return seconds(work, 7), process(sys.executable, "-c", FITS_ALONE, table, task)[1]
 
@@ -204,7 +212,7 @@ def startup(rats, scratch):
     for name, arguments in (
         ("--help", ["--help"]),
         ("fit", ["fit", rats, "--overwrite", "--out", scratch / "fit"]),
-        ("search --quick", ["search", rats, "--quick", "--overwrite", "--out", scratch / "search"]),
+        ("fit --paper", ["fit", rats, "--paper", "--overwrite", "--out", scratch / "paper"]),
     ):
         caches = ("NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX", "MPLCONFIGDIR")
         empty = dict.fromkeys(caches, str(scratch / f"cache {name}"))
@@ -219,11 +227,14 @@ def tracks(rats, scratch):
 
 
 def thousand(rats, scratch):
-    """`check`, and `fit --quick` with its report, on 1,000 simulated rats of 3,000 routes."""
+    """`check`, and `fit --paper --quick`, on 1,000 simulated rats of 3,000 routes."""
     table = scratch / "thousand.csv"
     sizes = ("--subjects", "1000", "--sessions", "30", "--routes", "100")
     process(*COMMAND, "simulate", "--model", "Turns.DRL", *sizes, "--out", table)
-    for command, *options in (["check"], ["fit", "--quick", "--out", scratch / "thousand"]):
+    for command, *options in (
+        ["check"],
+        ["fit", "--paper", "--quick", "--out", scratch / "thousand"],
+    ):
         taken, megabytes = process(*COMMAND, command, table, *options)
         print(f"{command}: {taken:.0f} s, {megabytes:.0f} MB")
 

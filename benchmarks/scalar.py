@@ -5,19 +5,25 @@ import math
 import numpy as np
 from numba import njit
 
-from cogmaze.engine.replay import Replay
-
-COLUMNS = ("option", "first", "stop", "ahead_first", "ahead_stop", "ends_episode")
+from cogmaze.engine.kernels.walk import ENDS_EPISODE
 
 
-def scalar_likelihood(replay: Replay):
-    """Return a function of a model's free parameters. The model must have memory 1 or more."""
-    choices, n = replay.tape.choices, replay.tape.options.n_pairs
-    tape = np.column_stack([choices[name] for name in COLUMNS]).astype(np.int64)
-    durations, rewards = choices["duration"].copy(), choices["reward"].copy()
-    if replay.model.rule.name == "DRL":
+def scalar_likelihood(model, subject):
+    """Return a function of the free parameters of one of the paper's models."""
+    steps, (entries,), _ = model.likelihood(subject).replay.tape
+    # In these models a state's options have entries side by side.
+    first = entries[np.minimum(steps["position"], len(entries) - 1)]
+    stop, ends_episode = first + steps["n_options"], steps["ends"] & ENDS_EPISODE > 0
+    ahead = np.roll([first, stop], -1, axis=1) * ~ends_episode * np.roll(stop > first, -1)
+    scored, n = steps["chosen"] >= 0, stop.max()
+    # An irregular piece that ends an episode ends it for the choices before it.
+    episode = (np.cumsum(ends_episode) - ends_episode)[scored]
+    tape = np.column_stack([first + steps["chosen"], first, stop, *ahead])[scored]
+    tape = np.column_stack([tape, np.diff(episode, append=-1) != 0]).astype(np.int64)
+    durations, rewards = steps["duration"][scored], steps["reward"][scored]
+    if model.rule.kind == "DRL":
         return lambda alpha, beta, decay: drl(tape, durations, rewards, n, alpha, beta, decay, 5.0)
-    sessions = replay.tape.session_boundaries
+    sessions = np.append(0, np.cumsum(scored)[steps["n_options"] == 0])
     return lambda alpha, gamma: coaca(tape, durations, rewards, sessions, n, alpha, gamma)
 
 

@@ -31,13 +31,17 @@ def measure_improvement(
         return {}
     gain = earned - chance
     first, last = _estimate(gain[early]), _estimate(gain[late])
+    # One rule that is never mastered should not hide the others, so each is also tested alone.
+    rules, n_late = np.unique(rule[late], return_counts=True)
+    alone = [late & (rule == each) for each in rules[n_late >= SHORTEST_RULE] if len(rules) > 1]
+    above = [_exceeds(_estimate(gain[routes]), (0.0, 0.0, 1)) for routes in (late, *alone)]
     return {
         "early_reward": earned[early].mean(),
         "late_reward": earned[late].mean(),
         "chance_reward": chance[late].mean(),
         "best_reward": best[late].mean(),
         "share_of_best": last[0] / (best - chance)[late].mean(),
-        "above_chance_p": _exceeds(last, (0.0, 0.0, 1)),
+        "above_chance_p": min(min(above) * len(above), 1),
         "rise_p": _exceeds(last, first),
     }
 

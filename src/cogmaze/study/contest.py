@@ -11,7 +11,8 @@ from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model, distinct
 from cogmaze.models.parts import NO_RULE
 from cogmaze.study.background import list_extras
-from cogmaze.study.selection import assemble, choose_models
+from cogmaze.study.selection import choose_models
+from cogmaze.study.stepwise import assemble
 
 MAX_CORES = 24
 SHORTLISTED_MAPS = 6
