@@ -94,6 +94,7 @@ class Coin:
 
     def likelihood(self, tosses):
         self.tosses, self.routes_per_session = tosses, np.array([len(tosses)])
+        self.is_scored = np.ones(len(tosses), bool)
         return self
 
     def by_route(self, parameters):

@@ -27,7 +27,7 @@ Curves = dict[str, Floats]
 
 
 def commonest_routes(subject: Subject) -> tuple[int, ...]:
-    counts = np.bincount(subject.route[subject.scored])
+    counts = np.bincount(subject.route[subject.regular])
     ranked = np.argsort(-counts, kind="stable")[:MAX_ROUTES_FOLLOWED]
     return tuple(int(route) for route in ranked if counts[route])
 

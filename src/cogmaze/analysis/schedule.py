@@ -28,9 +28,9 @@ class Mismatch(NamedTuple):
 
 def compare_with_schedule(task: Task, subject: Subject) -> Mismatch:
     """Make a likelihood-ratio test of the rewarded shares, by route and by chance of reward."""
-    chance = reward_chances(task, subject)[subject.scored]
-    route = np.where((chance > 0) & (chance < 1), subject.route[subject.scored], -1)
-    routes = pd.DataFrame({"expected": chance, "observed": subject.reward[subject.scored] > 0})
+    chance = reward_chances(task, subject)[subject.regular]
+    route = np.where((chance > 0) & (chance < 1), subject.route[subject.regular], -1)
+    routes = pd.DataFrame({"expected": chance, "observed": subject.reward[subject.regular] > 0})
     cases = routes.groupby([route, chance.round(1)])
     shares, counts = cases.mean(), cases.size()
     expected, observed = shares["expected"], shares["observed"]

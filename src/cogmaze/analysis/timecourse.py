@@ -37,13 +37,13 @@ class Timecourse:
         steps = record_view(task, subject, places, state_view(task)).steps
         self._steps, self._decisions = steps[steps["chosen"] != NONE], list_decisions(task, places)
         self._n_choices = np.bincount(self._steps["piece"], minlength=len(subject.route))[
-            subject.scored
+            subject.regular
         ]
 
     @cached_property
     def routes(self) -> pd.DataFrame:
         """A row for each scored route."""
-        subject, scored, task = self.subject, self.subject.scored, self.model.task
+        subject, scored, task = self.subject, self.subject.regular, self.model.task
         first_choices = boundaries(self._n_choices)[:-1]
         times = {"start_time": subject.start_time[scored], "end_time": subject.end_time[scored]}
         return pd.DataFrame(

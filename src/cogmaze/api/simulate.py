@@ -114,7 +114,7 @@ def _trial_columns(task: Task, subject: Subject) -> tuple[np.ndarray, dict[str, 
         columns[trials.cue] = pd.Index(task.cues)[subject.cue]
     if subject.timing != "none":
         columns[trials.reaction_time] = subject.edge_duration.reshape(-1, 2).sum(axis=1)
-    return subject.scored, columns
+    return subject.regular, columns
 
 
 def _visit_columns(task: Task, subject: Subject) -> tuple[np.ndarray, dict[str, object]]:
@@ -132,4 +132,4 @@ def _visit_columns(task: Task, subject: Subject) -> tuple[np.ndarray, dict[str, 
         **({} if subject.timing == "none" else {"duration": duration}),
         "reward": _as_logged(subject, reward),
     }
-    return np.repeat(subject.scored, n_rows), columns
+    return np.repeat(subject.regular, n_rows), columns

@@ -47,7 +47,7 @@ def _reason_to_skip(task: Task, subject: Subject) -> str | None:
     if not subject.has_choices(task):
         return "none of its scored choices had two options."
     unpaid = _rewarded_but_unpayable(task, subject)
-    if 2 * len(unpaid) > (n_rewarded := (subject.reward[subject.scored] > 0).sum()):
+    if 2 * len(unpaid) > (n_rewarded := (subject.reward[subject.regular] > 0).sum()):
         return (
             f"{len(unpaid)} of its {n_rewarded} rewards are on routes that the task never pays "
             f"({_route_names(task, unpaid)}). Was a zone lost from the log, or is --task wrong?"
@@ -56,7 +56,7 @@ def _reason_to_skip(task: Task, subject: Subject) -> str | None:
 
 
 def _rewarded_but_unpayable(task: Task, subject: Subject) -> list[int]:
-    rewarded = subject.route[subject.scored][subject.reward[subject.scored] > 0]
+    rewarded = subject.route[subject.regular][subject.reward[subject.regular] > 0]
     return rewarded[~np.isin(rewarded, list(task.payable))].tolist()
 
 
@@ -71,7 +71,7 @@ def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
             diagnostics.note(note, subject.name if is_mixed else "")
         if 2 * subject.n_routes < len(subject.route):
             diagnostics.note("most pieces are irregular, and so are not scored.", subject.name)
-        if not subject.reward[subject.scored].any():
+        if not subject.reward[subject.regular].any():
             diagnostics.note(
                 "no route was rewarded, so there is little to learn from.", subject.name
             )

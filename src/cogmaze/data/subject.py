@@ -45,7 +45,7 @@ class Subject:
     first_row, last_row, start_time, end_time
         For each piece: the input lines that it spans, and clock times (NaN if there are none).
     edge_duration, edge_reward
-        For each edge of each scored route, in order.
+        For each edge of each route, in order.
     contexts
         The distinct values of ``task.context_columns``.
     columns, cells
@@ -53,6 +53,8 @@ class Subject:
         the index of the label on the line where the piece ends.
     strays
         A row of (piece, node) for each node reached within an irregular piece.
+    unscored
+        For each piece, whether it teaches as usual but its choices do not count, as when forced.
     attributes
         The other columns that hold one value for the whole subject, such as its group.
     reward_unit
@@ -80,18 +82,37 @@ class Subject:
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
     cells: Ints = field(default_factory=lambda: np.empty((0, 0), np.int64))
     strays: Ints = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    unscored: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
     attributes: dict[str, str] = field(default_factory=dict)
     merged_repeats: int = 0
     filled_junctions: int = 0
     reward_unit: float = 1.0
 
+    def __post_init__(self) -> None:
+        if not len(self.unscored):
+            object.__setattr__(self, "unscored", np.zeros(len(self.route), np.bool_))
+
     @cached_property
-    def scored(self) -> Ints:
+    def regular(self) -> Ints:
         """The indices of the pieces that are routes."""
         return np.flatnonzero(self.route != IRREGULAR)
 
+    @cached_property
+    def is_scored(self) -> Bools:
+        """For each route, whether its choices count."""
+        return ~self.unscored[self.regular]
+
+    @cached_property
+    def scored(self) -> Ints:
+        """The indices of the pieces that are routes whose choices count."""
+        return self.regular[self.is_scored]
+
     @property
     def n_routes(self) -> int:
+        return len(self.regular)
+
+    @property
+    def n_scored(self) -> int:
         return len(self.scored)
 
     @property
@@ -101,6 +122,10 @@ class Subject:
 
     @property
     def routes_per_session(self) -> Ints:
+        return np.bincount(self.session[self.regular], minlength=len(self.sessions))
+
+    @property
+    def scored_per_session(self) -> Ints:
         return np.bincount(self.session[self.scored], minlength=len(self.sessions))
 
     @cached_property
@@ -109,20 +134,26 @@ class Subject:
         return checksum(*(getattr(self, f.name) for f in fields(self)))
 
     def edge_boundaries(self, task: Task) -> Ints:
-        """Return where each scored route's edges start in `edge_duration`, and where all stop."""
+        """Return where each route's edges start in `edge_duration`, and where all stop."""
         n_edges = np.array([len(route) - 1 for route in task.maze.routes])
-        return boundaries(n_edges[self.route[self.scored]])
+        return boundaries(n_edges[self.route[self.regular]])
 
     def first_sessions(self, count: int, task: Task) -> Self:
         """Return the record as it stood after `count` sessions."""
         n_pieces = np.searchsorted(self.session, count)
-        n_edges = self.edge_boundaries(task)[np.searchsorted(self.scored, n_pieces)]
+        n_edges = self.edge_boundaries(task)[np.searchsorted(self.regular, n_pieces)]
         shortened = {
             f.name: value[: n_edges if f.name.startswith("edge_") else n_pieces]
             for f in fields(self)
             if isinstance(value := getattr(self, f.name), np.ndarray)
         } | {"strays": self.strays[self.strays[:, 0] < n_pieces]}
         return replace(self, sessions=self.sessions[:count], **shortened)  # type: ignore[arg-type]
+
+    def leaving_unscored(self, routes: Bools | Ints) -> Self:
+        """Return the record with these routes unscored too, given as a mask or by their numbers."""
+        unscored = self.unscored.copy()
+        unscored[self.regular[routes]] = True
+        return replace(self, unscored=unscored)
 
     def in_unit(self, unit: float) -> Self:
         """Return the record with this logged amount as a reward of 1."""
@@ -210,7 +241,7 @@ class Dataset:
             {
                 "subject": subject.name,
                 "sessions": len(subject.sessions),
-                "scored_routes": subject.n_routes,
+                "scored_routes": subject.n_scored,
                 "irregular_pieces": int((irregular := subject.route == IRREGULAR).sum()),
                 "rewards_lost": int((subject.reward[irregular] > 0).sum()),
                 "merged_repeats": subject.merged_repeats,

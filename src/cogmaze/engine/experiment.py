@@ -54,10 +54,10 @@ class Experiment:
     def earned(self, subject: Subject) -> Floats:
         """Return what each of the copied subject's routes earns on average."""
         chances, out = (
-            reward_chances(self.task, subject)[subject.scored],
+            reward_chances(self.task, subject)[subject.regular],
             np.empty(subject.n_routes),
         )
-        expect(self.world, subject.route[subject.scored], chances, out)
+        expect(self.world, subject.route[subject.regular], chances, out)
         return out
 
 
@@ -69,7 +69,7 @@ class _Runs(NamedTuple):
 
 def copy_experiment(task: Task, subject: Subject) -> Experiment:
     """Return the experiment that a real subject went through, if the task's rule paid it."""
-    scored, session = subject.scored, subject.session[subject.scored]
+    scored, session = subject.regular, subject.session[subject.regular]
     form = _blank_form(session, subject.start[np.searchsorted(subject.session, session)])
     form = replace(
         form,
@@ -174,7 +174,7 @@ def _edge_counts(task: Task) -> Ints:
 
 def _real_runs(task: Task, subject: Subject) -> _Runs:
     """Return the subject's runs, and one made of its median edges for each route it never ran."""
-    routes, all_routes = subject.route[subject.scored], task.maze.routes
+    routes, all_routes = subject.route[subject.regular], task.maze.routes
     first_edges = subject.edge_boundaries(task)[:-1]
     seen: dict[frozenset[str], list[Floats]] = defaultdict(list)
     for route in np.unique(routes):

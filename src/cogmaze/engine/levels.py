@@ -125,9 +125,9 @@ class Observer:
 
 def as_log(task: Task, subject: Subject) -> Log:
     first_edge = np.zeros(len(subject.route), np.int64)
-    first_edge[subject.scored] = subject.edge_boundaries(task)[:-1]
+    first_edge[subject.regular] = subject.edge_boundaries(task)[:-1]
     return Log(
-        *(subject.route, subject.end, subject.reward, subject.ends_episode),
+        *(subject.route, subject.end, subject.reward, subject.ends_episode, subject.unscored),
         *(first_edge, subject.edge_duration, subject.edge_reward),
         np.searchsorted(subject.strays[:, 0], np.arange(len(subject.route) + 1)),
         subject.strays[:, 1].astype(np.int64),

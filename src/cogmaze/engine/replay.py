@@ -78,7 +78,7 @@ class Replay:
         return _impossible_unless_finite(self._run(parameters, 1).ravel()[: len(parameters)])
 
     def by_route(self, parameters: Floats) -> Floats:
-        """Return the log-likelihood of each scored route (sets, routes)."""
+        """Return the log-likelihood of each route (sets, routes); 0 for one that is unscored."""
         totals = self._run(parameters, self.subject.n_routes).transpose(0, 2, 1)
         return _impossible_unless_finite(totals.reshape(-1, totals.shape[2])[: len(parameters)])
 

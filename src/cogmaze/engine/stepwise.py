@@ -76,7 +76,7 @@ def describe_choices(agent: Agent, values: Values, subject: Subject, stage: Ints
     """Record the agent's view of each choice and route. `stage` sorts the routes into bins."""
     stepper, log = Stepper(agent, values, subject), as_log(agent.task, subject)
     decisions = stepper.observer.decisions
-    n_choices = np.count_nonzero(decisions.route_actions[subject.route[subject.scored]] != NONE)
+    n_choices = np.count_nonzero(decisions.route_actions[subject.route[subject.regular]] != NONE)
 
     def make_arguments() -> tuple[Any, ...]:
         out = Description(

@@ -47,7 +47,7 @@ def _record(task: Task, subject: Subject, places: Places, view: View) -> Recordi
 def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int]:
     """Return how many steps there are, and the length of a view's entries."""
     decisions = list_decisions(task, places)
-    taken = decisions.route_actions[subject.route[subject.scored]]
+    taken = decisions.route_actions[subject.route[subject.regular]]
     left = decisions.at_feeder[subject.start[subject.route == IRREGULAR]]
     n_options = decisions.actions["n_options"][np.concatenate([taken[taken != NONE], left])]
     n_options = np.append(n_options, np.zeros(len(subject.sessions), np.int64))

@@ -76,7 +76,7 @@ def fit_model(
     by_route = likelihood.by_route(objective.rows(point[None]))[0]
     return Fit(
         model,
-        n_routes=len(by_route),
+        n_routes=int(likelihood.is_scored.sum()),
         values=objective.values(point),
         free=objective.free,
         at_bound=[name for name, flag in zip(objective.free, on_bound, strict=True) if flag],

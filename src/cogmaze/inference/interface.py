@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.parameters import ParameterSpace, Values
 
 Expansion = tuple[Floats, Floats, Floats]
@@ -20,6 +20,10 @@ class Likelihood(Protocol):
 
     @property
     def routes_per_session(self) -> Ints: ...
+
+    @property
+    def is_scored(self) -> Bools:
+        """For each route, whether it counts. One that does not has a log-likelihood of 0."""
 
     @property
     def total(self) -> Callable[[Floats], Floats]:

@@ -27,7 +27,7 @@ class Baseline(NamedTuple):
 def fit_baselines(
     task: Task, subject: Subject, n_training: int, rivals: Iterable[View]
 ) -> list[Baseline]:
-    """Fit to the first `n_training` routes, and predict any that follow.
+    """Fit to the first `n_training` scored routes, and predict any that follow.
 
     `Fixed` is fitted once more for each longer memory, or cue, that one of the `rivals` has.
     """
@@ -37,7 +37,7 @@ def fit_baselines(
     for memory, cued in sorted({(1, False), *((max(v.memory, 1), bool(v.cue)) for v in rivals)}):
         view = state_view(task, memory, cued)
         steps, entries, levels = record_view(task, subject, frozenset(), view)
-        steps = steps[steps["chosen"] != NONE]
+        steps = steps[steps["chosen"] != NONE][subject.is_scored]
         # A state is known by the entry of its first option.
         state, case = entries[steps["position"]], entries[steps["position"] + steps["chosen"]]
         taken = np.bincount(case[:n_training], minlength=case.max() + 1)[case]

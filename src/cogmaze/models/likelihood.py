@@ -29,7 +29,7 @@ class ModelLikelihood:
     ) -> None:
         self.replay = replay = Replay(agent, subject)
         self.total, self.by_route = replay.total, replay.by_route
-        self.routes_per_session = subject.routes_per_session
+        self.routes_per_session, self.is_scored = subject.routes_per_session, subject.is_scored
         self._parameters = {
             n: declared.parameters.get(n) or bias_parameter(n) for n in replay.parameters
         }

@@ -156,8 +156,8 @@ def try_models(models: Iterable[Model], subject: Subject) -> None:
 def _training_part(subject: Subject, data: Dataset, holdout: float) -> Subject:
     n_sessions = len(subject.sessions)
     part = subject.first_sessions(math.ceil(round((1 - holdout) * n_sessions, 9)), data.task)
-    if part.n_routes == subject.n_routes or not part.has_choices(data.task):
-        lack = "predict" if part.n_routes == subject.n_routes else "fit"
+    if part.n_scored == subject.n_scored or not part.has_choices(data.task):
+        lack = "predict" if part.n_scored == subject.n_scored else "fit"
         raise CogmazeError(
             f'Holding out {holdout:.0%} of the {n_sessions} session(s) of "{subject.name}" leaves '
             f"no session to {lack}. Change the share, or leave that subject out."

@@ -146,7 +146,8 @@ class Results(Outcome):
         catalogue = Catalogue(self.task, gather(self.rules), list(record.columns), paper=True)
         fitted, fit = catalogue.model(model), self.ranking(subject).set_index("model").loc[model]
         likelihood = fitted.likelihood(record)
-        again = likelihood.by_route(likelihood.row(values))[0, : fit["n_routes"]].sum()
+        scored = likelihood.by_route(likelihood.row(values))[0, record.is_scored]
+        again = scored[: fit["n_routes"]].sum()
         if not (
             values.keys() >= fitted.parameters.keys()
             and math.isclose(again, fit["log_likelihood"], abs_tol=1e-6)

@@ -145,7 +145,7 @@ class Stepper:
         if part in extras & (self._coarse | self._fine):
             model = assemble(self.cores[core], self.extras, extras)
             n_added = model.count_parameters(self.subject) - len(hint)
-            if n_added > min(max(self.subject.n_routes / ROUTES_A_LEVEL, 12), MAX_LEVELS):
+            if n_added > min(max(self.subject.n_scored / ROUTES_A_LEVEL, 12), MAX_LEVELS):
                 return None
         trial = self._enter(core, extras, hint, TRIAL_STEPS)
         return None if trial is entry else trial

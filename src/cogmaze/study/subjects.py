@@ -55,7 +55,7 @@ def analyse_subjects(
             fits_of[subject.name],
             baselines_of[subject.name],
         )
-        n_sessions = np.count_nonzero(subject.routes_per_session[: len(contest.winner.by_session)])
+        n_sessions = np.count_nonzero(subject.scored_per_session[: len(contest.winner.by_session)])
         found |= raise_doubts(own_fits, own_baselines, int(n_sessions))
         found |= judge_rivals(contest, own_fits["support"]) | judge_reward(contest, own_baselines)
         found["sees_reward"] = contest.winner.model.sees_rewards
@@ -79,7 +79,7 @@ def _analyse(
     window: int,
 ) -> Iterator[tuple[str, Rows]]:
     """Yield the subject's rows of each table, and add to its `findings`."""
-    best, scored = contest.winner, subject.scored
+    best, scored = contest.winner, subject.regular
     task, course = best.model.task, Timecourse(best.model, best.values, subject)
     cycle, length = longest_pattern(subject, window)
     observed = predictive.trace(

@@ -22,7 +22,7 @@ def fits_table(fits: Fits, whole: Whole, seed: int) -> pd.DataFrame:
     """Return a row for each subject and model, in the order of fitting."""
     rows = []
     for subject, found in fits.items():
-        supports = support(found, subject.routes_per_session > 0, seed_for(seed, subject.name))
+        supports = support(found, subject.scored_per_session > 0, seed_for(seed, subject.name))
         scores = np.array([fit.bic for fit in found])
         lowest, best = scores.min(), found[scores.argmin()]
         for fit, weight, share in zip(found, weights(found), supports, strict=True):
@@ -54,7 +54,8 @@ def fits_table(fits: Fits, whole: Whole, seed: int) -> pd.DataFrame:
 def _holdout_loss(fit: Fit[Model], subject: Subject) -> float:
     """Go on learning through the held-out sessions, parameters frozen. Return nats a route."""
     likelihood = fit.model.likelihood(subject)
-    return -likelihood.by_route(likelihood.row(fit.values))[0, fit.n_routes :].mean()
+    scored = likelihood.by_route(likelihood.row(fit.values))[0, subject.is_scored]
+    return -scored[fit.n_routes :].mean()
 
 
 def parameters_table(fits: Fits, intervals: Intervals) -> pd.DataFrame:
@@ -84,7 +85,7 @@ def baselines_table(fits: Fits, whole: Whole) -> pd.DataFrame:
             "model": baseline.name,
             "n_params": baseline.n_params,
             "log_likelihood": baseline.log_likelihood,
-            "bic": bic(baseline.log_likelihood, baseline.n_params, subject.n_routes),
+            "bic": bic(baseline.log_likelihood, baseline.n_params, subject.n_scored),
             "aic": aic(baseline.log_likelihood, baseline.n_params),
             **({} if whole[subject] is subject else {"holdout_loss": baseline.holdout_loss}),
         }
@@ -92,7 +93,7 @@ def baselines_table(fits: Fits, whole: Whole) -> pd.DataFrame:
         for baseline in fit_baselines(
             found[0].model.task,
             whole[subject],
-            subject.n_routes,
+            subject.n_scored,
             {fit.model.representation.view for fit in found},
         )
     )

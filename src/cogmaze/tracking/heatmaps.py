@@ -94,7 +94,7 @@ def _on_routes(
     subject: Subject, rows_of: dict[tuple[str, str], pd.DataFrame], window: int
 ) -> Iterator[tuple[Ints, Floats]]:
     """Yield, for each session, the starting feeder and the position of each moment on a route."""
-    first = subject.scored[:window]
+    first = subject.regular[:window]
     for session in np.unique(subject.session[first]):
         rows = rows_of.get((fold(subject.name), fold(subject.sessions[session])))
         if rows is None:

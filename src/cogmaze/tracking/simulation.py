@@ -115,7 +115,7 @@ def _walk(
     def go(place: Floats, seconds: float) -> None:
         knots.append((knots[-1][0] + seconds if knots else 0.0, *place))
 
-    first_edge = dict(zip(subject.scored.tolist(), subject.edge_boundaries(task), strict=False))
+    first_edge = dict(zip(subject.regular.tolist(), subject.edge_boundaries(task), strict=False))
     for piece in np.flatnonzero(subject.session == session).tolist():
         go(centre[subject.start[piece]], SETTLING)
         go(centre[subject.start[piece]], FEEDING)

@@ -23,6 +23,7 @@ from cogmaze.engine.kernels.memory import (
     make_naive,
     run_learners,
 )
+from cogmaze.engine.kernels.walk import UNSCORED
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.pointers import point_to
 from cogmaze.engine.types import view_table
@@ -78,7 +79,7 @@ def differentiate(
         k, total = 0, spread(0.0)
         for t in range(stretches[s], stretches[s + 1]):
             step = tape.steps[t]
-            if step.chosen == NONE:
+            if step.chosen == NONE or step.ends & UNSCORED:
                 _pass_over(memory, plan, k, step.n_options)
             else:
                 total += _score(tape, memory, plan, step, k, slopes, products, n)

@@ -15,7 +15,7 @@ from cogmaze.engine.kernels.memory import (
     run_learners,
     write_policy,
 )
-from cogmaze.engine.kernels.walk import ENDS_ROUTE
+from cogmaze.engine.kernels.walk import ENDS_ROUTE, UNSCORED
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.types import view_table
 from cogmaze.rules import exp, log
@@ -60,7 +60,9 @@ def replay(
                         add_up(tape, memory, step, k)
                     if tells_policy:
                         write_policy(memory, n, PROBABILITY_ROW)
-                    if n == 2 and not has_lapse:
+                    if step.ends & UNSCORED:
+                        pass
+                    elif n == 2 and not has_lapse:
                         lead = preferences[chosen] - preferences[1 - chosen]
                         product *= 1.0 + exp(-abs(lead))
                         total += 0.5 * (lead - abs(lead))

@@ -14,6 +14,8 @@ from cogmaze.engine.jit import as_int, inline
 from cogmaze.task.schema import MAX_MEMORY
 
 ENDS_ROUTE, ENDS_EPISODE, ENDS_TRIAL = 1, 2, 4
+UNSCORED = 8
+"""One more of a step's `ends`: its choice teaches, but does not count."""
 NEVER = -2
 """In a history, what came before the session began."""
 
@@ -68,6 +70,7 @@ class Log(NamedTuple):
     end: Ints
     reward: Floats
     ends_episode: Bools
+    unscored: Bools
     first_edge: Ints
     edge_duration: Floats
     edge_reward: Floats
@@ -142,6 +145,8 @@ def follow(walk: Walk, log: Log, step: Any) -> None:
                 step.duration += log.edge_duration[edge]
                 step.reward += log.edge_reward[edge]
     advance(walk, step, feeder, rewarded, ends_episode)
+    if step.chosen != NONE and log.unscored[piece]:
+        step.ends |= UNSCORED
 
 
 @inline
