@@ -27,6 +27,7 @@ from .report.summary_figures import plot_group_parameter as plot_group_parameter
 from .report.summary_figures import plot_parameter_recovery as plot_parameter_recovery
 from .report.summary_figures import plot_success_rates as plot_success_rates
 from .rules import Column as Column
+from .rules import GraphTable as GraphTable
 from .rules import Number as Number
 from .rules import Parameter as Parameter
 from .rules import Rule as Rule

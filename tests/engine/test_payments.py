@@ -99,7 +99,7 @@ def test_a_subject_earns_what_its_routes_are_worth():
     ids=["alternation", "detour"],
 )
 def test_earnings_are_those_that_brute_force_finds(task, n_routes):
-    walks = [((task.maze.feeders[task.start],), 1.0)]
+    walks = [((task.plan.starts[0],), 1.0)]
     for _ in range(n_routes):
         walks = [
             (nodes + route[1:], share / len(routes))

@@ -13,7 +13,7 @@ def longest_pattern(subject: Subject, window: int) -> tuple[list[int], int]:
     Only whole cycles count, two at least, and ties go to the shorter cycle. An irregular piece
     or a session's end breaks a run.
     """
-    pieces = subject.regular[:window]
+    pieces = subject.scored[:window]
     routes = subject.route[pieces].tolist()
     breaks = (np.diff(pieces, prepend=0) > 1) | (np.diff(subject.session[pieces], prepend=0) > 0)
     stretch = np.cumsum(breaks).tolist()

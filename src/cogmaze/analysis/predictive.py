@@ -27,7 +27,7 @@ Curves = dict[str, Floats]
 
 
 def commonest_routes(subject: Subject) -> tuple[int, ...]:
-    counts = np.bincount(subject.route[subject.regular])
+    counts = np.bincount(subject.route[subject.scored])
     ranked = np.argsort(-counts, kind="stable")[:MAX_ROUTES_FOLLOWED]
     return tuple(int(route) for route in ranked if counts[route])
 
@@ -41,8 +41,24 @@ def by_stage(*series: np.ndarray) -> Floats:
     return np.column_stack([stages, late.mean(axis=1), rows.mean(axis=1)])
 
 
-def trace(route: Ints, reward: Floats, followed: tuple[int, ...]) -> Floats:
-    return by_stage(reward, reward > 0, *(route == each for each in followed))
+def trace(
+    task: Task, form: Subject, slot: Ints, route: Ints, reward: Floats, followed: tuple[int, ...]
+) -> Floats:
+    """Return the curves of a run's scored routes, staged as the `form`'s routes in their `slot`.
+
+    A simulated trial may be longer or shorter than the real one, so it is spread evenly over that.
+    """
+    trial = form.episode[form.regular] if task.is_carried else np.arange(form.n_routes)
+    counts, own = form.is_scored[slot], trial[form.is_scored]
+    series = (counts, reward, reward > 0, *(route == each for each in followed))
+    sums = np.array([np.bincount(trial[slot], counts * each, trial[-1] + 1) for each in series])
+    n_routes, *means = by_stage(*sums[:, own] / np.bincount(own)[own])
+    return np.array(means) / np.maximum(n_routes, 1e-300)
+
+
+def trace_subject(task: Task, subject: Subject) -> Floats:
+    run = subject.route[subject.regular], subject.reward[subject.regular]
+    return trace(task, subject, np.arange(subject.n_routes), *run, commonest_routes(subject))
 
 
 def simulate_curves(
@@ -59,7 +75,8 @@ def simulate_curves(
         model.simulator(values, experiment),
     )
     runs = (simulator.run(rng) for _ in range(n_runs))
-    traces = np.array([trace(run.route, run.reward, followed) for run in runs])
+    given = experiment.task, experiment.form
+    traces = np.array([trace(*given, run.slot, run.route, run.reward, followed) for run in runs])
     low, high = np.percentile(traces, [2.5, 97.5], axis=0)
     return {"simulated": traces.mean(axis=0).tolist(), "low": low.tolist(), "high": high.tolist()}
 
@@ -68,7 +85,7 @@ def tabulate_curves(
     task: Task, subject: Subject, observed: Floats, expected: Floats, runs: Curves | None
 ) -> pd.DataFrame:
     """Return observed, predicted (a route at a time) and freely simulated shares, by stage."""
-    followed, sizes = commonest_routes(subject), np.bincount(stages_of_training(subject.n_routes))
+    followed, sizes = commonest_routes(subject), np.bincount(stages_of_training(subject.n_scored))
     predicted = np.vstack([np.full(len(sizes), np.nan), expected.T[list(followed)] / sizes])
     bands: dict[str, Any] = {
         name: runs[name][SUCCESS:, :LATE].ravel() if runs else np.nan
@@ -79,7 +96,7 @@ def tabulate_curves(
         {
             "subject": subject.name,
             "measure": np.repeat(measures, len(sizes)),
-            "route_number": np.tile(stage_middles(subject.n_routes), len(measures)),
+            "route_number": np.tile(stage_middles(subject.n_scored), len(measures)),
             "observed": observed[SUCCESS:, :LATE].ravel(),
             "predicted": predicted.ravel(),
             **bands,

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc, xlogy
 
 from cogmaze.data.subject import Subject
+from cogmaze.engine.protocol import fill_in_chances
 from cogmaze.task.rewards import reward_chances
 from cogmaze.task.task import Task
 
@@ -28,7 +29,7 @@ class Mismatch(NamedTuple):
 
 def compare_with_schedule(task: Task, subject: Subject) -> Mismatch:
     """Make a likelihood-ratio test of the rewarded shares, by route and by chance of reward."""
-    chance = reward_chances(task, subject)[subject.regular]
+    chance = reward_chances(task, fill_in_chances(task, subject))[subject.regular]
     route = np.where((chance > 0) & (chance < 1), subject.route[subject.regular], -1)
     routes = pd.DataFrame({"expected": chance, "observed": subject.reward[subject.regular] > 0})
     cases = routes.groupby([route, chance.round(1)])

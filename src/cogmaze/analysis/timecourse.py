@@ -5,15 +5,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Ints, boundaries
+from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.data.subject import Subject
-from cogmaze.engine.decisions import NONE, list_decisions
+from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.describe import THOUGHTS
+from cogmaze.engine.protocol import logged_weights, outcome_odds
 from cogmaze.engine.stepwise import describe_choices
 from cogmaze.engine.tape import record_view
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Learner
 from cogmaze.parameters import Values
+from cogmaze.task.barriers import open_choices
 from cogmaze.task.representation import state_view
 
 MAX_STAGES = 24
@@ -31,33 +33,48 @@ class Timecourse:
 
     def __init__(self, model: Model, values: Values, subject: Subject) -> None:
         self.model, self.subject, task, places = model, subject, model.task, model.agent.places
-        self.seen = describe_choices(
-            model.agent, values, subject, stages_of_training(subject.n_routes)
-        )
+        stage = np.zeros(subject.n_routes, np.int64)
+        stage[subject.is_scored] = 1 + stages_of_training(subject.n_scored)
+        self.seen = describe_choices(model.agent, values, subject, stage)
         steps = record_view(task, subject, places, state_view(task)).steps
         self._steps, self._decisions = steps[steps["chosen"] != NONE], list_decisions(task, places)
         self._n_choices = np.bincount(self._steps["piece"], minlength=len(subject.route))[
             subject.regular
         ]
 
+    @property
+    def _probability(self) -> Floats:
+        is_scored = self.subject.is_scored.repeat(self._n_choices)
+        return np.where(is_scored, self.seen.probability, np.nan)
+
+    @property
+    def expected(self) -> Floats:
+        """The expected count of each route (columns) at each stage of training (rows)."""
+        task = self.model.task
+        firsts, _ = open_choices(task.maze, ((),))
+        choice = firsts.repeat(np.diff(firsts, append=len(task.maze.routes)))
+        odds = outcome_odds(task, ((),), logged_weights(task, self.subject))
+        return self.seen.expected[1:, choice] * odds
+
     @cached_property
     def routes(self) -> pd.DataFrame:
-        """A row for each scored route."""
-        subject, scored, task = self.subject, self.subject.regular, self.model.task
+        """A row for each route. One that is forced has no probability."""
+        subject, regular, task = self.subject, self.subject.regular, self.model.task
         first_choices = boundaries(self._n_choices)[:-1]
-        times = {"start_time": subject.start_time[scored], "end_time": subject.end_time[scored]}
+        times = {"start_time": subject.start_time[regular], "end_time": subject.end_time[regular]}
         return pd.DataFrame(
             {
                 "subject": subject.name,
-                "session": pd.Index(subject.sessions).take(subject.session[scored]),
-                "episode": subject.episode[scored] + 1,
-                "route": pd.Index(task.route_names).take(subject.route[scored]),
-                "first_row": subject.first_row[scored],
-                "last_row": subject.last_row[scored],
+                "session": pd.Index(subject.sessions).take(subject.session[regular]),
+                "episode": subject.episode[regular] + 1,
+                "route": pd.Index(task.route_names).take(subject.route[regular]),
+                "first_row": subject.first_row[regular],
+                "last_row": subject.last_row[regular],
                 **({} if np.isnan(subject.end_time).all() else times),
-                "reward": subject.reward[scored],
+                **({} if subject.is_scored.all() else {"forced": ~subject.is_scored}),
+                "reward": subject.reward[regular],
                 "duration": np.add.reduceat(self._steps["duration"], first_choices),
-                "probability": np.multiply.reduceat(self.seen.probability, first_choices),
+                "probability": np.multiply.reduceat(self._probability, first_choices),
                 "entropy": self.seen.entropy,
             }
         )
@@ -66,7 +83,8 @@ class Timecourse:
     def choices(self) -> pd.DataFrame:
         """A row for each choice. Rows and clock times are those of the route that it is part of."""
         steps, named = self._steps, self._decisions.named
-        action = steps["decision"] + steps["chosen"]
+        offers = list_offers(self.model.task, self.model.agent.places, self.subject.layouts)
+        action = offers["action"][steps["layout"], steps["decision"] + steps["chosen"]]
         route = np.repeat(np.arange(self.subject.n_routes), self._n_choices)
         table = self.routes.drop(columns=["reward", "duration", "probability", "entropy"])
         learners = [p for p in (self.model.rule, *self.model.terms) if isinstance(p, Learner)]
@@ -85,7 +103,7 @@ class Timecourse:
                 n_options=steps["n_options"].astype(np.int64),
                 reward=steps["reward"],
                 duration=steps["duration"],
-                probability=self.seen.probability,
+                probability=self._probability,
                 **thoughts,
             )
         )

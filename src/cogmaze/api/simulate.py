@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
 from cogmaze.api.recover import refuse_a_plan
-from cogmaze.arrays import Floats, boundaries, ranges
 from cogmaze.checksum import seed_for
-from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.subject import Dataset
+from cogmaze.data.tabulating import as_table
 from cogmaze.engine.experiment import plan_experiment
 from cogmaze.engine.simulation import wanderers
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import fit_model
 from cogmaze.inference.optimise import maximise
 from cogmaze.models.checks import check_settings
-from cogmaze.models.model import Model
 from cogmaze.rules.library import RuleSource
 from cogmaze.study.free_runs import own_experiment
 from cogmaze.study.options import Options, check_dataset
@@ -51,7 +49,7 @@ def simulate(
     subjects
         How many to simulate; with `like`, how many of each.
     task, sessions, routes
-        Without `like`: the task, its sessions and the routes in each.
+        Without `like`: the task, its sessions and the routes, or trials, in each.
     """
     options = Options(rules=rules, fixed=values or {}, seed=seed)
     if like is not None:
@@ -79,57 +77,6 @@ def simulate(
     for prefix, (experiment, parameters) in originals.items():
         simulator = chosen.simulator(parameters, experiment)
         for name in (f"{prefix}{number}" for number in range(1, subjects + 1)):
-            tables.append(
-                _as_table(chosen, simulator.subject(seed_for(seed, chosen.name, name)), name)
-            )
+            subject = simulator.subject(seed_for(seed, chosen.name, name))
+            tables.append(as_table(task, subject, name, chosen.agent.columns))
     return pd.concat(tables, ignore_index=True).assign(simulated=chosen.name)
-
-
-def _as_table(model: Model, subject: Subject, name: str) -> pd.DataFrame:
-    task = model.task
-    piece, columns = (_trial_columns if task.file.trials else _visit_columns)(task, subject)
-    labels = {"subject": name, "session": pd.Index(subject.sessions)[subject.session[piece]]}
-    table = pd.DataFrame(labels | columns)
-    for column in (*task.context_columns, *model.agent.columns):
-        if column not in table:
-            codes, cells = subject.column(task, column)
-            table[column] = pd.array(cells, dtype="str").take(codes[piece])
-    return table
-
-
-def _as_logged(subject: Subject, reward: Floats) -> np.ndarray:
-    """Return rewards in the log's own unit, and as whole numbers if they all are."""
-    amounts = (reward * subject.reward_unit).round(12)
-    return amounts if (amounts % 1).any() else amounts.astype(np.int64)
-
-
-def _trial_columns(task: Task, subject: Subject) -> tuple[np.ndarray, dict[str, object]]:
-    trials = task.file.trials
-    assert trials is not None
-    columns: dict[str, object] = {
-        trials.choice: pd.Index([route[1] for route in task.maze.routes])[subject.route],
-        "reward": _as_logged(subject, subject.reward),
-    }
-    if trials.cue:
-        columns[trials.cue] = pd.Index(task.cues)[subject.cue]
-    if subject.timing != "none":
-        columns[trials.reaction_time] = subject.edge_duration.reshape(-1, 2).sum(axis=1)
-    return subject.regular, columns
-
-
-def _visit_columns(task: Task, subject: Subject) -> tuple[np.ndarray, dict[str, object]]:
-    """Give each route a row for each node after its first; a session's first route, for all."""
-    routes = task.maze.routes
-    starts = boundaries([len(route) for route in routes])
-    skipped = (np.diff(subject.session, prepend=-1) == 0).astype(np.int64)
-    n_rows = np.diff(starts)[subject.route] - skipped
-    place = ranges(starts[subject.route] + skipped, n_rows)
-    is_edge = ~np.isin(place, starts)
-    duration, reward = np.full(len(place), np.nan), np.zeros(len(place))
-    duration[is_edge], reward[is_edge] = subject.edge_duration, subject.edge_reward
-    columns = {
-        "node": pd.Index([node for route in routes for node in route])[place],
-        **({} if subject.timing == "none" else {"duration": duration}),
-        "reward": _as_logged(subject, reward),
-    }
-    return np.repeat(subject.regular, n_rows), columns

@@ -80,11 +80,11 @@ def _describe(task: "cogmaze.Task") -> None:
         (each.name, each.listed(", ") or "feeders only") for each in catalogue.representations()
     )
     print_table(("representation", "decides at"), named, left=range(2))
-    for name in task.file.models:
+    for name in task.models:
         # Its rule may be the user's own, which is not known here.
         if word := parse_name(name).representation:
             find_map(task, word.head, state_view(task))
-    say(f"\nCandidates: {' '.join(task.file.models or (m.name for m in catalogue.candidates()))}")
+    say(f"\nCandidates: {' '.join(task.models or (m.name for m in catalogue.candidates()))}")
 
 
 @app.command()

@@ -108,7 +108,7 @@ def check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
         "time runs backwards. Sort the rows by time, or start a new session here.",
     )
     if table.counter is not None:
-        role = "trial" if "trial" in table.headers else "visit"
+        role = "visit" if "node" in table.headers else "trial"
         diagnostics.problem_at(
             sheet,
             visits.row[_falls(table.counter[rows], visits.session)],

@@ -50,6 +50,14 @@ SESSION = Role(
 )
 _REWARD = Role("reward", ("rewarded", "rewards"), required=True, several="add")
 _SIMULATED = Role("simulated")
+_TRIAL_NUMBERS = ("trial_no", "trial_number")
+
+
+def place_columns(task: Task) -> list[str]:
+    """Return the columns that say where the animal went."""
+    if task.steps:
+        return [step.column for step in task.steps if step.column]
+    return [task.file.trials.choice if task.file.trials else "node"]
 
 
 def table_roles(task: Task) -> list[Role]:
@@ -57,9 +65,9 @@ def table_roles(task: Task) -> list[Role]:
     if trials := task.file.trials:
         timed = ("reaction_time", "rt", "response_time", "duration")
         roles = [
-            Role(trials.choice, required=True),
+            *(Role(name, required=True) for name in place_columns(task)),
             Role(trials.reaction_time, timed, doubtful=r"latency|react|(^|_)(rt|dur)(_|$)"),
-            Role("trial", ("trial_no", "trial_number")),
+            Role("trial", _TRIAL_NUMBERS),
             *([Role(trials.cue, required=True)] if trials.cue else []),
         ]
     else:
@@ -70,7 +78,13 @@ def table_roles(task: Task) -> list[Role]:
             Role("departure", ("departure_time",)),
             Role("visit"),
         ]
+        if name := task.file.carried:
+            roles.append(
+                Role(name, _TRIAL_NUMBERS * (name == "trial"), doubtful=re.escape(key(name)))
+            )
     roles += [SUBJECT, SESSION, _REWARD, _SIMULATED]
+    taken = {role.name for role in roles} | set(task.columns)
+    roles += [Role(name) for name in ("closed", "forced") if name not in taken]
     taken = {role.name for role in roles}
     return roles + [Role(name) for name in task.context_columns if name not in taken]
 

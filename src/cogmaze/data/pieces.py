@@ -1,6 +1,6 @@
 """Cutting one subject's visits into routes, irregular pieces and episodes."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Self
@@ -21,7 +21,8 @@ class Visits:
     """One subject's rows as numbers, session by session.
 
     `node` is an index in ``maze.nodes``, or LOST for a ``?``. `row` is the input line.
-    `arrival` and `departure` are clock times, NaN where unknown.
+    `arrival` and `departure` are clock times, NaN where unknown. `trial` changes whenever the
+    animal is carried, and `layout` is an index among the sets of shut nodes.
     """
 
     session: Ints
@@ -33,6 +34,15 @@ class Visits:
     row: Ints
     arrival: Floats
     departure: Floats
+    trial: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    layout: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    forced: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
+
+    def __post_init__(self) -> None:
+        for name in ("trial", "layout", "forced"):
+            if not len(given := getattr(self, name)):
+                blank = np.broadcast_to(np.zeros(1, given.dtype), len(self.node))
+                object.__setattr__(self, name, blank)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
@@ -40,6 +50,11 @@ class Visits:
     @property
     def opens_session(self) -> Bools:
         return np.diff(self.session, prepend=-1) != 0
+
+    @property
+    def is_put(self) -> Bools:
+        """Which rows the animal did not walk to."""
+        return self.opens_session | (np.diff(self.trial, prepend=self.trial[:1]) != 0)
 
     @property
     def leaving(self) -> Floats:
@@ -50,8 +65,8 @@ class Visits:
 def cut_into_pieces(
     task: Task, name: str, sessions: tuple[str, ...], visits: Visits, timing: Timing
 ) -> tuple[Subject, Visits]:
-    """Return the subject, and for each edge of its scored routes the visit that ends it."""
-    merged = _merge_repeats(visits)
+    """Return the subject, and for each edge of its routes the visit that ends it."""
+    merged = _end_trials_at_goals(_merge_repeats(visits), task.maze)
     filled = _fill_junctions(merged, task.maze)
     reward = filled.reward
 
@@ -65,16 +80,25 @@ def cut_into_pieces(
     on_route = route[piece_of_row] != IRREGULAR
     edges, astray = rows[on_route], ~on_route & (filled.node[rows] != LOST)
 
+    is_put, session = filled.is_put, filled.session[first]
+    trial = np.cumsum(is_put)[first]
+    # A mark on a feeder that the animal walked to belongs to the route that ends there.
+    marked = (np.bincount(piece_of_row, filled.forced[rows], len(first)) > 0) | (
+        filled.forced & is_put
+    )[first]
+    is_forced = marked | (np.arange(len(first)) - np.searchsorted(trial, trial) < task.file.forced)
+    row = last if task.file.trials else first
+
     subject = Subject(
         name=name,
         sessions=sessions,
         timing=timing,
-        session=filled.session[first],
+        session=session,
         start=start,
         end=end,
         route=route,
         reward=total.astype(np.float64),
-        ends_episode=_find_episode_ends(task, filled.session[first], start, end, total > 0),
+        ends_episode=_find_episode_ends(task, trial, start, end, total > 0),
         cue=filled.cue[last],
         context=filled.context[last],
         first_row=filled.row[first + 1 if task.file.trials else first],
@@ -83,6 +107,8 @@ def cut_into_pieces(
         end_time=filled.arrival[last],
         edge_duration=np.ones(len(edges)) if timing == "none" else filled.duration[edges],
         edge_reward=reward[edges],
+        layout=filled.layout[row].astype(np.int64),
+        unscored=is_forced,
         merged_repeats=len(visits.node) - len(merged.node),
         filled_junctions=len(filled.node) - len(merged.node),
         strays=np.column_stack([piece_of_row[astray], filled.node[rows[astray]]]),
@@ -97,17 +123,25 @@ def is_feeder(node: np.ndarray, maze: Maze) -> Bools:
 
 def _merge_repeats(visits: Visits) -> Visits:
     """Make consecutive rows at one node one visit, or a beam broken twice would wipe the memory."""
-    first = np.flatnonzero(visits.opens_session | (np.diff(visits.node, prepend=0) != 0))
-    last = np.append(first[1:], len(visits.node)) - 1
+    first = np.flatnonzero(visits.is_put | (np.diff(visits.node, prepend=0) != 0))
+    last = np.append(first, len(visits.node))[1:] - 1
     return replace(
-        visits[first], reward=np.add.reduceat(visits.reward, first), departure=visits.leaving[last]
+        visits[first],
+        reward=np.add.reduceat(visits.reward, first),
+        departure=visits.leaving[last],
+        layout=visits.layout[last],
     )
+
+
+def _end_trials_at_goals(visits: Visits, maze: Maze) -> Visits:
+    at_goal = np.isin(visits.node, [maze.index[goal] for goal in maze.goals])
+    return replace(visits, trial=np.cumsum(visits.is_put | np.roll(at_goal, 1)))
 
 
 def _fill_junctions(visits: Visits, maze: Maze) -> Visits:
     """Put back the junctions that a log skipped, where only one sequence of them fits."""
     size = len(maze.nodes) + 1
-    previous = np.where(visits.opens_session, LOST, np.roll(visits.node, 1))
+    previous = np.where(visits.is_put, LOST, np.roll(visits.node, 1))
     steps, step_of_row = np.unique((previous + 1) * size + visits.node + 1, return_inverse=True)
     walks = [_walk(maze, step // size - 1, step % size - 1) for step in steps.tolist()]
     walk_starts = boundaries([len(walk) for walk in walks])
@@ -118,7 +152,9 @@ def _fill_junctions(visits: Visits, maze: Maze) -> Visits:
     reward[np.cumsum(n_edges) - 1] = visits.reward
     return replace(
         filled,
-        node=np.concatenate(walks)[ranges(walk_starts[step_of_row], n_edges)],
+        node=np.array([node for walk in walks for node in walk], np.int64)[
+            ranges(walk_starts[step_of_row], n_edges)
+        ],
         duration=filled.duration / np.repeat(n_edges, n_edges),
         reward=reward,
     )
@@ -134,11 +170,11 @@ def _walk(maze: Maze, origin: int, target: int) -> tuple[int, ...]:
 
 
 def _find_pieces(visits: Visits, maze: Maze) -> tuple[Ints, Ints]:
-    """Return each piece's first row, a feeder, and its last: the next feeder or session's end."""
+    """Return each piece's first row, a feeder, and its last: the next feeder, or a trial's end."""
     at_feeder = is_feeder(visits.node, maze)
-    closes_session = np.roll(visits.opens_session, -1)
-    first = np.flatnonzero(at_feeder & ~closes_session)
-    stops = np.flatnonzero(at_feeder | closes_session)
+    is_last = np.roll(visits.is_put, -1)
+    first = np.flatnonzero(at_feeder & ~is_last)
+    stops = np.flatnonzero(at_feeder | is_last)
     return first, stops[np.searchsorted(stops, first, side="right")]
 
 
@@ -149,9 +185,10 @@ def _identify_routes(node: Ints, first: Ints, last: Ints, maze: Maze) -> Ints:
     return np.array([known.get(nodes[a : b + 1], IRREGULAR) for a, b in spans], dtype=np.int64)
 
 
-def _find_episode_ends(task: Task, session: Ints, start: Ints, end: Ints, paid: Bools) -> Bools:
-    ends = np.ones(len(session), dtype=np.bool_)
-    for a, b in pairwise([*np.flatnonzero(np.diff(session, prepend=-1)), len(session)]):
+def _find_episode_ends(task: Task, stretch: Ints, start: Ints, end: Ints, paid: Bools) -> Bools:
+    """`stretch` tells apart the sessions or, where the animal is carried, the trials."""
+    ends = np.ones(len(stretch), dtype=np.bool_)
+    for a, b in pairwise([*np.flatnonzero(np.diff(stretch, prepend=-1)), len(stretch)]):
         home = int(start[a])
         pieces = zip(*(column[a : b - 1].tolist() for column in (start, end, paid)), strict=True)
         ends[a : b - 1] = [ends_episode(task.episode_code, home, *piece) for piece in pieces]

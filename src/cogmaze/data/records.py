@@ -3,19 +3,24 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Bools, Floats
+from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.chronology import Part, check_rows, find_sessions
 from cogmaze.data.columns import keep_columns
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.pieces import LOST, Visits, cut_into_pieces, is_feeder
+from cogmaze.data.protocol import BLANK, hold_over_blanks
+from cogmaze.data.protocol_checks import check_protocol
 from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings
 from cogmaze.data.subject import Subject, Timing
 from cogmaze.data.table import UNREADABLE, Table
+from cogmaze.data.trials import unfold_choices, unfold_steps
 from cogmaze.errors import CogmazeError
+from cogmaze.task.barriers import Shut
 from cogmaze.task.names import fold, whole
 from cogmaze.task.task import Task
 
@@ -34,7 +39,8 @@ def build_subject(
     for table, rows in parts:
         check_rows(table, rows, diagnostics)
 
-    visits, contexts = _gather(parts, sessions)
+    visits, contexts, layouts, walks = _gather(parts, sessions)
+    visits = hold_over_blanks(visits)
     if tables[0].reward_is_total:
         reward, in_doubt = earnings(visits.reward, visits.opens_session)
         visits = replace(visits, reward=np.where(in_doubt, 0.0, reward))
@@ -43,9 +49,13 @@ def build_subject(
     timing = _find_timing(task, name, parts, visits)
     if timing in ("arrivals", "departures"):
         visits = replace(visits, duration=_travel_times(visits))
+    if task.steps and (visits.node == LOST).any():
+        diagnostics.note("missed and half-finished trials are left out.", name)
     if task.file.trials:
-        visits = _unfold_trials(visits)
+        visits = unfold_steps(visits, walks) if task.steps else unfold_choices(visits)
     subject, edges = cut_into_pieces(task, name, sessions, visits, timing)
+    subject = replace(subject, layouts=layouts)
+    check_protocol(task, subject, tables, diagnostics)
     if timing != "none":
         _check_durations(task, name, edges, tables, diagnostics)
     subject = keep_columns(subject, tables)
@@ -75,35 +85,44 @@ def _check_unscored_rows(
                 f"are. Move each to the row of the {place} that earned it, and delete its own row."
             )
             _report(visits, astray, tables, cause, diagnostics)
-    if not task.file.trials and not is_feeder(visits.node[visits.opens_session], task.maze).all():
-        diagnostics.note("rows before a session's first feeder are left out.", name)
+    if not task.file.trials and not is_feeder(visits.node[visits.is_put], task.maze).all():
+        stretch = "trial" if task.is_carried else "session"
+        diagnostics.note(f"rows before a {stretch}'s first feeder are left out.", name)
     if not task.file.trials and (np.bincount(visits.session) == 1).any():
         diagnostics.note("a session has only one row, and scores nothing. Check its label.", name)
 
 
 def _gather(
     parts: Sequence[Part], sessions: Sequence[str]
-) -> tuple[Visits, tuple[tuple[str, ...], ...]]:
-    """Join a subject's rows, numbering sessions and contexts for this subject alone."""
+) -> tuple[Visits, tuple[tuple[str, ...], ...], tuple[Shut, ...], Ints]:
+    """Join a subject's rows, numbering sessions, contexts, layouts and walks for it alone."""
     rank = {label: i for i, label in enumerate(sessions)}
     contexts: dict[tuple[str, ...], int] = {}
-    blocks = []
+    layouts: dict[Shut, int] = {(): 0}
+    blocks, n_walks = [], 0
     for table, rows in parts:
         block = table.rows[rows]
-        session, used_sessions = pd.factorize(block.session)
-        context, used_contexts = pd.factorize(block.context)
-        numbers = [contexts.setdefault(table.contexts[i], len(contexts)) for i in used_contexts]
         blocks.append(
             replace(
                 block,
-                session=np.array([rank[table.sessions[i]] for i in used_sessions])[session],
-                context=np.array(numbers)[context],
-                node=block.node.astype(np.int64),
+                session=_renumber(block.session, table.sessions, rank),
+                context=_renumber(block.context, table.contexts, contexts),
+                layout=_renumber(block.layout, table.layouts, layouts),
+                node=block.node.astype(np.int64) + n_walks * (block.node != LOST),
                 row=block.row.astype(np.int64),
             )
         )
+        n_walks += len(table.walks)
     joined = Visits(*(np.concatenate([getattr(b, f.name) for b in blocks]) for f in fields(Visits)))
-    return joined[np.argsort(joined.session, kind="stable")], tuple(contexts)
+    walks = np.concatenate([table.walks for table, _ in parts])
+    return joined[np.argsort(joined.session, kind="stable")], tuple(contexts), tuple(layouts), walks
+
+
+def _renumber(codes: Ints, labels: Sequence[Any], numbers: dict[Any, int]) -> Ints:
+    """Return each row's number for its label, giving new labels the next. BLANK stays."""
+    codes, used = pd.factorize(codes)
+    renumbered = [i if i == BLANK else numbers.setdefault(labels[i], len(numbers)) for i in used]
+    return np.array(renumbered, np.int64)[codes]
 
 
 def _find_timing(task: Task, name: str, parts: Sequence[Part], visits: Visits) -> Timing:
@@ -113,8 +132,9 @@ def _find_timing(task: Task, name: str, parts: Sequence[Part], visits: Visits) -
             f'{first} and {others[0][1]} time subject "{name}" in different ways. Give all of a '
             "subject's tables durations, or clock times, or neither."
         )
-    at_feeder = is_feeder(visits.node, task.maze)
-    left = visits.departure[at_feeder & ~np.roll(visits.opens_session, -1)]
+    at_goal = np.isin(visits.node, [task.maze.index[goal] for goal in task.maze.goals])
+    at_feeder = is_feeder(visits.node, task.maze) & ~at_goal
+    left = visits.departure[at_feeder & ~np.roll(visits.is_put, -1)]
     return "departures" if timing == "arrivals" and not np.isnan(left).any() else timing
 
 
@@ -124,24 +144,10 @@ def _travel_times(visits: Visits) -> Floats:
     return np.where(visits.opens_session, np.nan, np.where(travel < 0, UNREADABLE, travel))
 
 
-def _unfold_trials(trials: Visits) -> Visits:
-    """Make each trial a walk from the start to the choice and back, where the reward is."""
-    n_visits = 2 + trials.opens_session
-    visits = trials[np.repeat(np.arange(len(n_visits)), n_visits)]
-    at_choice: Bools = np.zeros(len(visits.node), np.bool_)
-    at_choice[np.cumsum(n_visits) - 2] = True
-    return replace(
-        visits,
-        node=np.where(at_choice, visits.node, 0),
-        duration=np.where(at_choice, visits.duration, 0.0),
-        reward=np.where(np.roll(at_choice, 1), visits.reward, 0.0),
-    )
-
-
 def _check_durations(
     task: Task, name: str, edges: Visits, tables: Sequence[Table], diagnostics: Diagnostics
 ) -> None:
-    """Check the edges of scored routes. Elsewhere a duration is never used."""
+    """Check the edges of routes. Elsewhere a duration is never used."""
     place = "choice" if task.file.trials else "node"
     for table in {id(table): table for table in tables}.values():
         here = np.array([other is table for other in tables])[edges.session]

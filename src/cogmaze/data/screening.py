@@ -4,15 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cogmaze.data.carrying import ask_if_carried
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.subject import Subject
 from cogmaze.errors import listing
+from cogmaze.task.drift import unlogged_chances
 from cogmaze.task.task import Task
 
 _TIMING_NOTES = {
     "none": "There are no times, so every edge takes 1. Both learning rules depend on durations.",
     "arrivals": "Durations run from arrival to arrival, so they include dwell time.",
 }
+_UNLOGGED_CHANCES = (
+    "The drifting chances of reward are not logged, so simulations use ones drawn to fit the "
+    "rewards."
+)
 _WRONG_TASK = "Is --task right, and does the log name every junction that tells routes apart?"
 
 
@@ -34,16 +40,22 @@ def screen(
             f"{source}: {n_pieces - n_routes:,} of {n_pieces:,} pieces are irregular: they are "
             f'not routes of the task "{task.name}". {_WRONG_TASK}'
         )
+    if task.file.carried is None and not (task.is_carried or task.file.trials):
+        ask_if_carried(task, kept, source, diagnostics)
     _take_notes(task, kept, diagnostics)
     return kept, skipped
 
 
 def _reason_to_skip(task: Task, subject: Subject) -> str | None:
     if not len(subject.route):
+        if task.steps:
+            return "it has nothing to score, as it finished no trial."
         return "it has nothing to score, as no session goes on from a feeder."
     if not subject.n_routes:
         advice = "" if task.file.trials else f" {_WRONG_TASK}"
         return f"it has nothing to score, as all of its pieces are irregular.{advice}"
+    if not subject.n_scored:
+        return "it has nothing to score, as all of its routes are forced."
     if not subject.has_choices(task):
         return "none of its scored choices had two options."
     unpaid = _rewarded_but_unpayable(task, subject)
@@ -75,6 +87,11 @@ def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
             diagnostics.note(
                 "no route was rewarded, so there is little to learn from.", subject.name
             )
+    if forced := sum(subject.n_routes - subject.n_scored for subject in subjects):
+        diagnostics.note(f"Forced routes, which teach but are not scored: {forced:,}.")
+    if unlogged := [s.name for s in subjects if unlogged_chances(task, s)]:
+        for name in unlogged if len(unlogged) < len(subjects) else [""]:
+            diagnostics.note(_UNLOGGED_CHANCES, name)
     if repeats := sum(subject.merged_repeats for subject in subjects):
         diagnostics.note(f"Rows merged into the one before, at the same node: {repeats:,}.")
     if filled := sum(subject.filled_junctions for subject in subjects):

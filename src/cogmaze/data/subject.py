@@ -12,6 +12,7 @@ import pandas as pd
 from cogmaze.arrays import Bools, Floats, Ints, boundaries
 from cogmaze.checksum import checksum
 from cogmaze.errors import listing, look_up
+from cogmaze.task.barriers import Shut, count_options
 from cogmaze.task.task import Task
 
 IRREGULAR = -1
@@ -53,6 +54,8 @@ class Subject:
         the index of the label on the line where the piece ends.
     strays
         A row of (piece, node) for each node reached within an irregular piece.
+    layouts, layout
+        The distinct sets of nodes that were shut; and for each piece, the one as it starts.
     unscored
         For each piece, whether it teaches as usual but its choices do not count, as when forced.
     attributes
@@ -82,6 +85,8 @@ class Subject:
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
     cells: Ints = field(default_factory=lambda: np.empty((0, 0), np.int64))
     strays: Ints = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    layouts: tuple[Shut, ...] = ((),)
+    layout: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     unscored: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
     attributes: dict[str, str] = field(default_factory=dict)
     merged_repeats: int = 0
@@ -89,8 +94,9 @@ class Subject:
     reward_unit: float = 1.0
 
     def __post_init__(self) -> None:
-        if not len(self.unscored):
-            object.__setattr__(self, "unscored", np.zeros(len(self.route), np.bool_))
+        for name in ("layout", "unscored"):
+            if not len(given := getattr(self, name)):
+                object.__setattr__(self, name, np.zeros(len(self.route), given.dtype))
 
     @cached_property
     def regular(self) -> Ints:
@@ -177,8 +183,8 @@ class Subject:
 
     def has_choices(self, task: Task) -> bool:
         """Say whether any scored route had an alternative."""
-        n_options = np.array([len(routes) for routes in task.maze.routes_from])
-        return bool((n_options[self.start[self.scored]] > 1).any())
+        counts = count_options(task.maze, self.layouts)
+        return bool((counts[self.layout[self.scored], self.start[self.scored]] > 1).any())
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,16 @@ from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import read_names, read_words
-from cogmaze.data.layout import Layout, ask_about, key
+from cogmaze.data.layout import Layout, ask_about, key, place_columns
 from cogmaze.data.pieces import LOST, Visits, is_feeder
+from cogmaze.data.protocol import read_closed, read_forced, read_trial_numbers, seems_put
 from cogmaze.data.rewards import check_rows_are_trials, read_amounts
 from cogmaze.data.sheet import ABOVE, TOTALS, UNITS, Sheet
 from cogmaze.data.subject import Timing
 from cogmaze.data.times import NOT_A_TIME, read_durations, read_moments, seconds_in_unit
+from cogmaze.data.trials import read_walks
 from cogmaze.errors import CogmazeError
+from cogmaze.task.barriers import Shut
 from cogmaze.task.names import Names, fold, whole
 from cogmaze.task.rewards import named_values
 from cogmaze.task.task import Task
@@ -32,10 +35,11 @@ _BLOCKS = ("block", "run", "phase", "stage", "bout")
 
 @dataclass(frozen=True)
 class Table:
-    """A sheet as numbers. In a trial table, each of `rows` is the visit to the chosen option.
+    """A sheet as numbers. In a trial table, each of `rows` is the visit to the chosen option
+    or, where a row holds several steps, has the number of its walk in `walks` for a node.
 
     `origin` is the sheet without its cells, and `headers` says which column had which role.
-    ``rows.session`` and ``rows.context`` are indices in `sessions` and `contexts`. `counter`
+    A row's session, context and layout are indices in the lists of those names. `counter`
     is the table's own numbering of its rows, and `attributes` are its unused columns.
     `days` are those of them that a session should not outlast.
     """
@@ -47,6 +51,8 @@ class Table:
     subjects: list[str]
     sessions: list[str]
     contexts: list[tuple[str, ...]]
+    layouts: list[Shut]
+    walks: Ints
     attributes: dict[str, tuple[Codes, list[str]]]
     counter: Floats | None
     days: tuple[str, ...]
@@ -74,7 +80,7 @@ class TableReader:
     def read(self, sheet: Sheet, names: Mapping[str, str]) -> Table:
         """Read a sheet. `names` holds the subject and session if its file's name gives them."""
         trials = self.task.file.trials
-        place = trials.choice if trials else "node"
+        place = place_columns(self.task)[0]
         sheet = self._without_totals(sheet, place)
         columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
         if not len(sheet):
@@ -83,7 +89,11 @@ class TableReader:
 
         subject, subjects = self._read_names(sheet, columns, "subject", names)
         session, sessions = self._read_names(sheet, columns, "session", names)
-        node = self._read_nodes(sheet, columns[place])
+        if self.task.steps:
+            node, walks = read_walks(self.task, sheet, columns, self.diagnostics)
+        else:
+            node, walks = self._read_nodes(sheet, columns[place]), np.empty((0, 0), np.int64)
+        layout, layouts = read_closed(self.task, sheet, columns, self.diagnostics)
         reward, reward_in_doubt = self._read_rewards(
             sheet, columns, spare, node, [subject, session]
         )
@@ -91,6 +101,10 @@ class TableReader:
         timed = self._find_time_columns(sheet, columns, spare)
         times, unit_is_stated = self._read_times(sheet, timed, [subject, session])
         unknown = np.broadcast_to(np.nan, len(sheet))
+        trial = read_trial_numbers(self.task, columns)
+        if self.task.is_carried and not trials:
+            # Nothing is earned where the animal is put, so a blank there is no gap.
+            reward_in_doubt &= ~seems_put(self.task, node, trial)
         rows = Visits(
             session=session,  # type: ignore[arg-type]
             node=node,  # type: ignore[arg-type]
@@ -101,12 +115,15 @@ class TableReader:
             row=sheet.lines,  # type: ignore[arg-type]
             arrival=times.get("time", unknown),
             departure=times.get("departure", unknown),
+            trial=trial,
+            layout=layout,
+            forced=read_forced(self.task, sheet, columns, self.diagnostics),
         )
         counter = columns.get("trial" if trials else "visit")
         if any(key(column.header) in _BLOCKS for column in sheet.columns):
             counter = None
-        if "simulated" in columns:
-            spare.append(columns["simulated"])
+        kept = ("simulated", "forced", self.task.file.carried)
+        spare += [column for role, column in columns.items() if role in kept]
         attributes = {
             column.header.strip().casefold(): column.labels()
             for column in spare
@@ -124,6 +141,8 @@ class TableReader:
             subjects=subjects,
             sessions=sessions,
             contexts=contexts,
+            layouts=layouts,
+            walks=walks,
             attributes=attributes,
             counter=counter.numbers() if counter else None,
             days=tuple(day for day in days if day in attributes),

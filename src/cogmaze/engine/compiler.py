@@ -15,9 +15,10 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.jit import inline, kernel
 from cogmaze.engine.kernels import learner
+from cogmaze.engine.kernels.graph import view_graph, view_nothing
 from cogmaze.engine.kernels.memory import LEARNER, Memory, Tape
 from cogmaze.engine.kernels.walk import STEP
-from cogmaze.engine.types import AgentType, table, table_on_another_view, viewer
+from cogmaze.engine.types import AgentType, graph_table, table, table_on_another_view, viewer
 from cogmaze.errors import CogmazeError
 from cogmaze.freezing import detach
 from cogmaze.rules import Episode, Option, Rule, Step
@@ -42,6 +43,10 @@ _MISTAKES = {
         "a table with a view of its own is read at step.chosen, step.state, step.next_state or "
         "an item of step.offered. To loop over it, use its .entries"
     ),
+    r">>> [gs]etitem\(GraphTable": (
+        "a GraphTable is read at a number, such as self.graph.place[self.graph.action_of(option)]"
+    ),
+    r"attribute '(\w+)' of type Graph\(": r"the graph has no \1",
     r">>> setitem\(readonly": "a step's lists cannot be changed",
     r">>> (?!getitem|setitem)\w+\(.*Table": (
         "a table is changed an entry at a time, in a loop, or with its .scale or .fill"
@@ -75,7 +80,8 @@ def blaming_rules(agent: Agent) -> Iterator[None]:
         own = (each.rule for each in agent.learners if each.rule not in builtin_rules().values())
         raise CogmazeError(
             f"The rule {' or '.join(rule.name for rule in own)} uses an index that is out of "
-            "range. Index tables with step.action, or with an item of step.options or step.taken."
+            "range. Index tables with step.action, or with an item of step.options or step.taken;"
+            " and a GraphTable with what it is over."
         ) from error
 
 
@@ -88,12 +94,16 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     kinds = {
         name: table_on_another_view if name != "value" and t.is_apart else table
         for name, t in rule.tables.items()
-    }
+    } | dict.fromkeys(rule.graph_tables, graph_table)
     overrides = {
         name for name, hook in rule.hooks.items() if hook.__code__ != vars(Rule)[name].__code__
     }
     namespace: dict[str, Any] = vars(learner) | {
-        "view_agent": viewer(AgentType(numbers_of(rule), kinds, tuple(rule.columns))),
+        "view_agent": viewer(
+            AgentType(numbers_of(rule), kinds, tuple(rule.columns), rule.sees_graph)
+        ),
+        "view_graph": view_graph if rule.sees_graph else view_nothing,
+        "N_TABLES": len(kinds),
         "N_LOADED": len(rule.parameters) + 1,
         "N_NUMBERS": len(numbers_of(rule)),
         # An episode that is unpacked, as a tuple may be, gives up its list without naming it.
@@ -112,7 +122,7 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         numba.float64[:, ::1],
         *(numba.from_dtype(dtype)[::1] for dtype in (STEP, LEARNER)),
     )
-    tape = (steps, numba.int32[:, ::1], floats)
+    tape = (steps, numba.int32[:, ::1], floats, numba.int32[::1])
     memory = (floats, learners, numba.int64[:, ::1], numba.int64, numba.int32[::1], numba.int64)
     named = numba.types.NamedTuple
     signature = (named(tape, Tape), named(memory, Memory), *[numba.int64] * 4)

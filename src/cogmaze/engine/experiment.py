@@ -1,10 +1,10 @@
 """The experiment that a simulated animal goes through: sessions, columns, durations and rewards."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,20 @@ import pandas as pd
 from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.checksum import checksum
 from cogmaze.data.subject import Subject
-from cogmaze.engine.kernels.earnings import earn, expect
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.kernels.earnings import Choices, earn, expect
 from cogmaze.engine.kernels.simulate import Samples, World
+from cogmaze.engine.protocol import (
+    MAX_ROOM,
+    copy_form,
+    fill_in_chances,
+    logged_weights,
+    outcome_odds,
+    plan_form,
+    planned_weights,
+)
 from cogmaze.errors import CogmazeError
+from cogmaze.task.barriers import count_options, open_choices
 from cogmaze.task.rewards import condition_of, reward_chances, tabulate_rewards
 from cogmaze.task.task import Task
 
@@ -26,7 +37,7 @@ MADE_UP_RUNS = 200
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """A world, and the `form` of a record made in it: a subject whose routes are still to come."""
+    """A world, and the `form` of a record made in it, whose episodes are its trials or sessions."""
 
     task: Task
     world: World
@@ -36,29 +47,33 @@ class Experiment:
     def digest(self) -> str:
         return checksum(self.task, self.world, self.form)
 
+    @cached_property
+    def most_routes(self) -> int:
+        """How many a simulated subject runs, if each trial goes on to its limit."""
+        return int(self.world.limit[self.form.ends_episode].sum())
+
     def earnings(self) -> tuple[Floats, Floats]:
-        """Return what chance, and what the best policy, earn on average on each route in turn."""
+        """Return what chance, and what the best policy, earn on average on each scored route."""
         world, form, maze = self.world, self.form, self.task.maze
-        feeder = np.arange(world.rewards.chance.shape[1])
-        # A state's feeder is the end of any route that leads to it; the first states are feeders.
-        for state, following in enumerate(world.rewards.next_state.transpose(1, 0, 2)):
-            routes = list(maze.routes_from[feeder[state]])
-            feeder[following[:, : len(routes)]] = world.route_end[routes]
-        routes_of = np.array([(routes[0], len(routes)) for routes in maze.routes_from])[feeder]
-        sessions = boundaries(form.routes_per_session)
-        first_feeder = np.append(form.start, 0)[sessions[:-1]]
+        firsts, _ = open_choices(maze, form.layouts)
+        choices = Choices(
+            *(form.start, form.layout, form.is_scored),
+            boundaries(list(map(len, maze.routes_from))),
+            firsts.repeat(np.diff(firsts, append=len(maze.routes))),
+            count_options(maze, form.layouts),
+            self.task.is_carried,
+        )
+        room = np.empty((4, len(world.rewards.feeder))), np.empty((len(maze.routes), 2))
         chance, best = np.zeros((2, form.n_routes))
-        earn(world, sessions, first_feeder, routes_of, np.empty((4, len(feeder))), chance, best)
-        return chance, best
+        earn(world, choices, *room, chance, best)
+        return chance[form.is_scored], best[form.is_scored]
 
     def earned(self, subject: Subject) -> Floats:
-        """Return what each of the copied subject's routes earns on average."""
-        chances, out = (
-            reward_chances(self.task, subject)[subject.regular],
-            np.empty(subject.n_routes),
-        )
+        """Return what each of the copied subject's scored routes earns on average."""
+        chances = reward_chances(self.task, fill_in_chances(self.task, subject))[subject.regular]
+        out = np.zeros(subject.n_routes)
         expect(self.world, subject.route[subject.regular], chances, out)
-        return out
+        return out[subject.is_scored]
 
 
 class _Runs(NamedTuple):
@@ -69,26 +84,19 @@ class _Runs(NamedTuple):
 
 def copy_experiment(task: Task, subject: Subject) -> Experiment:
     """Return the experiment that a real subject went through, if the task's rule paid it."""
-    scored, session = subject.regular, subject.session[subject.regular]
-    form = _blank_form(session, subject.start[np.searchsorted(subject.session, session)])
-    form = replace(
-        form,
-        **{name: getattr(subject, name) for name in ("sessions", "timing", "contexts", "columns")},
-        cue=subject.cue[scored],
-        context=subject.context[scored],
-        cells=subject.cells[scored] if subject.columns else form.cells,
-        reward_unit=subject.reward_unit,
-    )
-    paid = pd.DataFrame(
-        {"cue": form.cue, "route": subject.route[scored], "amount": subject.reward[scored]}
-    )
-    return _build(task, form, _real_runs(task, subject), paid)
+    form, limit = copy_form(task, fill_in_chances(task, subject))
+    amounts = subject.reward[subject.regular]
+    paid = pd.DataFrame({"cue": form.cue, "route": form.route, "amount": amounts})
+    return _build(task, form, limit, logged_weights(task, subject), _real_runs(task, subject), paid)
 
 
 def plan_experiment(
     task: Task, sessions: int | None = None, routes: int | None = None, seed: int = 0
 ) -> Experiment:
-    """Return an experiment of `sessions` sessions of `routes` routes, by default the task's."""
+    """Return an experiment of `sessions` sessions of `routes` routes, by default the task's.
+
+    Where the animal is carried, `routes` counts trials.
+    """
     plan = task.file.simulation
     sessions = plan.sessions if sessions is None else sessions
     routes = plan.routes if routes is None else routes
@@ -97,48 +105,38 @@ def plan_experiment(
             f"A simulated subject runs from 1 to {MAX_ROUTES:,} routes in all, "
             f"not {sessions:,} sessions of {routes:,}."
         )
+    if task.is_carried and sessions * routes * task.plan.limit > MAX_ROOM:
+        raise CogmazeError(
+            f"{sessions * routes:,} trials of up to {task.plan.limit:,} routes are too many to "
+            f"simulate; the limit is {MAX_ROOM:,} routes. Ask for fewer, or lower the limit under "
+            "[simulation] in the task file."
+        )
     total, rng = sessions * routes, np.random.default_rng(seed)
     n_runs = min(MADE_UP_RUNS, total)
     route = np.repeat(np.arange(len(task.maze.routes)), n_runs)
     when = np.tile(np.arange(n_runs) * total // n_runs, len(task.maze.routes))
     noise = rng.normal(0, DURATION_SPREAD, _edge_counts(task)[route].sum())
     durations = np.maximum(np.round(plan.edge_duration * np.exp(noise), 3), 0.001)
-    form = replace(
-        _blank_form(np.arange(total) // routes, np.full(total, task.start)),
-        sessions=tuple(str(session + 1) for session in range(sessions)),
-        timing="none" if task.file.trials else "durations",
-        contexts=(tuple(task.context_columns.values()),),
-        cue=rng.integers(max(1, len(task.cues)), size=total),
-        reward_unit=task.file.reward_unit or 1.0,
-    )
+    form, limit = plan_form(task, sessions, routes, rng)
     runs = _Runs(route, when, np.ones(len(noise)) if task.file.trials else durations)
     unpaid = pd.DataFrame({"cue": 0, "route": 0, "amount": 0.0}, index=range(0))
-    return _build(task, form, runs, unpaid)
+    return _build(task, form, limit, planned_weights(task), runs, unpaid)
 
 
-def _blank_form(session: Ints, first_feeder: Ints) -> Subject:
-    zeros, blanks = np.zeros(len(session), np.int64), np.full(len(session), np.nan)
-    indices = ("end", "route", "cue", "context", "first_row", "last_row")
-    numbers = ("reward", "start_time", "end_time", "edge_duration", "edge_reward")
-    unknown: dict[str, Any] = dict.fromkeys(indices, zeros) | dict.fromkeys(numbers, blanks)
-    return Subject(
-        **unknown,
-        name="simulated",
-        sessions=(),
-        timing="none",
-        session=session,
-        start=first_feeder,
-        ends_episode=zeros.astype(np.bool_),
-    )
-
-
-def _build(task: Task, form: Subject, runs: _Runs, paid: pd.DataFrame) -> Experiment:
+def _build(
+    task: Task, form: Subject, limit: Ints, weights: Floats, runs: _Runs, paid: pd.DataFrame
+) -> Experiment:
     maze = task.maze
     world = World(
         task.episode_code,
         tabulate_rewards(task, form.contexts),
         condition_of(task, form.context, form.cue),
         form.cue,
+        np.where(form.unscored, form.route, NONE),
+        np.flatnonzero(form.ends_episode)[form.episode] + 1,
+        limit,
+        outcome_odds(task, form.layouts, weights),
+        np.array([maze.index[route[0]] for route in maze.routes]),
         np.array([maze.index[route[-1]] for route in maze.routes]),
         np.array([rank for routes in maze.routes_from for rank in range(len(routes))]),
         _sort(runs.route, runs.when, boundaries(_edge_counts(task)[runs.route])[:-1]),

@@ -199,6 +199,19 @@ for _arity, _emit, _own, _familiar in (
     _define(_arity, _emit, _familiar)
 
 
+@infer_global(maths.anywhere)
+class _Anywhere(AbstractTemplate):
+    def generic(self, operands: tuple[Any, ...], keywords: Any) -> Any:
+        is_number = len(operands) == 1 and isinstance(operands[0], (LanesType, *_SCALARS))
+        return types.boolean(lanes) if is_number else None
+
+
+@lower_builtin(maths.anywhere, LanesType)
+def _anywhere(context: Any, builder: Any, signature: Any, operands: Any) -> ir.Value:
+    flags = builder.bitcast(builder.fcmp_unordered("!=", operands[0], _all(0.0)), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", flags, flags.type(0))
+
+
 @intrinsic
 def first_lane(typing_context: Any, number: Any) -> Any:
     """Return the first parameter set's value; NaN for the None of a rule with no such number."""

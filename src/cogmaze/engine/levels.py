@@ -8,7 +8,7 @@ import numpy as np
 
 from cogmaze.arrays import boundaries
 from cogmaze.data.subject import Subject
-from cogmaze.engine.decisions import NONE, list_decisions
+from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import UNKNOWN, VIEW, Levels, move_keys
 from cogmaze.engine.kernels.walk import HISTORY, NEVER, Log, Walk
 from cogmaze.task.representation import Places
@@ -30,7 +30,7 @@ class Observer:
     walk: Walk
 
     def __init__(self, task: Task, places: Places, views: Sequence[View]) -> None:
-        self.task, self.views = task, views
+        self.task, self.places, self.views = task, places, views
         self.decisions = list_decisions(task, places)
         self.numbers: list[dict[tuple[Level, ...], int]] = [{} for _ in views]
         self._n_keys = 0
@@ -48,7 +48,7 @@ class Observer:
             *self._hash_table(FIRST_CAPACITY),
             np.zeros((len(views), FIRST_CAPACITY), np.int64),
             np.zeros(3, np.int64),
-            np.zeros((self.decisions.most_options, 2), np.int64),
+            np.zeros((self.decisions.most_options, 3), np.int64),
         )
 
     def watch(self, subject: Subject) -> None:
@@ -66,13 +66,16 @@ class Observer:
             np.zeros(1, HISTORY),
             np.zeros(len(self.task.maze.nodes), np.int64),
             self.decisions.actions,
+            list_offers(self.task, self.places, subject.layouts),
             self.decisions.nodes,
             self.decisions.at_feeder,
             self.decisions.route_actions,
             first_piece,
-            np.append(subject.start, NONE)[first_piece[:-1]],
+            subject.start,
+            subject.layout,
             cells,
-            bool(self.task.file.trials),
+            self.task.is_one_step,
+            self.task.is_carried,
         )
 
     @property
@@ -83,10 +86,10 @@ class Observer:
     def answer(self) -> None:
         """Work out the levels that a kernel has asked about."""
         levels = self.levels
-        v, decision, previous = levels.question.tolist()
-        known, numbers = self._recall(v, decision, previous), self.numbers[v]
-        n_options = self.decisions.actions["n_options"][decision]
-        for action, (place, visited) in enumerate(levels.answers[:n_options].tolist(), decision):
+        v, n_options, previous = levels.question.tolist()
+        asked = levels.answers[:n_options].tolist()
+        known, numbers = self._recall(v, asked[0][2], previous), self.numbers[v]
+        for place, visited, action in asked:
             if levels.level[place] == UNKNOWN:
                 known["visited"] = bool(visited)
                 level = self.views[v].level(known, self.decisions.named[action][1])
@@ -106,15 +109,15 @@ class Observer:
         size = 4 << (n_keys + self.decisions.most_options).bit_length()
         return np.zeros(size, np.uint64), np.full(size, UNKNOWN)
 
-    def _recall(self, v: int, decision: int, previous: int) -> dict[str, Any]:
-        """Return the attributes of the `History` at a decision."""
-        _, piece, _, _, _, *sequences = self.walk.history[0].item()
+    def _recall(self, v: int, action: int, previous: int) -> dict[str, Any]:
+        """Return the attributes of the `History` when an action is on offer."""
+        _, piece, _, _, _, _, *sequences = self.walk.history[0].item()
         feeders, routes, outcomes = ([i for i in s.tolist()[::-1] if i != NEVER] for s in sequences)
         task, named = self.task, self.decisions.named
         columns = enumerate(self.views[v].columns, self.levels.views["first_column"][v])
         return {
             "task": task,
-            "passed": named[decision][0],
+            "passed": named[action][0],
             "feeders": tuple(task.maze.feeders[i] for i in feeders),
             "routes": tuple(None if i == NONE else task.route_names[i] for i in routes),
             "outcomes": tuple(map(bool, outcomes)),

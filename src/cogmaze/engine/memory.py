@@ -7,6 +7,7 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.data.subject import Subject
+from cogmaze.engine import graph
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import address_of, numbers_of
 from cogmaze.engine.kernels.memory import LAPSE_ROW, LEARNER, PROBABILITY_ROW, START, Memory
@@ -50,11 +51,11 @@ def lay_out(
     n_rows, n_listed, n_columns, i = sums + stretch * (len(learners) + 1), 0, 0, 0
     retained = []
 
-    def add_table(view: int) -> None:
+    def add_table(view: int, length: int | None = None) -> None:
         nonlocal n_rows
         # Before the levels come a row for no entry, and one for those not met.
-        tables.append((n_rows + 1, 0, view))
-        n_rows += n_levels[view] + 2
+        tables.append((n_rows + 1, length or 0, view))
+        n_rows += (length or n_levels[view]) + 2
 
     for learner, count in zip(agent.learners, copies or [1] * len(learners), strict=True):
         views = [agent.views.index(view) for view in learner.views]
@@ -80,6 +81,8 @@ def lay_out(
             n_listed, i = n_listed + 3 * int(place["capacity"]), i + 1
             for view in views:
                 add_table(view)
+            for table in learner.rule.graph_tables.values():
+                add_table(0, graph.count(agent, table.over))
         n_columns += len(learner.rule.columns)
     for view in range(len(agent.views) - len(agent.biases), len(agent.views)):
         add_table(view)

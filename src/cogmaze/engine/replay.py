@@ -10,6 +10,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import list_decisions
+from cogmaze.engine.graph import pack_graph
 from cogmaze.engine.kernels.memory import Tape
 from cogmaze.engine.kernels.replay import replay
 from cogmaze.engine.lanes import LANES
@@ -40,7 +41,9 @@ class Replay:
         self._recordings = [record_view(task, subject, agent.places, view) for view in views]
         steps = self._recordings[0].steps
         entries = np.stack([recording.entries for recording in self._recordings])
-        self.tape = Tape(steps, entries, read_cells(agent, subject))
+        self.tape = Tape(
+            steps, entries, read_cells(agent, subject), pack_graph(agent, subject.layouts)
+        )
         self.most_options = list_decisions(task, agent.places).most_options
         columns = {name: i for i, name in enumerate(agent.parameters)}
         self.bias_parameters: list[list[int]] = []

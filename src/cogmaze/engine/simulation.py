@@ -10,7 +10,8 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.experiment import Experiment
-from cogmaze.engine.kernels.simulate import DIVERGED, Run, simulate
+from cogmaze.engine.kernels.simulate import DIVERGED, N_RUN, Run, simulate
+from cogmaze.engine.protocol import take
 from cogmaze.engine.stepwise import Stepper
 from cogmaze.errors import CogmazeError
 from cogmaze.parameters import Values
@@ -27,19 +28,20 @@ class Simulator:
 
     def run(self, seed: int | np.random.Generator) -> Run:
         """Return the routes that the agent takes, with their durations and rewards."""
-        decisions, n_routes = self._stepper.observer.decisions, self.experiment.form.n_routes
+        decisions, n_routes = self._stepper.observer.decisions, self.experiment.most_routes
         longest = int((decisions.actions["first_edge"] + decisions.actions["n_edges"]).max())
-        n_draws = 2 + 2 * decisions.route_actions.shape[1]
+        n_draws = 2 + 2 * decisions.route_actions.shape[1] + bool(self.experiment.task.maze.chance)
         draws = np.random.default_rng(seed).random((n_routes, n_draws))
 
         def make_arguments() -> tuple[Any, ...]:
             return self.experiment.world, Run(
                 draws=draws,
+                slot=np.empty(n_routes, dtype=np.int64),
                 route=np.empty(n_routes, dtype=np.int64),
                 reward=np.empty(n_routes),
                 ends_episode=np.empty(n_routes, dtype=np.bool_),
                 durations=np.full((n_routes, longest), np.nan),
-                state=np.array([0, NONE, NONE, False]),
+                state=np.array([0, NONE, NONE, False, 0, 0]),
             )
 
         run: Run = self._stepper.run(simulate, make_arguments)
@@ -47,18 +49,18 @@ class Simulator:
             raise CogmazeError(
                 f"The values of {self.name} diverged in a simulation. Try a smaller learning rate."
             )
-        return run
+        return Run(*(each[: run.state[N_RUN]] for each in run[:-1]), run.state)  # type: ignore[call-arg]
 
     def subject(self, seed: int | np.random.Generator) -> Subject:
         """Return a run as the record of a subject."""
-        run, maze = self.run(seed), self.experiment.task.maze
+        run, world = self.run(seed), self.experiment.world
         is_edge = ~np.isnan(run.durations)
         edge_reward = np.zeros(is_edge.sum())
         edge_reward[np.cumsum(is_edge.sum(axis=1)) - 1] = run.reward
         return replace(
-            self.experiment.form,
-            start=np.array([maze.index[route[0]] for route in maze.routes])[run.route],
-            end=self.experiment.world.route_end[run.route],
+            take(self.experiment.form, run.slot),
+            start=world.route_start[run.route],
+            end=world.route_end[run.route],
             route=run.route,
             reward=run.reward,
             ends_episode=run.ends_episode,

@@ -11,6 +11,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
+from cogmaze.engine.graph import pack_graph
 from cogmaze.engine.kernels.describe import THOUGHTS, Description, describe
 from cogmaze.engine.kernels.memory import Tape
 from cogmaze.engine.kernels.stepwise import restart
@@ -29,7 +30,12 @@ class Stepper:
         self.observer.watch(subject)
         room = 2 * self.observer.decisions.most_options + 2
         entries = np.full((len(agent.views), 1 + 3 * room), NONE, np.int32)
-        self.tape = Tape(np.zeros(3, STEP), entries, read_cells(agent, subject))
+        self.tape = Tape(
+            np.zeros(3, STEP),
+            entries,
+            read_cells(agent, subject),
+            pack_graph(agent, subject.layouts),
+        )
         self._make_memory()
 
     def run(

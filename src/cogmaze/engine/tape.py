@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogmaze.data.subject import IRREGULAR, Subject
-from cogmaze.engine.decisions import NONE, list_decisions
+from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import UNMET, Entries, record, room_for
 from cogmaze.engine.kernels.walk import STEP
 from cogmaze.engine.levels import Observer, as_log
@@ -48,8 +48,11 @@ def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int
     """Return how many steps there are, and the length of a view's entries."""
     decisions = list_decisions(task, places)
     taken = decisions.route_actions[subject.route[subject.regular]]
-    left = decisions.at_feeder[subject.start[subject.route == IRREGULAR]]
-    n_options = decisions.actions["n_options"][np.concatenate([taken[taken != NONE], left])]
+    lost = subject.route == IRREGULAR
+    faced = np.concatenate([taken[taken != NONE], decisions.at_feeder[subject.start[lost]]])
+    n_taken = (taken != NONE).sum(axis=1)
+    layout = np.concatenate([subject.layout[subject.regular].repeat(n_taken), subject.layout[lost]])
+    n_options = list_offers(task, places, subject.layouts)["n_options"][layout, faced]
     n_options = np.append(n_options, np.zeros(len(subject.sessions), np.int64))
     return len(n_options), 1 + int(room_for.py_func(n_options).sum())  # type: ignore[attr-defined]
 

@@ -27,7 +27,7 @@ from numba.extending import (
 from cogmaze.arrays import Floats
 from cogmaze.engine.lanes import LANES, VECTOR, Emitter, lanes
 from cogmaze.engine.pointers import keep_rolled
-from cogmaze.rules import Option
+from cogmaze.rules import Graph, Option
 
 _CACHE_LINE = 64
 _INDEX = ir.IntType(64)
@@ -36,21 +36,34 @@ _INDEX = ir.IntType(64)
 class TableType(types.Type):
     """A table. One on another view takes no whole numbers, as `step.action` would be wrong."""
 
-    def __init__(self, is_numbered: bool) -> None:
-        self.is_numbered = is_numbered
-        super().__init__("Table" if is_numbered else "TableOnAnotherView")
+    def __init__(self, name: str, takes_numbers: bool, takes_options: bool) -> None:
+        self.takes_numbers, self.takes_options = takes_numbers, takes_options
+        super().__init__(name)
 
 
 class AgentType(types.Type):
+    """Its tables on views come before those over the graph."""
+
     def __init__(
-        self, numbers: tuple[str, ...], tables: dict[str, TableType], columns: tuple[str, ...]
+        self,
+        numbers: tuple[str, ...],
+        tables: dict[str, TableType],
+        columns: tuple[str, ...],
+        sees_graph: bool,
     ) -> None:
         self.numbers, self.tables, self.columns = numbers, tables, columns
-        super().__init__(f"Agent({numbers}; {tables}; {columns})")
+        self.graph = graph if sees_graph else types.intp
+        super().__init__(f"Agent({numbers}; {tables}; {columns}; {sees_graph})")
 
 
-table, table_on_another_view = TableType(True), TableType(False)
+table = TableType("Table", takes_numbers=True, takes_options=True)
+table_on_another_view = TableType("TableOnAnotherView", takes_numbers=False, takes_options=True)
+graph_table = TableType("GraphTable", takes_numbers=True, takes_options=False)
 option = types.NamedTuple((types.intp, types.boolean, lanes), Option)
+_SPAN = types.Array(types.int32, 1, "C", readonly=True)
+graph = types.NamedTuple(
+    [types.intp if kind is int else _SPAN for kind in Graph.__annotations__.values()], Graph
+)
 
 
 @register_model(TableType)
@@ -71,6 +84,7 @@ class _AgentModel(models.StructModel):
             ("numbers", types.CPointer(types.float64)),
             ("cells", types.CPointer(types.float64)),
             *((f"table{i}", table) for i in range(len(agent.tables))),
+            ("graph", agent.graph),
         ]
         super().__init__(manager, agent, members)
 
@@ -124,7 +138,8 @@ def entries_of(typing_context: Any, rows: Any) -> Any:
 
 @intrinsic
 def tables_of(typing_context: Any, agent: Any) -> Any:
-    every = types.UniTuple(table, len(agent.tables))
+    """Return an agent's tables on views."""
+    every = types.UniTuple(table, sum(kind.takes_options for kind in agent.tables.values()))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
         tables = [builder.extract_value(arguments[0], 2 + i) for i in range(len(every))]
@@ -134,13 +149,14 @@ def tables_of(typing_context: Any, agent: Any) -> Any:
 
 
 @intrinsic
-def reading(typing_context: Any, agent: Any, cells: Any) -> Any:
-    """Return an agent whose columns read the cells pointed to."""
+def reading(typing_context: Any, agent: Any, cells: Any, seen: Any) -> Any:
+    """Return an agent whose columns read the cells pointed to, and which sees this graph."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
-        return builder.insert_value(*arguments, 1)
+        parts = builder.insert_value(*arguments[:2], 1)
+        return builder.insert_value(parts, arguments[2], 2 + len(agent.tables))
 
-    return agent(agent, cells), generate
+    return agent(agent, cells, agent.graph), generate
 
 
 def viewer(agent: AgentType) -> Any:
@@ -169,6 +185,7 @@ def viewer(agent: AgentType) -> Any:
                     builder.gep(by_view.data, [skipped]),
                 )
                 members.append(cgutils.make_anonymous_struct(builder, parts))
+            members.append(context.get_constant_null(agent.graph))
             return cgutils.make_anonymous_struct(builder, members)
 
         return agent(rows, types.intp, tables, entries), generate
@@ -179,10 +196,12 @@ def viewer(agent: AgentType) -> Any:
 def _define_indexing(function: Any, result: types.Type, emit: Emitter, *more: types.Type) -> None:
     def generic(template: Any, operands: tuple[Any, ...], keywords: Any) -> Any:
         rows, index = operands[:2]
-        if isinstance(rows, TableType) and index == option:
+        if not isinstance(rows, TableType):
+            return None
+        if rows.takes_options and index == option:
             return result(rows, option, *more)
-        is_number = rows == table and isinstance(index, types.Integer)
-        return result(table, types.intp, *more) if is_number else None
+        is_number = rows.takes_numbers and isinstance(index, types.Integer)
+        return result(rows, types.intp, *more) if is_number else None
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         rows, index, *rest = operands
@@ -221,7 +240,7 @@ class _TableAttributes(AttributeTemplate):
     key = TableType
 
     def resolve_entries(self, rows: TableType) -> TableType:
-        return table
+        return rows if rows.takes_numbers else table
 
 
 @lower_getattr(TableType, "entries")
@@ -254,6 +273,8 @@ class _AgentAttributes(AttributeTemplate):
     def generic_resolve(self, agent: AgentType, name: str) -> types.Type | None:
         if name in agent.columns:
             return types.float64
+        if name == "graph" and agent.graph == graph:
+            return graph
         return lanes if name in agent.numbers else agent.tables.get(name)
 
 
@@ -264,7 +285,7 @@ def _getattr(context: Any, builder: Any, agent: AgentType, parts: ir.Value, name
     if name in agent.columns:
         cells = builder.extract_value(parts, 1)
         return builder.load(builder.gep(cells, [_INDEX(agent.columns.index(name))]))
-    return builder.extract_value(parts, 2 + list(agent.tables).index(name))
+    return builder.extract_value(parts, 2 + [*agent.tables, "graph"].index(name))
 
 
 @lower_setattr_generic(AgentType)

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogmaze.arrays import Floats
+from cogmaze.arrays import Floats, Ints, boundaries, ranges
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.tape import record_view
+from cogmaze.task.barriers import count_options
 from cogmaze.task.representation import state_view, view_suffix
 from cogmaze.task.task import Task
 from cogmaze.task.views import View
 
 PSEUDOCOUNT = 0.5
+MOST_ROUNDS = 500
 
 
 class Baseline(NamedTuple):
@@ -31,27 +33,45 @@ def fit_baselines(
 
     `Fixed` is fitted once more for each longer memory, or cue, that one of the `rivals` has.
     """
-    n_routes = np.array([len(routes) for routes in task.maze.routes_from])
-    chance = -np.log(n_routes[subject.start[subject.scored]])
+    pieces = subject.scored
+    chance = -np.log(
+        count_options(task.maze, subject.layouts)[subject.layout[pieces], subject.start[pieces]]
+    )
     baselines = [Baseline("Chance", 0, chance[:n_training].sum(), _loss(chance[n_training:]))]
     for memory, cued in sorted({(1, False), *((max(v.memory, 1), bool(v.cue)) for v in rivals)}):
         view = state_view(task, memory, cued)
         steps, entries, levels = record_view(task, subject, frozenset(), view)
         steps = steps[steps["chosen"] != NONE][subject.is_scored]
-        # A state is known by the entry of its first option.
-        state, case = entries[steps["position"]], entries[steps["position"] + steps["chosen"]]
-        taken = np.bincount(case[:n_training], minlength=case.max() + 1)[case]
-        met = np.bincount(state[:n_training], minlength=state.max() + 1)[state]
-        fitted = np.log(taken[:n_training] / met[:n_training]).sum()
-        predicted = np.log((taken + PSEUDOCOUNT) / (met + PSEUDOCOUNT * np.exp(-chance)))
-        k = _count_parameters(
-            task, memory, (levels[i - 1][0] for i in np.unique(state[:n_training]))
+        first, counts = steps["position"], steps["n_options"]
+        offered, chosen = entries[ranges(first, counts)], entries[first + steps["chosen"]]
+        starts, known = boundaries(counts), chosen[:n_training]
+        weight = _fit_weights(
+            known, offered[: starts[n_training]], counts[:n_training], len(levels) + 1
         )
+        fitted, predicted = (
+            each[chosen] / np.maximum(np.add.reduceat(each[offered], starts[:-1]), 1e-300)
+            for each in (weight, weight + PSEUDOCOUNT)
+        )
+        k = _count_parameters(task, memory, (levels[i - 1][0] for i in np.unique(known)))
         k *= len(task.cues) if cued else 1
-        baselines.append(
-            Baseline("Fixed" + view_suffix(view), k, fitted, _loss(predicted[n_training:]))
-        )
+        fit = np.log(fitted[:n_training]).sum(), _loss(np.log(predicted[n_training:]))
+        baselines.append(Baseline("Fixed" + view_suffix(view), k, *fit))
     return baselines
+
+
+def _fit_weights(chosen: Ints, offered: Ints, counts: Ints, n_entries: int) -> Floats:
+    """Return each entry's weight in Luce's rule. With no barriers, that is how often it was chosen.
+
+    With them it is found by minorisation (Hunter, 2004, doi:10.1214/aos/1079120141).
+    """
+    weight = taken = np.bincount(chosen, minlength=n_entries).astype(np.float64)
+    starts = boundaries(counts)[:-1]
+    for _ in range(MOST_ROUNDS):
+        shares = (1 / np.add.reduceat(weight[offered], starts)).repeat(counts)
+        before, weight = weight, taken / np.maximum(np.bincount(offered, shares, n_entries), 1e-300)
+        if np.allclose(weight, before, rtol=1e-7, atol=0):
+            return before
+    return weight
 
 
 def _count_parameters(task: Task, memory: int, walks: Iterable[Any]) -> int:
@@ -59,7 +79,7 @@ def _count_parameters(task: Task, memory: int, walks: Iterable[Any]) -> int:
     maze = task.maze
     joins = np.zeros((len(maze.feeders),) * 2)
     for route in maze.routes:
-        joins[maze.index[route[0]], maze.index[route[-1]]] = 1
+        joins[maze.index[route[0]], maze.index[route[-1]]] = route[0] not in maze.goals
     ending_at = of_this_length = np.ones(len(joins))
     for _ in range(memory - 1):
         of_this_length = of_this_length @ joins
@@ -67,7 +87,8 @@ def _count_parameters(task: Task, memory: int, walks: Iterable[Any]) -> int:
     # Irregular pieces can make histories that no sequence of routes would.
     for history in {tuple(maze.index[n] for n in walk[:-1] if maze.is_feeder(n)) for walk in walks}:
         ending_at[history[-1]] += not all(joins[step] for step in pairwise(history))
-    return int(ending_at @ [len(routes) - 1 for routes in maze.routes_from])
+    n_free = (count_options(maze, ((),))[0] - 1) * [f not in maze.goals for f in maze.feeders]
+    return int(ending_at @ n_free)
 
 
 def _loss(log_probabilities: Floats) -> float:

@@ -1,7 +1,7 @@
 """From names and settings, as users give them, to models."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from string import digits
@@ -23,6 +23,8 @@ logger = logging.getLogger("cogmaze")
 
 PAPER_RULES = ("CoACA", "DRL")
 DEFAULT_RULES = (*PAPER_RULES, "Q")
+MAP_RULES = ("SR", "Plan")
+"""These join the default rules where there are goals or chance nodes."""
 
 
 @dataclass(frozen=True)
@@ -61,18 +63,39 @@ class Catalogue:
 
     @property
     def rules(self) -> list[Part]:
-        """The rules that are tried where none is named."""
-        names = (*(PAPER_RULES if self.paper else DEFAULT_RULES), *self.library.own_rules)
-        return [self.part(name) for name in dict.fromkeys(names)]
+        """The rules that are tried on any view where none is named."""
+        return [part for part in self._usual_rules if not _only_view(part)]
 
-    def representations(self) -> list[Representation]:
-        """Return the task's named maps, or else Paths and Turns, at each memory and cue."""
+    @property
+    def rules_on_one_view(self) -> list[tuple[Part, View]]:
+        """The others that are tried, each with its view."""
+        views = ((part, _only_view(part)) for part in self._usual_rules)
+        return [(part, self.view(view)) for part, view in views if view]
+
+    @property
+    def _usual_rules(self) -> list[Part]:
+        has_map = self.task.maze.goals or self.task.maze.chance
+        usual = PAPER_RULES if self.paper else (*DEFAULT_RULES, *(MAP_RULES if has_map else ()))
+        return [self.part(name) for name in dict.fromkeys((*usual, *self.library.own_rules))]
+
+    def representations(self, views: Iterable[View] = ()) -> list[Representation]:
+        """Return the task's named maps, or else Paths and Turns, on these views or the usual."""
         names = self.task.file.representations or self.task.maps
-        cues = (False, True) if self.task.cues else (False,)
         return [
-            Representation(name, self.task.maps[name], self.state_view(memory, cued))
-            for memory, cued, name in product(self.task.file.memory, cues, names)
+            Representation(name, self.task.maps[name], view)
+            for view, name in product(views or self._usual_views(), names)
         ]
+
+    def _usual_views(self) -> Iterator[View]:
+        task = self.task
+        for memory, cued in product(task.file.memory, (False, True) if task.cues else (False,)):
+            yield self.state_view(memory, cued)
+        if task.maze.goals and not self.paper:
+            yield from map(self.view, ["place", *["turn"] * task.has_positions])
+
+    def view(self, name: str) -> View:
+        """Read a name such as ``place`` or ``mirror,won``."""
+        return self._view(parse_view(name), False)
 
     def state_view(self, memory: int, cued: bool = False) -> View:
         return self._view([str(memory)], cued)
@@ -94,6 +117,13 @@ class Catalogue:
             raise CogmazeError(
                 f"The first rule's view follows the map, as in Paths@place.{rule.kind}."
             )
+        for part in (rule, *terms):
+            if isinstance(part, Learner) and not part.suits(representation.view):
+                view = part.rule.only_view
+                raise CogmazeError(
+                    f"{part.kind} works on the view {view} alone. Write "
+                    f"{representation.map_name}@{view}.{part.kind}, or add +{part.kind}@{view}."
+                )
         others = tuple(term for term in terms if term != NO_RULE)
         return Model(self.task, representation, rule, others, self.settings, self.paper)
 
@@ -107,7 +137,7 @@ class Catalogue:
         Parts with no map stand for those parts on each of the task's representations.
         """
         named, own_rules = list(names or ()), self.library.own_rules
-        usual = [*(self.task.file.models or (rule.label for rule in self.rules)), *own_rules]
+        usual = [*(self.task.models or (rule.label for rule in self._usual_rules)), *own_rules]
         models = [model for name in named or usual for model in self._models(name)]
         unique = distinct(models)
         for dropped in {model.name for model in models} - {model.name for model in unique}:
@@ -122,8 +152,9 @@ class Catalogue:
         word, words = parse_name(name)
         if not word and (needs_map or words[0].head in self.task.maps):
             raise CogmazeError(f'"{name}" is not a model. Write Representation.Rule: Turns.DRL.')
-        maps = [self._representation(word)] if word else self.representations()
         parts = list(map(self._part, words))
+        views = [self.view(view)] if (view := _only_view(parts[0])) else []
+        maps = [self._representation(word)] if word else self.representations(views)
         models = [self.build(each, *parts) for each in maps]
         if not needs_map and len(models[0].terms) < len(parts) - 1:
             logger.warning(f"{name} is fitted as {models[0].learner}: the rest adds nothing.")
@@ -161,7 +192,7 @@ class Catalogue:
     def _table_view(self, declared: str | Feature | None) -> View | None:
         if isinstance(declared, Feature):
             return View((declared,))
-        return None if declared is None else self._view(parse_view(str(declared)), False)
+        return None if declared is None else self.view(str(declared))
 
     def _view(self, names: Iterable[str], cued: bool) -> View:
         return with_cue(self.task, View(tuple(map(self._feature, names))), cued)
@@ -179,3 +210,7 @@ class Catalogue:
         features = self.library.features
         name = look_up(name, [*features, *self.task.columns, *self.columns], "feature or column")
         return features.get(name) or from_column(name)
+
+
+def _only_view(part: Part) -> str | None:
+    return part.rule.only_view if isinstance(part, Learner) else None

@@ -43,6 +43,10 @@ class Part:
     def starts(self) -> tuple[Values, ...]:
         return ()
 
+    def suits(self, view: View) -> bool:
+        """Say whether it can be in a model whose first rule has this view."""
+        return True
+
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         """Return an agent with this part too, given the first rule's view and its own names."""
         return agent
@@ -86,6 +90,9 @@ class Learner(OnView):
 
     def starts(self) -> tuple[Values, ...]:
         return self.rule.starts
+
+    def suits(self, view: View) -> bool:
+        return not self.rule.only_view or self.view(view).name == f"@{self.rule.only_view}"
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         usual = self.table_views[0] or self.view(view)

@@ -16,6 +16,7 @@ EPISODES = {
     "route": "Each route was an episode of its own.",
     "reward": "An episode ended with each reward.",
     "session": "Each session was one episode.",
+    "trial": "Each trial was an episode, and being put at its start was no choice.",
 }
 TIMING = {
     "durations": "Durations were taken as logged.",

@@ -9,10 +9,11 @@ from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError, did_you_mean, listing
 from cogmaze.freezing import detach, fingerprint, names_used
 from cogmaze.parameters import Parameter, Values
+from cogmaze.rules.graph import GraphTable, Over
 from cogmaze.rules.rule import Column, Horizon, Number, Rule, Table
 
 HOOKS = (
-    *("preference", "before_training"),
+    *("preference", "before_training", "before_choice"),
     *("after_choice", "after_route", "after_episode", "after_session"),
 )
 WEIGHT = "inverse_temperature"
@@ -29,11 +30,13 @@ class Definition:
     """Attribute names: the parameters first, in their order, then each Number."""
     tables: dict[str, Table] = field(compare=False, repr=False)
     """By attribute name, `value` first."""
+    graph_tables: dict[str, GraphTable] = field(compare=False, repr=False)
     columns: dict[str, Column] = field(compare=False, repr=False)
     hooks: dict[str, FunctionType] = field(compare=False, repr=False)
     mentions: frozenset[str] = field(compare=False, repr=False)
     """The attributes that its methods use."""
     horizon: Horizon = field(compare=False, repr=False)
+    only_view: str | None = field(compare=False, repr=False)
     starts: tuple[Values, ...] = field(compare=False, repr=False)
     redundant_terms: tuple[str, ...] = field(compare=False, repr=False)
 
@@ -45,6 +48,11 @@ class Definition:
     def sees_rewards(self) -> bool:
         # A column may hold an outcome.
         return "reward" in self.mentions or bool(self.columns)
+
+    @property
+    def sees_graph(self) -> bool:
+        declared = (*self.numbers, *self.tables, *self.graph_tables, *self.columns)
+        return "graph" in self.mentions and "graph" not in declared
 
     @property
     def sees_policy(self) -> bool:
@@ -64,15 +72,17 @@ def define(rule: type[Rule]) -> Definition:
     # `lambda` is a keyword, so it is declared as `lambda_`.
     named = {name.removesuffix("_"): item for name, item in parameters.items()}
     # A rule may have a parameter or a table that happens to be called like one of the settings.
-    kept = of_kind(Parameter | Number | Table | Column)  # type: ignore[arg-type]
-    name, horizon, starts = (
-        vars(Rule)[key] if key in kept else declared[key] for key in ("name", "horizon", "starts")
+    kept = of_kind(Parameter | Number | Table | GraphTable | Column)  # type: ignore[arg-type]
+    name, horizon, starts, only_view = (
+        vars(Rule)[key] if key in kept else declared[key]
+        for key in ("name", "horizon", "starts", "only_view")
     )
     name = name if name and "name" in vars(rule) else rule.__name__
     _check(rule, declared, horizon, {key for start in starts for key in start} - named.keys())
     hooks = {hook: detach(vars(Rule)[hook] if hook in kept else declared[hook]) for hook in HOOKS}
     views = tuple((key, table.of_states, table.view) for key, table in tables.items())
     identity = [name, parameters, *of_kind(Number), views, columns, horizon, starts]
+    identity += [only_view, of_kind(GraphTable)]
     code = [part for hook in hooks.values() for part in fingerprint(hook, set())]
     return Definition(
         digest=checksum(*identity, rule.redundant_terms, *code),
@@ -80,10 +90,12 @@ def define(rule: type[Rule]) -> Definition:
         parameters=named,
         numbers=(*parameters, *of_kind(Number)),
         tables={"value": tables["value"]} | tables,
+        graph_tables=of_kind(GraphTable),
         columns=columns,
         hooks=hooks,
         mentions=names_used(*hooks.values()),
         horizon=horizon,
+        only_view=only_view,
         starts=tuple(starts),
         redundant_terms=tuple(rule.redundant_terms),
     )
@@ -95,6 +107,8 @@ def _check(rule: type[Rule], declared: dict[str, Any], horizon: str, unknown: se
         raise CogmazeError(f"{place}, {WEIGHT} must be a Parameter and value a Table.")
     if horizon not in get_args(Horizon):
         raise CogmazeError(f"{place}, the horizon must be one of {listing(get_args(Horizon))}.")
+    if any(isinstance(t, GraphTable) and t.over not in get_args(Over) for t in declared.values()):
+        raise CogmazeError(f"{place}, a GraphTable is over one of {listing(get_args(Over))}.")
     if unknown:
         raise CogmazeError(f"{place}, starts names {min(unknown)}, which is not a parameter.")
     if isinstance(declared["__init__"], FunctionType):

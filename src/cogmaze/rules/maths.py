@@ -27,3 +27,11 @@ def minimum(a: float, b: float) -> float:
 def where(condition: float, if_true: float, if_false: float) -> float:
     """Stand in for `if` where the condition depends on a parameter or on what was learnt."""
     return if_true if condition else if_false
+
+
+def anywhere(condition: float) -> bool:
+    """Say whether a condition holds under any of the parameter sets that run side by side.
+
+    `if` can test this. Use it only to skip work that would change nothing, or to end a search.
+    """
+    return bool(condition)

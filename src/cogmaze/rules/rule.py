@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Self
 
 from cogmaze.arrays import Ints
 from cogmaze.parameters import Parameter, Values
+from cogmaze.rules.graph import Graph
 from cogmaze.task.views import Feature
 
 Horizon = Literal["episode", "trial", "session"]
@@ -140,11 +141,15 @@ class Rule:
 
     inverse_temperature = Parameter(0, 100, default=5, scale="log", off=0)
     value = Table()
+    graph: Graph
+    """The maze, as it stands at this decision."""
 
     name: ClassVar[str | None] = None
     """Its name in a model's name; by default, the class's."""
     horizon: ClassVar[Horizon] = "episode"
     """It looks ahead to the next state until one of these ends."""
+    only_view: ClassVar[str | None] = None
+    """The one view that it may be on, if there is only one."""
     starts: ClassVar[Sequence[Values]] = ()
     """Values of its parameters that may each lie near a maximum of their own."""
     redundant_terms: ClassVar[tuple[str, ...]] = ()
@@ -156,6 +161,9 @@ class Rule:
 
     def before_training(self) -> None:
         """Set anything that does not start at 0."""
+
+    def before_choice(self) -> None:
+        """Look around, on coming to a decision."""
 
     def after_choice(self, step: Step) -> float | None:
         """Learn from one action. Return the prediction error, if the rule has one."""

@@ -24,7 +24,7 @@ class Extras(NamedTuple):
 def list_extras(catalogue: Catalogue) -> Extras:
     task, (_, *richer) = catalogue.task, (states := _state_views(catalogue))
     in_maze = [] if task.file.trials else ["@place", *["@mirror"] * bool(task.mirror)]
-    geometry = ["@distance", "@turn"] * (task.positions.keys() >= set(task.maze.nodes))
+    geometry = ["@distance", "@turn"] * task.has_positions
     coarse = ["@back", *geometry, "@visited", "@place"] if in_maze else []
     names = (
         [*(f"Q{view}" for view in (*states, *in_maze)), "WSLS@1"],

@@ -81,7 +81,10 @@ class Yardstick:
         A quick learner shows no rise, and its earnings alone cannot tell it from an animal that
         always liked the better way. Only then does it count whether reward explains its choices.
         """
-        earned, rule = self.experiment.earned(self.subject), self.experiment.form.context
+        earned, rule = (
+            self.experiment.earned(self.subject),
+            self.experiment.form.context[self.subject.is_scored],
+        )
         found = measure_improvement(earned, self.chance, self.best, rule)
         if not found:
             return {}
@@ -101,7 +104,11 @@ class Yardstick:
         mean, low, high = runs["simulated"], runs["low"], runs["high"]
         sizes = np.abs(subject.reward[subject.reward != 0])
         gap = np.full((len(observed), 1), THRESHOLDS.negligible_gap)
-        gap[REWARD] *= np.median(sizes) if len(sizes) else 1
+        typical = np.median(sizes) if len(sizes) else 1
+        gap[REWARD] *= typical
+        if task.is_carried and self.best.mean() > 0:
+            # Where a reward takes many routes, a gap that is small for one route is not negligible.
+            gap[: SUCCESS + 1] *= min(self.best.mean() / typical, 1)
         differs = (np.abs(observed - mean) > gap) & ((observed < low) | (observed > high))
         outside = differs[REWARD, :LATE].mean()
         chance = predictive.by_stage(self.chance)[0, LATE]
@@ -144,7 +151,7 @@ class Yardstick:
             n: runs[n][REWARD, :LATE] if runs else np.nan for n in ("simulated", "low", "high")
         }
         columns = {
-            "route_number": predictive.stage_middles(self.subject.n_routes),
+            "route_number": predictive.stage_middles(self.subject.n_scored),
             "observed": observed[REWARD, :LATE],
         }
         return pd.DataFrame(columns | {"chance": chance, "best": best} | bands)

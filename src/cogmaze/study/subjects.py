@@ -79,19 +79,21 @@ def _analyse(
     window: int,
 ) -> Iterator[tuple[str, Rows]]:
     """Yield the subject's rows of each table, and add to its `findings`."""
-    best, scored = contest.winner, subject.regular
+    best = contest.winner
     task, course = best.model.task, Timecourse(best.model, best.values, subject)
     cycle, length = longest_pattern(subject, window)
-    observed = predictive.trace(
-        subject.route[scored], subject.reward[scored], predictive.commonest_routes(subject)
-    )
+    observed = predictive.trace_subject(task, subject)
     has_times = subject.timing != "none"
     yield "robustness", list(check_robustness(contest))
     yield "routes", course.routes
     yield "patterns", [{"pattern": ", ".join(task.route_names[r] for r in cycle), "length": length}]
     yield (
         "regression",
-        [regress_duration_on_entropy(course.routes, has_times, THRESHOLDS.significance)],
+        [
+            regress_duration_on_entropy(
+                course.routes[subject.is_scored], has_times, THRESHOLDS.significance
+            )
+        ],
     )
     yield (
         "behaviour",
@@ -99,7 +101,7 @@ def _analyse(
     )
     yield (
         "curves",
-        predictive.tabulate_curves(task, subject, observed, course.seen.expected, runs.get(best)),
+        predictive.tabulate_curves(task, subject, observed, course.expected, runs.get(best)),
     )
     if not yardstick:
         return
@@ -109,7 +111,7 @@ def _analyse(
         judged, in_shares = yardstick.judge_runs(observed, runs[best])
         findings |= judged
         yield "predictive", [{"model": best.model.name} | in_shares]
-    middles = predictive.stage_middles(subject.n_routes)
+    middles = predictive.stage_middles(subject.n_scored)
     for fit in (fit for fit in contest.listed if fit in runs):
         success = runs[fit]["simulated"][SUCCESS, :LATE]
         yield (

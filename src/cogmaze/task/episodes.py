@@ -3,15 +3,15 @@
 from typing import Literal, get_args
 
 EpisodeRule = Literal["return", "route", "reward", "session"]
-EPISODE_RULES: tuple[str, ...] = get_args(EpisodeRule)
-RETURN, ROUTE, REWARD, SESSION = range(4)
+EPISODE_RULES: tuple[str, ...] = (*get_args(EpisodeRule), "trial")
+RETURN, ROUTE, REWARD, SESSION, TRIAL = range(5)
 
 
 def ends_episode(rule: int, home: int, start: int, end: int, rewarded: bool) -> bool:
     """Say whether a piece from feeder `start` to feeder `end` ends its episode.
 
     `home` is the session's first feeder: under the return rule every episode starts there.
-    A session's last piece ends its episode under any rule; that is left to the caller.
+    A session's or a trial's last piece ends its episode under any rule; that is left to the caller.
     """
     if rule == RETURN:
         return end == home and start != home

@@ -65,21 +65,27 @@ def mirror(history: History, action: Action) -> tuple[Route, Route]:
 
 @feature
 def turn(history: History, action: Action) -> str:
-    x, y = _displacement(history.task, action)
-    u, v = _displacement(history.task, history.previous) if history.previous else (0, 0)
-    if not (x or y) or not (u or v):
+    degrees = _angle_between(history.task, history.previous, action) if history.previous else None
+    if degrees is None:
         return "none"
-    angle = math.degrees(math.atan2(u * y - v * x, u * x + v * y))
-    if abs(angle) < 45 - _ANGLE_TOLERANCE:
+    if abs(degrees) < 45 - _ANGLE_TOLERANCE:
         return "ahead"
-    if abs(angle) > 135 + _ANGLE_TOLERANCE:
+    if abs(degrees) > 135 + _ANGLE_TOLERANCE:
         return "back"
-    return "left" if angle > 0 else "right"
+    return "left" if degrees > 0 else "right"
 
 
 @feature
 def distance(history: History, action: Action) -> float:
     return float(f"{math.hypot(*_displacement(history.task, action)):.3g}")
+
+
+@feature
+def angle(history: History, action: Action) -> int | str:
+    """How far the action bends, in degrees anticlockwise: which arm, counting from this one."""
+    first, last = (Action(edge, *edge) for edge in (action.nodes[:2], action.nodes[-2:]))
+    degrees = _angle_between(history.task, first, last)
+    return "none" if degrees is None else round(degrees) % 360
 
 
 @feature
@@ -97,10 +103,17 @@ def won(history: History, action: Action) -> bool | str:
     return history.outcomes[-1] if history.outcomes else "none"
 
 
+def _angle_between(task: Task, first: Action, second: Action) -> float | None:
+    (u, v), (x, y) = _displacement(task, first), _displacement(task, second)
+    if (x or y) and (u or v):
+        return math.degrees(math.atan2(u * y - v * x, u * x + v * y))
+    return None
+
+
 def _displacement(task: Task, action: Action) -> tuple[float, float]:
     if not task.positions.keys() >= {action.start, action.end}:
         raise CogmazeError(
-            f'The views "turn" and "distance" need the place of every node of the task '
+            f'The views "turn", "distance" and "angle" need the place of every node of the task '
             f'"{task.name}". Give them under [positions].'
         )
     (x, y), (u, v) = task.positions[action.start], task.positions[action.end]
@@ -111,6 +124,6 @@ FEATURES = {
     each.name: each
     for each in (
         *map(remembering, range(MAX_MEMORY + 1)),
-        *(place, segment, mirror, turn, distance, back, visited, won),
+        *(place, segment, mirror, turn, distance, back, visited, won, angle),
     )
 }

@@ -1,7 +1,7 @@
 """The maze as a graph, and the routes and approaches that follow from it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from itertools import pairwise
 
@@ -22,13 +22,20 @@ class Maze:
     """A graph of feeders and junctions.
 
     Feeders come first in `nodes`, so a feeder has the same index there as in `feeders`.
-    `routes` are grouped by their starting feeder, in that order too.
+    `routes` are grouped by their starting feeder, in that order too. A trial ends at any of the
+    `goals`, and at a `chance` node the world picks the way on.
     """
 
     def __init__(
-        self, feeders: Sequence[str], edges: Iterable[Edge], one_way: Iterable[Edge] = ()
+        self,
+        feeders: Sequence[str],
+        edges: Iterable[Edge],
+        one_way: Iterable[Edge] = (),
+        goals: Iterable[str] = (),
+        chance: Iterable[str] = (),
     ) -> None:
         self.feeders = tuple(feeders)
+        self.goals, self.chance = frozenset(goals), frozenset(chance)
         self.edges = tuple(dict.fromkeys(edges))
         self.one_way = tuple(dict.fromkeys(one_way))
         ends = [node for edge in self.edges + self.one_way for node in edge]
@@ -48,6 +55,21 @@ class Maze:
     def are_neighbours(self, a: str, b: str) -> bool:
         """Say whether an edge joins two nodes, whichever way it points."""
         return (a, b) in self._steps or (b, a) in self._steps
+
+    def intended(self, route: Route) -> Route:
+        """Return a route without the world's step, if it has one."""
+        return route[:-1] if route[-2] in self.chance else route
+
+    def within_reach(self, starts: Set[str], shut: Set[str] = frozenset()) -> set[str]:
+        """Return the feeders that a trial from any of these can come to."""
+        found, fresh = set(starts), list(starts)
+        while fresh:
+            if (feeder := fresh.pop()) not in self.goals:
+                routes = (self.routes[i] for i in self.routes_from[self.index[feeder]])
+                ends = {route[-1] for route in routes if shut.isdisjoint(route[1:])} - found
+                found |= ends
+                fresh += ends
+        return found
 
     def _walk_routes(self) -> tuple[Route, ...]:
         exits: dict[str, list[str]] = defaultdict(list)
@@ -85,7 +107,7 @@ class Maze:
     def approaches(self) -> tuple[Approach, ...]:
         """The approaches with more than one way on: the places where an animal may decide."""
         ways_on: dict[Approach, set[str]] = defaultdict(set)
-        for route in self.routes:
+        for route in map(self.intended, self.routes):
             for approach, onward in zip(pairwise(route), route[2:], strict=False):
                 ways_on[approach].add(onward)
         return tuple(sorted(approach for approach, ways in ways_on.items() if len(ways) > 1))

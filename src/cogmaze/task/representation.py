@@ -66,7 +66,7 @@ def find_map(task: Task, name: str, view: View) -> Representation:
 
 
 def cut(route: Route, places: Places) -> list[tuple[Route, Route]]:
-    """Cut a route into actions. Each comes after the nodes passed when it is chosen."""
+    """Cut an intended route into actions. Each comes after the nodes passed when it is chosen."""
     cuts = [i for i in range(1, len(route) - 1) if (route[i - 1], route[i]) in places]
     return [(route[: a + 1], route[a : b + 1]) for a, b in pairwise([0, *cuts, len(route) - 1])]
 
@@ -81,7 +81,9 @@ def simplest_equivalent(task: Task, places: Places, view: View) -> View:
 
 @lru_cache(maxsize=1024)
 def _ways_in_are_unique(maze: Maze, places: Places) -> bool:
-    passed = {before for route in maze.routes for before, _ in cut(route, places)}
+    passed = {
+        before for route in map(maze.intended, maze.routes) for before, _ in cut(route, places)
+    }
     return len({before[-2:] for before in passed}) == len(passed)
 
 

@@ -1,14 +1,14 @@
 """The task's reward rule. Only simulation uses it: fitting always takes the logged rewards."""
 
 import runpy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.errors import CogmazeError
 from cogmaze.task.names import Names
 from cogmaze.task.schema import Alternation, Payment
@@ -29,7 +29,11 @@ class Pieces(Protocol):
     @property
     def start(self) -> Ints: ...
     @property
+    def end(self) -> Ints: ...
+    @property
     def route(self) -> Ints: ...
+    @property
+    def ends_episode(self) -> Bools: ...
     @property
     def cue(self) -> Ints: ...
     @property
@@ -70,13 +74,40 @@ class _Payments:
         visited = (*memory, self.ends[route])
         for paid_route, feeders, payment in self.payments:
             matches = visited[-len(feeders) :] == feeders if feeders else route == paid_route
-            wanted = payment.when.items()
-            if matches and all(
-                self.meaning(c, context[c]) == self.meaning(c, v) for c, v in wanted
-            ):
-                given = payment.probability
-                return _read_chance(given, context[given]) if isinstance(given, str) else given
+            if matches and self.applies(payment, context):
+                return self.chance_of(payment, context)
         return 0.0
+
+    def applies(self, payment: Payment, context: Context) -> bool:
+        wanted = payment.when.items()
+        return all(self.meaning(c, context[c]) == self.meaning(c, v) for c, v in wanted)
+
+    def chance_of(self, payment: Payment, context: Context) -> float:
+        given = payment.probability
+        return _read_chance(given, context[given]) if isinstance(given, str) else given
+
+
+class _Once(_Payments):
+    """Remembers which of the feeders that pay have been visited."""
+
+    def __init__(self, task: Task, payments: list[Payment]) -> None:
+        super().__init__(task, payments)
+        self.baited = {self.ends[route] for route in task.payable}
+
+    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
+        return (*sorted(self.baited.intersection(memory) - {feeder}), feeder)
+
+    def chance(self, memory: Memory, route: int, context: Context) -> float:
+        return 0.0 if self.ends[route] in memory else super().chance(memory, route, context)
+
+    def is_spent(self, memory: Memory, context: Context) -> bool:
+        """Say whether every feeder that would pay has been visited."""
+        return not any(
+            self.chance_of(payment, context)
+            for route, feeders, payment in self.payments
+            if (feeders[-1] if route is None else self.ends[route]) not in memory
+            and self.applies(payment, context)
+        )
 
 
 def _read_chance(column: str, cell: str) -> float:
@@ -154,7 +185,7 @@ def reward_rule(task: Task) -> RewardRule:
         return _Function(task, rewards.function, rewards.history)
     if rewards.alternation:
         return _Alternation(task, rewards.alternation)
-    return _Payments(task, rewards.pay)
+    return (_Once if rewards.once else _Payments)(task, rewards.pay)
 
 
 def _spell_out(task: Task, contexts: Sequence[tuple[str, ...]]) -> list[Context]:
@@ -169,31 +200,57 @@ def condition_of(task: Task, context: Ints, cue: Ints) -> Ints:
     return context * max(1, len(task.cues)) + cue
 
 
+def _recall(task: Task, rule: RewardRule, subject: Pieces) -> Iterator[tuple[Memory, Context]]:
+    """Yield what the rule has in mind as each piece starts."""
+    contexts, is_put = _spell_out(task, subject.contexts), np.diff(subject.session, prepend=-1) != 0
+    is_put[1:] |= subject.ends_episode[:-1] & task.is_carried
+    columns = (is_put, subject.start, condition_of(task, subject.context, subject.cue))
+    memory: Memory = ()
+    for afresh, start, condition in zip(*(c.tolist() for c in columns), strict=True):
+        memory = rule.arrive(() if afresh else memory, start, contexts[condition])
+        yield memory, contexts[condition]
+
+
 def reward_chances(task: Task, subject: Pieces) -> Floats:
     """Return the chance that the rule pays each of a subject's pieces; 0 if it is irregular."""
-    rule, contexts = reward_rule(task), _spell_out(task, subject.contexts)
-    conditions = condition_of(task, subject.context, subject.cue)
-    columns = (subject.session, subject.start, subject.route, conditions)
-    chances = []
-    memory: Memory = ()
-    last_session = None
-    for session, start, route, condition in zip(*(c.tolist() for c in columns), strict=True):
-        context = contexts[condition]
-        memory = rule.arrive(memory if session == last_session else (), start, context)
-        chances.append(rule.chance(memory, route, context) if route >= 0 else 0.0)
-        last_session = session
-    return np.array(chances)
+    rule = reward_rule(task)
+    pieces = zip(_recall(task, rule, subject), subject.route.tolist(), strict=True)
+    return np.array(
+        [rule.chance(memory, r, context) if r >= 0 else 0.0 for (memory, context), r in pieces]
+    )
+
+
+def chances_on_offer(task: Task, subject: Pieces) -> Floats:
+    """Return, for each piece (rows), the chance that each route from its feeder would pay."""
+    rule, chances = reward_rule(task), np.zeros((len(subject.route), len(task.maze.routes)))
+    for row, (memory, context) in zip(chances, _recall(task, rule, subject), strict=True):
+        for route in task.maze.routes_from[memory[-1]]:
+            row[route] = rule.chance(memory, route, context)
+    return chances
+
+
+def ends_finished(task: Task, subject: Pieces) -> Bools:
+    """Say which pieces end at a goal, or with nothing left to collect."""
+    finished = np.isin(subject.end, [task.maze.index[goal] for goal in task.maze.goals])
+    if isinstance(rule := reward_rule(task), _Once):
+        pieces = zip(_recall(task, rule, subject), subject.end.tolist(), strict=True)
+        finished |= [rule.is_spent((*memory, end), context) for (memory, context), end in pieces]
+    return finished
 
 
 class RewardTable(NamedTuple):
     """A reward rule as a state machine that compiled code can run.
 
-    States below the number of feeders are those of a session that starts at that feeder. Both
-    arrays are indexed by condition, state, and a route's rank among those from its feeder.
+    States below the number of feeders are those of an animal that has just been put there. The
+    first two arrays are by condition, state, and a route's rank among those from its feeder.
     """
 
     chance: Floats
     next_state: Ints
+    ends_trial: Bools
+    """By condition and state: whether that is at a goal, or has nothing left to collect."""
+    feeder: Ints
+    """By state."""
 
 
 def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardTable:
@@ -218,4 +275,9 @@ def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardT
                     memories.append(after)
                 chance[-1][c, rank] = rule.chance(memory, route, context)
                 next_state[-1][c, rank] = states[after]
-    return RewardTable(np.stack(chance, axis=1), np.stack(next_state, axis=1))
+    feeder = np.array([memory[-1] for memory in memories])
+    at_goal = np.isin(feeder, [maze.index[goal] for goal in maze.goals])
+    ends_trial = np.tile(at_goal, (len(conditions), 1))
+    if task.is_carried and isinstance(rule, _Once):
+        ends_trial |= [[rule.is_spent(memory, each) for memory in memories] for each in conditions]
+    return RewardTable(np.stack(chance, axis=1), np.stack(next_state, axis=1), ends_trial, feeder)

@@ -14,6 +14,8 @@ MAX_MEMORY = 5
 
 Name = Annotated[str, Field(min_length=1)]
 Chain = Annotated[list[Name], Field(min_length=2)]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Plot = Literal["choices by start", "errors a trial", "correct share", "stay probability"]
 Memory = Annotated[int, Field(ge=0, le=MAX_MEMORY)]
 
 
@@ -36,9 +38,12 @@ class Section(BaseModel):
 
 
 class Trials(Section):
-    """How to read a table with a row for each trial. It stands in for the graph."""
+    """How to read a table with a row for each trial."""
 
-    options: Annotated[list[Name], Field(min_length=2)]
+    options: list[Name] = []
+    """Those of a single choice. They stand in for the graph."""
+    steps: list[Name] = []
+    """Or else the nodes of the graph that a trial comes to, with their columns in braces."""
     choice: Name = "choice"
     reaction_time: Name = "reaction_time"
     missed: list[str] = []
@@ -46,10 +51,25 @@ class Trials(Section):
     cues: Annotated[list[Name], Field(max_length=100)] = []
 
     @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.options and self.steps) or len(self.options or self.steps) < 2:
+            raise ValueError("give either two options or more, or two steps or more")
+        return self
+
+    @model_validator(mode="after")
     def _cue_has_values(self) -> Self:
         if bool(self.cue) != bool(self.cues):
             raise ValueError('give both the column, cue = "light", and its values, cues = [...]')
         return self
+
+
+class Grid(Section):
+    """A field of cells, each a feeder, numbered from 1 row by row."""
+
+    rows: Annotated[int, Field(ge=1)]
+    columns: Annotated[int, Field(ge=1)]
+    diagonals: bool = False
+    without: list[int] = []
 
 
 class Payment(Section):
@@ -89,10 +109,27 @@ class Alternation(Section):
     columns: tuple[Name, Name, Name] | None = None
 
 
+class Drift(Section):
+    """Chances of reward that take a Gaussian step each trial, and are reflected at two bounds."""
+
+    step: Annotated[float, Field(gt=0, le=1)]
+    low: Chance = 0
+    high: Chance = 1
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("low must be less than high")
+        return self
+
+
 class Rewards(Section):
     """What a simulated animal is paid for."""
 
     pay: list[Payment] = []
+    once: bool = False
+    """Whether a feeder pays only on the first visit of a trial."""
+    drift: Drift | None = None
     alternation: Alternation | None = None
     function: Annotated[str, Field(pattern=r"^.+\.py:\w+$")] | None = None
     history: Annotated[int, Field(ge=1, le=MAX_MEMORY)] = 2
@@ -102,6 +139,10 @@ class Rewards(Section):
     def _is_one_kind(self) -> Self:
         if sum(map(bool, (self.pay, self.alternation, self.function))) != 1:
             raise ValueError("give exactly one of pay, alternation and function")
+        if self.once and not (self.pay and all(len(each.feeders) <= 2 for each in self.pay)):
+            raise ValueError("once goes with pay, and with no sequence of more than two feeders")
+        if self.drift and not any(isinstance(each.probability, str) for each in self.pay):
+            raise ValueError('drift needs chances in columns, as in probability = "p_left"')
         return self
 
 
@@ -112,6 +153,21 @@ class Simulation(Section):
     routes: Annotated[int, Field(ge=1)] = 100
     edge_duration: Annotated[float, Field(gt=0)] = 1.5
     start: Name | None = None
+    limit: Annotated[int, Field(ge=1)] | None = None
+    """The most routes that a trial may take."""
+    closed: dict[Name, list[Name]] = {}
+    """For each start, the nodes that are then shut."""
+    chance: dict[Name, dict[Name, Annotated[float, Field(ge=0)]]] = {}
+    """For each chance node, how often it leads to each feeder."""
+
+
+class Question(Section):
+    """What an experiment is run to find out."""
+
+    asks: Name
+    answers: Annotated[dict[Name, Annotated[list[Name], Field(min_length=1)]], Field(min_length=2)]
+    """The models that stand for each answer."""
+    plot: Plot | None = None
 
 
 class TaskFile(Section):
@@ -121,6 +177,12 @@ class TaskFile(Section):
     feeders: list[Name] = []
     edges: list[Chain] = []
     one_way: list[Chain] = []
+    grid: Grid | None = None
+    goals: Annotated[list[Name], BeforeValidator(_as_list)] = []
+    starts: Annotated[list[Name], BeforeValidator(_as_list)] = []
+    carried: Name | Literal[False] | None = None
+    chance: Annotated[list[Name], BeforeValidator(_as_list)] = []
+    forced: Annotated[int, Field(ge=0, strict=True)] = 0
     trials: Trials | None = None
     episode: EpisodeRule | None = None
     memory: Annotated[list[Memory], BeforeValidator(_as_list), Field(min_length=1)] = [1]
@@ -129,6 +191,7 @@ class TaskFile(Section):
     routes: dict[Name, Chain] = {}
     representations: dict[Name, list[Name]] = {}
     models: list[Name] = []
+    question: Question | None = None
     parameters: dict[Name, float | Literal["free"] | tuple[float, float]] = {}
     reward_unit: Annotated[float, Field(gt=0)] | None = None
     rewards: Rewards | None = None
@@ -145,12 +208,31 @@ class TaskFile(Section):
         tables = {rule: table for rule, table in given.items() if rule not in flat}
         return flat | {f"{rule}.{n}": v for rule, table in tables.items() for n, v in table.items()}
 
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _name_the_sides(cls, given: Any) -> Any:
+        is_pair = isinstance(given, list) and len(given) == 2
+        return {"rows": given[0], "columns": given[1]} if is_pair else given
+
+    @field_validator("carried", mode="before")
+    @classmethod
+    def _names_a_column(cls, given: Any) -> Any:
+        if given is True or not isinstance(given, str | bool):
+            raise ValueError('name the column that changes with each trial: carried = "trial"')
+        return given
+
     @model_validator(mode="after")
     def _has_one_graph(self) -> Self:
-        if self.trials and (self.feeders or self.edges or self.one_way):
-            raise ValueError("[trials] makes its own graph: remove feeders, edges and one_way")
-        if not self.trials and not (self.feeders and (self.edges or self.one_way)):
-            raise ValueError("a task needs feeders and edges, or a [trials] section")
+        if self.trials and self.trials.options:
+            keys = ("feeders", "edges", "one_way", "grid", "goals", "carried", "chance", "forced")
+            if given := [key for key in keys if getattr(self, key)]:
+                raise ValueError(
+                    f"[trials] with options makes its own graph: remove {', '.join(given)}"
+                )
+        elif not (self.grid or (self.feeders and (self.edges or self.one_way))):
+            raise ValueError("a task needs feeders and edges, a grid, or [trials] with options")
+        if self.forced and not (self.goals or self.carried or self.trials):
+            raise ValueError("forced counts the routes of a trial, so it needs goals or carried")
         return self
 
     @model_validator(mode="after")

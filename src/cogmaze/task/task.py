@@ -5,20 +5,33 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 from cogmaze.errors import CogmazeError, did_you_mean, listing
+from cogmaze.task.building import build_maze, grid_positions
 from cogmaze.task.episodes import EPISODE_RULES
-from cogmaze.task.maze import Approach, Edge, Maze
+from cogmaze.task.maze import Approach, Edge
 from cogmaze.task.names import Names, plain_spellings
 from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks, parse_task_file
-from cogmaze.task.schema import TaskFile
+from cogmaze.task.schema import Payment
+from cogmaze.task.steps import list_steps
 from cogmaze.text import read_text
 
 TEMPLATE = Path(__file__).parent / "template.toml"
-TRIAL_START = "start"
+ROUTES_A_FEEDER = 10
+"""Where a task sets no limit on a simulated trial, this many routes for each feeder."""
+
+
+class Plan(NamedTuple):
+    """A task file's `Simulation`, in the maze's own names."""
+
+    starts: tuple[str, ...]
+    closed: dict[str, frozenset[str]]
+    weights: dict[Edge, float]
+    """How often the world takes each step from a chance node, beside its others."""
+    limit: int
 
 
 class Task:
@@ -30,6 +43,14 @@ class Task:
     ----------
     maze
         The graph, its routes and its approaches.
+    is_one_step
+        Whether a trial is a single choice among options, which is one route.
+    is_carried
+        Whether the animal is put at a start for each trial. An episode is then a trial.
+    starts
+        The feeders where it may be put.
+    steps
+        Where a row of the data holds several steps: each of those.
     route_names
         A name for each of ``maze.routes``.
     maps
@@ -48,15 +69,27 @@ class Task:
         self.file = parse_task_file(text, source)
         self.name = self.file.name or source.stem
         self.digest = hashlib.sha256(self.file.model_dump_json().encode()).hexdigest()
-        self.episode = self.file.episode or ("route" if self.file.trials else "return")
+        trials = self.file.trials
+        self.is_one_step = bool(trials and trials.options)
+        self.is_carried = bool(self.file.goals or self.file.carried or (trials and trials.steps))
+        usual = self.file.episode or ("route" if trials else "return")
+        self.episode = "trial" if self.is_carried else usual
         self.episode_code = EPISODE_RULES.index(self.episode)
-        self.cues = tuple(self.file.trials.cues) if self.file.trials else ()
-        with self._section("edges"):
-            self.maze = _build_maze(self.file)
+        self.cues = tuple(trials.cues) if trials else ()
+        with self._section("grid" if self.file.grid else "edges"):
+            self.maze = build_maze(self.file)
         self._nodes, self._feeders = Names(self.maze.nodes), Names(self.maze.feeders)
         self._spellings = plain_spellings(self.maze.nodes)
         with self._section("positions"):
-            self.positions = {self.node(name): xy for name, xy in self.file.positions.items()}
+            self.positions = grid_positions(self.file.grid) if self.file.grid else {}
+            self.positions |= {self.node(name): xy for name, xy in self.file.positions.items()}
+        with self._section("starts"):
+            self.starts = self._find_starts(self.file.starts)
+        with self._section("trials.steps"):
+            self.steps = (
+                list_steps(self.maze, trials.steps, self.starts) if trials and trials.steps else ()
+            )
+            self.starts = tuple(self.steps[0].words) if self.steps else self.starts
         with self._section("mirror"):
             self.mirror = self._pair_nodes()
         with self._section("zones"):
@@ -67,7 +100,7 @@ class Task:
         with self._section("representations"):
             self.maps = self._name_maps()
         with self._section("simulation"):
-            self.start = self.feeder(self.file.simulation.start or self.maze.feeders[0])
+            self.plan = self._make_plan()
         with self._section("rewards"):
             self.context_columns = self._find_context_columns()
             self.payable = self._find_payable_routes()
@@ -86,6 +119,16 @@ class Task:
         """The columns that the task itself names: the cue, and those of the reward rule."""
         cue = self.file.trials and self.file.trials.cue
         return [*([cue] if cue else []), *self.context_columns]
+
+    @property
+    def models(self) -> list[str]:
+        """The candidates that its file lists, or else those that answer its question."""
+        answers = self.file.question.answers.values() if self.file.question else ()
+        return self.file.models or [name for names in answers for name in names]
+
+    @property
+    def has_positions(self) -> bool:
+        return self.positions.keys() >= set(self.maze.nodes)
 
     def spell(self, node: str) -> str:
         """Return a node's name as it stands inside the name of a model or a parameter.
@@ -106,12 +149,52 @@ class Task:
         """Return a route's index."""
         return self.route_names.index(self._routes.look_up(name, "route"))
 
+    def paid_by(self, payment: Payment) -> set[int]:
+        """Return the routes that an entry of the reward rule may pay."""
+        if payment.route:
+            return {self.route(payment.route)}
+        last = [self.maze.feeders[self.feeder(name)] for name in payment.feeders][-2:]
+        return {i for i, r in enumerate(self.maze.routes) if [r[0], r[-1]][-len(last) :] == last}
+
     @contextmanager
     def _section(self, name: str) -> Iterator[None]:
         try:
             yield
         except CogmazeError as error:
             raise CogmazeError(f"{self.source}, {name}: {error}") from None
+
+    def _find_starts(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Return the named feeders or, if there are none, all from which a trial can end."""
+        maze, starts = self.maze, [self.maze.feeders[self.feeder(name)] for name in names]
+        for start in starts:
+            if start in maze.goals:
+                raise CogmazeError(f'"{start}" is a goal, so no trial can start there.')
+            if maze.goals and not maze.goals & maze.within_reach({start}):
+                raise CogmazeError(f'no goal can be reached from "{start}". Check the edges.')
+        return tuple(starts or (feeder for feeder in maze.feeders if feeder not in maze.goals))
+
+    def _make_plan(self) -> Plan:
+        given, maze = self.file.simulation, self.maze
+        starts = self.starts if self.is_carried else self.starts[:1]
+        starts = self._find_starts([given.start]) if given.start else starts
+        closed = {
+            maze.feeders[self.feeder(start)]: frozenset(map(self.node, nodes))
+            for start, nodes in given.closed.items()
+        }
+        for start, shut in closed.items():
+            ends = maze.within_reach({start}, shut) - {start}
+            if not (ends & maze.goals if maze.goals else ends):
+                raise CogmazeError(f'no goal can be reached from "{start}" with those nodes shut.')
+        weights = {
+            (Names(maze.chance).look_up(node, "chance node"), self.node(end)): weight
+            for node, ends in given.chance.items()
+            for end, weight in ends.items()
+        }
+        if strays := weights.keys() - {route[-2:] for route in maze.routes}:
+            raise CogmazeError('the chance node "{}" does not lead to "{}".'.format(*min(strays)))
+        n_stops = sum(not maze.chance & step.words.keys() for step in self.steps[1:])
+        limit = n_stops or given.limit or ROUTES_A_FEEDER * len(maze.feeders)
+        return Plan(starts, closed, weights, limit)
 
     def _pair_nodes(self) -> dict[str, str]:
         pairs = [(self.node(a), self.node(b)) for a, b in self.file.mirror]
@@ -127,7 +210,7 @@ class Task:
         return image
 
     def _name_routes(self) -> tuple[str, ...]:
-        names = [route[1] if self.file.trials else "-".join(route) for route in self.maze.routes]
+        names = [route[1] if self.is_one_step else "-".join(route) for route in self.maze.routes]
         for name, nodes in self.file.routes.items():
             route = tuple(map(self.node, nodes))
             if route not in self.maze.route_index:
@@ -166,6 +249,8 @@ class Task:
         *origin, junction = (self.node(name.strip()) for name in place.split(">", 1))
         if self.maze.is_feeder(junction):
             raise CogmazeError(f'"{place}": an animal always decides at a feeder. Leave it out.')
+        if junction in self.maze.chance:
+            raise CogmazeError(f'"{place}": the world decides at a chance node. Leave it out.')
         if origin and not self.maze.are_neighbours(origin[0], junction):
             raise CogmazeError(f'"{place}" is not an approach: no edge joins the two nodes.')
         return (a for a in self.maze.approaches if a[1] == junction and origin in ([], [a[0]]))
@@ -192,14 +277,7 @@ class Task:
         routes = self.maze.routes
         if self.file.rewards is None or not self.file.rewards.pay:
             return frozenset(range(len(routes)))
-        payable = set()
-        for payment in self.file.rewards.pay:
-            if payment.route:
-                payable.add(self.route(payment.route))
-                continue
-            last = [self.maze.feeders[self.feeder(name)] for name in payment.feeders][-2:]
-            payable |= {i for i, r in enumerate(routes) if [r[0], r[-1]][-len(last) :] == last}
-        return frozenset(payable)
+        return frozenset().union(*map(self.paid_by, self.file.rewards.pay))
 
 
 def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
@@ -215,37 +293,3 @@ def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
             + did_you_mean(str(task), builtin_tasks())
         )
     return Task(read_text(path), path)
-
-
-def _build_maze(file: TaskFile) -> Maze:
-    def steps(chains: list[list[str]]) -> list[Edge]:
-        return [step for chain in chains for step in pairwise(chain)]
-
-    if file.trials:
-        loops = [[TRIAL_START, option, TRIAL_START] for option in file.trials.options]
-        maze = Maze([TRIAL_START], [], steps(loops))
-    else:
-        maze = Maze(list(dict.fromkeys(file.feeders)), steps(file.edges), steps(file.one_way))
-
-    for node in maze.nodes:
-        if node == "?" or ">" in node:
-            raise CogmazeError(
-                f'"{node}" cannot name a node, as "?" is a lost track and ">" an approach. '
-                "Rename it."
-            )
-    for a, b in maze.edges + maze.one_way:
-        if a == b:
-            raise CogmazeError(f'an edge joins "{a}" to itself. Put a junction on that loop.')
-    on_routes = {node for route in maze.routes for node in route}
-    for feeder, routes in zip(maze.feeders, maze.routes_from, strict=True):
-        if not routes:
-            raise CogmazeError(
-                f'no route leaves the feeder "{feeder}". Add the edges that lead from it.'
-                + did_you_mean(feeder, maze.junctions)
-            )
-    if stray := [node for node in maze.junctions if node not in on_routes]:
-        raise CogmazeError(
-            f'no route passes "{stray[0]}". If it is a dead end, list it among the feeders.'
-            + did_you_mean(stray[0], on_routes)
-        )
-    return maze

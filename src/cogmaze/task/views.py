@@ -23,7 +23,7 @@ class Action(NamedTuple):
     nodes: Route
     start: str
     end: str
-    """Its last node; in a table of trials, the option chosen."""
+    """Its last node; where a trial is one choice, the option chosen."""
 
 
 class History:
@@ -36,13 +36,13 @@ class History:
     passed
         The nodes from the last feeder to where the animal stands.
     feeders
-        The last feeders visited.
+        The last feeders visited, since the animal was last put somewhere.
     routes
         The names of the last routes; None for an irregular piece. Missed trials are left out.
     outcomes
-        Whether each of those was rewarded.
+        Whether each of those was rewarded or, where there are trials, each completed trial.
     previous
-        The last `Action`; None at a session's start or after an irregular piece.
+        The last `Action`; None where the animal was put, and after an irregular piece.
     visited
         Whether the action in question ends at a node already reached in this episode.
     columns

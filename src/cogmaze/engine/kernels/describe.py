@@ -23,7 +23,8 @@ class Description(NamedTuple):
     entropy: Floats
     """Of the policy over routes, at the start of each."""
     expected: Floats
-    """The expected count of each route (columns) in each stage of training (rows)."""
+    """The expected count of each route (columns) in each stage of training (rows). Routes that
+    only the world tells apart are all counted as their first."""
     counts: Ints
     """How many choices and routes have been described."""
 
@@ -65,15 +66,17 @@ def _spread_over_routes(
     levels: Levels, walk: Walk, tape: Tape, memory: Memory, chance: Floats
 ) -> bool:
     """Write the probability of coming to each action in this feeder's tree."""
-    feeder = walk.history[0].feeders[0]
+    feeder, offers = walk.history[0].feeders[0], walk.offers[tape.steps[NOW].layout]
     for a in range(walk.at_feeder[feeder], walk.at_feeder[feeder + 1]):
-        action = walk.actions[a]
-        if action.parent == NONE:
-            chance[a] = memory.rows[PROBABILITY_ROW + a - action.decision, 0]
-            continue
-        if a == action.decision and not imagine(levels, walk, tape, memory, action.parent):
+        action, rank = walk.actions[a], offers[a].rank
+        if not offers[a].n_options or offers[action.decision + rank].action != a:
+            chance[a] = 0.0
+        elif action.parent == NONE:
+            chance[a] = memory.rows[PROBABILITY_ROW + rank, 0]
+        elif rank or imagine(levels, walk, tape, memory, action.parent):
+            chance[a] = chance[action.parent] * memory.rows[imagined(tape) + rank, 0]
+        else:
             return False
-        chance[a] = chance[action.parent] * memory.rows[imagined(tape) + a - action.decision, 0]
     return True
 
 

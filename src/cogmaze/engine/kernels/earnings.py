@@ -1,66 +1,180 @@
-"""What a policy that knows the reward rule, and one that knows nothing, would earn."""
+"""What a policy that knows the reward rule, and one that knows nothing, would earn.
+
+Both go through an experiment a stretch at a time: a trial if the animal is carried, or else a
+session. Only scored routes count.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.engine.decisions import NONE
 from cogmaze.engine.jit import inline, kernel
 from cogmaze.engine.kernels.simulate import World, nearest, payment_kind
+
+COST_OF_A_ROUTE = 1e-7
+"""Of two ways to the same reward, the best policy takes the shorter."""
+NEGLIGIBLE = 1e-12
+
+
+class Choices(NamedTuple):
+    """What there is to choose. A choice goes by the first of the routes that it may turn out as."""
+
+    start: Ints
+    layout: Ints
+    is_scored: Bools
+    first_route: Ints
+    """By feeder, and then the number of routes."""
+    choice: Ints
+    """By route."""
+    n_options: Ints
+    """By layout and feeder."""
+    is_carried: bool
 
 
 @kernel
 def expect(world: World, routes: Ints, chances: Floats, out: Floats) -> None:
     """Write what each of a subject's routes earns on average, given the chance that it pays."""
     for t in range(len(routes)):
-        out[t] = _worth(world, t, routes[t], chances[t])
+        for pays, share in ((True, chances[t]), (False, 1 - chances[t])):
+            if share:
+                out[t] += share * _amount(world, t, routes[t], pays)
 
 
 @kernel
 def earn(
-    world: World,
-    session_boundaries: Ints,
-    first_feeder: Ints,
-    routes_of: Ints,
-    room: Floats,
-    chance: Floats,
-    best: Floats,
+    world: World, choices: Choices, room: Floats, amounts: Floats, chance: Floats, best: Floats
 ) -> None:
-    """Write what each route of an experiment earns on average, by chance and at best.
+    """Write what each route earns on average, by chance and at best.
 
-    Chance takes each route from a feeder equally often. The best policy's total for a session is
-    shared equally among its routes. `routes_of` has each state's first route and how many it has,
-    and `room` has four numbers for each state.
+    Chance takes each open option equally often. A trial's earnings, and the best policy's in a
+    session, are shared equally among their routes. `room` has four numbers for each state, and
+    `amounts` two for each route.
     """
-    table, n_states = world.rewards, room.shape[1]
-    for session in range(len(first_feeder)):
-        start, stop = session_boundaries[session], session_boundaries[session + 1]
-        for state in range(n_states):
-            room[start % 2, state], room[2 + stop % 2, state] = state == first_feeder[session], 0.0
-        for t in range(start, stop):
-            # Where chance has got to is carried forwards, and the best that remains backwards.
-            here, onward, back = room[t % 2], room[(t + 1) % 2], start + stop - 1 - t
-            remains, later = room[2 + back % 2], room[2 + (back + 1) % 2]
-            for state in range(n_states):
-                onward[state], remains[state] = 0.0, -np.inf
-            for state in range(n_states):
-                first, n_routes = routes_of[state, 0], routes_of[state, 1]
-                for rank in range(n_routes):
-                    case, share = (world.condition[t], state, rank), here[state] / n_routes
-                    if share:
-                        chance[t] += share * _worth(world, t, first + rank, table.chance[case])
-                        onward[table.next_state[case]] += share
-                    case = world.condition[back], state, rank
-                    worth = _worth(world, back, first + rank, table.chance[case])
-                    remains[state] = max(remains[state], worth + later[table.next_state[case]])
-        for t in range(start, stop):
-            best[t] = room[2 + start % 2, first_feeder[session]] / (stop - start)
+    first = 0
+    while first < len(chance):
+        stop = world.stop[first]
+        by_chance = _wander(world, choices, room, amounts, first, chance)
+        at_best = _excel(world, choices, room, amounts, first)
+        for t in range(first, stop):
+            chance[t], best[t] = by_chance if choices.is_carried else chance[t], at_best
+        first = stop
 
 
 @inline
-def _worth(world: World, t: int, route: int, chance: float) -> float:
+def _wander(
+    world: World, choices: Choices, room: Floats, amounts: Floats, first: int, chance: Floats
+) -> float:
+    """Carry forwards where chance has got to. Return its earnings a route."""
+    table, n_states, stop, total, n_routes = (
+        world.rewards,
+        room.shape[1],
+        world.stop[first],
+        0.0,
+        0.0,
+    )
+    for state in range(n_states):
+        room[0, state] = state == choices.start[first]
+    for k in range(world.limit[first]):
+        here, onward, t, going = room[k % 2], room[(k + 1) % 2], min(first + k, stop - 1), 0.0
+        condition, layout, earned = world.condition[t], choices.layout[t], 0.0
+        _forget(amounts, first + k < stop)
+        for state in range(n_states):
+            onward[state] = 0.0
+        for state in range(n_states):
+            feeder = table.feeder[state]
+            if not here[state] or not choices.n_options[layout, feeder]:
+                onward[state] += here[state]
+                continue
+            forced, going = _forced(world, choices, t, feeder), going + here[state]
+            each = here[state] / (choices.n_options[layout, feeder] if forced == NONE else 1)
+            for route in range(choices.first_route[feeder], choices.first_route[feeder + 1]):
+                if forced == NONE or forced == choices.choice[route]:
+                    case, share = (
+                        (condition, state, world.route_rank[route]),
+                        each * world.odds[layout, route],
+                    )
+                    earned += share * _worth(world, amounts, t, route, table.chance[case])
+                    after = table.next_state[case]
+                    onward[after] += share * (not table.ends_trial[condition, after])
+        chance[t] = earned / going if going else 0.0
+        total, n_routes = (
+            total + choices.is_scored[t] * earned,
+            n_routes + choices.is_scored[t] * going,
+        )
+        if going < NEGLIGIBLE and t == stop - 1:
+            break
+    return total / n_routes if n_routes else 0.0
+
+
+@inline
+def _excel(world: World, choices: Choices, room: Floats, amounts: Floats, first: int) -> float:
+    """Carry backwards the best that remains, and how many routes it takes. Return the ratio."""
+    table, n_states, stop, limit = (
+        world.rewards,
+        room.shape[1],
+        world.stop[first],
+        world.limit[first],
+    )
+    for state in range(n_states):
+        room[limit % 2, state] = room[2 + limit % 2, state] = 0.0
+    for k in range(limit - 1, -1, -1):
+        t, now, later = min(first + k, stop - 1), k % 2, (k + 1) % 2
+        condition, layout, counts = world.condition[t], choices.layout[t], choices.is_scored[t]
+        _forget(amounts, first + k < stop or k == limit - 1)
+        for state in range(n_states):
+            feeder, top, earned, n_routes = table.feeder[state], -np.inf, 0.0, 0.0
+            room[now, state], room[2 + now, state] = room[later, state], room[2 + later, state]
+            forced, last = _forced(world, choices, t, feeder), choices.first_route[feeder + 1] - 1
+            is_open = False
+            for route in range(choices.first_route[feeder], last + 1):
+                case, share = (condition, state, world.route_rank[route]), world.odds[layout, route]
+                if share and (forced == NONE or forced == choices.choice[route]):
+                    after, worth = (
+                        table.next_state[case],
+                        _worth(world, amounts, t, route, table.chance[case]),
+                    )
+                    goes_on, is_open = not table.ends_trial[condition, after], True
+                    earned += share * (counts * worth + goes_on * room[later, after])
+                    n_routes += share * (counts + goes_on * room[2 + later, after])
+                if route == last or choices.choice[route + 1] != choices.choice[route]:
+                    if is_open and earned - COST_OF_A_ROUTE * n_routes > top:
+                        top = earned - COST_OF_A_ROUTE * n_routes
+                        room[now, state], room[2 + now, state] = earned, n_routes
+                    earned, n_routes, is_open = 0.0, 0.0, False
+    start = choices.start[first]
+    return room[0, start] / room[2, start] if room[2, start] else 0.0
+
+
+@inline
+def _forced(world: World, choices: Choices, t: int, feeder: int) -> int:
+    """Return the choice that is forced on an animal at a feeder, or NONE."""
+    route = world.forced[t]
+    return choices.choice[route] if route != NONE and world.route_start[route] == feeder else NONE
+
+
+@inline
+def _forget(amounts: Floats, has_moved_on: bool) -> None:
+    for route in range(len(amounts) if has_moved_on else 0):
+        amounts[route, 0] = amounts[route, 1] = np.nan
+
+
+@inline
+def _worth(world: World, amounts: Floats, t: int, route: int, chance: float) -> float:
     worth = 0.0
-    for pays, share in ((True, chance), (False, 1 - chance)):
+    for pays, share in ((1, chance), (0, 1 - chance)):
         if share:
-            first, count = nearest(world.payments, payment_kind(world, t, route, pays), t)
-            for i in range(first, first + count):
-                worth += share * world.amounts[world.payments.which[i]] / count
+            if np.isnan(amounts[route, pays]):
+                amounts[route, pays] = _amount(world, t, route, pays == 1)
+            worth += share * amounts[route, pays]
     return worth
+
+
+@inline
+def _amount(world: World, t: int, route: int, pays: bool) -> float:
+    first, count = nearest(world.payments, payment_kind(world, t, route, pays), t)
+    total = 0.0
+    for i in range(first, first + count):
+        total += world.amounts[world.payments.which[i]]
+    return total / count

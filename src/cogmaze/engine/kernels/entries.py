@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from cogmaze.arrays import Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.jit import as_int, inline, kernel
-from cogmaze.engine.kernels.walk import Log, Walk, begin_session, face, follow, is_over
+from cogmaze.engine.kernels.walk import Log, Walk, action_at, begin_session, face, follow, is_over
 
 Entries = NDArray[np.int32]
 
@@ -50,9 +50,9 @@ class Levels(NamedTuple):
     entry: Ints
     """For each view and level: this animal's entry, or UNMET."""
     question: Ints
-    """The view, decision and previous action last asked about."""
+    """The view, number of options and previous action last asked about."""
     answers: Ints
-    """For each of its options: its key's place, and whether its end has been visited."""
+    """For each of its options: its key's place, whether its end has been visited, and itself."""
 
 
 @inline
@@ -69,7 +69,7 @@ def enter(
     At a decision that is only being imagined, nothing counts as met.
     """
     for v in range(len(levels.views)):
-        if step.n_options and not _look_up(levels, walk, v, step.decision, previous):
+        if step.n_options and not _look_up(levels, walk, v, step, previous):
             return False
         view, row, first = levels.views[v], entries[v], step.position
         distinct, n_distinct, highest = first + step.n_options, 0, NONE
@@ -90,7 +90,7 @@ def enter(
 
 
 @inline
-def _look_up(levels: Levels, walk: Walk, v: int, decision: int, previous: int) -> bool:
+def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int) -> bool:
     view, history = levels.views[v], walk.history[0]
     key = _mix(np.uint64(v), previous * view.reads_previous)
     for i in range(view.n_feeders):
@@ -102,13 +102,14 @@ def _look_up(levels: Levels, walk: Walk, v: int, decision: int, previous: int) -
     for i in range(view.first_column, view.first_column + view.n_columns):
         key = _mix(key, walk.cells[history.piece, i])
     is_known = True
-    for rank in range(walk.actions[decision].n_options):
-        end = walk.actions[decision + rank].end
+    for rank in range(step.n_options):
+        action = levels.answers[rank, 2] = action_at(walk, step, rank)
+        end = walk.actions[action].end
         visited = view.reads_visited and walk.last_episode[end] == history.episode
-        place = _claim(levels.keys, _mix(key, 2 * (decision + rank) + visited) | np.uint64(1))
+        place = _claim(levels.keys, _mix(key, 2 * action + visited) | np.uint64(1))
         levels.answers[rank, 0], levels.answers[rank, 1] = place, visited
         is_known &= levels.level[place] != UNKNOWN
-    levels.question[0], levels.question[1], levels.question[2] = v, decision, previous
+    levels.question[0], levels.question[1], levels.question[2] = v, step.n_options, previous
     return is_known
 
 

@@ -16,6 +16,7 @@ from cogmaze.engine.kernels.memory import (
     LEARN,
     LENGTH,
     PROBABILITY_ROW,
+    START,
     Memory,
     Tape,
 )
@@ -31,13 +32,15 @@ RETENTION = "retention__"
 
 # The placeholders.
 view_agent: Any = None
+view_graph: Any = None
 preference: Any = None
 before_training: Any = None
+before_choice: Any = None
 after_choice: Any = None
 after_route: Any = None
 after_episode: Any = None
 after_session: Any = None
-N_LOADED = N_NUMBERS = 0
+N_LOADED = N_NUMBERS = N_TABLES = 0
 LISTS_TAKEN = SUMS_EPISODES = SUMS_ROUTES = False
 
 
@@ -46,7 +49,7 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
     tables, out = memory.tables[learner.first_table :], view_table(memory.rows, learner.out)
     lists = _lists(memory, learner)
     if not learner.has_begun:
-        _begin(tape, memory, learner, tables)
+        _begin(tape, memory, learner, tables, tape.steps[start])
     agent, k = view_agent(memory.rows, learner.numbers, tables, tape.entries), 0
     for t in range(np.uint64(start), np.uint64(stop)):
         step = tape.steps[t]
@@ -55,17 +58,21 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
             agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
         if mode & LEARN and t:
             last = tape.steps[t - np.uint64(1)]
-            _learn(_at(tape, learner, agent, last.piece), rows, learner, lists, last, step, mode)
-        agent = _at(tape, learner, agent, step.piece)
+            _learn(
+                _at(tape, learner, agent, last, last.piece), rows, learner, lists, last, step, mode
+            )
+        agent = _at(tape, learner, agent, step, step.piece)
+        if mode & LEARN and n_options:
+            before_choice(agent)
         for rank in range(n_options):
             worth = spread(preference(agent, Option(position + rank, False, spread(np.nan))))
             out[k + rank] = agent.inverse_temperature * worth
             if mode & DESCRIBE:
                 rows[learner.values + rank] = worth
         k += n_options
-        if not n_options:
+        if step.decision == NONE:
             # This step's piece is the next session's first, whose columns are not known yet.
-            after_session(_at(tape, learner, agent, max(step.piece - 1, 0)))
+            after_session(_at(tape, learner, agent, step, max(step.piece - 1, 0)))
             agent.value.scale(agent.retention__)
             _clear_no_entry(agent)
 
@@ -81,20 +88,25 @@ def _lists(memory: Memory, learner: Any) -> tuple[Any, Any, Any]:
     )
 
 
-def _at(tape: Tape, learner: Any, agent: Any, piece: int) -> Any:
-    return reading(agent, point_to(tape.cells, piece * tape.cells.shape[1] + learner.first_column))
+def _at(tape: Tape, learner: Any, agent: Any, step: Any, piece: int) -> Any:
+    cells = point_to(tape.cells, piece * tape.cells.shape[1] + learner.first_column)
+    return reading(agent, cells, view_graph(tape.graph, step))
 
 
-def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any) -> None:
+def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any, step: Any) -> None:
     for number in range(N_LOADED, N_NUMBERS):
         view_table(memory.rows, learner.numbers)[number] = 0.0
-    for k, table in enumerate(tables_of(view_agent(memory.rows, 0, tables, tape.entries))):
-        tables[k, LENGTH], table[UNMET] = 1, 0.0
+    n_on_views = len(tables_of(view_agent(memory.rows, 0, tables, tape.entries)))
+    for k in range(N_TABLES):
+        if k < n_on_views:
+            tables[k, LENGTH] = 1
+        for entry in range(NONE, tables[k, LENGTH]):
+            view_table(memory.rows, tables[k, START])[entry] = 0.0
     _clear_episode(learner, _lists(memory, learner))
     _clear_route(learner)
     learner.has_begun = True
     agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
-    before_training(_at(tape, learner, agent, 0))
+    before_training(_at(tape, learner, agent, step, 0))
     _clear_no_entry(agent)
 
 

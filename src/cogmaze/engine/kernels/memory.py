@@ -57,6 +57,8 @@ class Tape(NamedTuple):
     """By view and position."""
     cells: Floats
     """For each piece, the columns that rules read."""
+    graph: Entries
+    """Packed, for the rules that see it."""
 
 
 class Memory(NamedTuple):

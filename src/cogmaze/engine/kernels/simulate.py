@@ -1,16 +1,16 @@
 """An agent running freely."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import inline, kernel
+from cogmaze.engine.jit import as_int, inline, kernel
 from cogmaze.engine.kernels.entries import Levels
 from cogmaze.engine.kernels.memory import PROBABILITY_ROW, Memory, Tape
-from cogmaze.engine.kernels.stepwise import NOW, imagine, imagined, look, move_on
-from cogmaze.engine.kernels.walk import Walk, advance, is_over
+from cogmaze.engine.kernels.stepwise import IMAGINED, NOW, imagine, imagined, look, move_on
+from cogmaze.engine.kernels.walk import Walk, action_at, advance, is_over
 from cogmaze.task import episodes
 from cogmaze.task.rewards import RewardTable
 
@@ -30,11 +30,22 @@ class Samples(NamedTuple):
 
 
 class World(NamedTuple):
+    """An experiment. What goes by route to be run follows the routes of its form."""
+
     episode_rule: int
     rewards: RewardTable
     condition: Ints
     """For each route to be run, the first index of the reward table."""
     cue: Ints
+    forced: Ints
+    """The route that is forced, or NONE."""
+    stop: Ints
+    """Where its trial stops or, if the animal is not carried, its session."""
+    limit: Ints
+    """The most routes that this may take."""
+    odds: Floats
+    """By layout and route: the chance that a choice turns out so; 0 if it is shut."""
+    route_start: Ints
     route_end: Ints
     route_rank: Ints
     runs: Samples
@@ -49,16 +60,20 @@ class Run(NamedTuple):
     """A simulation's random numbers and outcome, for each route in turn."""
 
     draws: Floats
-    """Uniform numbers: two for the reward, then two for each action that the route may have."""
+    """Uniform numbers: two for the reward, then two for each action that the route may have,
+    and last, if there are chance nodes, one for the world's step."""
+    slot: Ints
+    """The route of the form whose columns and barriers it has."""
     route: Ints
     reward: Floats
     ends_episode: Bools
     durations: Floats
     state: Ints
-    """The reward rule's state; the route foreseen, and its real run; whether values diverged."""
+    """The reward rule's state; the route foreseen, and its real run; whether values diverged; and
+    how many routes have been run, in all and since the animal was put in the maze."""
 
 
-REWARD_STATE, FORESEEN, REAL_RUN, DIVERGED = range(4)
+REWARD_STATE, FORESEEN, REAL_RUN, DIVERGED, N_RUN, N_SINCE_PUT = range(6)
 
 
 @kernel
@@ -70,43 +85,53 @@ def simulate(
     while not is_over(walk):
         if not look(levels, walk, tape, memory, 0):
             return False
-        feeder, reward, ends_episode, t = NONE, 0.0, False, history.piece
+        feeder, reward, ends_episode, following = NONE, 0.0, False, NONE
         if step.decision != NONE:
-            chosen = _choose(walk, memory, PROBABILITY_ROW, step.decision, run)
-            if not _foresee(levels, walk, tape, memory, world, run, chosen):
+            rank = _choose(walk, memory, world, PROBABILITY_ROW, step, run)
+            if not _foresee(levels, walk, tape, memory, world, run, action_at(walk, step, rank)):
                 return False
             if run.state[DIVERGED]:
                 break
-            action, step.chosen = walk.actions[chosen], chosen - step.decision
+            action, step.chosen, n = (
+                walk.actions[action_at(walk, step, rank)],
+                rank,
+                run.state[N_RUN],
+            )
             for edge in range(action.first_edge, action.first_edge + action.n_edges):
-                run.durations[t, edge] = world.durations[run.state[REAL_RUN] + edge]
-                step.duration += run.durations[t, edge]
+                run.durations[n, edge] = world.durations[run.state[REAL_RUN] + edge]
+                step.duration += run.durations[n, edge]
             if action.onward == NONE:
-                feeder, reward = world.route_end[action.route], _pay(walk, world, run, action.route)
-                home, start = walk.first_feeder[history.session], history.feeders[0]
-                ends_episode = t + 1 == walk.session_boundaries[history.session + 1]
-                ends_episode |= _ends_episode(world.episode_rule, home, start, feeder, reward > 0)
-                run.route[t], run.reward[t], run.ends_episode[t] = (
-                    action.route,
-                    reward,
-                    ends_episode,
+                t, route = history.piece, run.state[FORESEEN]
+                feeder, reward = world.route_end[route], _pay(walk, world, run, route)
+                following = _go_on(walk, world, run, feeder)
+                home, start = (
+                    walk.start[walk.session_boundaries[history.session]],
+                    history.feeders[0],
                 )
-                step.reward, run.state[FORESEEN] = reward, NONE
-        advance(walk, step, feeder, reward > 0, ends_episode)
+                ends_episode = following == world.stop[t]
+                ends_episode |= _ends_episode(world.episode_rule, home, start, feeder, reward > 0)
+                run.slot[n], run.route[n] = t, route
+                run.reward[n], run.ends_episode[n] = reward, ends_episode
+                step.reward, step.outcome = reward, route - action.route
+                run.state[FORESEEN], run.state[N_RUN] = NONE, n + 1
+        advance(walk, step, feeder, reward, ends_episode, following)
         move_on(tape)
     return True
 
 
 @inline
-def _choose(walk: Walk, memory: Memory, first_row: int, decision: int, run: Run) -> int:
-    n_options = walk.actions[decision].n_options
-    left = run.draws[walk.history[0].piece, 2 + 2 * walk.actions[decision].depth]
-    for rank in range(n_options):
+def _choose(walk: Walk, memory: Memory, world: World, first_row: int, step: Any, run: Run) -> int:
+    """Return the rank of the option that is taken."""
+    forced, depth = world.forced[step.piece], walk.actions[step.decision].depth
+    if forced != NONE and world.route_start[forced] == walk.history[0].feeders[0]:
+        return as_int(walk.offers[step.layout, walk.route_actions[forced, depth]].rank)
+    left = run.draws[run.state[N_RUN], 2 + 2 * depth]
+    for rank in range(step.n_options):
         left -= memory.rows[first_row + rank, 0]
         if left < 0:
-            return decision + rank
+            return rank
     run.state[DIVERGED] |= not np.isfinite(left)
-    return decision + n_options - 1
+    return step.n_options - 1
 
 
 @inline
@@ -124,22 +149,49 @@ def _foresee(
     while walk.actions[last].onward != NONE:
         if not imagine(levels, walk, tape, memory, last):
             return False
-        last = _choose(walk, memory, imagined(tape), walk.actions[last].onward, run)
-    run.state[FORESEEN] = walk.actions[last].route
-    run.state[REAL_RUN] = _draw(world.runs, run.state[FORESEEN], t, run.draws[t, 3 + 2 * depth])
+        step = tape.steps[IMAGINED]
+        last = action_at(walk, step, _choose(walk, memory, world, imagined(tape), step, run))
+    action, draws, odds = (
+        walk.actions[last],
+        run.draws[run.state[N_RUN]],
+        world.odds[walk.layout[t]],
+    )
+    left = draws[len(draws) - 1]
+    for route in range(action.route, action.route + action.n_routes):
+        if odds[route] and left >= 0:
+            run.state[FORESEEN], left = route, left - odds[route]
+    run.state[REAL_RUN] = _draw(world.runs, run.state[FORESEEN], t, draws[3 + 2 * depth])
     return True
 
 
 @inline
 def _pay(walk: Walk, world: World, run: Run, route: int) -> float:
-    history = walk.history[0]
-    t = history.piece
-    if t == walk.session_boundaries[history.session]:
-        run.state[REWARD_STATE] = history.feeders[0]
+    t, draws = walk.history[0].piece, run.draws[run.state[N_RUN]]
+    if not run.state[N_SINCE_PUT]:
+        run.state[REWARD_STATE] = walk.history[0].feeders[0]
     case = world.condition[t], run.state[REWARD_STATE], world.route_rank[route]
     run.state[REWARD_STATE] = world.rewards.next_state[case]
-    kind = payment_kind(world, t, route, run.draws[t, 0] < world.rewards.chance[case])
-    return world.amounts[_draw(world.payments, kind, t, run.draws[t, 1])]
+    kind = payment_kind(world, t, route, draws[0] < world.rewards.chance[case])
+    return world.amounts[_draw(world.payments, kind, t, draws[1])]
+
+
+@inline
+def _go_on(walk: Walk, world: World, run: Run, feeder: int) -> int:
+    """Return the route of the form that comes next, for an animal that has reached a feeder."""
+    t = walk.history[0].piece
+    stop, n_routes = world.stop[t], run.state[N_SINCE_PUT] + 1
+    following = min(t + 1, stop - walk.is_carried)
+    if (
+        n_routes == world.limit[t]
+        or world.rewards.ends_trial[world.condition[t], run.state[REWARD_STATE]]
+    ):
+        following = stop
+    # An animal that is shut in waits until a way opens.
+    decision = walk.at_feeder[feeder]
+    while following < stop and not walk.offers[walk.layout[following], decision].n_options:
+        following += 1
+    run.state[N_SINCE_PUT] = 0 if following == stop else n_routes
+    return following
 
 
 @inline

@@ -1,7 +1,7 @@
 """The one transition function: how a history moves on, whether a log or a model chose the way.
 
 A *step* is one decision faced. So is the start of an irregular piece, where nothing is chosen,
-and a session's end, where there are no options. What lies ahead of a step is simply the next.
+and a session's end, where there is no decision. What lies ahead of a step is simply the next.
 """
 
 from typing import Any, NamedTuple
@@ -17,16 +17,18 @@ ENDS_ROUTE, ENDS_EPISODE, ENDS_TRIAL = 1, 2, 4
 UNSCORED = 8
 """One more of a step's `ends`: its choice teaches, but does not count."""
 NEVER = -2
-"""In a history, what came before the session began."""
+"""In a history, what came before the animal was put in the maze."""
 
 STEP = np.dtype(
     [
         ("position", np.int64),  # of its first option, among a view's entries
         ("decision", np.int32),
         ("n_options", np.int32),
-        ("chosen", np.int32),  # the option's rank, or NONE
-        ("ends", np.int32),
-        ("piece", np.int64),
+        ("chosen", np.int32),  # the option's rank among those open, or NONE
+        ("ends", np.int16),
+        ("outcome", np.int16),  # the route's rank among those that the action may complete
+        ("piece", np.int32),
+        ("layout", np.int32),
         ("duration", np.float64),
         ("reward", np.float64),
     ]
@@ -38,6 +40,7 @@ HISTORY = np.dtype(
         ("episode", np.int64),
         ("decision", np.int64),  # NONE once the session is over
         ("previous", np.int64),
+        ("earned", np.float64),  # in this trial
         ("feeders", np.int64, MAX_MEMORY),  # the latest first
         ("routes", np.int64, MAX_MEMORY),
         ("outcomes", np.int64, MAX_MEMORY),
@@ -53,14 +56,18 @@ class Walk(NamedTuple):
     last_episode: Ints
     """For each node, the last episode in which it was reached."""
     actions: np.ndarray
+    offers: np.ndarray
     nodes: Ints
     at_feeder: Ints
     route_actions: Ints
     session_boundaries: Ints
-    first_feeder: Ints
+    start: Ints
+    """For each piece that opens a session or a trial, where the animal is put."""
+    layout: Ints
     cells: Ints
     """For each piece, the label in each column that a view reads."""
-    has_trials: bool
+    is_one_step: bool
+    is_carried: bool
 
 
 class Log(NamedTuple):
@@ -80,73 +87,101 @@ class Log(NamedTuple):
 
 @inline
 def is_over(walk: Walk) -> bool:
-    return walk.history[0].session == len(walk.first_feeder)
+    return walk.history[0].session == len(walk.session_boundaries) - 1
 
 
 @inline
 def begin_session(walk: Walk, session: int) -> None:
     history = walk.history[0]
     history.session, history.piece = session, walk.session_boundaries[session]
-    history.decision = history.previous = NONE
+    history.decision, history.previous, history.earned = NONE, NONE, 0.0
     for i in range(MAX_MEMORY):
-        history.feeders[i] = history.routes[i] = history.outcomes[i] = NEVER
+        history.routes[i] = history.outcomes[i] = NEVER
     if not is_over(walk) and history.piece < walk.session_boundaries[session + 1]:
-        _arrive(walk, walk.first_feeder[session], True)
+        _put(walk)
 
 
 @inline
 def face(walk: Walk, step: Any, decision: int, position: int) -> None:
     """Write down a decision, before anything is chosen."""
     step.position, step.decision, step.piece = position, decision, walk.history[0].piece
-    step.n_options = 0 if decision == NONE else walk.actions[decision].n_options
-    step.chosen, step.ends, step.duration, step.reward = NONE, 0, 0.0, 0.0
+    step.layout = 0 if decision == NONE else walk.layout[step.piece]
+    step.n_options = 0 if decision == NONE else walk.offers[step.layout, decision].n_options
+    step.chosen, step.outcome, step.ends, step.duration, step.reward = NONE, 0, 0, 0.0, 0.0
 
 
 @inline
-def advance(walk: Walk, step: Any, feeder: int, rewarded: bool, ends_episode: bool) -> None:
-    """Move past a step. The last three say how its piece ended, and count only if it did."""
+def action_at(walk: Walk, step: Any, rank: int) -> int:
+    """Return the action that is one of a step's options."""
+    return as_int(walk.offers[step.layout, step.decision + rank].action)
+
+
+@inline
+def advance(
+    walk: Walk, step: Any, feeder: int, reward: float, ends_episode: bool, following: int
+) -> None:
+    """Move past a step.
+
+    The rest say how its piece ended and which comes next, and count only if it did end.
+    """
     history, route = walk.history[0], NONE
     if step.decision == NONE:
         begin_session(walk, history.session + 1)
         return
-    history.previous = NONE if step.chosen == NONE else step.decision + step.chosen
+    history.previous = NONE if step.chosen == NONE else action_at(walk, step, step.chosen)
     if history.previous != NONE:
         action = walk.actions[history.previous]
-        for i in range(action.first_node, action.first_node + action.n_edges):
+        for i in range(action.first_node, action.first_node + action.n_nodes):
             walk.last_episode[walk.nodes[i]] = history.episode
         if action.onward != NONE:
             history.decision = action.onward
             return
-        route, step.ends = action.route, ENDS_ROUTE
-    if route != NONE or not walk.has_trials:
+        route, step.ends = action.route + step.outcome, ENDS_ROUTE
+    is_put = walk.is_carried and ends_episode
+    if route != NONE or not walk.is_one_step:
         _push(history.routes, route)
-        _push(history.outcomes, as_int(rewarded))
-    step.ends |= ENDS_EPISODE * ends_episode | ENDS_TRIAL * walk.has_trials
-    history.piece += 1
-    history.decision = NONE
-    if history.piece < walk.session_boundaries[history.session + 1]:
+        history.earned += reward
+        if is_put or not walk.is_carried:
+            _push(history.outcomes, as_int(history.earned > 0))
+            history.earned = 0.0
+    step.ends |= ENDS_EPISODE * ends_episode | ENDS_TRIAL * (is_put or walk.is_one_step)
+    history.piece, history.decision = following, NONE
+    if following == walk.session_boundaries[history.session + 1]:
+        return
+    if is_put:
+        _put(walk)
+    else:
         _arrive(walk, feeder, ends_episode)
 
 
 @inline
 def follow(walk: Walk, log: Log, step: Any) -> None:
     """Move past a step as the real animal did."""
-    feeder, rewarded, ends_episode, piece = NONE, False, False, step.piece
+    feeder, reward, ends_episode, piece = NONE, 0.0, False, step.piece
     if step.decision != NONE:
-        feeder, ends_episode = log.end[piece], log.ends_episode[piece]
-        rewarded = log.reward[piece] > 0
+        feeder, reward, ends_episode = log.end[piece], log.reward[piece], log.ends_episode[piece]
         for i in range(log.stray_boundaries[piece], log.stray_boundaries[piece + 1]):
             walk.last_episode[log.strays[i]] = walk.history[0].episode
         if log.route[piece] != NONE:
             taken = walk.route_actions[log.route[piece], walk.actions[step.decision].depth]
-            step.chosen = taken - step.decision
-            first = log.first_edge[piece] + walk.actions[taken].first_edge
-            for edge in range(first, first + walk.actions[taken].n_edges):
+            action, step.chosen = walk.actions[taken], walk.offers[step.layout, taken].rank
+            step.outcome = 0 if action.route == NONE else log.route[piece] - action.route
+            first = log.first_edge[piece] + action.first_edge
+            for edge in range(first, first + action.n_edges):
                 step.duration += log.edge_duration[edge]
                 step.reward += log.edge_reward[edge]
-    advance(walk, step, feeder, rewarded, ends_episode)
+    advance(walk, step, feeder, reward, ends_episode, piece + 1)
     if step.chosen != NONE and log.unscored[piece]:
         step.ends |= UNSCORED
+
+
+@inline
+def _put(walk: Walk) -> None:
+    history = walk.history[0]
+    history.previous = NONE
+    for i in range(MAX_MEMORY):
+        history.feeders[i] = NEVER
+    _arrive(walk, walk.start[history.piece], True)
 
 
 @inline

@@ -1,0 +1,82 @@
+"""Checking that an animal could have done what its record says, given barriers and goals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogmaze.arrays import Ints
+from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.subject import IRREGULAR, Subject
+from cogmaze.data.table import Table
+from cogmaze.errors import CogmazeError
+from cogmaze.task.barriers import MAX_LAYOUTS, open_routes, shut_nodes
+from cogmaze.task.task import Task
+
+
+def check_protocol(
+    task: Task, subject: Subject, tables: Sequence[Table], diagnostics: Diagnostics
+) -> None:
+    """`tables` has each session's table."""
+    if len(subject.layouts) > MAX_LAYOUTS:
+        raise CogmazeError(
+            f'{tables[0].origin.name}: subject "{subject.name}" has {len(subject.layouts):,} '
+            f"different sets of closed nodes; the limit is {MAX_LAYOUTS:,}."
+        )
+
+    def report(pieces: Ints, lines: Ints, cause: str) -> None:
+        for session in np.unique(subject.session[pieces]):
+            here = pieces[subject.session[pieces] == session]
+            diagnostics.problem_at(tables[session].origin, lines[here], cause)
+
+    if len(subject.layouts) > 1:
+        for node, pieces in _shut_nodes_entered(task, subject).items():
+            cause = (
+                f'the animal enters "{node}", which is closed. A cell of closed holds from its row '
+                "until the next filled one, so write none where all is open again."
+            )
+            report(np.array(pieces), subject.last_row, cause)
+    if task.maze.goals:
+        cause = (
+            "no goal can be reached from where this trial starts. Check the nodes under closed, "
+            "and the task's edges."
+        )
+        report(_hopeless_trials(task, subject), subject.first_row, cause)
+    column = None if task.file.trials else task.file.carried
+    for table in {id(t): t for t in tables if column and column not in t.headers}.values():
+        here = np.array([other is table for other in tables])[subject.session]
+        is_jump = (subject.route == IRREGULAR) & (subject.end >= 0)
+        is_jump[subject.strays[:, 0]] = False
+        if (here & is_jump & (subject.last_row == subject.first_row + 1)).any():
+            diagnostics.problem(
+                f'{table.origin.name}: there is no column "{column}" to say when the animal was '
+                f"carried. Add it or, if it has another name, pass --column {column}=NAME."
+            )
+        ends = "a goal, or with its session" if task.maze.goals else "the end of its session"
+        diagnostics.note(f'There is no column "{column}", so a trial ends only at {ends}.')
+
+
+def _shut_nodes_entered(task: Task, subject: Subject) -> dict[str, list[int]]:
+    maze, regular = task.maze, subject.regular
+    is_open = open_routes(maze, subject.layouts)[subject.layout[regular], subject.route[regular]]
+    is_shut, found = shut_nodes(maze, subject.layouts), dict[str, list[int]]()
+    for piece in regular[~is_open].tolist():
+        nodes, shut = maze.routes[subject.route[piece]][1:], is_shut[subject.layout[piece]]
+        found.setdefault(next(node for node in nodes if shut[maze.index[node]]), []).append(piece)
+    return found
+
+
+def _hopeless_trials(task: Task, subject: Subject) -> Ints:
+    """Return the first piece of each trial whose goals are cut off by nodes that never open."""
+    maze, firsts = task.maze, np.flatnonzero(np.roll(subject.ends_episode, 1))
+    if not len(firsts):
+        return firsts
+    is_shut = shut_nodes(maze, subject.layouts)
+    at_goal = np.isin(subject.end, [maze.index[goal] for goal in maze.goals])
+    hopeless = []
+    for first, stop in zip(firsts, [*firsts[1:], len(at_goal)], strict=True):
+        if not at_goal[stop - 1]:
+            shut = np.flatnonzero(is_shut[subject.layout[first:stop]].all(axis=0))
+            start = maze.feeders[subject.start[first]]
+            if not maze.goals & maze.within_reach({start}, {maze.nodes[i] for i in shut}):
+                hopeless.append(first)
+    return np.array(hopeless, np.int64)

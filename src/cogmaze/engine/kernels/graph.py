@@ -1,0 +1,55 @@
+"""Showing a rule the graph, as it stands at a step."""
+
+from functools import partial
+from typing import Any
+
+from cogmaze.engine.decisions import NONE
+from cogmaze.engine.jit import as_int, inline
+from cogmaze.engine.pointers import point_to, span
+from cogmaze.rules.graph import Graph
+
+ARRAYS = (
+    *("origin", "is_shut", "offered", "place", "reached", "next_state", "first_action"),
+    *("first_outcome", "outcomes", "first_node", "nodes", "first_neighbour", "neighbours"),
+)
+"""What a packed graph holds. The second and third have a part for each layout."""
+
+
+@inline
+def view_graph(packed: Any, step: Any) -> Graph:
+    start, decision = point_to(packed, 0), max(step.decision, 0)
+    origin, first_action, first_neighbour = _array(start, 0), _array(start, 6), _array(start, 11)
+    first_outcome, outcomes, n_nodes = _array(start, 7), _array(start, 8), len(first_neighbour) - 1
+    offered = span(start, start[2] + step.layout * len(origin) + decision, step.n_options)
+    outcome = NONE
+    if step.chosen != NONE:
+        outcome = outcomes[first_outcome[offered[step.chosen]] + step.outcome]
+    return Graph(
+        n_nodes,
+        len(first_action) - 1,
+        as_int(origin[decision]),
+        as_int(outcome),
+        span(start, start[1] + step.layout * n_nodes, n_nodes),
+        _array(start, 3),
+        _array(start, 4),
+        _array(start, 5),
+        step.position,
+        offered,
+        first_action,
+        first_outcome,
+        outcomes,
+        _array(start, 9),
+        _array(start, 10),
+        first_neighbour,
+        _array(start, 12),
+    )
+
+
+@inline
+def view_nothing(packed: Any, step: Any) -> int:
+    return 0
+
+
+@partial(inline, _nrt=True)
+def _array(start: Any, number: int) -> Any:
+    return span(start, start[number], start[number + 1] - start[number])

@@ -1,0 +1,167 @@
+"""What the experimenter does in a simulation: starts, barriers, forced routes and time limits.
+
+That is held in a *form*: a subject whose routes are still to come. Where trials vary in length, a
+simulated trial takes its columns and barriers from the form's routes in turn; the last holds on.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.checksum import seed_for
+from cogmaze.data.subject import Subject
+from cogmaze.task.barriers import Shut, count_options, open_choices, open_routes
+from cogmaze.task.drift import draw_chances, unlogged_chances
+from cogmaze.task.rewards import ends_finished
+from cogmaze.task.task import Task
+
+MAX_ROOM = 5_000_000
+"""The most routes that a subject's trials may take, were each to run to its limit."""
+PATIENCE = 5
+"""Where no real trial was cut short, a simulated one may be this many times the longest."""
+
+
+def copy_form(task: Task, subject: Subject) -> tuple[Subject, Ints]:
+    """Return a real subject's form, and for each of its routes the limit on that trial's length."""
+    form, regular = take(subject, subject.regular), subject.regular
+    stretch = subject.episode if task.is_carried else subject.session
+    put_at = subject.start[np.searchsorted(stretch, stretch[regular])]
+    # An animal that was put where nothing is open begins where it was next seen.
+    is_free = count_options(task.maze, form.layouts)[form.layout, put_at] > 0
+    ends = np.diff(stretch[regular], append=-1) != 0
+    form = replace(form, start=np.where(is_free, put_at, form.start), ends_episode=ends)
+    limits = _limit_trials(task, subject) if task.is_carried else subject.routes_per_session
+    return form, limits[stretch[regular]]
+
+
+def take(subject: Subject, pieces: Ints) -> Subject:
+    """Return a form with the sessions, columns and barriers of these pieces."""
+    kept = ("session", "start", "route", "ends_episode", "cue", "context", "layout", "unscored")
+    return _blank_form(
+        **{name: getattr(subject, name)[pieces] for name in kept},
+        **{name: getattr(subject, name) for name in ("sessions", "timing", "reward_unit")},
+        **{name: getattr(subject, name) for name in ("contexts", "columns", "layouts")},
+        cells=subject.cells[pieces] if subject.columns else subject.cells,
+    )
+
+
+def _blank_form(**known: Any) -> Subject:
+    zeros, blanks = np.zeros_like(known["session"]), np.full(len(known["session"]), np.nan)
+    numbers = ("reward", "start_time", "end_time", "edge_duration", "edge_reward")
+    unknown = dict.fromkeys(("end", "first_row", "last_row"), zeros) | dict.fromkeys(
+        numbers, blanks
+    )
+    return Subject(name="simulated", **unknown | known)
+
+
+def _limit_trials(task: Task, subject: Subject) -> Ints:
+    """Return how many routes each trial may take.
+
+    One that was cut short had just so long. One that was finished gets the median of the
+    unfinished trials that lasted at least as long.
+    """
+    lengths = np.bincount(subject.episode)
+    is_finished = ends_finished(task, subject)[subject.ends_episode]
+    unfinished = np.sort(lengths[~is_finished])
+    if not len(unfinished):
+        is_given = task.steps or task.file.simulation.limit
+        limit = task.plan.limit if is_given else PATIENCE * lengths.max()
+        return np.maximum(lengths, min(limit, MAX_ROOM // len(lengths)))
+    middle = (np.searchsorted(unfinished, lengths) + len(unfinished) - 1) // 2
+    return np.where(is_finished, np.maximum(unfinished[middle], lengths), lengths)
+
+
+def plan_form(
+    task: Task, sessions: int, trials: int, rng: np.random.Generator
+) -> tuple[Subject, Ints]:
+    """Return the form and limits of the experiment that a task file describes.
+
+    Unless the animal is carried, a trial is a route.
+    """
+    maze, plan, total = task.maze, task.plan, sessions * trials
+    cue = rng.integers(max(1, len(task.cues)), size=total)
+    which = rng.integers(len(plan.starts), size=total)
+    shut = [tuple(sorted(maze.index[n] for n in plan.closed.get(s, ()))) for s in plan.starts]
+    layouts = tuple(dict.fromkeys([(), *shut]))
+    trial, depth = np.divmod(np.arange(total * (task.file.forced + 1)), task.file.forced + 1)
+    is_last = depth == task.file.forced
+    form = _blank_form(
+        sessions=tuple(str(session + 1) for session in range(sessions)),
+        timing="none" if task.file.trials else "durations",
+        session=trial // trials,
+        start=np.array([maze.index[start] for start in plan.starts])[which[trial]],
+        route=np.zeros_like(trial),
+        ends_episode=is_last & (task.is_carried | (trial % trials == trials - 1)),
+        cue=cue[trial],
+        context=np.zeros_like(trial),
+        contexts=(tuple(task.context_columns.values()),),
+        layouts=layouts,
+        layout=np.array(list(map(layouts.index, shut)))[which[trial]],
+        unscored=~is_last,
+        reward_unit=task.file.reward_unit or 1.0,
+    )
+    form = replace(form, route=_force_at_random(task, form, rng))
+    limit = max(plan.limit, task.file.forced + 1) if task.is_carried else trials
+    return fill_in_chances(task, form, rng), np.full(len(trial), limit)
+
+
+def _force_at_random(task: Task, form: Subject, rng: np.random.Generator) -> Ints:
+    maze, routes, is_open = task.maze, form.route.copy(), open_routes(task.maze, form.layouts)
+    for t in np.flatnonzero(form.unscored):
+        is_first = t == 0 or form.ends_episode[t - 1]
+        feeder = form.start[t] if is_first else maze.index[maze.routes[routes[t - 1]][-1]]
+        ways = [route for route in maze.routes_from[feeder] if is_open[form.layout[t], route]]
+        routes[t] = rng.choice(ways or [0])
+    return routes
+
+
+def fill_in_chances(
+    task: Task, subject: Subject, rng: np.random.Generator | None = None
+) -> Subject:
+    """Draw any drifting chances of reward that a record lacks, to fit the rewards that it has."""
+    rewards, columns = task.file.rewards, unlogged_chances(task, subject)
+    if not (rewards and rewards.drift and columns):
+        return subject
+    rng = rng or np.random.default_rng(seed_for(subject.route, subject.reward))
+    trial = subject.episode if task.is_carried else np.arange(len(subject.route))
+    cells = np.array(subject.contexts, dtype=object)[subject.context]
+    for column in columns:
+        routes = set().union(*(task.paid_by(p) for p in rewards.pay if p.probability == column))
+        tried = np.isin(subject.route, list(routes)) & ~np.isnan(subject.reward)
+        walk = draw_chances(
+            rewards.drift, trial[-1] + 1, trial[tried], subject.reward[tried] > 0, rng
+        )
+        cells[:, list(task.context_columns).index(column)] = np.char.mod("%.4g", walk[trial])
+    numbers: dict[tuple[str, ...], int] = {}
+    context = [numbers.setdefault(tuple(map(str, row)), len(numbers)) for row in cells]
+    return replace(subject, context=np.array(context), contexts=tuple(numbers))
+
+
+def logged_weights(task: Task, subject: Subject) -> Floats:
+    """Return, for each route, how often the world took its last step, or else as planned."""
+    counts: dict[tuple[str, ...], float] = {}
+    taken = np.bincount(subject.route[subject.regular], minlength=len(task.maze.routes))
+    for route, count in zip(task.maze.routes, taken.tolist(), strict=True):
+        counts[route[-2:]] = counts.get(route[-2:], 0) + count
+    met = {node for (node, _), count in counts.items() if count}
+    logged = [counts[route[-2:]] if route[-2] in met else np.nan for route in task.maze.routes]
+    return np.where(np.isnan(logged), planned_weights(task), logged)
+
+
+def planned_weights(task: Task) -> Floats:
+    given = {node for node, _ in task.plan.weights}
+    ends = ((route[-2], route[-1]) for route in task.maze.routes)
+    return np.array([task.plan.weights.get(end, float(end[0] not in given)) for end in ends])
+
+
+def outcome_odds(task: Task, layouts: tuple[Shut, ...], weights: Floats) -> Floats:
+    """Return, by layout and route, the chance that a choice turns out as that route; 0 if shut."""
+    firsts, _ = open_choices(task.maze, layouts)
+    # A way that was never taken must still do where it is the only one open.
+    weighted = open_routes(task.maze, layouts) * np.maximum(weights, 1e-200)
+    totals = np.add.reduceat(weighted, firsts, axis=1).repeat(
+        np.diff(firsts, append=len(weights)), axis=1
+    )
+    return weighted / np.where(totals, totals, 1)

@@ -1,0 +1,108 @@
+"""Model-based planning: value iteration on what the animal believes about the maze."""
+
+import math
+
+from cogmaze.rules import (
+    GraphTable,
+    Number,
+    Option,
+    Parameter,
+    Rule,
+    Step,
+    anywhere,
+    maximum,
+    where,
+)
+
+TOLERANCE = 1e-10
+MOST_SWEEPS = 10_000
+
+
+class Plan(Rule):
+    """An option is worth the best that can be reached through it, by ways believed to be open."""
+
+    alpha = Parameter(1e-6, 1, default=0.2, scale="log")
+    discount = Parameter(0, 0.99, default=0.5)
+    reward = GraphTable("nodes")
+    seems_shut = GraphTable("nodes")
+    times_seen = GraphTable("outcomes")
+    barrier = GraphTable("actions")
+    """0, or minus infinity for an action that enters a node which seems shut."""
+    best = GraphTable("states")
+    is_stale = Number()
+
+    only_view = "place"
+    starts = (
+        {"alpha": 0.05, "discount": 0.5, "inverse_temperature": 4},
+        {"alpha": 0.5, "discount": 0.85, "inverse_temperature": 4},
+    )
+    redundant_terms = ("forget", "carry")
+
+    def before_choice(self) -> None:
+        has_changed = look_at(self, self.graph.here)
+        for node in self.graph.neighbours_of(self.graph.here):
+            has_changed |= look_at(self, node)
+        if has_changed:
+            place_barriers(self)
+        if has_changed or anywhere(self.is_stale):
+            solve(self)
+
+    def preference(self, option: Option) -> float:
+        return worth(self, self.graph.action_of(option))
+
+    def after_choice(self, step: Step) -> float:
+        graph = self.graph
+        action = graph.action_of(step.chosen)
+        error = step.reward - self.reward[graph.place[action]]
+        self.reward[graph.place[action]] += self.alpha * error
+        self.times_seen[graph.outcome] += 1
+        self.is_stale = anywhere(error != 0) or len(graph.outcomes_of(action)) > 1
+        return error
+
+
+def look_at(rule: Plan, node: int) -> bool:
+    """See whether a node is shut. Say if that is news."""
+    is_news = anywhere(rule.seems_shut[node] != rule.graph.is_shut[node])
+    rule.seems_shut[node] = rule.graph.is_shut[node]
+    return is_news
+
+
+def place_barriers(rule: Plan) -> None:
+    for action in range(len(rule.barrier)):
+        n_shut = 0.0
+        for node in rule.graph.nodes_of(action):
+            n_shut += rule.seems_shut[node]
+        rule.barrier[action] = where(n_shut, -math.inf, 0.0)
+
+
+def worth(rule: Plan, action: int) -> float:
+    graph, ahead, total = rule.graph, 0.0, 0.0
+    outcomes = graph.outcomes_of(action)
+    if len(outcomes) == 1:
+        ahead = rule.best[graph.next_state[outcomes[0]]]
+    else:
+        for outcome in outcomes:
+            ahead += (1 + rule.times_seen[outcome]) * rule.best[graph.next_state[outcome]]
+            total += 1 + rule.times_seen[outcome]
+        ahead /= total
+    return rule.reward[graph.place[action]] + rule.discount * ahead
+
+
+def solve(rule: Plan) -> None:
+    """Sweep the states, forwards and backwards in turn, until their values settle.
+
+    It starts from 0 each time: behind a new barrier, old values would take long to fade.
+    """
+    graph, rule.is_stale = rule.graph, 0.0
+    rule.best.fill(0.0)
+    for sweep in range(MOST_SWEEPS):
+        change = 0.0
+        for i in range(graph.n_states):
+            state, best = i if sweep % 2 else graph.n_states - 1 - i, -math.inf
+            for action in graph.actions_at(state):
+                best = maximum(best, worth(rule, action) + rule.barrier[action])
+            best = where(best == -math.inf, 0.0, best)
+            change += abs(best - rule.best[state])
+            rule.best[state] = best
+        if not anywhere(change > TOLERANCE * (1 - rule.discount)):
+            break

@@ -1,0 +1,59 @@
+"""The successor representation (Dayan, 1993): a map of what tends to follow what."""
+
+from cogmaze.rules import GraphTable, Option, Parameter, Rule, Step, anywhere
+
+
+class SR(Rule):
+    """A place is worth the rewards of the places that have followed it, discounted."""
+
+    alpha = Parameter(1e-6, 1, default=0.2, scale="log")
+    discount = Parameter(0, 0.99, default=0.5)
+    successor = GraphTable("pairs")
+    reward = GraphTable("nodes")
+    worth = GraphTable("nodes")
+    """The product of the other two, kept up to date as they change."""
+
+    only_view = "place"
+    starts = (
+        {"alpha": 0.05, "discount": 0.5, "inverse_temperature": 4},
+        {"alpha": 0.5, "discount": 0.85, "inverse_temperature": 4},
+    )
+    redundant_terms = ("forget", "carry")
+
+    def before_training(self) -> None:
+        for node in range(self.graph.n_nodes):
+            self.successor[self.graph.pair(node, node)] = 1.0
+
+    def preference(self, option: Option) -> float:
+        return self.worth[self.graph.place[self.graph.action_of(option)]]
+
+    def after_choice(self, step: Step) -> float:
+        graph = self.graph
+        origin, place = graph.here, graph.place[graph.action_of(step.chosen)]
+        reached = graph.reached[graph.outcome]
+        if reached != place:
+            # The reward lies at the feeder to which the world leads, and is counted there alone.
+            learn(self, origin, place, 0.0)
+            origin = place
+        return learn(self, origin, reached, step.reward)
+
+
+def learn(rule: SR, origin: int, end: int, reward: float) -> float:
+    """Learn from one move. Return the error in the reward expected at its end."""
+    graph, successor, alpha = rule.graph, rule.successor, rule.alpha
+    own, onward, ahead = graph.pair(origin, 0), graph.pair(end, 0), alpha * rule.discount
+    for node in range(graph.n_nodes):
+        successor[own + node] = (1 - alpha) * successor[own + node] + ahead * successor[
+            onward + node
+        ]
+    successor[own + origin] += alpha
+    rule.worth[origin] += (
+        alpha * (rule.reward[origin] - rule.worth[origin]) + ahead * rule.worth[end]
+    )
+
+    error = reward - rule.reward[end]
+    rule.reward[end] += alpha * error
+    if anywhere(error != 0):
+        for node in range(graph.n_nodes):
+            rule.worth[node] += alpha * error * successor[graph.pair(node, end)]
+    return error

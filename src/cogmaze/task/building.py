@@ -1,0 +1,90 @@
+"""From what a task file says of its graph to a maze that makes sense."""
+
+from itertools import pairwise
+
+from cogmaze.errors import CogmazeError, did_you_mean
+from cogmaze.task.maze import MAX_NODES, Edge, Maze
+from cogmaze.task.names import Names
+from cogmaze.task.schema import Grid, TaskFile
+
+TRIAL_START = "start"
+
+
+def build_maze(file: TaskFile) -> Maze:
+    if file.trials and file.trials.options:
+        loops = [[TRIAL_START, option, TRIAL_START] for option in file.trials.options]
+        feeders, edges, one_way = [TRIAL_START], [], _links(loops)
+    else:
+        cells, sides = _grid(file.grid) if file.grid else ([], [])
+        feeders = list(dict.fromkeys([*cells, *file.feeders]))
+        edges, one_way = sides + _links(file.edges), _links(file.one_way)
+    junctions = Names(node for edge in edges + one_way for node in edge if node not in feeders)
+    goals = [Names(feeders).look_up(name, "feeder for the goal") for name in file.goals]
+    chance = [junctions.look_up(name, "junction for the chance node") for name in file.chance]
+    maze = Maze(feeders, edges, one_way, goals, chance)
+    _check_graph(maze)
+    _check_goals_and_chance(maze)
+    return maze
+
+
+def grid_positions(grid: Grid) -> dict[str, tuple[float, float]]:
+    """Number the cells from 1, row by row from the top left."""
+    return {
+        str(i + 1): (i % grid.columns, grid.rows - 1 - i // grid.columns)
+        for i in range(grid.rows * grid.columns)
+        if i + 1 not in grid.without
+    }
+
+
+def _grid(grid: Grid) -> tuple[list[str], list[Edge]]:
+    if (size := grid.rows * grid.columns) > MAX_NODES:
+        raise CogmazeError(f"the grid has {size:,} cells; the limit is {MAX_NODES:,}.")
+    if strays := [cell for cell in grid.without if not 1 <= cell <= size]:
+        raise CogmazeError(f"the grid has no cell {strays[0]}. They run from 1 to {size}.")
+    cell_at = {xy: cell for cell, xy in grid_positions(grid).items()}
+    ways = [(1, 0), (0, -1), *[(1, -1), (-1, -1)] * grid.diagonals]
+    return list(cell_at.values()), [
+        (cell, cell_at[x + right, y + up])
+        for (x, y), cell in cell_at.items()
+        for right, up in ways
+        if (x + right, y + up) in cell_at
+    ]
+
+
+def _links(chains: list[list[str]]) -> list[Edge]:
+    return [link for chain in chains for link in pairwise(chain)]
+
+
+def _check_graph(maze: Maze) -> None:
+    for node in maze.nodes:
+        if node == "?" or ">" in node:
+            raise CogmazeError(
+                f'"{node}" cannot name a node, as "?" is a lost track and ">" an approach. '
+                "Rename it."
+            )
+    for a, b in maze.edges + maze.one_way:
+        if a == b:
+            raise CogmazeError(f'an edge joins "{a}" to itself. Put a junction on that loop.')
+    on_routes = {node for route in maze.routes for node in route}
+    for feeder, routes in zip(maze.feeders, maze.routes_from, strict=True):
+        if not routes and feeder not in maze.goals:
+            raise CogmazeError(
+                f'no route leaves the feeder "{feeder}". Add the edges that lead from it or, if '
+                "a trial ends there, list it under goals." + did_you_mean(feeder, maze.junctions)
+            )
+    if stray := [node for node in maze.junctions if node not in on_routes]:
+        raise CogmazeError(
+            f'no route passes "{stray[0]}". If it is a dead end, list it among the feeders.'
+            + did_you_mean(stray[0], on_routes)
+        )
+
+
+def _check_goals_and_chance(maze: Maze) -> None:
+    if lost := sorted(maze.goals - maze.within_reach(set(maze.feeders) - maze.goals)):
+        raise CogmazeError(f'the goal "{lost[0]}" cannot be reached. Add an edge that leads to it.')
+    for route in maze.routes:
+        if early := maze.chance.intersection(route[:-2]):
+            raise CogmazeError(
+                f'the chance node "{min(early)}" must lead straight to feeders, but there is a '
+                f"route {' '.join(route)}. Make the next node a feeder, or that edge one-way."
+            )
