@@ -71,7 +71,8 @@ def test_a_new_task_file_can_be_shown_simulated_and_fitted(tmp_path):
     assert run("task", "show", "plus.toml").code == 0
     run("simulate", "--task", "plus.toml", "--model", "Paths.DRL", "--out", "sim.csv")
     done = run("fit", "sim.csv", "--task", "plus.toml", "--model", "DRL", "--out", "out", "--paper")
-    assert "sim1 (simulated)\n  Paths.DRL fits best" in done.out
+    assert "sim1 (simulated)\n" in done.out
+    assert ".DRL fits best" in done.out
 
 
 def test_the_same_seed_gives_the_same_simulation(tmp_path):

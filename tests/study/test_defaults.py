@@ -177,7 +177,7 @@ def test_learners_improve_and_are_reproduced_in_their_own_experiment(pay, task):
 
 def test_learners_on_one_against_three_pellets_improve():
     pay = bandit(1, 1, amounts=(1, 3))
-    table = cohort(lambda: DRL(alpha=0.1, temperature=1), "bandit", 6, pay=pay)
+    table = cohort(lambda: DRL(alpha=0.03, temperature=1), "bandit", 6, pay=pay)
     assert fit(table, ONE_OR_THREE).findings[["improves", "reproduces"]].sum().min() >= 5
 
 
