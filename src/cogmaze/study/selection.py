@@ -35,9 +35,12 @@ def choose_models(
     top, rivals, reward, listed = null, [], None, [*bare]
     if learners:
         on_null = stepper.carry_over(null, learners, n_steps=ROUGH_STEPS)
-        leader = _climb(stepper, best_of([*on_null, *(bare[i] for i in learners)]), learners)
-        if (double := stepper.add_learner(leader)) is not leader:
-            leader = _climb(stepper, double, learners)
+        plain = best_of(bare[i] for i in learners)
+        leader = _climb(stepper, best_of([*on_null, plain]), learners)
+        # A background that adds little may only be standing in for a second learner.
+        for single in [leader, plain][: 1 + (plain.score < leader.fit.bic + WORTH_A_LOOK)]:
+            if (double := stepper.add_learner(single)) is not single:
+                leader = best_of([leader, _climb(stepper, double, learners)])
         # The null may have any background that the learner has found.
         null = _climb(stepper, best_of([null, *stepper.carry_over(leader, blind)]), blind)
         stepper.polish(stepper.carry_over(leader, _contenders(stepper, learners)))
@@ -46,7 +49,7 @@ def choose_models(
         reward = {"null_model": lean_null.fit.model.name, "null_bic": lean_null.fit.bic}
         reward |= {"reward_model": lean_learner.fit.model.name, "reward_bic": lean_learner.fit.bic}
         matters = lean_learner.fit.bic < lean_null.fit.bic - THRESHOLDS.reward_margin
-        top = leader if matters else lean_null
+        top = lean_null if not matters else leader if leader.fit.bic < plain.score else lean_learner
         rivals = _best_by_map(stepper, learners if matters else blind)
         listed += stepper.carry_over(top, [top.core], single=True)
     # Every candidate gets the same background, so that BIC compares like with like.

@@ -10,7 +10,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit, Optimiser, fit_model
 from cogmaze.inference.optimise import maximise, refine
 from cogmaze.models.model import Model
-from cogmaze.models.parts import Learner, OnView
+from cogmaze.models.parts import Learner
 from cogmaze.parameters import Values
 from cogmaze.study.background import Extras
 
@@ -62,7 +62,6 @@ class Stepper:
             frozenset(i for i, part in enumerate(extras.parts) if part in kind)
             for kind in (extras.learners, extras.coarse_biases, extras.fine_biases)
         )
-        self._views = [isinstance(p, OnView) and (p.features, p.cue) for p in extras.parts]
         self._entries: dict[Hashable, Entry] = {}
 
     def start(self, core: int, outcome: dict[str, Any] | None) -> Entry:
@@ -85,18 +84,8 @@ class Stepper:
         )
 
     def add_learner(self, entry: Entry) -> Entry:
-        """Add the best second learner, if it pays once the parts that stood in for it are gone.
-
-        The likeliest to have done so are those on its own view, so it is also tried in their place.
-        """
-        trials = []
-        for i in sorted(self._second):
-            if trial := self._trial(entry, i):
-                others = frozenset(j for j in entry.extras if self._views[j] != self._views[i])
-                trials += [
-                    trial,
-                    self._enter(entry.core, others | {i}, trial.fit.values, TRIAL_STEPS),
-                ]
+        """Add the best second learner, if it pays once the parts that stood in for it are gone."""
+        trials = [t for i in sorted(self._second) if (t := self._trial(entry, i))]
         if not trials or (best := best_of(trials)).score > entry.score + WORTH_A_LOOK:
             return entry
         pruned = self._toggle(self.finish(best), sorted(entry.extras))
