@@ -15,7 +15,7 @@ from cogmaze.engine.tape import record_view
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Learner
 from cogmaze.parameters import Values
-from cogmaze.task.barriers import open_choices
+from cogmaze.task.barriers import first_of_choice
 from cogmaze.task.representation import state_view
 
 MAX_STAGES = 24
@@ -51,10 +51,8 @@ class Timecourse:
     def expected(self) -> Floats:
         """The expected count of each route (columns) at each stage of training (rows)."""
         task = self.model.task
-        firsts, _ = open_choices(task.maze, ((),))
-        choice = firsts.repeat(np.diff(firsts, append=len(task.maze.routes)))
         odds = outcome_odds(task, ((),), logged_weights(task, self.subject))
-        return self.seen.expected[1:, choice] * odds
+        return self.seen.expected[1:, first_of_choice(task.maze)] * odds
 
     @cached_property
     def routes(self) -> pd.DataFrame:

@@ -61,6 +61,11 @@ def _describe(task: "cogmaze.Task") -> None:
     say(f"{task.name}: {task.file.description}".removesuffix(": "))
     say(f"Feeders: {', '.join(maze.feeders)}")
     say(f"Junctions: {', '.join(maze.junctions) or 'none'}")
+    for name, nodes in (("Goals", maze.goals), ("Chance nodes", maze.chance)):
+        if nodes:
+            say(f"{name}: {', '.join(sorted(nodes, key=maze.index.__getitem__))}")
+    if task.file.question:
+        say(f"Question: {task.file.question.asks}")
     say(f"Episode rule: {task.episode}")
     say(f"Reward rule: {'yes' if rewards else 'none, so nothing can be simulated'}")
     say(f"\n{len(maze.routes)} routes")

@@ -25,7 +25,7 @@ from cogmaze.engine.protocol import (
     planned_weights,
 )
 from cogmaze.errors import CogmazeError
-from cogmaze.task.barriers import count_options, open_choices
+from cogmaze.task.barriers import count_options, first_of_choice
 from cogmaze.task.rewards import condition_of, reward_chances, tabulate_rewards
 from cogmaze.task.task import Task
 
@@ -55,11 +55,10 @@ class Experiment:
     def earnings(self) -> tuple[Floats, Floats]:
         """Return what chance, and what the best policy, earn on average on each scored route."""
         world, form, maze = self.world, self.form, self.task.maze
-        firsts, _ = open_choices(maze, form.layouts)
         choices = Choices(
             *(form.start, form.layout, form.is_scored),
             boundaries(list(map(len, maze.routes_from))),
-            firsts.repeat(np.diff(firsts, append=len(maze.routes))),
+            first_of_choice(maze),
             count_options(maze, form.layouts),
             self.task.is_carried,
         )

@@ -12,7 +12,7 @@ import numpy as np
 from cogmaze.arrays import Floats, Ints
 from cogmaze.checksum import seed_for
 from cogmaze.data.subject import Subject
-from cogmaze.task.barriers import Shut, count_options, open_choices, open_routes
+from cogmaze.task.barriers import Shut, count_options, first_of_choice, open_routes
 from cogmaze.task.drift import draw_chances, unlogged_chances
 from cogmaze.task.rewards import ends_finished
 from cogmaze.task.task import Task
@@ -158,10 +158,8 @@ def planned_weights(task: Task) -> Floats:
 
 def outcome_odds(task: Task, layouts: tuple[Shut, ...], weights: Floats) -> Floats:
     """Return, by layout and route, the chance that a choice turns out as that route; 0 if shut."""
-    firsts, _ = open_choices(task.maze, layouts)
+    firsts, choice = np.unique(first_of_choice(task.maze), return_inverse=True)
     # A way that was never taken must still do where it is the only one open.
     weighted = open_routes(task.maze, layouts) * np.maximum(weights, 1e-200)
-    totals = np.add.reduceat(weighted, firsts, axis=1).repeat(
-        np.diff(firsts, append=len(weights)), axis=1
-    )
+    totals = np.add.reduceat(weighted, firsts, axis=1)[:, choice]
     return weighted / np.where(totals, totals, 1)

@@ -129,7 +129,7 @@ class Catalogue:
 
     def model(self, name: str) -> Model:
         """Read a name such as ``Turns@2.DRL+habit``."""
-        return self._models(name, needs_map=True)[0]
+        return self.models(name, needs_map=True)[0]
 
     def candidates(self, names: Iterable[str] | None = None) -> list[Model]:
         """Return the named models, or the task's, each once however many names it has.
@@ -138,7 +138,7 @@ class Catalogue:
         """
         named, own_rules = list(names or ()), self.library.own_rules
         usual = [*(self.task.models or (rule.label for rule in self._usual_rules)), *own_rules]
-        models = [model for name in named or usual for model in self._models(name)]
+        models = [model for name in named or usual for model in self.models(name)]
         unique = distinct(models)
         for dropped in {model.name for model in models} - {model.name for model in unique}:
             if dropped in named:
@@ -148,7 +148,8 @@ class Catalogue:
             logger.warning(f"No model here uses {unused[0]}. To fit it, add --model {unused[0]}.")
         return unique
 
-    def _models(self, name: str, needs_map: bool = False) -> list[Model]:
+    def models(self, name: str, needs_map: bool = False) -> list[Model]:
+        """Return the model of this name or, if it names no map, one on each representation."""
         word, words = parse_name(name)
         if not word and (needs_map or words[0].head in self.task.maps):
             raise CogmazeError(f'"{name}" is not a model. Write Representation.Rule: Turns.DRL.')

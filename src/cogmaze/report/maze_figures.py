@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 
 from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError
@@ -21,6 +22,8 @@ from cogmaze.task.task import Task, load_task
 MAX_LABELLED_NODES = 40
 LABEL_WIDTH = 10
 MAX_MAPS_DRAWN = 11
+MAX_LAYOUTS_DRAWN, LAYOUTS_A_ROW, LAYOUT_SPACING = 120, 6, 1.45
+_SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
 def named_maps(task: Task) -> list[str | None]:
@@ -30,7 +33,10 @@ def named_maps(task: Task) -> list[str | None]:
 
 
 def plot_maze(task: Task | str, representation: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a maze: feeders as squares, and an arrow at each of a representation's decisions."""
+    """Draw a maze, with an arrow at each of a representation's decisions.
+
+    Feeders are squares, green if they are goals. Chance nodes are orange.
+    """
     task = load_task(task)
     ax = _draw_graph(task, style.axes(ax))
     if representation:
@@ -63,12 +69,56 @@ def plot_places(
     return style.label(ax, f"{subject}: weight of deciding here\n{which}")
 
 
+def list_layouts(results: Results) -> list[tuple[int, ...]]:
+    """Return each set of shut nodes that a subject met, in the order of first meeting."""
+    met = (s.layouts[i] for s in results.data for i in pd.unique(s.layout))
+    return [layout for layout in dict.fromkeys(met) if layout]
+
+
+def plot_layouts(results: Results, ax: Axes | None = None) -> Axes:
+    """Draw each layout of barriers that the subjects met: shut nodes in black, and goals as stars."""
+    if not (layouts := list_layouts(results)):
+        raise CogmazeError("No node was ever closed, so there is no layout to draw.")
+    maze, xy, ax = results.task.maze, _lay_out(results.task), style.axes(ax)
+    shown, size = layouts[:MAX_LAYOUTS_DRAWN], np.ptp(xy, axis=0).max() or 1
+    n_columns = min(len(shown), LAYOUTS_A_ROW)
+    links = np.array([[maze.index[a], maze.index[b]] for a, b in maze.edges + maze.one_way])
+    goals = [maze.index[goal] for goal in sorted(maze.goals)]
+    lengths = np.hypot(*(xy[links[:, 0]] - xy[links[:, 1]]).T) / size
+    side = min(np.median(lengths), 0.2)
+    for i, layout in enumerate(shown):
+        corner = np.array([i % n_columns, -(i // n_columns)]) * LAYOUT_SPACING
+        at = (xy - (xy.min(axis=0) + xy.max(axis=0)) / 2) / size + corner
+        ways = links[~np.isin(links, layout).any(axis=1)]
+        ax.add_collection(LineCollection(list(at[ways]), colors=style.GREY, linewidths=0.6))
+        squares = [at[node] + side * _SQUARE for node in layout]
+        ax.add_collection(PolyCollection(squares, facecolors=style.INK, linewidths=0))
+        ax.plot(*at[goals].T, "*", color=style.VERMILION, markersize=7)
+        names = " ".join(maze.nodes[node] for node in layout)
+        caption = f"{style.literal(names)} shut" if len(names) <= LABEL_WIDTH else str(i + 1)
+        ax.text(*(corner + np.array([0, 0.7])), caption, **style.CENTRED)
+    n_rows, reach = -(-len(shown) // n_columns), LAYOUT_SPACING / 2
+    ax.set_xlim(-reach, (2 * max(n_columns, 2) - 1) * reach)
+    ax.set_ylim((1 - 2 * n_rows) * reach + 0.1, reach + 0.1)
+    ax.set_axis_off()
+    which = f"The first {len(shown)} of {len(layouts)} layouts" if shown != layouts else "Layouts"
+    return style.label(ax, f"{which}, as first met")
+
+
+def size_of_layouts(count: int) -> tuple[float, float]:
+    """Return the width and height, in inches, that suit `plot_layouts`."""
+    n_rows = -(-min(count, MAX_LAYOUTS_DRAWN) // LAYOUTS_A_ROW)
+    return 1.2 * max(min(count, LAYOUTS_A_ROW), 2), 1.2 * n_rows + 0.3
+
+
 def _draw_graph(task: Task, ax: Axes) -> Axes:
     maze, xy = task.maze, _lay_out(task)
     lines = [xy[[maze.index[a], maze.index[b]]] for a, b in maze.edges]
     ax.add_collection(LineCollection(lines, colors=style.PALE, linewidths=3, zorder=1))
     for a, b in maze.one_way:
         start, end = xy[maze.index[a]], xy[maze.index[b]]
+        if (start == end).all():
+            continue
         # Two opposite edges are drawn apart. The arrowhead is halfway, clear of both labels.
         aside = 0.1 * ((b, a) in maze.one_way) * (end - start)[::-1] * [1, -1]
         middle = (start + end) / 2 + aside
@@ -79,10 +129,18 @@ def _draw_graph(task: Task, ax: Axes) -> Axes:
     if is_small:
         for i, node in enumerate(maze.nodes):
             shape, fill = ("square", style.BLUE) if i < n_feeders else ("round", "white")
+            fill = (
+                style.GREEN if node in maze.goals else style.ORANGE if node in maze.chance else fill
+            )
+            # Nodes on one spot, such as a start and the junction where it lies, share a label.
+            twins = np.flatnonzero((xy == xy[i]).all(axis=1))
+            if i != twins[0]:
+                continue
+            text = ", ".join(maze.nodes[twin] for twin in twins)
             ax.text(
                 xy[i, 0],
                 xy[i, 1],
-                style.literal(textwrap.fill(node, LABEL_WIDTH, break_long_words=False)),
+                style.literal(textwrap.fill(text, LABEL_WIDTH, break_long_words=False)),
                 color="white" if i < n_feeders else style.INK,
                 bbox={"boxstyle": shape, "facecolor": fill, "edgecolor": style.BLUE},
                 zorder=3,
@@ -91,6 +149,7 @@ def _draw_graph(task: Task, ax: Axes) -> Axes:
     else:
         ax.plot(*xy[:n_feeders].T, "s", markersize=3, color=style.BLUE)
         ax.plot(*xy[n_feeders:].T, "o", markersize=3, color=style.BLUE, markerfacecolor="white")
+        ax.plot(*xy[[maze.index[goal] for goal in sorted(maze.goals)]].T, "s", color=style.GREEN)
     longest = max(len(word) for node in maze.nodes for word in node.split())
     margin = np.array([0.1 + 0.018 * min(longest, 16), 0.12]) * np.ptp(xy, axis=0).max()
     low, high = xy.min(axis=0) - margin, xy.max(axis=0) + margin

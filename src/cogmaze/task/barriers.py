@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from cogmaze.arrays import Bools, Ints, boundaries
-from cogmaze.task.maze import Maze
+from cogmaze.task.maze import Maze, Route
 
 Shut = tuple[int, ...]
 """A layout: the indices of the nodes that are shut."""
@@ -30,16 +30,17 @@ def open_routes(maze: Maze, layouts: tuple[Shut, ...]) -> Bools:
 
 
 @lru_cache(maxsize=64)
-def open_choices(maze: Maze, layouts: tuple[Shut, ...]) -> tuple[Ints, Bools]:
-    """Return the first route of each set that only the world tells apart, and which are open."""
-    intended = list(map(maze.intended, maze.routes))
-    firsts = np.flatnonzero([i == 0 or each != intended[i - 1] for i, each in enumerate(intended)])
-    return firsts, np.logical_or.reduceat(open_routes(maze, layouts), firsts, axis=1)
+def first_of_choice(maze: Maze) -> Ints:
+    """Return, for each route, the first of those from which only the world tells it apart."""
+    firsts: dict[Route, int] = {}
+    return np.array([firsts.setdefault(maze.intended(r), i) for i, r in enumerate(maze.routes)])
 
 
+@lru_cache(maxsize=64)
 def count_options(maze: Maze, layouts: tuple[Shut, ...]) -> Ints:
     """Return, for each layout and feeder, how many whole routes an animal can choose among."""
-    firsts, is_open = open_choices(maze, layouts)
-    counts = np.zeros((len(maze.feeders), len(layouts)), np.int64)
-    np.add.at(counts, [maze.index[maze.routes[first][0]] for first in firsts], is_open.T)
-    return counts.T
+    firsts = np.unique(first_of_choice(maze))
+    is_open = np.logical_or.reduceat(open_routes(maze, layouts), firsts, axis=1)
+    counts = np.zeros((len(layouts), len(maze.feeders)), np.int64)
+    np.add.at(counts.T, [maze.index[maze.routes[first][0]] for first in firsts], is_open.T)
+    return counts

@@ -1,0 +1,125 @@
+"""What each standard experiment usually plots, for the animal and for its model.
+
+The model's figures are its predictions of each route from the animal's own past.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.data.subject import IRREGULAR, NOWHERE, Subject
+from cogmaze.engine.protocol import fill_in_chances, logged_weights, outcome_odds
+from cogmaze.engine.stepwise import describe_choices
+from cogmaze.models.model import Model
+from cogmaze.parameters import Values
+from cogmaze.task.barriers import first_of_choice, open_routes
+from cogmaze.task.rewards import chances_on_offer
+from cogmaze.task.schema import Plot
+from cogmaze.task.task import Task
+
+MOST_BLOCKS, SHORTEST_BLOCK = 20, 10
+STAY_CASES = ("common", "rare")
+
+
+def tabulate_plot(plot: Plot, model: Model, values: Values, subject: Subject) -> pd.DataFrame:
+    """Return a row for each point: `series`, `x`, `n`, `observed`, `predicted` and `chance`."""
+    task, policy = model.task, np.zeros((len(subject.route), len(model.task.maze.routes)))
+    each_route = np.arange(subject.n_routes)
+    policy[subject.regular] = describe_choices(model.agent, values, subject, each_route).expected
+    odds = outcome_odds(task, subject.layouts, logged_weights(task, subject))[subject.layout]
+    policy = policy[:, first_of_choice(task.maze)] * odds
+    at_random = odds * (_nodes(task, 0) == subject.start[:, None])
+    at_random /= np.maximum(at_random.sum(axis=1, keepdims=True), 1e-300)
+    points = _PLOTS[plot](task, subject, np.stack([policy, at_random]))
+    means = points.groupby(["series", "x"], sort=False)
+    return means.mean().assign(n=means.size()).reset_index()
+
+
+def _choices_by_start(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
+    """The share of first choices that go to each arm but the last, from each start."""
+    maze, firsts = task.maze, _first_choices(subject)
+    goals = [feeder for feeder in maze.feeders if feeder in maze.goals] or maze.feeders
+    points, block = [], _blocks(len(firsts))
+    for start in np.unique(subject.start[firsts]):
+        here = subject.start[firsts] == start
+        for goal in goals[: max(len(goals) - 1, 1)]:
+            counts = np.broadcast_to(_nodes(task, -1) == maze.index[goal], policies.shape[1:])
+            name = f"{maze.feeders[start]} to {goal}"
+            points.append(_shares(name, block[here], subject, policies, firsts[here], counts))
+    return pd.concat(points)
+
+
+def _errors_a_trial(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
+    """Entries to a feeder that this trial has already been to."""
+    seen = np.zeros((len(subject.route), len(task.maze.feeders) + 1), np.bool_)
+    for piece, start in enumerate(subject.start):
+        seen[piece] = piece and not subject.ends_episode[piece - 1] and seen[piece - 1]
+        seen[piece, start] = True
+    made = seen[np.arange(len(seen)), subject.end] & (subject.end != NOWHERE)
+    # The model has no say in a route that is forced or irregular.
+    is_given = subject.unscored | (subject.route == IRREGULAR)
+    expected = np.where(is_given, made, (policies * seen[:, _nodes(task, -1)]).sum(axis=2))
+    observed, predicted, chance = (np.bincount(subject.episode, each) for each in (made, *expected))
+    columns = {"observed": observed, "predicted": predicted, "chance": chance}
+    return pd.DataFrame({"series": "errors", "x": _blocks(len(observed), 1), **columns})
+
+
+def _correct_share(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
+    """The share of free routes that are the likeliest to pay, where some are likelier."""
+    is_open = open_routes(task.maze, subject.layouts)[subject.layout]
+    is_open &= _nodes(task, 0) == subject.start[:, None]
+    chances = chances_on_offer(task, fill_in_chances(task, subject)) * is_open
+    is_best = chances == chances.max(axis=1, keepdims=True)
+    pieces = subject.scored[(is_open & ~is_best).any(axis=1)[subject.scored]]
+    return _shares("correct", _blocks(len(pieces)), subject, policies, pieces, is_best)
+
+
+def _stay_probability(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
+    """How often a trial's first choice repeats the last one's, by how that trial went."""
+    opens = np.flatnonzero(np.roll(subject.ends_episode, 1) & (subject.route != IRREGULAR))
+    last, this = opens[:-1], opens[1:]
+    counts = (subject.session[last] == subject.session[this]) & ~subject.unscored[this]
+    last, this, choice = last[counts], this[counts], first_of_choice(task.maze)
+    stays = np.zeros(policies.shape[1:], np.bool_)
+    stays[this] = choice == choice[subject.route[last], None]
+    odds = outcome_odds(task, ((),), logged_weights(task, subject))[0]
+    is_rare = odds[subject.route[last]] < 1 / np.bincount(choice)[choice[subject.route[last]]]
+    was_paid = np.bincount(subject.episode, subject.reward)[subject.episode[last]] > 0
+    series = np.array(STAY_CASES)[is_rare.astype(np.int64)]
+    points = _shares(series, was_paid.astype(np.float64), subject, policies, this, stays)
+    return points.sort_values(["series", "x"], ascending=[True, False])
+
+
+def _shares(
+    series: object, x: Floats, subject: Subject, policies: Floats, pieces: Ints, counts: np.ndarray
+) -> pd.DataFrame:
+    """Return a row for each of some pieces. `counts` says, by piece and route, what is counted."""
+    predicted, chance = (policies[:, pieces] * counts[pieces]).sum(axis=2)
+    observed = counts[pieces, subject.route[pieces]].astype(np.float64)
+    columns = {"observed": observed, "predicted": predicted, "chance": chance}
+    return pd.DataFrame({"series": series, "x": x, **columns})
+
+
+def _first_choices(subject: Subject) -> Ints:
+    return subject.scored[np.diff(subject.episode[subject.scored], prepend=-1) != 0]
+
+
+def _blocks(count: int, shortest: int = SHORTEST_BLOCK) -> Floats:
+    """Sort things into consecutive blocks. Return the middle of each one's, counting from 1."""
+    block = np.arange(count) * min(max(count // shortest, 1), MOST_BLOCKS) // max(count, 1)
+    return (np.bincount(block, np.arange(count) + 1) / np.bincount(block))[block]
+
+
+def _nodes(task: Task, place: int) -> Ints:
+    """Return each route's first or last node."""
+    return np.array([task.maze.index[route[place]] for route in task.maze.routes])
+
+
+_PLOTS: dict[Plot, Callable[[Task, Subject, Floats], pd.DataFrame]] = {
+    "choices by start": _choices_by_start,
+    "errors a trial": _errors_a_trial,
+    "correct share": _correct_share,
+    "stay probability": _stay_probability,
+}

@@ -1,0 +1,78 @@
+"""A task's own question: its answer in words, and the plot that its field usually draws."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.report import style
+from cogmaze.study.results import Results
+
+Y_LABELS = {
+    "choices by start": "Share of trials from that start",
+    "errors a trial": "Entries to a visited arm",
+    "correct share": "Correct share of free runs",
+    "stay probability": "Share that repeat the first choice",
+}
+
+
+def on_question(results: Results, subject: str) -> Iterator[str]:
+    question, rows = results.task.file.question, results.table("answers", subject)
+    if question and len(rows):
+        first, second = rows.iloc[0], rows.iloc[1]
+        if not first["best"]:
+            yield f"{question.asks} The data cannot tell “{first['answer']}” from “{second['answer']}”."
+            return
+        answer = first["answer"][:1].upper() + first["answer"][1:]
+        yield (
+            f"{question.asks} {answer}{'' if first['settled'] else ', but not clearly'}: "
+            f"{first['model']} leads the best model for “{second['answer']}”, {second['model']}, "
+            f"by {second['delta_bic']:.1f} BIC points."
+        )
+
+
+def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw the usual plot of a standard experiment, for the animal and its best model.
+
+    The model predicts each choice from the animal's own past.
+    """
+    rows = results.table("standard_plot", look_up(subject, results.subjects, "fitted subject"))
+    question = results.task.file.question
+    if rows.empty or not (question and question.plot):
+        raise CogmazeError(f'The task "{results.task.name}" names no plot under [question].')
+    ax, is_bars = style.axes(ax), question.plot == "stay probability"
+    (_draw_bars if is_bars else _draw_curves)(rows, ax)
+    if question.plot == "errors a trial":
+        ax.set_ylim(bottom=-0.02 * ax.dataLim.y1)
+    else:
+        ax.set_ylim(0 if is_bars else -0.03, 1.03)
+    style.legend_beside(ax)
+    x_label = "The trial before" if is_bars else "Trial"
+    return style.label(ax, f"{subject}: {question.plot}", x_label, Y_LABELS[question.plot])
+
+
+def _draw_curves(rows: pd.DataFrame, ax: Axes) -> None:
+    series = list(rows.groupby("series", sort=False))[: len(style.COLOURS)]
+    for (name, points), colour in zip(series, style.COLOURS, strict=False):
+        prefix = f"{style.literal(style.shorten(str(name), 14))},\n" * (len(series) > 1)
+        animal, model = (f"{prefix}{who}" if prefix else who.title() for who in ("animal", "model"))
+        ax.plot(points["x"], points["observed"], "o", color=colour, markersize=4, label=animal)
+        ax.plot(points["x"], points["predicted"], "_-", color=colour, label=model)
+    chance = rows.groupby("x")["chance"].mean()
+    ax.plot(chance.index, chance, ":", color=style.GREY, label="Chance")
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+
+def _draw_bars(rows: pd.DataFrame, ax: Axes) -> None:
+    for name, shift, colour in (("common", -0.19, style.SKY), ("rare", 0.19, style.ORANGE)):
+        if len(points := rows[rows["series"] == name]):
+            x, share = 1 - points["x"] + shift, points["observed"]
+            error = np.sqrt(share * (1 - share) / points["n"])
+            label = f"{name.title()}\ntransition"
+            ax.bar(x, share, 0.36, color=colour, yerr=error, ecolor=style.GREY, label=label)
+    x = 1 - rows["x"] + np.where(rows["series"] == "rare", 0.27, -0.11)
+    ax.plot(x, rows["predicted"], "D", color=style.INK, markersize=4, label="Model")
+    ax.set_xticks([0, 1], ["Rewarded", "Unrewarded"])
