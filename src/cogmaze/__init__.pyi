@@ -10,8 +10,10 @@ from .data.paper_rats import fetch_paper_rats as fetch_paper_rats
 from .data.subject import Dataset as Dataset
 from .data.visits import read_visits as read_visits
 from .errors import CogmazeError as CogmazeError
+from .report.maze_figures import plot_layouts as plot_layouts
 from .report.maze_figures import plot_maze as plot_maze
 from .report.maze_figures import plot_places as plot_places
+from .report.question import plot_question as plot_question
 from .report.subject_figures import plot_bic as plot_bic
 from .report.subject_figures import plot_candidate_curves as plot_candidate_curves
 from .report.subject_figures import plot_duration_on_entropy as plot_duration_on_entropy

@@ -76,7 +76,7 @@ def list_layouts(results: Results) -> list[tuple[int, ...]]:
 
 
 def plot_layouts(results: Results, ax: Axes | None = None) -> Axes:
-    """Draw each layout of barriers that the subjects met: shut nodes in black, and goals as stars."""
+    """Draw each layout of barriers that the subjects met. Shut nodes are black, goals stars."""
     if not (layouts := list_layouts(results)):
         raise CogmazeError("No node was ever closed, so there is no layout to draw.")
     maze, xy, ax = results.task.maze, _lay_out(results.task), style.axes(ax)

@@ -8,7 +8,14 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import maze_figures, overview, subject_figures, summary_figures, verdict
+from cogmaze.report import (
+    maze_figures,
+    overview,
+    question,
+    subject_figures,
+    summary_figures,
+    verdict,
+)
 from cogmaze.report.gallery import Frame, Gallery, Picture
 from cogmaze.report.grids import MAX_LABEL
 from cogmaze.report.methods import describe_methods
@@ -85,10 +92,14 @@ def _room_for(labels: Iterable[str]) -> float:
 def _draw_maps(gallery: Gallery, outcome: Outcome) -> list[Picture]:
     task = outcome.task
     frame = MAP if sum(map(len, task.maze.nodes)) <= 12 else LARGE_MAP
-    return [
+    maps = [
         gallery.draw(f"map {name or 'of the maze'}", frame, maze_figures.plot_maze, task, name)
         for name in maze_figures.named_maps(task)
     ]
+    if isinstance(outcome, Results) and (layouts := maze_figures.list_layouts(outcome)):
+        frame = Frame(*maze_figures.size_of_layouts(len(layouts)), 0, 0, 0)
+        maps.append(gallery.draw("layouts", frame, maze_figures.plot_layouts, outcome))
+    return maps
 
 
 def _present_subject(
@@ -99,6 +110,7 @@ def _present_subject(
     return {
         "name": name,
         "verdict": said,
+        "answers": results.table("answers", name),
         "places": said.best["decides_at"],
         "parameters": parameters[parameters["model"] == said.best["model"]],
         "families": results.table("families", name).query("weight >= 0.005 or support >= 0.005"),
@@ -138,6 +150,8 @@ def _draw_subject(gallery: Gallery, results: Results, said: verdict.Verdict) -> 
         subject_figures.plot_earnings if has_yardstick else subject_figures.plot_success,
     )
     draw("shares", shares, subject_figures.plot_route_shares)
+    if len(results.table("standard_plot", name)):
+        draw("question", CURVE, question.plot_question)
     draw("entropy", CURVE, subject_figures.plot_entropy)
     if len(results.table("predictive", name)):
         draw("free-shares", shares, subject_figures.plot_route_shares, True)

@@ -24,7 +24,8 @@ def on_question(results: Results, subject: str) -> Iterator[str]:
     if question and len(rows):
         first, second = rows.iloc[0], rows.iloc[1]
         if not first["best"]:
-            yield f"{question.asks} The data cannot tell “{first['answer']}” from “{second['answer']}”."
+            rivals = f"“{first['answer']}” from “{second['answer']}”"
+            yield f"{question.asks} The data cannot tell {rivals}."
             return
         answer = first["answer"][:1].upper() + first["answer"][1:]
         yield (

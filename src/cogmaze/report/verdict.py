@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.errors import listing
+from cogmaze.report.question import on_question
 from cogmaze.study.results import Results
 
 QUESTIONS = {
@@ -91,6 +92,7 @@ class Verdict:
     @cached_property
     def details(self) -> list[str]:
         return [
+            *on_question(self.results, self.subject),
             *self._on_improvement(),
             *self._on_reward(),
             *self.on_free_runs(),

@@ -27,6 +27,7 @@ from cogmaze.study.contest import Contest, contend
 from cogmaze.study.groups import fit_common_model, read_design, tabulate_groups
 from cogmaze.study.options import StudyOptions
 from cogmaze.study.population import Evidence, population_table
+from cogmaze.study.question import answer_question
 from cogmaze.study.results import Renderer, Results
 from cogmaze.study.subjects import analyse_subjects
 from cogmaze.study.tables import Fits
@@ -90,6 +91,7 @@ class Study:
         by_whole = {self.whole[subject]: contest for subject, contest in contests.items()}
         given = tables["fits"], tables["baselines"], options.window, options.seed
         tables = analyse_subjects(self.runner, by_whole, *given) | tables
+        tables |= answer_question(self.catalogue, by_whole)
         tables["position_density"] = position_density(self.data, options.window)
         if len((evidence := Evidence(contests)).table) > 1:
             pooled = evidence.select(options.seed)

@@ -10,7 +10,7 @@ TABLES = (
     *("routes", "patterns", "regression", "predictive", "curves", "earnings", "candidate_curves"),
     *("position_density", "population", "group_frequencies", "subject_groups", "groups"),
     *("behaviour", "group_tests", "confusion", "inversion", "parameter_recovery", "simulations"),
-    *("sources", "recovered", "no_learning"),
+    *("sources", "recovered", "no_learning", "answers", "standard_plot"),
 )
 
 QUESTIONS = ("improves", "reward_matters", "reproduces", "map_settled", "rule_settled")
