@@ -83,3 +83,14 @@ def test_by_default_a_search_fits_the_temperature_and_judges_its_winner():
     assert results.best[["rule", "memory"]].to_numpy().tolist() == [["Q", 2]]
     assert results.estimates("sim1")["inverse_temperature"] == pytest.approx(2, rel=0.4)
     assert results.findings["reward_matters"][0]
+
+
+def test_a_search_finds_a_view_and_fits_those_that_are_alike_once():
+    data = simulated("Paths@mirror.Q", values={"alpha": 0.05, "discount": 0}, sessions=4, routes=60)
+    results = cogmaze.search(data, max_maps=1, quick=True)
+    assert results.best["representation"][0].endswith("@mirror")
+    # A whole route from a feeder is its own segment.
+    on_paths = {name for name in results.fits["representation"] if name.startswith("Paths")}
+    assert {"Paths", "Paths@place", "Paths@turn"} <= on_paths
+    assert "Paths@segment" not in on_paths
+    assert "Turns@segment" in set(results.fits["representation"])

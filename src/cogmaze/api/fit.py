@@ -84,7 +84,7 @@ def search(
     max_maps: int = 256,
     **options: Any,
 ) -> Results:
-    """Search every set of places of decision, with each rule.
+    """Search every set of places of decision, with each rule, and the first rule's view.
 
     Parameters
     ----------
@@ -105,7 +105,7 @@ def search(
     settings = StudyOptions(**options)
     catalogue = settings.catalogue(data.task, data)
     asked = [memory] if isinstance(memory, int) else memory or data.task.file.memory
-    space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps)
+    space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps, data.subjects)
     check_settings(catalogue, space.fullest() if terms else space.starts(settings.seed), data)
     with settings.runner() as runner:
         study = Study(data, catalogue, settings, runner)
@@ -123,6 +123,7 @@ def search(
             "exhaustive": space.is_exhaustive,
             "approaches": len(space.approaches),
             "memory": list(space.memories),
+            "views": [view.name[1:] for view in space.views[len(space.state_views) :]],
             "terms": terms,
         }
         return study.conclude("search", {"search": extent}, render, False, places=places)

@@ -53,6 +53,9 @@ def on_search(results: Results) -> list[str]:
         else f"The search was local, from several starts: only some of the {maps} maps"
     )
     terms = " Terms were added and dropped stepwise." * search["terms"]
+    if views := join(search.get("views", [])):
+        tried = f" The views {views} were tried on the named and the leading maps."
+        terms = tried + terms
     return [f"{how}, with each rule and memory {memory}.{terms} Up to {most:,} fits a subject."]
 
 

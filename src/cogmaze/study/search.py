@@ -1,4 +1,4 @@
-"""Searching over maps, memories and terms."""
+"""Searching over maps, views and terms."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,6 +15,7 @@ from cogmaze.inference.fitting import Fit, Fitter, Request, lowest_bic
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Part
+from cogmaze.study.views import first_alike, list_other_views
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import Representation, represent, simplest_equivalent
 from cogmaze.task.views import View
@@ -33,6 +34,7 @@ class Space:
     catalogue: Catalogue
     memories: tuple[int, ...]
     max_maps: int
+    subjects: Sequence[Subject]
 
     @property
     def approaches(self) -> tuple[Approach, ...]:
@@ -43,9 +45,13 @@ class Space:
         return 2 ** len(self.approaches) <= self.max_maps
 
     @cached_property
-    def views(self) -> list[View]:
+    def state_views(self) -> list[View]:
         cues = (False, True) if self.catalogue.task.cues else (False,)
         return [self.catalogue.state_view(*each) for each in product(self.memories, cues)]
+
+    @cached_property
+    def views(self) -> list[View]:
+        return self.state_views + list_other_views(self.catalogue)
 
     @cached_property
     def terms(self) -> list[Part]:
@@ -53,26 +59,46 @@ class Space:
 
     def representation(self, places: Iterable[Approach], view: View) -> Representation:
         task, places = self.catalogue.task, frozenset(places)
+        view = first_alike(task, self.subjects, places, view, self.views)
         simplest = simplest_equivalent(task, places, view)
         return represent(task, places, simplest if simplest in self.views else view)
 
     @cached_property
-    def representations(self) -> list[Representation]:
+    def maps(self) -> list[tuple[Approach, ...]]:
         sizes = range(len(self.approaches) + 1)
-        maps = [places for size in sizes for places in combinations(self.approaches, size)]
-        return [self.representation(places, view) for view in self.views for places in maps]
+        return [places for size in sizes for places in combinations(self.approaches, size)]
+
+    def moved(self, model: Model, places: Iterable[Approach], view: View) -> Model:
+        """Return a model on another map or view. A rule that has only one view keeps it."""
+        if is_bound := not model.rule.suits(self.state_views[0]):
+            view = model.representation.view
+        task, places = self.catalogue.task, frozenset(places)
+        found = represent(task, places, view) if is_bound else self.representation(places, view)
+        return replace(model, representation=found)
+
+    def on_every_map(self, model: Model) -> list[Model]:
+        views = dict.fromkeys([*self.state_views, model.representation.view])
+        return [self.moved(model, places, view) for view in views for places in self.maps]
 
     def starts(self, seed: int) -> list[Model]:
-        """Return every plain model if that is affordable, or else where local searches begin."""
+        """Return every map on the views of states if affordable, or where local searches begin."""
+        maps: Sequence[Iterable[Approach]]
         if self.is_exhaustive:
-            representations = self.representations
+            maps = self.maps
         else:
             coins = np.random.default_rng(seed).random((RANDOM_STARTS, len(self.approaches))) < 0.5
-            maps: list[Iterable[Approach]] = [*self.catalogue.task.maps.values()]
-            maps += [list(compress(self.approaches, row)) for row in coins]
-            representations = [self.representation(m, view) for view in self.views for m in maps]
+            drawn = (list(compress(self.approaches, row)) for row in coins)
+            maps = [*self.catalogue.task.maps.values(), *drawn]
+        representations = [self.representation(m, view) for view in self.state_views for m in maps]
         rules = self.catalogue.rules
         return [self.catalogue.build(each, rule) for each in representations for rule in rules]
+
+    def on_every_view(self, places: Iterable[Approach]) -> list[Model]:
+        """Return each plain model on one map."""
+        catalogue, places = self.catalogue, frozenset(places)
+        cases = [(self.representation(places, v), r) for v in self.views for r in catalogue.rules]
+        cases += [(represent(catalogue.task, places, v), r) for r, v in catalogue.rules_on_one_view]
+        return [catalogue.build(*case) for case in cases]
 
     def fullest(self) -> list[Model]:
         """Return each rule with every term, on the task's maps."""
@@ -83,8 +109,7 @@ class Space:
         """Yield the models with one place of decision more or fewer."""
         now = model.representation
         for approach in self.approaches:
-            moved = self.representation(now.places ^ {approach}, now.view)
-            yield replace(model, representation=moved)
+            yield self.moved(model, now.places ^ {approach}, now.view)
 
     def nearby_terms(self, model: Model) -> Iterator[Model]:
         """Yield the models with one term more or fewer."""
@@ -97,8 +122,7 @@ class Space:
         yield from self.nearby_terms(model)
         yield from self.nearby_maps(model)
         for view in self.views:
-            moved = self.representation(model.representation.places, view)
-            yield replace(model, representation=moved)
+            yield self.moved(model, model.representation.places, view)
 
 
 def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
@@ -107,6 +131,23 @@ def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]
     if not space.is_exhaustive:
         climbers = [(subject, fit) for subject in subjects for fit in fitter.fits(subject)]
         _descend(fitter, "Searching maps", climbers, space.nearby_maps)
+    if space.views != space.state_views:
+        _search_views(fitter, space, subjects)
+
+
+def _search_views(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
+    """Try every view on the named maps and the leader's, and every map on the leader's view."""
+    stage, named = "Searching views", space.catalogue.task.maps.values()
+    settled: list[Climber] = []
+    while (leaders := [(s, lowest_bic(f)) for s in subjects if (f := fitter.fits(s))]) != settled:
+        requests: list[Request[Model]] = []
+        for subject, fit in leaders:
+            maps = dict.fromkeys([*named, fit.model.representation.places])
+            others = space.on_every_map if space.is_exhaustive else space.nearby_maps
+            models = [*(m for each in maps for m in space.on_every_view(each)), *others(fit.model)]
+            requests += (Request(subject, model) for model in models)
+        fitter.fit(stage, requests)
+        settled = leaders
 
 
 def search_terms(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
@@ -128,9 +169,9 @@ def search_terms(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject
     while (leaders := [(s, lowest_bic(f)) for s in subjects if (f := fitter.fits(s))]) != settled:
         if space.is_exhaustive:
             sweep = [
-                Request(subject, replace(fit.model, representation=each), fit)
+                Request(subject, model, fit)
                 for subject, fit in leaders
-                for each in space.representations
+                for model in space.on_every_map(fit.model)
             ]
             fitter.fit("Searching maps, with terms", sweep)
         _descend(fitter, stage, leaders, space.nearby)
