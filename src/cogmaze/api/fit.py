@@ -1,23 +1,26 @@
 """Fitting, searching and scoring."""
 
 from collections.abc import Mapping, Sequence
+from math import inf
 from typing import Any
 
 import pandas as pd
 
 from cogmaze.api.saved import render
-from cogmaze.data.subject import Dataset
+from cogmaze.data.subject import Dataset, Subject
 from cogmaze.errors import CogmazeError, listing
-from cogmaze.inference.fitting import Fitter, Request
+from cogmaze.inference.fitting import Fitter, Request, lowest_bic
 from cogmaze.models.checks import check_settings
 from cogmaze.models.model import Model
 from cogmaze.rules.definition import WEIGHT
 from cogmaze.rules.library import RuleSource
 from cogmaze.study.background import list_extras
+from cogmaze.study.moves import Moves
 from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset
-from cogmaze.study.pipeline import Study
+from cogmaze.study.pipeline import Proposal, Study
 from cogmaze.study.results import Results
-from cogmaze.study.search import Space, search_maps, search_terms, share_winners, weigh_places
+from cogmaze.study.search import Space, search_maps, share_winners, weigh_places
+from cogmaze.study.term_search import search_terms
 
 MAX_EXHAUSTIVE_MAPS = 2**14
 
@@ -45,10 +48,14 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
     check_settings(
         catalogue, [*candidates, *(m.adding([p]) for m in candidates for p in extras)], data
     )
+
+    def propose(fitter: Fitter[Model], subjects: Sequence[Subject]) -> Proposal:
+        fitter.fit("Fitting", (Request(s, model) for s in subjects for model in candidates))
+        return Proposal({"models": [model.name for model in candidates]}, {})
+
     with settings.runner() as runner:
-        study = Study(data, catalogue, settings, runner, candidates)
-        study.fitter.fit("Fitting", (Request(s, m) for s in study.training for m in candidates))
-        return study.conclude("fit", {"models": [m.name for m in candidates]}, render, is_open)
+        study = Study(data, catalogue, settings, runner, candidates, are_named=bool(models))
+        return study.run("fit", propose, render)
 
 
 def estimate(
@@ -82,6 +89,7 @@ def search(
     memory: Sequence[int] | int | None = None,
     terms: bool = False,
     max_maps: int = 256,
+    budget: int = 2500,
     **options: Any,
 ) -> Results:
     """Search every set of places of decision, with each rule.
@@ -93,39 +101,56 @@ def search(
     memory
         How many feeders may be remembered; by default, as the task says.
     terms
-        Also search, stepwise, over the terms bias, habit and forget; with `paper`, temperature too.
+        Also search sums of parts, over every rule and view. With `paper`, only the terms
+        temperature, bias, habit and forget.
     max_maps
         Fit every map if the maze has no more than this many; otherwise search locally.
+    budget
+        With `terms`, the most sums that are tried for one subject.
     **options
         Those of `StudyOptions`.
     """
     check_dataset(data)
     if max_maps > MAX_EXHAUSTIVE_MAPS:
         raise CogmazeError(f"An exhaustive search covers {MAX_EXHAUSTIVE_MAPS:,} maps at most.")
+    if budget < 1:
+        raise CogmazeError(f"The budget must be 1 or more, not {budget}.")
     settings = StudyOptions(**options)
     catalogue = settings.catalogue(data.task, data)
     asked = [memory] if isinstance(memory, int) else memory or data.task.file.memory
     space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps)
-    check_settings(catalogue, space.fullest() if terms else space.starts(settings.seed), data)
-    with settings.runner() as runner:
-        study = Study(data, catalogue, settings, runner)
-        search_maps(study.fitter, space, study.training)
-        if terms:
-            search_terms(study.fitter, space, study.training)
+    moves, plain = Moves(space), space.starts(settings.seed)
+    fuller = [model.adding([part]) for model in plain[:3] for part in moves.parts if terms]
+    check_settings(catalogue, plain + fuller if catalogue.settings else plain, data)
+    extent = {
+        "exhaustive": space.is_exhaustive,
+        "approaches": len(space.approaches),
+        "memory": list(space.memories),
+        "terms": terms,
+    }
+
+    def propose(fitter: Fitter[Model], subjects: Sequence[Subject]) -> Proposal:
+        search_maps(fitter, space, subjects)
+        spent = (
+            {"budget": budget, "spent": search_terms(fitter, moves, subjects, budget)}
+            if terms
+            else {}
+        )
+        fits = {s: fitter.fits(s) for s in subjects if any(f.bic < inf for f in fitter.fits(s))}
         places = pd.DataFrame(
             row
-            for subject, fits in study.fits().items()
+            for s, found in fits.items()
             if space.is_exhaustive
-            for row in weigh_places(space, subject, fits)
+            for row in weigh_places(space, s, found)
         )
-        share_winners(study.fitter, study.fits(), study.profiled)
-        extent = {
-            "exhaustive": space.is_exhaustive,
-            "approaches": len(space.approaches),
-            "memory": list(space.memories),
-            "terms": terms,
-        }
-        return study.conclude("search", {"search": extent}, render, False, places=places)
+        share_winners(
+            fitter, fits, study.profiled + moves.consensus(map(lowest_bic, fits.values()))
+        )
+        return Proposal({"search": extent | spent}, {"places": places})
+
+    with settings.runner() as runner:
+        study = Study(data, catalogue, settings, runner)
+        return study.run("search", propose, render)
 
 
 def score(

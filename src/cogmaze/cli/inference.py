@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from inspect import get_annotations
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,6 +35,10 @@ def fit(
     free: o.Free = None,
     bounds: o.Bounds = None,
     holdout: o.Holdout = None,
+    folds: o.Folds = None,
+    nested: o.Nested = False,
+    ceiling: o.Ceiling = False,
+    hierarchical: o.Hierarchical = False,
     quick: o.Quick = False,
     intervals: o.Intervals = None,
     window: o.Window = 400,
@@ -61,11 +66,14 @@ def search(
         typer.Option(metavar="N", help="Feeders remembered. Repeatable.  [default: the task's]"),
     ] = None,
     terms: Annotated[
-        bool, typer.Option("--terms", help="Also try bias, habit and forget.")
+        bool, typer.Option("--terms", help="Also search sums of parts, over every rule and view.")
     ] = False,
     max_maps: Annotated[
         int, typer.Option(metavar="N", help="With more maps than this, search locally.")
     ] = 256,
+    budget: Annotated[
+        int, typer.Option(metavar="N", help="With --terms, the most sums to try for a subject.")
+    ] = 2500,
     subject: SubjectOption = None,
     paper: o.Paper = False,
     rule: o.Rules = None,
@@ -73,6 +81,10 @@ def search(
     free: o.Free = None,
     bounds: o.Bounds = None,
     holdout: o.Holdout = None,
+    folds: o.Folds = None,
+    nested: o.Nested = False,
+    ceiling: o.Ceiling = False,
+    hierarchical: o.Hierarchical = False,
     quick: o.Quick = False,
     intervals: o.Intervals = None,
     window: o.Window = 400,
@@ -87,14 +99,16 @@ def search(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Search all the places at which each subject might decide."""
-    _study(cogmaze.search, context.params, memory=memory, terms=terms, max_maps=max_maps)
+    _study(
+        cogmaze.search, context.params, memory=memory, terms=terms, max_maps=max_maps, budget=budget
+    )
 
 
 def _study(function: Callable[..., "cogmaze.Results"], given: dict[str, Any], **own: Any) -> None:
     out = Path(given["out"])
     check_out(out, given["overwrite"])
     options = o.fitting_options(given)
-    options |= {n: given[n] for n in ("holdout", "quick", "intervals", "window", "group", "strata")}
+    options |= {name: given[name] for name in get_annotations(cogmaze.StudyOptions)}
     reading = (given[name] for name in ("data", "task", "column", "time_unit", "subject"))
     dataset = read_data(*reading)
     with long_run(out, given["scheduler"]) as running:

@@ -32,6 +32,12 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 Holdout = Annotated[
     float | None, Option(metavar="SHARE", help="Keep the last sessions out, and predict them.")
 ]
+Folds = Annotated[int | None, Option(metavar="N", help="Cross-validate the leading models.")]
+Nested = Annotated[bool, Option("--nested", help="Also repeat the selection within each fold.")]
+Ceiling = Annotated[bool, Option("--ceiling", help="Set each winner beside a recurrent network.")]
+Hierarchical = Annotated[
+    bool, Option("--hierarchical", help="Also fit the leading models under group priors.")
+]
 Quick = Annotated[bool, Option("--quick", help="Fit the plain candidates alone.")]
 Paper = Annotated[bool, Option("--paper", help="The paper's rules and fixed temperature, no more.")]
 Intervals = Annotated[

@@ -67,9 +67,9 @@ def print_results(results: "Results") -> None:
 
 def _print_ranking(said: "Verdict", most: int) -> None:
     columns = {"support": ".0%", "delta_bic": ".1f", "bic": ".2f", "log_likelihood": ".2f"}
-    columns |= {"n_params": "d"} | (
-        {"holdout_loss": ".3f"} if "holdout_loss" in said.ranking else {}
-    )
+    columns |= {"n_params": "d"} | {
+        n: ".3f" for n in ("holdout_loss", "cv_loss") if n in said.ranking
+    }
     baselines = [
         row
         | {"model": f"{row['model']} (baseline)", "support": math.nan}

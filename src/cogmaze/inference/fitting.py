@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,10 +13,12 @@ from cogmaze.arrays import Floats
 from cogmaze.inference.interface import Model, Subject
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.objective import Objective
-from cogmaze.inference.optimise import OPTIMIZERS
+from cogmaze.inference.optimise import OPTIMIZERS, refine
 from cogmaze.parameters import Values
 
 BOUND_TOLERANCE = 1e-4
+FULL_STEPS = 40
+"""Enough for a climb from a like model's estimates to end."""
 
 AnyModel = TypeVar("AnyModel", bound=Model)
 Optimiser = Callable[[Objective, int, Values | None], Floats]
@@ -90,6 +92,13 @@ def fit_one(
     model: Model, subject: Subject, optimizer: str, seed: int, hint: Values | None = None
 ) -> dict[str, Any]:
     return fit_model(model, subject, OPTIMIZERS[optimizer], seed, hint).outcome
+
+
+def fit_roughly(
+    model: Model, subject: Subject, seed: int, hint: Values, n_steps: int
+) -> dict[str, Any]:
+    """Climb for so many steps, and only from a like model's estimates."""
+    return fit_model(model, subject, partial(refine, n_steps=n_steps), seed, hint).outcome
 
 
 class Request(NamedTuple, Generic[AnyModel]):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogmaze.arrays import Floats
+from cogmaze.arrays import Bools, Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.tape import record_view
@@ -25,31 +25,29 @@ class Baseline(NamedTuple):
 
 
 def fit_baselines(
-    task: Task, subject: Subject, n_training: int, rivals: Iterable[View]
+    task: Task, subject: Subject, training: Bools, rivals: Iterable[View]
 ) -> list[Baseline]:
-    """Fit to the first `n_training` scored routes, and predict any that follow.
+    """Fit to those scored routes that are for `training`, and predict any others.
 
     `Fixed` is fitted once more for each longer memory, or cue, that one of the `rivals` has.
     """
     n_routes = np.array([len(routes) for routes in task.maze.routes_from])
     chance = -np.log(n_routes[subject.start[subject.scored]])
-    baselines = [Baseline("Chance", 0, chance[:n_training].sum(), _loss(chance[n_training:]))]
+    baselines = [Baseline("Chance", 0, chance[training].sum(), _loss(chance[~training]))]
     for memory, cued in sorted({(1, False), *((max(v.memory, 1), bool(v.cue)) for v in rivals)}):
         view = state_view(task, memory, cued)
         steps, entries, levels = record_view(task, subject, frozenset(), view)
         steps = steps[steps["chosen"] != NONE][subject.is_scored]
         # A state is known by the entry of its first option.
         state, case = entries[steps["position"]], entries[steps["position"] + steps["chosen"]]
-        taken = np.bincount(case[:n_training], minlength=case.max() + 1)[case]
-        met = np.bincount(state[:n_training], minlength=state.max() + 1)[state]
-        fitted = np.log(taken[:n_training] / met[:n_training]).sum()
+        taken = np.bincount(case[training], minlength=case.max() + 1)[case]
+        met = np.bincount(state[training], minlength=state.max() + 1)[state]
+        fitted = np.log(taken[training] / met[training]).sum()
         predicted = np.log((taken + PSEUDOCOUNT) / (met + PSEUDOCOUNT * np.exp(-chance)))
-        k = _count_parameters(
-            task, memory, (levels[i - 1][0] for i in np.unique(state[:n_training]))
-        )
+        k = _count_parameters(task, memory, (levels[i - 1][0] for i in np.unique(state[training])))
         k *= len(task.cues) if cued else 1
         baselines.append(
-            Baseline("Fixed" + view_suffix(view), k, fitted, _loss(predicted[n_training:]))
+            Baseline("Fixed" + view_suffix(view), k, fitted, _loss(predicted[~training]))
         )
     return baselines
 

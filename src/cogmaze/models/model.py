@@ -141,6 +141,18 @@ class Model:
         by_rule = any(learner.rule.sees_rewards for learner in self.agent.learners)
         return by_rule or any(view.sees_rewards for view in self.agent.views)
 
+    @property
+    def is_well_formed(self) -> bool:
+        """Whether a learner has a number just when one of its kind on its view comes before it."""
+        seen: set[object] = set()
+        for part in (self.rule, *self.terms):
+            if isinstance(part, Learner):
+                kind = part.rule, part.view(self.representation.view)
+                if bool(part.number) != (kind in seen):
+                    return False
+                seen.add(kind)
+        return True
+
     def likelihood(self, subject: Subject) -> ModelLikelihood:
         starts = tuple(
             {names[own]: value for own, value in start.items()}

@@ -32,6 +32,10 @@ class Part:
         """How it is written."""
         return self.kind
 
+    @property
+    def sees_rewards(self) -> bool:
+        return False
+
     def parameters(self) -> dict[str, Parameter]:
         """Return its parameters, by the names that it has for them."""
         return {}
@@ -61,6 +65,10 @@ class OnView(Part):
         view = View(self.features, self.cue).name
         return self.kind + self.number + (view if self.features else view.removeprefix("@"))
 
+    @property
+    def sees_rewards(self) -> bool:
+        return View(self.features).sees_rewards
+
     def view(self, inherited: View) -> View:
         if self.features:
             return View(self.features, self.cue)
@@ -77,6 +85,10 @@ class Learner(OnView):
     @property
     def kind(self) -> str:
         return self.rule.name
+
+    @property
+    def sees_rewards(self) -> bool:
+        return self.rule.sees_rewards or super().sees_rewards
 
     def parameters(self) -> dict[str, Parameter]:
         return self.rule.parameters

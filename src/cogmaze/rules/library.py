@@ -33,6 +33,7 @@ class Library:
     rules: dict[str, Definition]
     features: dict[str, Feature]
     own_rules: tuple[str, ...]
+    own_features: tuple[str, ...]
 
 
 def gather(sources: Iterable[RuleSource] = ()) -> Library:
@@ -49,7 +50,7 @@ def gather(sources: Iterable[RuleSource] = ()) -> Library:
                 kind = "rules" if known is rules else "features"
                 raise CogmazeError(f'Two different {kind} are called "{new.name}". Rename one.')
     own = tuple(name for name, rule in rules.items() if rule != builtin_rules().get(name))
-    return Library(builtin_rules() | rules, FEATURES | features, own)
+    return Library(builtin_rules() | rules, FEATURES | features, own, tuple(features))
 
 
 def _items_of(source: RuleSource) -> list[Any]:

@@ -9,10 +9,11 @@ from cogmaze.inference.fitting import Fit, Fitter
 from cogmaze.inference.jobs import Job
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model, distinct
-from cogmaze.models.parts import NO_RULE
-from cogmaze.study.background import list_extras
+from cogmaze.models.parts import NO_RULE, Learner
+from cogmaze.study.background import Extras, list_extras
 from cogmaze.study.selection import choose_models
 from cogmaze.study.stepwise import assemble
+from cogmaze.task.representation import state_view
 
 MAX_CORES = 24
 SHORTLISTED_MAPS = 6
@@ -31,6 +32,8 @@ class Contest:
         user has said which models may win, all that have one.
     cores
         For a model with parts that were chosen for this subject, the candidate without them.
+    null
+        The best reward-blind model, if that was sought.
     reward
         How the best learner stands against the best reward-blind model, if that was tried.
     """
@@ -38,6 +41,7 @@ class Contest:
     listed: list[Fit[Model]]
     aside: list[Fit[Model]] = field(default_factory=list)
     cores: dict[Model, Model] = field(default_factory=dict)
+    null: Fit[Model] | None = None
     reward: dict[str, Any] | None = None
 
     @property
@@ -63,28 +67,49 @@ def contend(
         candidates = [replace(fit.model, paper=False) for fit in _shortlist(contest.listed)]
         maps = [*(model.representation for model in candidates), *unfixed.representations()]
         nulls = (unfixed.build(replace(each, view=view), NO_RULE) for each in maps)
-        cores.append(tuple(distinct([*candidates, *nulls])))
+        cores.append(tuple(distinct([*candidates, *nulls, *map(_blinded, candidates)])))
         outcomes = {fit.model: fit.outcome for fit in contest.listed}
         arguments = subject, cores[-1], tuple(map(outcomes.get, cores[-1])), extras, fitter.seed
         jobs.append(Job(f"{subject.name}, choosing a background", choose_models, arguments))
     done: list[Any] = fitter.runner.run("Choosing backgrounds", jobs)
     for (subject, contest), own, found in zip(contests.items(), cores, done, strict=True):
-        if not found:
-            continue
-        known, contest.reward = {fit.model for fit in contest.listed}, found["reward"]
-        for name, kept in (
-            ("listed", contest.listed if may_win else contest.aside),
-            ("aside", contest.aside),
-        ):
-            for core, chosen, outcome in found[name]:
-                if (fit := Fit(assemble(own[core], extras, chosen), **outcome)).model not in known:
-                    kept.append(fit)
-                    contest.cores[fit.model] = own[core]
-                    fitter.keep(subject, fit)
-        if may_win:
-            # A rule that can do nothing ties with the bare map, which is the plainer name for it.
-            idle = [own[core] for core in found["idle"]]
-            contest.listed.sort(key=lambda fit: fit.model in idle)
+        if found:
+            for fit in _take_in(contest, own, extras, found, may_win):
+                fitter.keep(subject, fit)
+
+
+def _take_in(
+    contest: Contest, cores: Sequence[Model], extras: Extras, found: dict[str, Any], may_win: bool
+) -> list[Fit[Model]]:
+    """Add to a contest what `choose_models` found. Return the fits that are new to it."""
+    known = {fit.model for fit in contest.listed}
+
+    def rebuild(core: int, chosen: list[int], outcome: dict[str, Any]) -> Fit[Model]:
+        fit = Fit(assemble(cores[core], extras, chosen), **outcome)
+        if fit.model not in known:
+            contest.cores[fit.model] = cores[core]
+        return fit
+
+    listed, aside = (
+        [fit for entry in found[name] if (fit := rebuild(*entry)).model not in known]
+        for name in ("listed", "aside")
+    )
+    contest.null, contest.reward = rebuild(*found["null"]), found["reward"]
+    if may_win:
+        # A rule that can do nothing ties with the bare map, which is the plainer name for it.
+        idle = [cores[core] for core in found["idle"]]
+        contest.listed = sorted(contest.listed + listed, key=lambda fit: fit.model in idle)
+    contest.aside += aside if may_win else listed + aside
+    return listed + aside
+
+
+def _blinded(model: Model) -> Model:
+    """Return a candidate's reward-blind parts alone, so that the null is as free as it is."""
+    blind = tuple(term for term in model.terms if not term.sees_rewards)
+    inherits = any(isinstance(term, Learner) and not term.features for term in blind)
+    view = model.representation.view if inherits else state_view(model.task)
+    representation = replace(model.representation, view=view)
+    return replace(model, representation=representation, rule=NO_RULE, terms=blind)
 
 
 def _shortlist(fits: Sequence[Fit[Model]]) -> list[Fit[Model]]:

@@ -1,20 +1,15 @@
 """Comparing groups: in plain behaviour, in the models that suit them, and under a common model."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.subject import Dataset
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.inference.fitting import Fit, Fitter, Request, lowest_bic
 from cogmaze.inference.groups import compare_groups
 from cogmaze.inference.population import Selection
-from cogmaze.models.model import Model
-from cogmaze.models.parts import Part
-from cogmaze.study.contest import Contest
+from cogmaze.study.common import CommonModel
 from cogmaze.study.population import Evidence, population_table
 from cogmaze.study.thresholds import THRESHOLDS
 
@@ -51,57 +46,12 @@ def read_design(data: Dataset, group: str, strata: Sequence[str]) -> pd.DataFram
     return design
 
 
-@dataclass
-class CommonModel:
-    """The one model under which parameters are compared, and its fit to each subject."""
-
-    model: Model
-    fits: dict[str, Fit[Model]]
-    suited: pd.Series
-    """The share of each group that its candidate suits."""
-
-    @property
-    def suits_all(self) -> bool:
-        return bool(self.suited.min() >= THRESHOLDS.suited_share)
-
-
-def fit_common_model(
-    fitter: Fitter[Model],
-    contests: Mapping[Subject, Contest],
-    design: pd.DataFrame,
-    order: Sequence[Part],
-) -> CommonModel | None:
-    """Fit everyone with the candidate that suits most, and the parts that many need.
-
-    Both are chosen blind to group. The fits join the contests.
-    """
-    evidence = Evidence(contests)
-    if evidence.table.empty:
-        return None
-    shortfall = 2 * evidence.table.rsub(evidence.table.max(axis=1), axis=0)
-    suits = shortfall <= THRESHOLDS.settled_margin
-    # Of those that suit as many, the one that fits best.
-    place = np.lexsort((shortfall.clip(upper=THRESHOLDS.settled_margin).sum(), -suits.sum()))[0]
-    core = evidence.models[place]
-    nearest = {s: lowest_bic(f for f in c.listed if c.core(f) == core) for s, c in contests.items()}
-    needs = Counter(part for fit in nearest.values() for part in fit.model.terms)
-    model = core.adding(p for p in order if needs[p] >= THRESHOLDS.common_part * len(contests))
-    fitter.fit("Fitting a common model", (Request(s, model, fit) for s, fit in nearest.items()))
-    fits = {}
-    for subject, contest in contests.items():
-        for fit in fitter.fits(subject, [model]):
-            fits[subject.name] = fit
-            if all(other.model != model for other in contest.listed):
-                contest.listed.append(fit)
-                contest.cores[model] = core
-    return CommonModel(model, fits, suits.iloc[:, place].groupby(design["group"]).mean())
-
-
 def tabulate_groups(
     design: pd.DataFrame,
     evidence: Evidence,
     pooled: Mapping[str, Selection],
     common: CommonModel | None,
+    shrunken: pd.DataFrame | None,
     behaviour: pd.DataFrame,
     counts: pd.DataFrame,
     seed: int,
@@ -112,7 +62,10 @@ def tabulate_groups(
     ]
     # Where every reward is 1, the reward a route is the success rate again.
     plain = plain.loc[design.index, ~plain.round(9).T.duplicated()]
-    estimates, ties = _estimates(common, design.index)
+    groups = _describe(design, counts, common)
+    estimates = ties = pd.DataFrame(index=design.index)
+    if common and groups["parameters_compared"].all():
+        estimates, ties = _estimates(common, shrunken, design.index)
     measures, ranked = (
         pd.concat({"behaviour": a, "parameter": b}, axis=1)
         for a, b in ((plain, estimates), (plain.round(9), ties))
@@ -126,7 +79,7 @@ def tabulate_groups(
     }
     return {
         "subject_groups": design["group"].rename_axis("subject").reset_index(),
-        "groups": _describe(design, counts, common),
+        "groups": groups,
         "group_frequencies": pd.concat(frequencies, names=["group"]).reset_index("group"),
         "group_tests": mark_differences(tests),
     }
@@ -155,16 +108,19 @@ def _families_worth_testing(pooled: Mapping[str, Selection], subjects: pd.Index)
     return pd.DataFrame(columns, index=subjects)
 
 
-def _estimates(common: CommonModel | None, subjects: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _estimates(
+    common: CommonModel, shrunken: pd.DataFrame | None, subjects: pd.Index
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return subjects by the parameters that were fitted for everyone: as they are, and rounded."""
-    if not (common and common.suits_all and subjects.isin(list(common.fits)).all()):
-        return pd.DataFrame(index=subjects), pd.DataFrame(index=subjects)
     model, fits = common.model, [common.fits[name] for name in subjects]
     names = [name for name in fits[0].free if all(name in fit.free for fit in fits)]
     for bias in model.agent.biases:
         levels = [name for name in names if name.startswith(bias.prefix)]
         names = [name for name in names if len(levels) <= MAX_TESTED_LEVELS or name not in levels]
     table = pd.DataFrame([fit.values for fit in fits], subjects)[names]
+    if shrunken is not None and names:
+        rows = shrunken[shrunken["model"] == model.name]
+        table.update(rows.pivot(index="subject", columns="parameter", values="estimate"))
     declared = [model.parameters.get(name) or model.bias_parameter(name) for name in names]
     return table, (table / [TIED_ESTIMATES * (p.high - p.low) for p in declared]).round()
 
@@ -179,12 +135,14 @@ def _describe(
     on_bound = pd.Series(
         {n: len(f.at_bound) / max(len(f.free), 1) for n, f in fits.items()}, dtype=float
     )
+    suited = (common.suits if common else on_bound).groupby(design["group"]).mean()
+    is_shared = design.index.isin(list(fits)).all()
     columns = {
         "n_subjects": groups.size(),
         "irregular_share": irregular / (irregular + scored),
         "common_model": common.model.name if common else "",
-        "suited_share": common.suited if common else np.nan,
-        "parameters_compared": bool(common and common.suits_all),
+        "suited_share": suited,
+        "parameters_compared": bool(is_shared and suited.min() >= THRESHOLDS.suited_share),
         "on_bound_share": on_bound.groupby(design["group"]).mean(),
     }
     return pd.DataFrame(columns).rename_axis("group").reset_index()

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from cogmaze.rules.library import RuleSource, gather
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
 from cogmaze.task.views import Feature
+
+USUAL_FOLDS, MAX_FOLDS = 5, 20
 
 _UNRECORDED = ("rules", "seed", "jobs", "executor", "checkpoint", "progress")
 
@@ -134,6 +137,14 @@ class StudyOptions(Options):
     ----------
     holdout
         The share of each subject's sessions, the last ones, to keep out of the fit and predict.
+    folds
+        Cross-validate the leading models in so many folds of each subject's sessions.
+    nested
+        Also repeat the whole selection within each fold.
+    ceiling
+        Also train a recurrent network on the same folds. It needs JAX and Optax.
+    hierarchical
+        Also fit the leading models to all the subjects together, under group priors.
     quick
         Fit the plain candidates alone: no background, no second learner and no null.
     intervals
@@ -145,6 +156,10 @@ class StudyOptions(Options):
     """
 
     holdout: float | None = None
+    folds: int | None = None
+    nested: bool = False
+    ceiling: bool = False
+    hierarchical: bool = False
     quick: bool = False
     intervals: Sequence[str] = ()
     window: int = 400
@@ -156,6 +171,13 @@ class StudyOptions(Options):
         self.intervals, self.strata = as_list(self.intervals), as_list(self.strata)
         if self.holdout is not None and not 0 < self.holdout < 1:
             raise CogmazeError(f"The held-out share must lie between 0 and 1, not {self.holdout}.")
+        if self.folds is None and (self.nested or self.ceiling):
+            self.folds = USUAL_FOLDS
+        if self.folds is not None and self.folds not in range(2, MAX_FOLDS + 1):
+            raise CogmazeError(f"There may be from 2 to {MAX_FOLDS} folds, not {self.folds}.")
+        self.folds = self.folds and int(self.folds)
+        if self.ceiling and not (find_spec("jax") and find_spec("optax")):
+            raise CogmazeError("The ceiling needs JAX and Optax: pip install jax optax")
         if self.window < 2:
             raise CogmazeError(f"The window must hold 2 routes or more, not {self.window}.")
         if self.strata and not self.group:

@@ -2,9 +2,9 @@
 
 import logging
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,20 +23,40 @@ from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.study import tables as tabulate
 from cogmaze.study.background import list_extras
+from cogmaze.study.ceiling import Ceiling
+from cogmaze.study.common import CommonModel, fit_common_models
 from cogmaze.study.contest import Contest, contend
-from cogmaze.study.groups import fit_common_model, read_design, tabulate_groups
+from cogmaze.study.contributions import weigh_parts
+from cogmaze.study.folds import Folds
+from cogmaze.study.group_priors import GroupPriors
+from cogmaze.study.groups import read_design, tabulate_groups
 from cogmaze.study.options import StudyOptions
 from cogmaze.study.population import Evidence, population_table
 from cogmaze.study.results import Renderer, Results
 from cogmaze.study.subjects import analyse_subjects
-from cogmaze.study.tables import Fits
+from cogmaze.study.validation import Validation
 from cogmaze.tracking.heatmaps import position_density
 
 logger = logging.getLogger("cogmaze")
 
 
+MAX_NAMED, N_VALIDATED, N_HIERARCHICAL = 12, 4, 3
+"""How many models are cross-validated or get group priors: if the user names them, and if not."""
+
+
+class Proposal(NamedTuple):
+    """What a command adds to the results of its own."""
+
+    details: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+
+
+Propose = Callable[[Fitter[Model], Sequence[Subject]], Proposal]
+"""Fits a command's candidates to some records."""
+
+
 class Study:
-    """Checks all that it can before any fitting starts, and concludes once it is over."""
+    """Checks all that it can before any fitting starts, and then runs each stage in turn."""
 
     def __init__(
         self,
@@ -45,7 +65,11 @@ class Study:
         options: StudyOptions,
         runner: Runner,
         candidates: Sequence[Model] = (),
+        are_named: bool = False,
     ) -> None:
+        """Where the user has neither named `candidates` nor limited them, they may gain parts."""
+        self.are_named = are_named
+        self.is_open = bool(candidates) and not (are_named or options.paper or options.quick)
         self.catalogue, self.options, self.runner = catalogue, options, runner
         self.code = options.code(data.task)
         self.fitter: Fitter[Model] = Fitter(runner, options.optimizer, options.seed)
@@ -64,58 +88,106 @@ class Study:
         simplest = catalogue.representations()[0]
         every_rule = (catalogue.build(simplest, rule) for rule in catalogue.rules)
         try_models(candidates or every_rule, self.training[0])
+        if options.hierarchical and len(data) < 2:
+            raise CogmazeError("Group priors need two subjects or more. Leave out --hierarchical.")
+        self.folds = Folds(data.task, self.training, options.folds) if options.folds else None
+        self.ceiling = Ceiling(catalogue, self.training) if options.ceiling else None
 
-    def fits(self) -> Fits:
-        """Return all that has been fitted, for the subjects that some model can account for."""
-        fits = {subject: self.fitter.fits(subject) for subject in self.training}
-        return {s: found for s, found in fits.items() if any(f.bic < np.inf for f in found)}
-
-    def conclude(
-        self,
-        command: str,
-        details: dict[str, Any],
-        render: Renderer,
-        is_open: bool,
-        **extra: pd.DataFrame,
-    ) -> Results:
-        """Make every table. If the contest `is_open`, models with parts chosen here may win."""
-        options, contests = self.options, self._open_contests()
-        if not options.quick:
-            contend(self.fitter, self.catalogue, contests, is_open)
-        common = None
-        if self.design is not None:
-            order = list_extras(self.catalogue).parts if is_open else ()
-            common = fit_common_model(self.fitter, contests, self.design, order)
-        tables = self._tabulate_fits(contests) | extra
+    def run(self, command: str, propose: Propose, render: Renderer) -> Results:
+        options, proposal = self.options, propose(self.fitter, self.training)
+        contests, common = self._select(self.fitter, self.training)
+        tables = self._tabulate_fits(contests) | proposal.tables
+        tables["parts"] = weigh_parts(self.fitter, {s: c.winner for s, c in contests.items()})
+        priors, by_model = None, []  # type: GroupPriors | None, list[dict[Subject, Any]]
+        if options.hierarchical:
+            models = [each.model for each in common]
+            priors = GroupPriors(self.fitter, models, list(contests), "Group priors")
+        if self.folds:
+            validation = self._validate(self.folds, contests, propose)
+            if priors:
+                validation.group_prior, by_model = priors.cross_validate(self.fitter, self.folds)
+            tables |= validation.tabulate(tables["fits"], tables["baselines"])
+        tables |= priors.tabulate(by_model) if priors else {}
         by_whole = {self.whole[subject]: contest for subject, contest in contests.items()}
         given = tables["fits"], tables["baselines"], options.window, options.seed
         tables = analyse_subjects(self.runner, by_whole, *given) | tables
         tables["position_density"] = position_density(self.data, options.window)
-        if len((evidence := Evidence(contests)).table) > 1:
-            pooled = evidence.select(options.seed)
-            tables["population"] = population_table(pooled)
-            if self.design is not None:
-                known = tables["behaviour"], self.data.summary, options.seed
-                tables |= tabulate_groups(self.design, evidence, pooled, common, *known)
-        reasons = (
-            tables["findings"].query("not_simulated != ''").set_index("subject")["not_simulated"]
-        )
-        run = options.provenance(command, self.catalogue, self.data) | details
-        counts = {"resamples": N_RESAMPLES, "runs": N_RUNS, "bootstraps": N_BOOTSTRAPS}
-        run |= {"backgrounds_may_win": is_open, "counts": counts}
-        run |= {"not_simulated": reasons.to_dict(), "failures": self.runner.failures}
+        tables |= self._compare_subjects(contests, next(iter(common), None), tables)
+        run = options.provenance(command, self.catalogue, self.data) | proposal.details
+        run |= self._account(tables["findings"])
         return Results(
             self.data.task, run, tables, self.code, render, self.data, tuple(options.rules)
         )
 
-    def _open_contests(self) -> dict[Subject, Contest]:
-        fits = self.fits()
-        for subject in self.training:
-            if subject not in fits and self.fitter.fits(subject):
+    def _select(
+        self, fitter: Fitter[Model], subjects: Sequence[Subject]
+    ) -> tuple[dict[Subject, Contest], list[CommonModel]]:
+        """Return each subject's contest, once its candidates are fitted, and any common models."""
+        contests = {}
+        for subject in subjects:
+            if any(fit.bic < np.inf for fit in fitter.fits(subject)):
+                contests[subject] = Contest(fitter.fits(subject))
+            elif fitter.fits(subject):
                 self.runner.failures.append(f"{subject.name}: every model's values diverge.")
-        if not fits:
+        if not contests:
             raise CogmazeError(f"Nothing could be fitted. {listing(self.runner.failures, 3)}")
-        return {subject: Contest(found) for subject, found in fits.items()}
+        if not self.options.quick:
+            contend(fitter, self.catalogue, contests, self.is_open)
+        count = int(self.design is not None)
+        if self.options.hierarchical:
+            count = MAX_NAMED if self.are_named else N_HIERARCHICAL
+        order = list_extras(self.catalogue).parts if self.is_open else ()
+        return contests, fit_common_models(fitter, contests, order, count) if count else []
+
+    def _validate(
+        self, folds: Folds, contests: dict[Subject, Contest], propose: Propose
+    ) -> Validation:
+        validation = Validation(folds, contests)
+        validation.fit(self.fitter, MAX_NAMED if self.are_named else N_VALIDATED)
+        if self.options.nested:
+            winners = []
+            for fold in folds.records:
+                # A fitter of its own has seen no model that was picked with the held-out routes.
+                fitter: Fitter[Model] = Fitter(
+                    self.runner, self.options.optimizer, self.options.seed
+                )
+                propose(fitter, records := [fold[subject] for subject in contests])
+                again, _ = self._select(fitter, records)
+                winners.append({s: (c.winner.model, c.winner.values) for s, c in again.items()})
+            validation.nested = folds.gather(winners)
+        if self.ceiling:
+            losses = self.ceiling.predict(self.runner, folds, self.options.seed)
+            validation.network = {subject: losses[subject] for subject in contests}
+        return validation
+
+    def _compare_subjects(
+        self,
+        contests: dict[Subject, Contest],
+        common: CommonModel | None,
+        tables: dict[str, pd.DataFrame],
+    ) -> dict[str, pd.DataFrame]:
+        if len((evidence := Evidence(contests)).table) < 2:
+            return {}
+        pooled = evidence.select(self.options.seed)
+        found = {"population": population_table(pooled)}
+        if self.design is not None:
+            known = (
+                tables.get("shrunken"),
+                tables["behaviour"],
+                self.data.summary,
+                self.options.seed,
+            )
+            found |= tabulate_groups(self.design, evidence, pooled, common, *known)
+        return found
+
+    def _account(self, findings: pd.DataFrame) -> dict[str, Any]:
+        reasons = findings.query("not_simulated != ''").set_index("subject")["not_simulated"]
+        return {
+            "backgrounds_may_win": self.is_open,
+            "counts": {"resamples": N_RESAMPLES, "runs": N_RUNS, "bootstraps": N_BOOTSTRAPS},
+            "not_simulated": reasons.to_dict(),
+            "failures": self.runner.failures,
+        }
 
     def _tabulate_fits(self, contests: dict[Subject, Contest]) -> dict[str, pd.DataFrame]:
         profiled = [

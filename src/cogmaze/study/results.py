@@ -94,6 +94,11 @@ class Results(Outcome):
     patterns = _table("patterns", "Each subject's longest recurring pattern.")
     regression = _table("regression", "Duration on entropy.")
     predictive = _table("predictive", "The best model run freely, beside the animal.")
+    parts = _table("parts", "What each part of each winner adds.")
+    validation = _table(
+        "validation", "With `folds`, each winner's held-out loss and its yardsticks."
+    )
+    shrunken = _table("shrunken", "With `hierarchical`, the estimates under group priors.")
     population = _table("population", "How common each model is among the subjects.")
     group_tests = _table("group_tests", "Differences between groups.")
 

@@ -10,6 +10,7 @@ TABLES = (
     *("routes", "patterns", "regression", "predictive", "curves", "earnings", "candidate_curves"),
     *("position_density", "population", "group_frequencies", "subject_groups", "groups"),
     *("behaviour", "group_tests", "confusion", "inversion", "parameter_recovery", "simulations"),
+    *("parts", "validation", "gaps", "hierarchy", "group_priors", "shrunken"),
     *("sources", "recovered", "no_learning"),
 )
 

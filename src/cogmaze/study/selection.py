@@ -49,6 +49,7 @@ def choose_models(
         reward = {"null_model": lean_null.fit.model.name, "null_bic": lean_null.fit.bic}
         reward |= {"reward_model": lean_learner.fit.model.name, "reward_bic": lean_learner.fit.bic}
         matters = lean_learner.fit.bic < lean_null.fit.bic - THRESHOLDS.reward_margin
+        null = lean_null
         top = lean_null if not matters else leader if leader.fit.bic < plain.score else lean_learner
         rivals = _best_by_map(stepper, learners if matters else blind)
         listed += stepper.carry_over(top, [top.core], single=True)
@@ -58,6 +59,7 @@ def choose_models(
     return {
         "listed": [entry.outcome for entry in dict.fromkeys(listed)],
         "aside": [entry.outcome for entry in aside],
+        "null": null.outcome,
         "reward": reward,
         "idle": idle,
     }

@@ -10,7 +10,6 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit, Optimiser, fit_model
 from cogmaze.inference.optimise import maximise, refine
 from cogmaze.models.model import Model
-from cogmaze.models.parts import Learner
 from cogmaze.parameters import Values
 from cogmaze.study.background import Extras
 
@@ -28,6 +27,12 @@ MAX_LEVELS, ROUTES_A_LEVEL = 150, 20
 
 def assemble(core: Model, extras: Extras, chosen: Iterable[int]) -> Model:
     return core.adding(extras.parts[i] for i in sorted(chosen))
+
+
+def could_pay(model: Model, source: Fit[Model], subject: Subject) -> bool:
+    """Say whether a record is long enough for the parameters that a model adds to another's."""
+    n_added = model.count_parameters(subject) - len(source.values)
+    return n_added <= min(max(subject.n_scored / ROUTES_A_LEVEL, 12), MAX_LEVELS)
 
 
 @dataclass(eq=False)
@@ -142,11 +147,8 @@ class Stepper:
         core, extras, hint = entry.core, entry.extras ^ {part}, entry.fit.values
         if not self._may_have(core, extras):
             return None
-        if part in extras & (self._coarse | self._fine):
-            model = assemble(self.cores[core], self.extras, extras)
-            n_added = model.count_parameters(self.subject) - len(hint)
-            if n_added > min(max(self.subject.n_scored / ROUTES_A_LEVEL, 12), MAX_LEVELS):
-                return None
+        if not could_pay(assemble(self.cores[core], self.extras, extras), entry.fit, self.subject):
+            return None
         trial = self._enter(core, extras, hint, TRIAL_STEPS)
         return None if trial is entry else trial
 
@@ -169,14 +171,7 @@ class Stepper:
         model = self.cores[core]
         if extras & self._second and not model.sees_rewards:
             return False
-        view, own = model.representation.view, (model.rule, *model.terms)
-        seen = {(part.rule, part.view(view)) for part in own if isinstance(part, Learner)}
-        for part in (self.extras.parts[i] for i in sorted(extras)):
-            if isinstance(part, Learner):
-                if bool(part.number) != ((part.rule, part.view(view)) in seen):
-                    return False
-                seen.add((part.rule, part.view(view)))
-        return True
+        return assemble(model, self.extras, extras).is_well_formed
 
     def _enter(
         self, core: int, extras: frozenset[int], hint: Values, n_steps: int | None = None

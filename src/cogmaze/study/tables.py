@@ -93,7 +93,7 @@ def baselines_table(fits: Fits, whole: Whole) -> pd.DataFrame:
         for baseline in fit_baselines(
             found[0].model.task,
             whole[subject],
-            subject.n_scored,
+            np.arange(whole[subject].n_scored) < subject.n_scored,
             {fit.model.representation.view for fit in found},
         )
     )

@@ -9,6 +9,8 @@ class Thresholds:
     """The lead in BIC that settles a map or a rule, and within which a model suits a subject."""
     reward_margin: float = 0.5
     """The lead in BIC by which reward must explain choices, beyond any reward-blind model."""
+    part_margin: float = 4
+    """The fall in BIC for which a search over all parts takes in one more."""
     firm_support: float = 0.8
     """The support that a settled map or rule needs too, where that can be measured."""
     few_sessions: int = 5
@@ -28,6 +30,8 @@ class Thresholds:
     suited_share: float = 0.5
     """The share of each group that the common model must suit."""
     tested_frequency: float = 0.05
+    gap_errors: float = 2
+    """By how many standard errors a winner must trail the network to be called behind it."""
     well_recovered: float = 0.8
     enough_simulations: int = 20
 

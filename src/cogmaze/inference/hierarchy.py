@@ -1,0 +1,124 @@
+"""Hierarchical Bayesian inference: group priors and model frequencies, found together.
+
+The method is that of Piray and colleagues (2019), doi:10.1371/journal.pcbi.1007043.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic
+
+import numpy as np
+from scipy.special import digamma, log_softmax, softmax
+
+from cogmaze.arrays import Floats
+from cogmaze.errors import CogmazeError
+from cogmaze.inference.fitting import AnyModel, Fit
+from cogmaze.inference.interface import Subject
+from cogmaze.inference.jobs import Job, Runner
+from cogmaze.inference.posterior import Prior, Scale, fit_under_prior
+from cogmaze.parameters import Parameter
+
+FIRST_VARIANCE = 6.25
+TOLERANCE, MAX_ROUNDS = 0.01, 50
+MAX_PARAMETERS = 200
+NEAR = 3.0
+"""An estimate on a bound lies far out on a flat. The first climb starts within this."""
+
+
+class Population(Generic[AnyModel]):
+    """One model's group prior, and each subject's fit under it.
+
+    Attributes
+    ----------
+    theta, variance
+        By subject and parameter, on the unbounded scale: the posterior's mode and variance.
+    log_responsibility
+        For each subject, the log of the probability that this is its model.
+    """
+
+    def __init__(self, fits: Mapping[Subject, Fit[AnyModel]]) -> None:
+        self.subjects, self.model = list(fits), next(iter(fits.values())).model
+        declared: dict[str, Parameter] = {}
+        for subject, fit in fits.items():
+            if set(fit.free) - declared.keys():
+                parameters = self.model.likelihood(subject).space.parameters
+                declared |= {name: parameters[name] for name in fit.free}
+        if len(declared) > MAX_PARAMETERS:
+            raise CogmazeError(
+                f"{self.model.name} has {len(declared):,} parameters, and a group prior covers "
+                f"{MAX_PARAMETERS} at most. Put its biases on a coarser view."
+            )
+        self.scale, self._fits, count = Scale.of(declared), list(fits.values()), len(declared)
+        self.prior = Prior(np.zeros(count), np.full(count, FIRST_VARIANCE))
+        self.theta = np.zeros((len(fits), count))
+        if count:
+            estimates = [[fit.values.get(name, 0) for name in declared] for fit in self._fits]
+            self.theta = self.scale.unbounded(np.array(estimates)).clip(-NEAR, NEAR)
+        self.variance = np.tile(self.prior.variance, (len(fits), 1))
+        self.log_evidence = np.array([fit.log_likelihood for fit in self._fits])
+        self.log_responsibility = np.zeros(len(fits))
+
+    @property
+    def responsibility(self) -> Floats:
+        return np.exp(self.log_responsibility)
+
+    def values(self, i: int) -> dict[str, float]:
+        """Return all of a subject's parameters, the fitted ones shrunken."""
+        shrunken = self.scale.natural(self.theta[i]).tolist() if self.scale.names else []
+        return self._fits[i].values | dict(zip(self.scale.names, shrunken, strict=True))
+
+    def jobs(self) -> list[Job]:
+        """Return each subject's fit under the prior as it stands."""
+        return [
+            Job(
+                f"{subject.name}, {self.model.name} under its group prior",
+                fit_under_prior,
+                (self.model, subject, self.scale, self.prior, np.array([theta, self.prior.mean])),
+            )
+            for subject, theta in zip(self.subjects, self.theta, strict=True)
+            if self.scale.names
+        ]
+
+    def take_in(self, i: int, found: Mapping[str, Any] | None) -> None:
+        """A subject whose fit failed keeps its last."""
+        if found:
+            self.theta[i], self.variance[i] = found["theta"], found["variance"]
+            volume = len(self.scale.names) * np.log(2 * np.pi) - found["log_determinant"]
+            self.log_evidence[i] = found["log_joint"] + volume / 2
+
+    def update_prior(self) -> Floats:
+        """Return the subjects' mean over their spread, by which convergence is judged."""
+        n, weights = self.responsibility.sum(), softmax(self.log_responsibility)
+        mean = weights @ self.theta
+        spread = weights @ ((self.theta - mean) ** 2 + self.variance)
+        sigma = 0.01 + (n * spread + n * mean**2 / (1 + n)) / 2
+        self.prior = Prior(n * mean / (1 + n), sigma / (0.5 + n / 2))
+        return mean / np.sqrt(spread)
+
+    def claim(self) -> Floats:
+        """Return its log claim on each subject, allowing for doubt about the prior itself."""
+        n = self.responsibility.sum()
+        doubt = digamma(0.5 + n / 2) - np.log(0.5 + n / 2) - 1 / (1 + n)
+        return self.log_evidence + len(self.scale.names) * doubt / 2 + digamma(1 + n)
+
+
+def infer_hierarchy(runner: Runner, stage: str, populations: Sequence[Population[Any]]) -> bool:
+    """Alternate between the subjects' fits and the models' priors. Say whether they settled."""
+
+    def refit() -> None:
+        jobs = [(each, i, job) for each in populations for i, job in enumerate(each.jobs())]
+        found = runner.run(stage, [job for _, _, job in jobs])
+        for (each, i, _), outcome in zip(jobs, found, strict=True):
+            each.take_in(i, outcome)
+
+    refit()
+    before = None
+    for _ in range(MAX_ROUNDS):
+        now = np.concatenate([each.update_prior() for each in populations])
+        refit()
+        shares = log_softmax([each.claim() for each in populations], axis=0)
+        for each, share in zip(populations, shares, strict=True):
+            each.log_responsibility = share
+        if before is not None and np.sum((now - before) ** 2) <= TOLERANCE**2 * len(now):
+            return True
+        before = now
+    return False

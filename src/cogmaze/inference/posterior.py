@@ -1,0 +1,125 @@
+"""One subject's parameters under a normal prior, on a scale without bounds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from cogmaze.arrays import Floats
+from cogmaze.inference.differences import by_differences, inward
+from cogmaze.inference.interface import Expansion, Likelihood, Model, Subject
+from cogmaze.inference.newton import climb
+from cogmaze.inference.objective import MAX_DIFFERENCED
+from cogmaze.parameters import Parameter
+
+FAR = 12.0
+"""How far a logit or a logarithm may go. No data could tell a rate of e⁻¹² from 0."""
+GAIN_TOLERANCE = 1e-4
+LEAST_CURVATURE = 0.05
+"""As a share of the prior's. With less, the posterior has no peak in that direction."""
+
+_TINY_STEP = 1e-6
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The logit of a rate or share, the logarithm of what is only positive, the rest as they are."""
+
+    names: tuple[str, ...]
+    bounds: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Parameter]) -> "Scale":
+        return cls(tuple(parameters), tuple((p.low, p.high) for p in parameters.values()))
+
+    def unbounded(self, values: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            share, positive = np.clip([logit(values), np.log(values)], -FAR, FAR)
+        return self._by_kind(share, positive, values)
+
+    def natural(self, theta: Floats) -> Floats:
+        values = self._by_kind(expit(theta), np.exp(np.minimum(theta, FAR)), theta)
+        return values.clip(*np.transpose(self.bounds))
+
+    def slope(self, values: Floats) -> Floats:
+        """Return how fast the natural values change with the unbounded ones."""
+        return self._by_kind(values * (1 - values), values, np.ones_like(values))
+
+    def _by_kind(self, share: Floats, positive: Floats, other: Floats) -> Floats:
+        low, high = np.transpose(self.bounds)
+        return np.where(low < 0, other, np.where(high <= 1, share, positive))
+
+
+class Prior(NamedTuple):
+    mean: Floats
+    variance: Floats
+
+
+class Posterior:
+    """The log joint density, as a surface on the unit cube. It serves one thread."""
+
+    def __init__(self, likelihood: Likelihood, scale: Scale, prior: Prior) -> None:
+        self.likelihood, self.scale, self.prior = likelihood, scale, prior
+        own = list(likelihood.space.parameters)
+        # A subject has no parameter for a bias's level that it never met. The prior alone holds.
+        self._met = np.flatnonzero([name in own for name in scale.names])
+        columns = np.array([own.index(scale.names[i]) for i in self._met], np.int64)
+        self._met, self._columns = self._met[columns.argsort()], np.sort(columns)
+        self._defaults = np.array([list(likelihood.space.defaults.values())], np.float64)
+        self.low, high = scale.unbounded(np.transpose(scale.bounds).astype(np.float64))
+        self.span = high - self.low
+
+    def theta(self, points: Floats) -> Floats:
+        return self.low + self.span * points
+
+    def __call__(self, points: Floats) -> Floats:
+        theta = self.theta(points)
+        return self.likelihood.total(self._rows(self.scale.natural(theta))) + self._log_prior(theta)
+
+    def expand(self, points: Floats) -> Expansion:
+        if len(self._met) <= MAX_DIFFERENCED or not (derivatives := self.likelihood.derivatives):
+            return by_differences(self, points)
+        theta, met = self.theta(points), self._met
+        values = self.scale.natural(theta)
+        slope = self.scale.slope(values)[:, met]
+        steps = slope * inward(points[:, met], _TINY_STEP)
+        totals, rises, bends = derivatives(self._rows(values), steps, self._columns)
+        gradients = (self.prior.mean - theta) / self.prior.variance
+        hessians = np.tile(-np.diag(1 / self.prior.variance), (len(points), 1, 1))
+        with np.errstate(invalid="ignore", over="ignore"):
+            gradients[:, met] += rises * slope
+            hessians[:, met[:, None], met] += bends * slope[:, None] * slope[..., None]
+            hessians *= np.outer(self.span, self.span)
+            return totals + self._log_prior(theta), gradients * self.span, hessians
+
+    def _rows(self, values: Floats) -> Floats:
+        rows = self._defaults.repeat(len(values), axis=0)
+        rows[:, self._columns] = values[:, self._met]
+        return rows
+
+    def _log_prior(self, theta: Floats) -> Floats:
+        mean, variance = self.prior
+        return -0.5 * ((theta - mean) ** 2 / variance + np.log(2 * np.pi * variance)).sum(axis=1)
+
+
+def fit_under_prior(
+    model: Model, subject: Subject, scale: Scale, prior: Prior, starts: Floats
+) -> dict[str, Any]:
+    """Return the posterior's mode, and Laplace's approximation around it."""
+    posterior = Posterior(model.likelihood(subject), scale, prior)
+    points = np.clip((starts - posterior.low) / posterior.span, 0, 1)
+    top = climb(posterior, points, GAIN_TOLERANCE)
+    # In units of the prior's spread, the prior alone has a curvature of 1 in every direction.
+    spread = np.sqrt(prior.variance)
+    units = np.outer(spread / posterior.span, spread / posterior.span)
+    hessian = np.nan_to_num(-posterior.expand(top.point[None])[2][0], posinf=0, neginf=0)
+    sizes, axes = np.linalg.eigh(hessian * units)
+    sizes = np.where(sizes > LEAST_CURVATURE, sizes, 1)
+    return {
+        "theta": posterior.theta(top.point).tolist(),
+        "variance": (prior.variance * (axes**2 @ (1 / sizes))).tolist(),
+        "log_joint": float(top.value),
+        "log_determinant": float(np.log(sizes / prior.variance).sum()),
+    }

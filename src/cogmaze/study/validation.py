@@ -1,0 +1,127 @@
+"""How well each winner predicts what was held out, beside chance, the null and the network."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Floats
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fitter
+from cogmaze.models.baselines import fit_baselines
+from cogmaze.models.model import Model
+from cogmaze.study.contest import Contest
+from cogmaze.study.folds import Folds, list_blocks
+from cogmaze.study.thresholds import THRESHOLDS
+
+QUARTERS = ("the first quarter", "the second quarter", "the third quarter", "the last quarter")
+OPENING_ROUTES = 10
+
+Losses = Mapping[Subject, Floats]
+"""Each scored route's held-out loss."""
+
+
+@dataclass
+class Validation:
+    """The held-out losses of one study. Those that were not asked for are empty."""
+
+    folds: Folds
+    contests: Mapping[Subject, Contest]
+    models: dict[tuple[Subject, Model], Floats] = field(default_factory=dict)
+    nested: Losses = field(default_factory=dict)
+    group_prior: Losses = field(default_factory=dict)
+    network: Losses = field(default_factory=dict)
+
+    def fit(self, fitter: Fitter[Model], n_leading: int) -> None:
+        """Cross-validate each subject's leading models, and its null."""
+        cases = []
+        for subject, contest in self.contests.items():
+            leading = sorted((f for f in contest.listed if f.bic < np.inf), key=lambda f: f.bic)
+            cases += [(subject, fit.model) for fit in (*leading[:n_leading], contest.null) if fit]
+        self.models = self.folds.cross_validate(fitter, cases)
+
+    def tabulate(self, fits: pd.DataFrame, baselines: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Return its own tables, and these two with a column `cv_loss`."""
+        by_model = {(s.name, m.name): losses.mean() for (s, m), losses in self.models.items()}
+        by_baseline = {subject: self._baselines(subject) for subject in self.contests}
+        for subject, found in by_baseline.items():
+            by_model |= {(subject.name, name): loss for name, loss in found.items()}
+
+        def with_loss(table: pd.DataFrame) -> pd.DataFrame:
+            keys = zip(table["subject"], table["model"], strict=True)
+            return table.assign(cv_loss=[by_model.get(key, np.nan) for key in keys])
+
+        return {
+            "fits": with_loss(fits),
+            "baselines": with_loss(baselines),
+            "validation": pd.DataFrame(self._summarise(s, b) for s, b in by_baseline.items()),
+            "gaps": pd.DataFrame(row for subject in self.network for row in self._gaps(subject)),
+        }
+
+    def _baselines(self, subject: Subject) -> dict[str, float]:
+        fits, fold = self.contests[subject].listed, self.folds.of[subject][subject.is_scored]
+        views, totals = {fit.model.representation.view for fit in fits}, {}  # type: Any, dict[str, float]
+        for k in np.unique(fold):
+            for each in fit_baselines(fits[0].model.task, subject, fold != k, views):
+                totals[each.name] = (
+                    totals.get(each.name, 0) + each.holdout_loss * (fold == k).mean()
+                )
+        return totals
+
+    def _summarise(self, subject: Subject, baselines: dict[str, float]) -> dict[str, Any]:
+        contest, blind = self.contests[subject], dict(baselines)
+        own = self.models[subject, contest.winner.model]
+        if contest.null:
+            blind[contest.null.model.name] = self.models[subject, contest.null.model].mean()
+        null = min(blind, key=blind.__getitem__)
+        row = {
+            "subject": subject.name,
+            "model": contest.winner.model.name,
+            "cv_loss": own.mean(),
+            "picked_on_same_data": len(contest.listed) > 1,
+            "chance_loss": baselines["Chance"],
+            "null_model": null,
+            "null_loss": blind[null],
+        }
+        others = {"nested": self.nested, "group_prior": self.group_prior, "network": self.network}
+        row |= {f"{name}_loss": each[subject].mean() for name, each in others.items() if each}
+        if self.network:
+            ceiling, gaps = self.network[subject].mean(), own - self.network[subject]
+            for name, floor in (("chance", baselines["Chance"]), ("null", blind[null])):
+                share = (floor - own.mean()) / (floor - ceiling) if floor > ceiling else np.nan
+                row[f"share_from_{name}"] = share
+            blocks = list_blocks(subject, len(self.folds.records))[subject.is_scored]
+            sums = np.bincount(blocks, gaps - gaps.mean())[np.unique(blocks)]
+            error = np.sqrt(len(sums) * sums.var(ddof=1)) / len(gaps)
+            row |= {"gap": gaps.mean(), "gap_se": error}
+            row["behind_network"] = bool(gaps.mean() > THRESHOLDS.gap_errors * error)
+        return row
+
+    def _gaps(self, subject: Subject) -> Iterator[dict[str, Any]]:
+        """Yield the winner's loss and the network's, in each place and stage."""
+        model, pieces = self.contests[subject].winner.model, subject.scored
+        losses = pd.DataFrame(
+            {"model_loss": self.models[subject, model], "network_loss": self.network[subject]}
+        )
+        session = subject.session[pieces]
+        since = pieces - np.searchsorted(subject.session, session)
+        sides = {
+            "feeder": pd.Categorical.from_codes(subject.start[pieces], model.task.maze.feeders),
+            "training": pd.Categorical.from_codes(4 * losses.index // len(losses), QUARTERS),
+            "session": np.where(
+                since < OPENING_ROUTES, f"the first {OPENING_ROUTES} routes", "the rest"
+            ),
+            "last outcome": np.where(
+                since.astype(bool) & (subject.reward[pieces - 1] > 0), "a reward", "no reward"
+            ),
+        }
+        for by, side in sides.items():
+            for where, rows in losses.groupby(side, observed=True):
+                means = rows.mean()
+                yield (
+                    {"subject": subject.name, "by": by, "where": where, "n_routes": len(rows)}
+                    | means.to_dict()
+                    | {"gap": means["model_loss"] - means["network_loss"]}
+                )
