@@ -118,16 +118,7 @@ def search(
     settings = StudyOptions(**options)
     catalogue = settings.catalogue(data.task, data)
     asked = [memory] if isinstance(memory, int) else memory or data.task.file.memory
-<<<<<<< HEAD
     space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps, data.subjects)
-    check_settings(catalogue, space.fullest() if terms else space.starts(settings.seed), data)
-    with settings.runner() as runner:
-        study = Study(data, catalogue, settings, runner)
-        search_maps(study.fitter, space, study.training)
-        if terms:
-            search_terms(study.fitter, space, study.training)
-=======
-    space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps)
     moves, plain = Moves(space), space.starts(settings.seed)
     fuller = [model.adding([part]) for model in plain[:3] for part in moves.parts if terms]
     check_settings(catalogue, plain + fuller if catalogue.settings else plain, data)
@@ -135,6 +126,7 @@ def search(
         "exhaustive": space.is_exhaustive,
         "approaches": len(space.approaches),
         "memory": list(space.memories),
+        "views": [view.name[1:] for view in space.views[len(space.state_views) :]],
         "terms": terms,
     }
 
@@ -146,24 +138,12 @@ def search(
             else {}
         )
         fits = {s: fitter.fits(s) for s in subjects if any(f.bic < inf for f in fitter.fits(s))}
->>>>>>> main
         places = pd.DataFrame(
             row
             for s, found in fits.items()
             if space.is_exhaustive
             for row in weigh_places(space, s, found)
         )
-<<<<<<< HEAD
-        share_winners(study.fitter, study.fits(), study.profiled)
-        extent = {
-            "exhaustive": space.is_exhaustive,
-            "approaches": len(space.approaches),
-            "memory": list(space.memories),
-            "views": [view.name[1:] for view in space.views[len(space.state_views) :]],
-            "terms": terms,
-        }
-        return study.conclude("search", {"search": extent}, render, False, places=places)
-=======
         share_winners(
             fitter, fits, study.profiled + moves.consensus(map(lowest_bic, fits.values()))
         )
@@ -172,7 +152,6 @@ def search(
     with settings.runner() as runner:
         study = Study(data, catalogue, settings, runner)
         return study.run("search", propose, render)
->>>>>>> main
 
 
 def score(

@@ -6,11 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-<<<<<<< HEAD
-from cogmaze.arrays import Floats, Ints, boundaries, ranges
-=======
-from cogmaze.arrays import Bools, Floats
->>>>>>> main
+from cogmaze.arrays import Bools, Floats, Ints, boundaries, ranges
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.tape import record_view
@@ -37,27 +33,20 @@ def fit_baselines(
 
     `Fixed` is fitted once more for each longer memory, or cue, that one of the `rivals` has.
     """
-<<<<<<< HEAD
     pieces = subject.scored
     chance = -np.log(
         count_options(task.maze, subject.layouts)[subject.layout[pieces], subject.start[pieces]]
     )
-    baselines = [Baseline("Chance", 0, chance[:n_training].sum(), _loss(chance[n_training:]))]
-=======
-    n_routes = np.array([len(routes) for routes in task.maze.routes_from])
-    chance = -np.log(n_routes[subject.start[subject.scored]])
     baselines = [Baseline("Chance", 0, chance[training].sum(), _loss(chance[~training]))]
->>>>>>> main
     for memory, cued in sorted({(1, False), *((max(v.memory, 1), bool(v.cue)) for v in rivals)}):
         view = state_view(task, memory, cued)
         steps, entries, levels = record_view(task, subject, frozenset(), view)
         steps = steps[steps["chosen"] != NONE][subject.is_scored]
-<<<<<<< HEAD
         first, counts = steps["position"], steps["n_options"]
         offered, chosen = entries[ranges(first, counts)], entries[first + steps["chosen"]]
-        starts, known = boundaries(counts), chosen[:n_training]
+        starts, known = boundaries(counts), chosen[training]
         weight = _fit_weights(
-            known, offered[: starts[n_training]], counts[:n_training], len(levels) + 1
+            known, offered[training.repeat(counts)], counts[training], len(levels) + 1
         )
         fitted, predicted = (
             each[chosen] / np.maximum(np.add.reduceat(each[offered], starts[:-1]), 1e-300)
@@ -65,21 +54,8 @@ def fit_baselines(
         )
         k = _count_parameters(task, memory, (levels[i - 1][0] for i in np.unique(known)))
         k *= len(task.cues) if cued else 1
-        fit = np.log(fitted[:n_training]).sum(), _loss(np.log(predicted[n_training:]))
+        fit = np.log(fitted[training]).sum(), _loss(np.log(predicted[~training]))
         baselines.append(Baseline("Fixed" + view_suffix(view), k, *fit))
-=======
-        # A state is known by the entry of its first option.
-        state, case = entries[steps["position"]], entries[steps["position"] + steps["chosen"]]
-        taken = np.bincount(case[training], minlength=case.max() + 1)[case]
-        met = np.bincount(state[training], minlength=state.max() + 1)[state]
-        fitted = np.log(taken[training] / met[training]).sum()
-        predicted = np.log((taken + PSEUDOCOUNT) / (met + PSEUDOCOUNT * np.exp(-chance)))
-        k = _count_parameters(task, memory, (levels[i - 1][0] for i in np.unique(state[training])))
-        k *= len(task.cues) if cued else 1
-        baselines.append(
-            Baseline("Fixed" + view_suffix(view), k, fitted, _loss(predicted[~training]))
-        )
->>>>>>> main
     return baselines
 
 

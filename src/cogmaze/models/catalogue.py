@@ -100,10 +100,6 @@ class Catalogue:
     def state_view(self, memory: int, cued: bool = False) -> View:
         return self._view([str(memory)], cued)
 
-    def view(self, name: str) -> View:
-        """Read a view such as ``mirror,won``."""
-        return self._view(parse_view(name), False)
-
     def representation(self, name: str) -> Representation:
         """Read a name such as ``Turns``, ``Paths@2:cue`` or ``at_B-A_LF-A@place``."""
         return self._representation(parse_word(name))
