@@ -2,7 +2,7 @@
 
 cogmaze fit trials.csv --task two-step --rule daw_hybrid.py --model Paths.Hybrid --out results
 
-With --set w=1 it is purely model-based, and with --set w=0 model-free.
+ModelBased and ModelFree are its two extremes.
 """
 
 from cogmaze.rules import GraphTable, Number, Parameter, Rule, maximum, where
@@ -50,6 +50,14 @@ class Hybrid(Rule):
             self.q[first] += self.last_choice[first] * self.alpha1 * change
         self.q[action] += self.alpha2 * error
         return error
+
+
+class ModelBased(Hybrid):
+    w = Parameter(0, 1, default=1, fixed=True)
+
+
+class ModelFree(Hybrid):
+    w = Parameter(0, 1, default=0, fixed=True)
 
 
 def is_paired(graph, action, outcome):

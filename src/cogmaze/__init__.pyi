@@ -13,6 +13,7 @@ from .errors import CogmazeError as CogmazeError
 from .report.maze_figures import plot_layouts as plot_layouts
 from .report.maze_figures import plot_maze as plot_maze
 from .report.maze_figures import plot_places as plot_places
+from .report.prediction import plot_gaps as plot_gaps
 from .report.question import plot_question as plot_question
 from .report.subject_figures import plot_bic as plot_bic
 from .report.subject_figures import plot_candidate_curves as plot_candidate_curves

@@ -25,7 +25,7 @@ _TINY_STEP = 1e-6
 
 @dataclass(frozen=True)
 class Scale:
-    """The logit of a rate or share, the logarithm of what is only positive, the rest as they are."""
+    """The logit of a rate or share, the logarithm of what is only positive, or else itself."""
 
     names: tuple[str, ...]
     bounds: tuple[tuple[float, float], ...]

@@ -143,12 +143,12 @@ class Model:
 
     @property
     def is_well_formed(self) -> bool:
-        """Whether a learner has a number just when one of its kind on its view comes before it."""
+        """Whether each learner suits its view, and has a number just when a twin precedes it."""
         seen: set[object] = set()
         for part in (self.rule, *self.terms):
             if isinstance(part, Learner):
                 kind = part.rule, part.view(self.representation.view)
-                if bool(part.number) != (kind in seen):
+                if bool(part.number) != (kind in seen) or not part.suits(self.representation.view):
                     return False
                 seen.add(kind)
         return True

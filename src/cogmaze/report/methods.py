@@ -1,6 +1,7 @@
 """A methods paragraph that is true of one run."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from cogmaze.errors import listing
 from cogmaze.report.overview import on_search
@@ -119,6 +120,7 @@ def _on_checks(results: Results) -> Iterator[str]:
             f"Support is the share of {counts['resamples']:,} resamples of the sessions, "
             "parameters fixed, in which a model won."
         )
+    yield from _on_prediction(results.run["options"])
     yield "Intervals are 95% profile-likelihood intervals."
     variants = [VARIANT_WORDS[name] for name in results.robustness["variant"].unique()[1:]]
     yield f"Selection was repeated {join([words[0].lower() + words[1:] for words in variants])}."
@@ -142,6 +144,27 @@ def _on_checks(results: Results) -> Iterator[str]:
             f"permutations of the labels{' within ' + join(strata) if strata else ''}, with Holm's "
             f"correction over all {len(results.group_tests)} tests, and intervals from "
             f"{counts['bootstraps']:,} bootstrap samples."
+        )
+
+
+def _on_prediction(options: dict[str, Any]) -> Iterator[str]:
+    if folds := options.get("folds"):
+        nested = " The whole selection was also repeated within each fold." * options["nested"]
+        yield (
+            f"For cross-validation, sessions (or blocks of 20 routes) were dealt into {folds} "
+            "folds; a model learnt through all the data, was fitted to the other folds' choices, "
+            f"and was scored on each fold's.{nested}"
+        )
+    if options.get("ceiling"):
+        yield (
+            "A network of gated recurrent units was trained on the same folds, for all subjects "
+            "together, and stopped early by routes kept back from the training folds."
+        )
+    if options.get("hierarchical"):
+        yield (
+            "The leading models were also fitted by hierarchical Bayesian inference (Piray and "
+            "colleagues, 2019, doi:10.1371/journal.pcbi.1007043), blind to group"
+            f"{'; groups were compared on those estimates' * bool(options['group'])}."
         )
 
 

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import pandas as pd
+
+from cogmaze.errors import listing
 from cogmaze.report.verdict import join
 from cogmaze.study.results import Outcome, Recovery, Results
 from cogmaze.study.thresholds import THRESHOLDS
@@ -32,6 +35,14 @@ def caveats(results: Outcome) -> list[str]:
             f"For {len(reasons)} subject{'s' * (len(reasons) > 1)}, neither improvement nor the "
             f"winner's free runs are judged. {reasons[0]}"
         )
+    spent = run.get("search", {}).get("spent", {})
+    if cut := [name for name, each in spent.items() if each["cut_short"]]:
+        said.append(
+            f"The search for parts reached its budget of {run['search']['budget']:,} sums, and was "
+            f"cut short, for {listing(cut, 4)}. A larger --budget may find better."
+        )
+    if not results.table("hierarchy").get("settled", pd.Series(True)).all():
+        said.append("The group priors had not settled when their rounds ran out.")
     if run["options"].get("quick"):
         said.append(
             "This quick run fitted the plain candidates alone. Whether reward matters is not "
@@ -52,7 +63,7 @@ def on_search(results: Results) -> list[str]:
         if search["exhaustive"]
         else f"The search was local, from several starts: only some of the {maps} maps"
     )
-    terms = " Terms were added and dropped stepwise." * search["terms"]
+    terms = " Parts were added, dropped and swapped one at a time." * search["terms"]
     if views := join(search.get("views", [])):
         tried = f" The views {views} were tried on the named and the leading maps."
         terms = tried + terms

@@ -11,6 +11,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import (
     maze_figures,
     overview,
+    prediction,
     question,
     subject_figures,
     summary_figures,
@@ -29,6 +30,7 @@ MAX_HEAT_MAPS = 8
 CURVE = Frame()
 MAP = Frame(2.6, 1.75, 0.05, 0.05, 0.05, 0.3)
 LARGE_MAP = Frame(3.6, 2.7, 0.05, 0.05, 0.05, 0.45)
+GAPS = Frame(5.4, 3.4, 2.2, 0.2)
 SCATTER = Frame(2.7, 2.5, 0.65, 0.1)
 HEAT_MAP = Frame(3.6, 2.9, 0.65, 0.85)
 
@@ -110,6 +112,7 @@ def _present_subject(
     return {
         "name": name,
         "verdict": said,
+        "parts": results.table("parts", name),
         "answers": results.table("answers", name),
         "places": said.best["decides_at"],
         "parameters": parameters[parameters["model"] == said.best["model"]],
@@ -159,6 +162,8 @@ def _draw_subject(gallery: Gallery, results: Results, said: verdict.Verdict) -> 
         draw("candidates", Frame(7.5, 2.9, right=2.7), subject_figures.plot_candidate_curves)
     if results.table("regression", name)["slope"].notna().all():
         draw("duration", CURVE, subject_figures.plot_duration_on_entropy)
+    if len(results.table("gaps", name)):
+        draw("gaps", GAPS, prediction.plot_gaps)
     maps = []
     if task.maze.approaches:
         winner = said.best["representation"]
@@ -199,6 +204,10 @@ def _present_population(gallery: Gallery, results: Results) -> dict[str, Any]:
         "on_search": overview.on_search(results),
         "on_population": overview.on_population(results),
         "on_groups": overview.on_groups(results),
+        "on_prediction": prediction.on_study(results),
+        "on_priors": prediction.on_priors(results),
+        "gaps": len(results.table("gaps"))
+        and gallery.draw("gaps", GAPS, prediction.plot_gaps, results),
         "population_figures": figures,
         "group_figures": [
             gallery.draw(f"groups {name}", SCATTER, plots[kind], results, name)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.errors import listing
+from cogmaze.report.prediction import on_winner
 from cogmaze.report.question import on_question
 from cogmaze.study.results import Results
 
@@ -99,6 +100,8 @@ class Verdict:
             *self._on_rivals(),
             *self._on_baselines(),
             *self._on_holdout(),
+            *on_winner(self.results, self.subject),
+            *self._on_parts(),
             *self._on_parameters(),
             *self.on_regression(),
         ]
@@ -203,6 +206,12 @@ class Verdict:
                 f"and the best baseline, {baseline['model']}, {baseline['holdout_loss']:.3f} "
                 "(less is better)."
             )
+
+    def _on_parts(self) -> Iterator[str]:
+        if len(parts := self.results.table("parts", self.subject)):
+            ranked = parts.sort_values("bic_gain", ascending=False, kind="stable")
+            gains = [f"{row.part} {row.bic_gain:.0f}" for row in ranked.itertuples()]
+            yield f"What each part adds to the rest, in BIC points: {join(gains)}."
 
     def _on_parameters(self) -> Iterator[str]:
         rows = self.results.table("parameters", self.subject)

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.parts import Part
-from cogmaze.task.task import Task
 
 
 class Extras(NamedTuple):
@@ -35,14 +34,6 @@ def list_extras(catalogue: Catalogue) -> Extras:
         ["lapse"],
     )
     return Extras(*(tuple(map(catalogue.part, each)) for each in names))
-
-
-def list_features(task: Task) -> list[str]:
-    """Return the built-in features of an option that mean something in a task, but for memories."""
-    if task.file.trials:
-        return []
-    geometry = ["distance", "turn"] * (task.positions.keys() >= set(task.maze.nodes))
-    return ["place", *["mirror"] * bool(task.mirror), *geometry, "back", "visited"]
 
 
 def _state_views(catalogue: Catalogue) -> list[str]:

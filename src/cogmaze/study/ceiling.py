@@ -1,6 +1,7 @@
 """The ceiling: what a recurrent network predicts, on the same folds and the same choices."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from cogmaze.engine.tape import record_view
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.catalogue import Catalogue
-from cogmaze.study.background import list_features
 from cogmaze.study.folds import BLOCK, Folds
+from cogmaze.study.views import first_alike, list_other_views
 from cogmaze.task.task import Task
 from cogmaze.task.views import View
 
@@ -30,7 +31,9 @@ class Ceiling:
     def __init__(self, catalogue: Catalogue, subjects: Sequence[Subject]) -> None:
         task, self.subjects = catalogue.task, subjects
         views = [catalogue.state_view(1, bool(task.cues))]
-        views += [catalogue.view(name) for name in list_features(task)]
+        for view in list_other_views(replace(catalogue, paper=False)):
+            if first_alike(task, subjects, frozenset(), view, views) == view:
+                views.append(view)
         traits: dict[Hashable, int] = {}
         records = [_list_choices(task, subject, views, traits) for subject in subjects]
         if (n_routes := sum(s.n_routes for s in subjects)) * len(traits) > MAX_CELLS:
@@ -128,7 +131,7 @@ def _list_choices(
 
 
 def _pack(lengths: Sequence[int]) -> tuple[list[tuple[int, slice]], tuple[int, int]]:
-    """Lay records end to end, in rows as long as the longest. Return their places, and the shape."""
+    """Lay records end to end in rows as long as the longest. Return where, and the shape."""
     places, row, used, longest = [], 0, 0, max(lengths)
     for length in lengths:
         if used + length > longest:

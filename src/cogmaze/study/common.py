@@ -27,7 +27,7 @@ class CommonModel:
 def fit_common_models(
     fitter: Fitter[Model], contests: Mapping[Subject, Contest], order: Sequence[Part], count: int
 ) -> list[CommonModel]:
-    """Fit everyone with the most suitable few, chosen blind to group. The fits join the contests."""
+    """Fit everyone with the most suitable few, blind to group. The fits join the contests."""
     evidence = Evidence(contests)
     if evidence.table.empty:
         return []

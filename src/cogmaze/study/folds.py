@@ -72,7 +72,7 @@ class Folds:
         return losses[subject.is_scored]
 
     def gather(self, by_fold: Sequence[Mapping[Subject, Estimate]]) -> dict[Subject, Floats]:
-        """Return every subject's losses, given each fold's estimates by the records fitted there."""
+        """Return every subject's losses, given each fold's estimates by its own records."""
         pairs = list(zip(self.records, by_fold, strict=True))
         return {
             s: self.losses(s, [found[fold[s]] for fold, found in pairs if fold[s] in found])

@@ -11,9 +11,9 @@ from cogmaze.inference.fitting import Fit
 from cogmaze.models.model import Model
 from cogmaze.models.parts import NO_RULE, Learner, OnView, Part
 from cogmaze.parameters import Values
-from cogmaze.study.background import list_features
 from cogmaze.study.search import Space
 from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.study.views import first_alike
 from cogmaze.task.views import View
 
 PAPER_TERMS = ("temperature", "bias", "habit", "forget")
@@ -37,11 +37,8 @@ class Moves:
 
     @cached_property
     def views(self) -> list[View]:
-        catalogue, task = self.catalogue, self.catalogue.task
-        if catalogue.paper:
-            return self.space.views
-        names = [*["0", "2", "segment"] * (not task.file.trials), *list_features(task)]
-        names += catalogue.library.own_features
+        catalogue, is_maze = self.catalogue, len(self.catalogue.task.maze.feeders) > 1
+        names = [] if catalogue.paper else [*["0", "2"] * is_maze, *catalogue.library.own_features]
         return list(dict.fromkeys([*self.space.views, *map(catalogue.view, names)]))
 
     @cached_property
@@ -65,8 +62,10 @@ class Moves:
     def around(self, fit: Fit[Model]) -> Iterator[Move]:
         model, values = fit.model, fit.values
         yield from self.drops(fit)
+        named = {view.features for view in self._distinct_views(model)}
         for new in self.parts:
-            if new not in model.terms:
+            features = tuple(f for f in getattr(new, "features", ()) if f.name != "won")
+            if new not in model.terms and (features in named or not features):
                 yield Move(new, self._with_terms(model, (*model.terms, new)), values)
                 for old in (old for old in model.terms if _are_akin(old, new)):
                     terms = [new if term == old else term for term in model.terms]
@@ -74,7 +73,7 @@ class Moves:
         yield from self.rivals(fit)
 
     def drops(self, fit: Fit[Model]) -> Iterator[Move]:
-        """Yield the model without each of its parts. Another learner takes the first one's place."""
+        """Yield the model without each of its parts."""
         model = fit.model
         for old in model.terms:
             rest = [term for term in model.terms if term != old]
@@ -83,7 +82,7 @@ class Moves:
             yield Move((model.rule, None), *without_first_rule(fit))
 
     def rivals(self, fit: Fit[Model]) -> Iterator[Move]:
-        """Yield the model with another first rule, view or map, and its other parts as they are."""
+        """Yield the model with another first rule, view or map, and the same other parts."""
         model, space = fit.model, self.space
         now, rest = model.representation, _without(fit.values, model.rule.parameters())
         rules = self.catalogue.rules
@@ -91,16 +90,13 @@ class Moves:
             rules = [
                 p for p in map(self.catalogue.part, self.catalogue.library.rules) if p.sees_rewards
             ]
-        for rule, view in product(rules, self.views):
-            if model.rule in (rule, NO_RULE) or view == now.view:
-                moved = replace(
-                    model, rule=rule, representation=space.representation(now.places, view)
-                )
+        for rule, view in product(rules, self._distinct_views(model)):
+            if model.rule in (rule, NO_RULE) or view == now.view or not rule.suits(now.view):
+                moved = replace(model, rule=rule, representation=replace(now, view=view))
                 yield Move((rule, view), moved, fit.values if rule == model.rule else rest)
-        every = {each.places: None for each in space.representations} if space.is_exhaustive else ()
-        for places in every or (now.places ^ {approach} for approach in space.approaches):
-            moved = replace(model, representation=space.representation(places, now.view))
-            yield Move(places, moved, fit.values)
+        maps = map(frozenset, space.maps) if space.is_exhaustive else None
+        for places in maps or (now.places ^ {approach} for approach in space.approaches):
+            yield Move(places, space.moved(model, places, now.view), fit.values)
 
     def consensus(self, winners: Iterable[Fit[Model]]) -> list[Model]:
         """Return the commonest core with the parts that many winners have, if there are any."""
@@ -109,6 +105,11 @@ class Moves:
         shared = [term for term, n in needs.items() if n >= THRESHOLDS.common_part * len(models)]
         cores = Counter(replace(model, terms=()) for model in models).most_common(bool(shared))
         return [self._with_terms(core, shared) for core, _ in cores]
+
+    def _distinct_views(self, model: Model) -> list[View]:
+        """Return the first of each set of views that the data cannot tell apart on a map."""
+        known = model.task, self.space.subjects, model.representation.places
+        return [view for view in self.views if first_alike(*known, view, self.views) == view]
 
     def _with_terms(self, model: Model, terms: Sequence[Part]) -> Model:
         return replace(model, terms=tuple(sorted(terms, key=self._ranks.__getitem__)))

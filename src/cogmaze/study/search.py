@@ -1,7 +1,7 @@
-"""Searching over maps, views and terms."""
+"""Searching over maps, and the first rule's view."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, compress, product
@@ -14,13 +14,11 @@ from cogmaze.inference.comparison import TIE, weights
 from cogmaze.inference.fitting import Fit, Fitter, Request, lowest_bic
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
-from cogmaze.models.parts import Part
 from cogmaze.study.views import first_alike, list_other_views
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import Representation, represent, simplest_equivalent
 from cogmaze.task.views import View
 
-SEARCHED_TERMS = ("temperature", "bias", "habit", "forget")
 RANDOM_STARTS = 2
 MAX_SHARED_WINNERS = 24
 
@@ -52,10 +50,6 @@ class Space:
     @cached_property
     def views(self) -> list[View]:
         return self.state_views + list_other_views(self.catalogue)
-
-    @cached_property
-    def terms(self) -> list[Part]:
-        return list(map(self.catalogue.part, SEARCHED_TERMS))
 
     def representation(self, places: Iterable[Approach], view: View) -> Representation:
         task, places = self.catalogue.task, frozenset(places)
@@ -100,37 +94,18 @@ class Space:
         cases += [(represent(catalogue.task, places, v), r) for r, v in catalogue.rules_on_one_view]
         return [catalogue.build(*case) for case in cases]
 
-    def fullest(self) -> list[Model]:
-        """Return each rule with every term, on the task's maps."""
-        maps, rules = self.catalogue.representations(), self.catalogue.rules
-        return [self.catalogue.build(each, rule, *self.terms) for each in maps for rule in rules]
-
     def nearby_maps(self, model: Model) -> Iterator[Model]:
         """Yield the models with one place of decision more or fewer."""
         now = model.representation
         for approach in self.approaches:
             yield self.moved(model, now.places ^ {approach}, now.view)
 
-    def nearby_terms(self, model: Model) -> Iterator[Model]:
-        """Yield the models with one term more or fewer."""
-        for term in self.terms:
-            yield replace(
-                model, terms=tuple(t for t in self.terms if (t in model.terms) != (t == term))
-            )
-
-    def nearby(self, model: Model) -> Iterator[Model]:
-        yield from self.nearby_terms(model)
-        yield from self.nearby_maps(model)
-        for view in self.views:
-            yield self.moved(model, model.representation.places, view)
-
 
 def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
     starts = space.starts(fitter.seed)
     fitter.fit("Searching maps", (Request(s, model) for s in subjects for model in starts))
     if not space.is_exhaustive:
-        climbers = [(subject, fit) for subject in subjects for fit in fitter.fits(subject)]
-        _descend(fitter, "Searching maps", climbers, space.nearby_maps)
+        _descend(fitter, space, [(s, fit) for s in subjects for fit in fitter.fits(s)])
     if space.views != space.state_views:
         _search_views(fitter, space, subjects)
 
@@ -150,34 +125,6 @@ def _search_views(fitter: Fitter[Model], space: Space, subjects: Sequence[Subjec
         settled = leaders
 
 
-def search_terms(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
-    """Add and drop terms stepwise, from each rule's best plain model, and revisit the map."""
-    stage = "Searching terms"
-    plain = [
-        (subject, lowest_bic(found))
-        for subject in subjects
-        for rule in space.catalogue.rules
-        if (found := [fit for fit in fitter.fits(subject) if fit.model.rule == rule])
-    ]
-    # Terms can mask one another, so the steps also go down from having them all.
-    full = [Request(s, replace(fit.model, terms=tuple(space.terms)), fit) for s, fit in plain]
-    fitter.fit(stage, full)
-    climbers = plain + [(s, fit) for s, model, _ in full for fit in fitter.fits(s, [model])]
-    _descend(fitter, stage, climbers, space.nearby_terms)
-
-    settled: list[Climber] = []
-    while (leaders := [(s, lowest_bic(f)) for s in subjects if (f := fitter.fits(s))]) != settled:
-        if space.is_exhaustive:
-            sweep = [
-                Request(subject, model, fit)
-                for subject, fit in leaders
-                for model in space.on_every_map(fit.model)
-            ]
-            fitter.fit("Searching maps, with terms", sweep)
-        _descend(fitter, stage, leaders, space.nearby)
-        settled = leaders
-
-
 def share_winners(
     fitter: Fitter[Model], fits: Mapping[Subject, list[Fit[Model]]], wanted: list[Model]
 ) -> None:
@@ -190,21 +137,16 @@ def share_winners(
     fitter.fit("Sharing winners", (Request(s, model) for s in fits for model in models))
 
 
-def _descend(
-    fitter: Fitter[Model],
-    stage: str,
-    climbers: list[Climber],
-    nearby: Callable[[Model], Iterable[Model]],
-) -> None:
+def _descend(fitter: Fitter[Model], space: Space, climbers: list[Climber]) -> None:
     """Move each climber to its best neighbour for as long as that lowers the BIC."""
     while climbers:
-        around = [[fit.model, *nearby(fit.model)] for _, fit in climbers]
+        around = [[fit.model, *space.nearby_maps(fit.model)] for _, fit in climbers]
         requests = (
-            Request(subject, model, fit if model.terms else None)
-            for (subject, fit), models in zip(climbers, around, strict=True)
+            Request(subject, model)
+            for (subject, _), models in zip(climbers, around, strict=True)
             for model in models
         )
-        fitter.fit(stage, requests)
+        fitter.fit("Searching maps", requests)
         moves = [
             (subject, best)
             for (subject, fit), models in zip(climbers, around, strict=True)
