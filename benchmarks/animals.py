@@ -174,6 +174,50 @@ class Onward(Agent):
         return -self.aversion * (moment.feeders[-2:-1] == [action[-1]])
 
 
+@dataclass(kw_only=True)
+class Sum(Agent):
+    """Several learners, each with a view: a function of the feeders, the nodes passed and an action.
+
+    `loss` is how badly it would have predicted itself, which no other model can hope to beat.
+    """
+
+    parts: list
+    memory: int = 2
+    loss: float = 0.0
+
+    def preference(self, rng, moment, action):
+        pair = self.state(moment), action
+        return sum(part.temperature * part.value[_entry(view, pair)] for part, view in self.parts)
+
+    def choose(self, rng, moment, actions):
+        action = super().choose(rng, moment, actions)
+        total = sum(math.exp(self.preference(rng, moment, each)) for each in actions)
+        self.loss += math.log(total) - self.preference(rng, moment, action)
+        return action
+
+    def learn(self, pair, offered, reward, duration, ahead, ends_episode):
+        for part, view in self.parts:
+            now, then = ({_entry(view, each) for each in pairs} for pairs in (offered, ahead))
+            part.learn(_entry(view, pair), now, reward, duration, then, ends_episode)
+
+
+def _entry(view, pair):
+    (feeders, passed, _), action = pair
+    return VIEWS[view](feeders, passed, action)
+
+
+OPPOSITE = {"LF": "RF", "RF": "LF"}
+VIEWS = {
+    "1": lambda feeders, passed, action: (passed, action),
+    "2": lambda feeders, passed, action: (feeders, passed, action),
+    "place": lambda feeders, passed, action: action[-1],
+    "distance": lambda feeders, passed, action: abs(int(action[-1]) - int(passed[0])),
+    "mirror": lambda feeders, passed, action: min(
+        passed + action, tuple(OPPOSITE.get(node, node) for node in passed + action)
+    ),
+}
+
+
 def alternation(centre, outer):
     def pay(rng, feeders, route, trial):
         last_outer = [well for well in feeders if well in outer][-1:]

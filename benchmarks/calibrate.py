@@ -6,12 +6,14 @@ The animals come from `animals.py`, which shares no code with the engine, and so
 candidate. It exits with an error if a rate lies outside its range by more than sampling error.
 """
 
+import math
+import random
 import sys
 from functools import cache, partial
 
 import animals
 import pandas as pd
-from animals import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce
+from animals import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce, Sum
 from scipy.stats import binomtest
 
 import cogmaze
@@ -156,7 +158,95 @@ def groups():
     yield "a study of two like groups has a finding", pd.Series(found), 0, 0.05
 
 
-SECTIONS = {section.__name__: section for section in (blind, learners, true_models, groups)}
+SIX_ARM, TMAZE = {"sessions": 30, "routes": 55}, {"sessions": 25, "routes": 100}
+# Each has parameters, and a length of training, like those fitted to the real rats of its maze.
+TWO_PARTS = (
+    ("six-arm", SIX_ARM, {"Q@2": (1.5, 0.35, 0.65, 0.03), "habit@1": (1.5, 0.15)}),
+    ("six-arm", SIX_ARM, {"Q@2": (1.5, 0.35, 0.65, 0.03), "Q@place": (1.0, 0.15, 0.6, 0.01)}),
+    ("six-arm", SIX_ARM, {"Q@1": (1.0, 0.5, 0.6, 0.03), "habit@distance": (1.5, 0.12)}),
+    ("tmaze", TMAZE, {"Q@1": (1.7, 0.6, 0.45, 0.05), "habit@mirror": (2.0, 0.03)}),
+)
+
+
+def two_part_animals(task, length, parts, count):
+    def make(name, weight, rate, *more):
+        kind, view = name.split("@")
+        rest = dict(zip(("discount", "decay"), more, strict=False))
+        return (Q if kind == "Q" else Habit)(temperature=weight, alpha=rate, **rest), view
+
+    agents = [Sum(parts=[make(name, *own) for name, own in parts.items()]) for _ in range(count)]
+    waiting = iter(agents)
+    table = animals.cohort(lambda _: next(waiting), task, count, "+".join(parts), **length)
+    return cogmaze.read_visits(table, task), agents
+
+
+def parts_of(best):
+    """Return the parts in a row of `fits`, each with its view."""
+    first = f"{best.rule}@{best.representation.partition('@')[2] or 1}"
+    return {first, *best.terms.split("+")} - {""}
+
+
+def parts():
+    """`search --terms`, on 10 animals from each of four models."""
+    rows = []
+    for task, length, truth in TWO_PARTS:
+        data, _ = two_part_animals(task, length, truth, 10)
+        for best in cogmaze.search(data, terms=True, quick=True).best.itertuples():
+            found = parts_of(best)
+            rows.append((task, "+".join(truth), found >= set(truth), bool(found - set(truth))))
+    table = pd.DataFrame(rows, columns=["task", "kind", "both", "false"])
+    yield from breakdown(table, "both", "the search finds both parts", 0.8, 1)
+    yield from breakdown(table, "false", "the search adds a false part", 0, 0.1)
+
+
+def ceiling():
+    """The network against the truth itself, on 6 animals from each of those models."""
+    beats = []
+    for task, length, truth in TWO_PARTS:
+        data, agents = two_part_animals(task, length, truth, 6)
+        found = cogmaze.fit(data, "Paths.None", quick=True, ceiling=True).validation
+        true = [agent.loss / subject.n_routes for agent, subject in zip(agents, data, strict=True)]
+        beats += list(leads := true - found["network_loss"])
+        print(f"    {'+'.join(truth)}: its lead is {leads.min():.3f} to {leads.max():.3f} a route")
+    yield "the network beats the true model", pd.Series(beats) > 0, 0, 0.05
+
+
+def priors():
+    """The error of the learning rate, alone and under a group prior, in 5 studies of 40 animals."""
+    reversals = animals.bandit(0.8, 0.2, reverse_every=25, logged=True)
+    cuts = []
+    for name, task, model, pay in (
+        ("bandit", "bandit", "Paths.DRL", None),
+        ("bandit with reversals", "bandit", "Paths.DRL", reversals),
+        ("ymaze", "ymaze", "Paths:cue.DRL", None),
+        ("wtrack", "wtrack", "Paths@2.Q", None),
+    ):
+        errors = []
+        for seed in range(5):
+            rng, kind = random.Random(seed), Q if model.endswith("Q") else DRL
+            rates = [1 / (1 + math.exp(rng.gauss(0.8, 0.7))) for _ in range(40)]
+            mind = TASKS[task][0]
+            agents = iter(
+                [kind(**mind, alpha=a, temperature=rng.lognormvariate(1.2, 0.4)) for a in rates]
+            )
+            table = animals.cohort(lambda _, a=agents: next(a), task, 40, seed, sessions=1, pay=pay)
+            results = cogmaze.fit(
+                cogmaze.read_visits(table, task), model, hierarchical=True, quick=True
+            )
+            estimates = (
+                t.query("parameter == 'alpha'") for t in (results.parameters, results.shrunken)
+            )
+            errors.append([((each["estimate"] - rates) ** 2).mean() for each in estimates])
+        alone, together = pd.DataFrame(errors).mean() ** 0.5
+        print(f"    {name}: root mean square error {alone:.3f} alone, {together:.3f} together")
+        cuts += [b**0.5 < 0.75 * a**0.5 for a, b in errors]
+    yield "a group prior cuts a study's error by a quarter", pd.Series(cuts), 0.8, 1
+
+
+SECTIONS = {
+    section.__name__: section
+    for section in (blind, learners, true_models, groups, parts, ceiling, priors)
+}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(SECTIONS):

@@ -42,8 +42,9 @@ def test_a_posterior_with_no_peak_keeps_the_prior_s_spread():
 
 
 def short_learners(count, name="s", mean=-0.8):
-    rates = expit(np.random.default_rng(len(name)).normal(mean, 0.6, count))
-    agents = (DRL(alpha=rate, temperature=4) for rate in rates)
+    rng = np.random.default_rng(len(name))
+    rates = expit(rng.normal(mean, 0.6, count))
+    agents = (DRL(alpha=rate, temperature=3 * rng.lognormal(0, 0.3)) for rate in rates)
     trials = animals.cohort(
         lambda _: next(agents), "bandit", count, name=name, sessions=1, pay=REVERSALS
     )
@@ -60,7 +61,7 @@ def test_short_records_borrow_strength():
     )
     assert together < 0.75 * alone
     means = results.table("group_priors").set_index("parameter")["mean"]
-    assert dict(means) == pytest.approx({"alpha": expit(-0.8), "inverse_temperature": 4}, rel=0.2)
+    assert dict(means) == pytest.approx({"alpha": expit(-0.8), "inverse_temperature": 3}, rel=0.2)
 
 
 def test_frequencies_follow_a_mixture_and_groups_have_no_say_in_them():

@@ -1,9 +1,11 @@
+import calibrate
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import simulated, task_from
 
 import cogmaze
+from cogmaze.report.overview import caveats
 
 LADDER = task_from("""
 feeders = ["W", "E", "N"]
@@ -77,7 +79,9 @@ def test_each_subject_s_winner_takes_part_in_the_selection_across_subjects():
 
 
 def test_by_default_a_search_fits_the_temperature_and_judges_its_winner():
-    data = simulated("Turns@2.Q", "wtrack", values={"inverse_temperature": 2, "decay": 0.1})
+    data = simulated(
+        "Turns@2.Q", "wtrack", values={"inverse_temperature": 2, "decay": 0.1}, sessions=30
+    )
     results = cogmaze.search(data)
     assert set(results.fits["rule"]) == {"CoACA", "DRL", "Q"}
     assert results.best[["rule", "memory"]].to_numpy().tolist() == [["Q", 2]]
@@ -94,3 +98,28 @@ def test_a_search_finds_a_view_and_fits_those_that_are_alike_once():
     assert {"Paths", "Paths@place", "Paths@turn"} <= on_paths
     assert "Paths@segment" not in on_paths
     assert "Turns@segment" in set(results.fits["representation"])
+
+
+@pytest.fixture(scope="module")
+def two_part_rat():
+    """It comes from plain code, apart from the engine."""
+    task, length, parts = calibrate.TWO_PARTS[2]
+    return calibrate.two_part_animals(task, length, parts, 1)[0]
+
+
+def test_both_parts_of_a_sum_are_found_and_weighed(two_part_rat):
+    results = cogmaze.search(two_part_rat, memory=1, terms=True, max_maps=1, quick=True)
+    best = results.best.iloc[0]
+    assert calibrate.parts_of(best) == {"Q@1", "habit@distance"}
+    assert not results.run["search"]["spent"]["s0"]["cut_short"]
+    without = cogmaze.estimate(two_part_rat, f"{best.representation}.Q")["bic"][0]
+    gains = results.parts.set_index("part")["bic_gain"]
+    assert gains["habit@distance"] == pytest.approx(without - best.bic, abs=0.5)
+    assert gains["Q"] > 10
+
+
+def test_a_search_keeps_to_its_budget_and_says_so():
+    data = simulated("Paths.Q+habit", "bandit", sessions=2)
+    results = cogmaze.search(data, terms=True, budget=3, quick=True)
+    assert results.run["search"]["spent"] == {"sim1": {"tried": 3, "cut_short": True}}
+    assert "reached its budget of 3 sums" in " ".join(caveats(results))
