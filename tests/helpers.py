@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
+import oracle
 
 import cogmaze
 from cogmaze.cli import main
@@ -56,14 +57,22 @@ def subject_from(task, sessions):
     numbers = (np.array(column, dtype=float) for column in (duration, reward))
     cue = np.array([task.cues.index(c[task.file.trials.cue]) if task.cues else 0 for c in cells])
     lines = np.arange(len(rows))
-    visits = Visits(np.array(session), index, *numbers, cue, zeros, lines, blank, blank)
+    closed = [tuple(task.maze.index[n] for n in sorted(oracle.shut_by(c))) for c in cells]
+    layouts = tuple(dict.fromkeys([(), *closed]))
+    protocol = {
+        "trial": np.array([int(c.get("trial", 0)) for c in cells]),
+        "layout": np.array(list(map(layouts.index, closed))),
+        "forced": np.array([c.get("forced") == "1" for c in cells]),
+    }
+    visits = Visits(np.array(session), index, *numbers, cue, zeros, lines, blank, blank, **protocol)
     labels = tuple(map(str, range(len(sessions))))
     subject = cut_into_pieces(task, "rat", labels, visits, "durations")[0]
-    others = [name for name in cells[0] if name not in task.columns]
+    others = [name for name in cells[0] if name not in (*task.columns, *protocol, "closed")]
     columns = {name: tuple(sorted({row[name] for row in cells})) for name in others}
     codes = np.array([[columns[n].index(row[n]) for n in others] for row in cells], np.int64)
     contexts = (tuple(task.context_columns.values()),)
-    return replace(subject, contexts=contexts, columns=columns, cells=codes[subject.last_row])
+    codes = codes[subject.last_row]
+    return replace(subject, contexts=contexts, columns=columns, cells=codes, layouts=layouts)
 
 
 def _as_visits(task, rows):

@@ -2,12 +2,16 @@
 
 A log is a list of sessions. In a maze, a session is a list of (node, duration, reward), without
 repeats or skipped junctions. In a task of trials it is a list of (choice, duration, reward), with
-None for a missed choice. Any row may end with a dictionary of its other columns.
+None for a missed choice. Any row may end with a dictionary of its other columns,
+among which `trial`, `closed` and `forced` are then given on every row.
 """
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
 
 
 @dataclass
@@ -18,13 +22,41 @@ class Piece:
     cells: dict
     is_route: bool
     ends_episode: bool = False
+    shut: frozenset = frozenset()
+    is_put: bool = False
+
+
+def is_carried(task):
+    return bool(task.file.goals or task.file.carried)
+
+
+def shut_by(cells):
+    return frozenset(cells.get("closed", "none").split()) - {"none"}
 
 
 def cut_session(task, rows):
     rows = [(*row, {})[:4] for row in rows]
+    trials = [[]]
+    for before, row in zip([None, *rows], rows, strict=False):
+        is_new = before and before[3].get("trial") != row[3].get("trial")
+        if before and (before[0] in task.file.goals or (is_carried(task) and is_new)):
+            trials.append([])
+        trials[-1].append(row)
+    return [piece for trial in trials for piece in cut_trial(task, trial)]
+
+
+def cut_trial(task, rows):
+    """Cut the rows from where the animal was put to where it was taken out."""
     if task.file.trials:
         pieces = [
-            Piece(("start", choice or "?", "start"), [time, 0], [0, pay], cells, bool(choice))
+            Piece(
+                ("start", choice or "?", "start"),
+                [time, 0],
+                [0, pay],
+                cells,
+                bool(choice),
+                shut=shut_by(cells),
+            )
             for choice, time, pay, cells in rows
         ]
     else:
@@ -34,15 +66,19 @@ def cut_session(task, rows):
             nodes, times, pays, cells = zip(*rows[a : b + 1], strict=True)
             if b > a:
                 is_route = nodes in task.maze.routes
-                pieces.append(Piece(nodes, times[1:], pays[1:], cells[-1], is_route))
+                pieces.append(
+                    Piece(nodes, times[1:], pays[1:], cells[-1], is_route, shut=shut_by(cells[0]))
+                )
     home, has_left = None, False
     for piece in pieces:
+        piece.is_put = piece is pieces[0]
         home = home or piece.nodes[0]
         piece.ends_episode = {
             "return": has_left and piece.nodes[-1] == home,
             "route": True,
             "reward": sum(piece.rewards) > 0,
             "session": False,
+            "trial": False,
         }[task.episode] or piece is pieces[-1]
         has_left = not piece.ends_episode and (has_left or piece.nodes[-1] != home)
     return pieces
@@ -58,6 +94,8 @@ class Moment:
     previous: tuple | None = None
     visited: frozenset = frozenset()
     won: str = "none"
+    shut: frozenset = frozenset()
+    earned: float = 0.0
 
 
 class World:
@@ -67,17 +105,26 @@ class World:
         self.task, self.places, self.known_options = task, places, {}
 
     def next_action(self, route, i):
-        j = i + 1
-        while j < len(route) - 1 and (route[j - 1], route[j]) not in self.places:
+        j, last = i + 1, len(route) - 1 - (route[-2] in self.task.file.chance)
+        while j < last and (route[j - 1], route[j]) not in self.places:
             j += 1
         return route[i : j + 1]
 
+    def routes_on(self, passed):
+        return [route for route in self.task.maze.routes if route[: len(passed)] == passed]
+
+    def actions(self, passed, shut=frozenset()):
+        if (passed, shut) not in self.known_options:
+            routes = [route for route in self.routes_on(passed) if not shut & set(route[1:])]
+            actions = dict.fromkeys(self.next_action(r, len(passed) - 1) for r in routes)
+            self.known_options[passed, shut] = list(actions)
+        return self.known_options[passed, shut]
+
     def options(self, moment):
-        passed, n = moment.passed, len(moment.passed)
-        if passed not in self.known_options:
-            routes = [route for route in self.task.maze.routes if route[:n] == passed]
-            self.known_options[passed] = dict.fromkeys(self.next_action(r, n - 1) for r in routes)
-        return list(self.known_options[passed])
+        return self.actions(moment.passed, moment.shut)
+
+    def ends_route(self, action):
+        return action[-1] in (*self.task.maze.feeders, *self.task.file.chance)
 
     def within_route(self, moment, action):
         passed, visited = moment.passed + action[1:], moment.visited | set(action)
@@ -148,6 +195,8 @@ class Step:
     next: Moment | None
     ends_route: bool
     ends_episode: bool
+    reached: str
+    is_forced: bool
 
 
 class Part:
@@ -173,16 +222,21 @@ class Part:
         return self.weight * self.value[self.entry(moment, action)]
 
     def ahead(self, step):
-        stops = {"episode": step.ends_episode, "trial": self.world.task.file.trials}
+        task = self.world.task
+        ends_trial = task.file.trials or (is_carried(task) and step.ends_episode)
+        stops = {"episode": step.ends_episode, "trial": ends_trial}
         if step.next is None or stops.get(self.horizon):
             return 0.0
         values = [self.value[entry] for entry in self.on_offer(step.next)]
-        return math.nan if any(map(math.isnan, values)) else max(values)
+        return math.nan if any(map(math.isnan, values)) else max(values, default=0.0)
 
     def scale(self, factor):
         self.unmet *= factor
         for entry in self.value:
             self.value[entry] *= factor
+
+    def look(self, moment):
+        """Take in what can be seen before a choice."""
 
     def learn(self, step, chosen):
         """Return the prediction error, if there is one."""
@@ -267,6 +321,89 @@ class Habit(Part):
             self.value[entry] += self.p["rate"] * ((entry == chosen) - self.value[entry])
 
 
+class SR(Part):
+    def __init__(self, *arguments, **values):
+        super().__init__(*arguments, **values)
+        nodes = self.world.task.maze.nodes
+        self.m = {a: {b: float(a == b) for b in nodes} for a in nodes}
+        self.r = dict.fromkeys(nodes, 0.0)
+
+    def preference(self, moment, action):
+        return self.weight * sum(m * self.r[b] for b, m in self.m[self.world.end(action)].items())
+
+    def learn(self, step, chosen):
+        stops, alpha = [step.action[0], self.world.end(step.action)], self.p["alpha"]
+        stops += [step.reached] * (stops[-1] in self.world.task.file.chance)
+        for i, (a, b) in enumerate(pairwise(stops), 2):
+            for c in self.r:
+                self.m[a][c] += alpha * (
+                    (c == a) + self.p["discount"] * self.m[b][c] - self.m[a][c]
+                )
+            error = step.reward * (i == len(stops)) - self.r[b]
+            self.r[b] += alpha * error
+        return error
+
+
+class Plan(Part):
+    """It is solved by policy iteration, each policy's values by a linear system."""
+
+    def __init__(self, *arguments, **values):
+        super().__init__(*arguments, **values)
+        self.seems_shut, self.counts = set(), defaultdict(lambda: 1)
+
+    def look(self, moment):
+        maze, here = self.world.task.maze, moment.passed[-1]
+        seen = {node for node in maze.nodes if node == here or maze.are_neighbours(node, here)}
+        self.seems_shut = (self.seems_shut - seen) | (seen & moment.shut)
+        self.best = self.solve()
+
+    def following(self, passed, action):
+        """Return the probability of each next state, but for those where the trial is over."""
+        task, walk = self.world.task, passed + action[1:]
+        if not self.world.ends_route(action):
+            return {walk: 1.0}
+        counts = {r[-1]: self.counts[r[-2:]] for r in self.world.routes_on(walk)}
+        return {
+            (end,): count / sum(counts.values())
+            for end, count in counts.items()
+            if end not in task.file.goals and not task.file.trials
+        }
+
+    def worth(self, passed, action, best):
+        ahead = sum(p * best[state] for state, p in self.following(passed, action).items())
+        return self.value[self.world.end(action)] + self.p["discount"] * ahead
+
+    def solve(self):
+        states = [(feeder,) for feeder in self.world.task.maze.feeders]
+        for state in states:
+            onward = (a for a in self.world.actions(state) if not self.world.ends_route(a))
+            states += [state + action[1:] for action in onward]
+        best = dict.fromkeys(states, 0.0)
+        for _ in range(100):
+            matrix, rewards = np.eye(len(states)), np.zeros(len(states))
+            for i, state in enumerate(states):
+                ways = [a for a in self.world.actions(state) if not self.seems_shut & set(a[1:])]
+                if ways:
+                    action = max(ways, key=lambda a: self.worth(state, a, best))
+                    rewards[i] = self.value[self.world.end(action)]
+                    for other, p in self.following(state, action).items():
+                        matrix[i, states.index(other)] -= self.p["discount"] * p
+            before, best = best, dict(zip(states, np.linalg.solve(matrix, rewards), strict=True))
+            if all(abs(best[state] - before[state]) < 1e-12 for state in states):
+                break
+        return best
+
+    def preference(self, moment, action):
+        return self.weight * self.worth(moment.passed, action, self.best)
+
+    def learn(self, step, chosen):
+        place = self.world.end(step.action)
+        self.counts[place, step.reached] += place in self.world.task.file.chance
+        error = step.reward - self.value[place]
+        self.value[place] += self.p["alpha"] * error
+        return error
+
+
 class Bias(Part):
     """`levels` gives the preference for an entry."""
 
@@ -330,7 +467,7 @@ class Animal:
 
     def route_probabilities(self, moment):
         for action, log_p in self.log_policy(moment).items():
-            if action[-1] in self.world.task.maze.feeders:
+            if self.world.ends_route(action):
                 yield math.exp(log_p)
             else:
                 onward = self.route_probabilities(self.world.within_route(moment, action))
@@ -340,15 +477,27 @@ class Animal:
         """Return the moment at the feeder where a piece ends, given that of its last decision."""
         if following is None:
             return None
-        feeder, is_missed = piece.nodes[-1], self.world.task.file.trials and not piece.is_route
+        feeder, task = piece.nodes[-1], self.world.task
+        earned = moment.earned + sum(piece.rewards)
+        won = "yes" if earned > 0 else "no"
+        if following.is_put:
+            return self.put(following, won)
+        if is_carried(task) or (task.file.trials and not piece.is_route):
+            won = moment.won
         return Moment(
             (*moment.feeders, feeder),
             (feeder,),
             following.cells,
-            piece.nodes[len(moment.passed) - 1 :] if piece.is_route else None,
+            self.world.next_action(piece.nodes, len(moment.passed) - 1) if piece.is_route else None,
             frozenset([feeder] if piece.ends_episode else [*moment.visited, *piece.nodes]),
-            moment.won if is_missed else "yes" if sum(piece.rewards) > 0 else "no",
+            won,
+            following.shut,
+            earned * is_carried(task),
         )
+
+    def put(self, piece, won):
+        first = piece.nodes[:1]
+        return Moment(first, first, piece.cells, None, frozenset(first), won, piece.shut)
 
     def run_route(self, moment, piece, following):
         self.entropies.append(-sum(p * math.log2(p) for p in self.route_probabilities(moment) if p))
@@ -356,7 +505,7 @@ class Animal:
         i, last = 0, len(piece.nodes) - 1
         while i < last:
             action, logs = self.world.next_action(piece.nodes, i), self.log_policy(moment)
-            j = i + len(action) - 1
+            j = last if self.world.ends_route(action) else i + len(action) - 1
             if j < last:
                 after = self.world.within_route(moment, action)
             else:
@@ -370,19 +519,24 @@ class Animal:
                 after,
                 ends_route=j == last,
                 ends_episode=j == last and piece.ends_episode,
+                reached=piece.nodes[j],
+                is_forced=piece.cells.get("forced") == "1",
             )
-            self.by_route[-1] += logs[action]
+            self.by_route[-1] += 0.0 if step.is_forced else logs[action]
             self.steps.append(step)
             self.errors.append([p.learn(step, p.entry(moment, action)) for p in self.parts])
             moment, i = after, j
+            for part in self.parts if i < last else ():
+                part.look(moment)
         return moment
 
     def run_session(self, rows):
         pieces = cut_session(self.world.task, rows)
         for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
             if piece is pieces[0]:
-                first = piece.nodes[:1]
-                moment = Moment(first, first, piece.cells, visited=frozenset(first))
+                moment = self.put(piece, "none")
+            for part in self.parts:
+                part.look(moment)
             go_through = self.run_route if piece.is_route else self.after_piece
             moment = go_through(moment, piece, following)
             for part in self.parts if piece.ends_episode else ():

@@ -18,7 +18,7 @@ from cogmaze.task.representation import represent, state_view
 RULES = ("CoACA", "DRL", "Q", "GainLoss", "WSLS", "habit", "ARL")
 FEATURES = (*range(6), "place", "segment", "mirror", "turn", "distance", "back", "visited", "won")
 EPISODES = ("return", "route", "reward", "session")
-PLAIN = {name: getattr(oracle, name) for name in {*RULES, "ActorCritic"} - {"habit"}}
+PLAIN = {name: getattr(oracle, name) for name in {*RULES, "SR", "Plan", "ActorCritic"} - {"habit"}}
 PLAIN["habit"] = oracle.Habit
 SIX_ARM = task_from("""
     base = "six-arm"
@@ -83,14 +83,20 @@ def log_of(task, subject):
     columns = {name: subject.column(task, name) for name in subject.column_names(task)}
     for i, (session, route) in enumerate(zip(subject.session, subject.route, strict=True)):
         cells = {name: labels[codes[i]] for name, (codes, labels) in columns.items()}
+        cells["trial"] = str(subject.episode[i] * task.is_carried)
+        cells["forced"] = str(int(subject.unscored[i]))
+        cells["closed"] = " ".join(task.maze.nodes[n] for n in subject.layouts[subject.layout[i]])
         first, *middle, last = task.maze.routes[route]
         rows, reward = sessions[session], float(subject.reward[i])
         if task.file.trials:
             rows.append((middle[0], next(durations) + next(durations), reward, cells))
             continue
-        assert not rows or rows[-1][0] == first
-        rows += [] if rows else [(first, 0, 0, cells)]
-        rows += [(node, next(durations), 0, cells) for node in middle]
+        if rows and rows[-1][3]["trial"] == cells["trial"]:
+            assert rows[-1][0] == first
+            rows[-1][3]["closed"] = cells["closed"]
+        else:
+            rows.append((first, 0, 0, dict(cells)))
+        rows += [(node, next(durations), 0, dict(cells)) for node in middle]
         rows.append((last, next(durations), reward, cells))
     return sessions
 
@@ -198,7 +204,8 @@ class Case:
         course = Timecourse(self.model, values, subject)
         close(course.routes["entropy"], animal.entropies)
         choices = course.choices
-        close(choices["probability"], [step.probabilities[step.action] for step in animal.steps])
+        scored = [math.nan if s.is_forced else s.probabilities[s.action] for s in animal.steps]
+        close(choices["probability"], scored)
         keeping = [t for t in self.terms if t.kind in PLAIN | self.plain_rules or t.kind == "bias"]
         for term, errors in zip(keeping, zip(*animal.errors, strict=True), strict=True):
             if term.kind != "bias":
@@ -216,7 +223,7 @@ class Case:
             rank = list(step.probabilities).index(step.action)
             below = sum(list(step.probabilities.values())[:rank])
             above = below + step.probabilities[step.action]
-            assert below - 1e-7 <= draws[route, 2 + 2 * depth] <= above + 1e-7
+            assert step.is_forced or below - 1e-7 <= draws[route, 2 + 2 * depth] <= above + 1e-7
             route, depth = (route + 1, 0) if step.ends_route else (route, depth + 1)
         assert [s.ends_episode for s in animal.steps if s.ends_route] == list(subject.ends_episode)
         return subject

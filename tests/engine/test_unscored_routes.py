@@ -47,6 +47,6 @@ def test_the_gradient_leaves_them_out_too():
 def test_baselines_leave_them_out():
     sessions = [[(node, 1, 0) for node in ["0", "J1", "1", "J1", "0", "J1", "1", "J1", "J2", "2"]]]
     subject = subject_from(SIX_ARM, sessions).leaving_unscored([3])
-    chance, fixed = fit_baselines(SIX_ARM, subject, subject.n_scored, [])
+    chance, fixed = fit_baselines(SIX_ARM, subject, np.ones(subject.n_scored, bool), [])
     assert chance.log_likelihood == exactly(3 * math.log(1 / 5))
     assert fixed.log_likelihood == 0

@@ -22,11 +22,14 @@ BLANK = -1
 _MOST_UNKNOWN_NAMES = 5
 
 
-def read_trial_numbers(task: Task, columns: Mapping[str, Column]) -> Ints:
+def read_trial_numbers(task: Task, sheet: Sheet, columns: Mapping[str, Column]) -> Ints:
     """Return a number for each row that changes when the animal is carried."""
-    if task.file.trials or not task.file.carried or task.file.carried not in columns:
+    column = columns.get(task.file.carried or "")
+    if task.is_carried and "simulated" in columns:
+        # A simulated trial may be cut short, whether or not the task says that real ones are.
+        column = column or next((each for each in sheet.columns if each.header == "trial"), None)
+    if task.file.trials or not column:
         return np.empty(0, np.int64)
-    column = columns[task.file.carried]
     return np.where(column.is_missing, BLANK, column.labels(fold)[0].astype(np.int64))
 
 

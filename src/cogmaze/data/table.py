@@ -101,7 +101,7 @@ class TableReader:
         timed = self._find_time_columns(sheet, columns, spare)
         times, unit_is_stated = self._read_times(sheet, timed, [subject, session])
         unknown = np.broadcast_to(np.nan, len(sheet))
-        trial = read_trial_numbers(self.task, columns)
+        trial = read_trial_numbers(self.task, sheet, columns)
         if self.task.is_carried and not trials:
             # Nothing is earned where the animal is put, so a blank there is no gap.
             reward_in_doubt &= ~seems_put(self.task, node, trial)

@@ -20,7 +20,7 @@ from cogmaze.task.task import Task
 MAX_ROOM = 5_000_000
 """The most routes that a subject's trials may take, were each to run to its limit."""
 PATIENCE = 5
-"""Where no real trial was cut short, a simulated one may be this many times the longest."""
+"""Where real trials were seldom cut short, a simulated one may be this many times the longest."""
 
 
 def copy_form(task: Task, subject: Subject) -> tuple[Subject, Ints]:
@@ -59,18 +59,19 @@ def _blank_form(**known: Any) -> Subject:
 def _limit_trials(task: Task, subject: Subject) -> Ints:
     """Return how many routes each trial may take.
 
-    One that was cut short had just so long. One that was finished gets the median of the
-    unfinished trials that lasted at least as long.
+    One that was cut short had just so long. Of one that was finished we know only that it had at
+    least as long, so it gets the median of the limits beyond that, by Kaplan and Meier's estimate.
     """
     lengths = np.bincount(subject.episode)
     is_finished = ends_finished(task, subject)[subject.ends_episode]
-    unfinished = np.sort(lengths[~is_finished])
-    if not len(unfinished):
-        is_given = task.steps or task.file.simulation.limit
-        limit = task.plan.limit if is_given else PATIENCE * lengths.max()
-        return np.maximum(lengths, min(limit, MAX_ROOM // len(lengths)))
-    middle = (np.searchsorted(unfinished, lengths) + len(unfinished) - 1) // 2
-    return np.where(is_finished, np.maximum(unfinished[middle], lengths), lengths)
+    n_cut = np.bincount(lengths[~is_finished], minlength=lengths.max() + 1)
+    n_longer = len(lengths) - np.cumsum(np.bincount(lengths))
+    outlasts = np.cumprod(1 - n_cut / np.maximum(n_cut + n_longer, 1))
+    median = np.searchsorted(-outlasts, -outlasts[lengths - 1] / 2)
+    is_given = task.steps or task.file.simulation.limit
+    ample = min(task.plan.limit if is_given else PATIENCE * lengths.max(), MAX_ROOM // len(lengths))
+    limits = np.where(median < len(outlasts), median, ample)
+    return np.where(is_finished, np.maximum(limits, lengths), lengths)
 
 
 def plan_form(

@@ -60,10 +60,22 @@ def list_steps(maze: Maze, patterns: Sequence[str], starts: Iterable[str]) -> tu
             )
         known |= {column: list(words.values()) for column in new}
         steps.append(Step(pattern, new[0] if new else None, words))
+        _check_ways(maze, steps[-2].words if steps[1:] else ())
         possible = set().union(*(stops[node] for node in words if node not in maze.goals))
     if maze.chance & steps[-1].words.keys():
         raise CogmazeError("the last step is a chance node. Add one for where it leads.")
     return tuple(steps)
+
+
+def _check_ways(maze: Maze, origins: Iterable[str]) -> None:
+    """A row names no junctions, so they must follow from the stops on either side."""
+    for origin in filter(maze.is_feeder, origins):
+        for way in (maze.intended(maze.routes[i]) for i in maze.routes_from[maze.index[origin]]):
+            if maze.junctions_between(origin, way[-1]) != way[1:-1]:
+                raise CogmazeError(
+                    f'a row could not show that the way from "{origin}" to "{way[-1]}" was '
+                    f"{' '.join(way)}. Make one of its junctions a feeder, and a step."
+                )
 
 
 def _shape(pattern: str, known: Mapping[str, Sequence[str]]) -> str:

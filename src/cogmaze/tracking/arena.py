@@ -79,6 +79,7 @@ class Arena:
 def check_coverage(task: Task, zoned: Collection[str], lack: str) -> None:
     """Refuse zones that miss a feeder, or that would make one route pass for another."""
     maze = task.maze
+    zoned = {*zoned, *(maze.nodes[start] for start in starts_without_zones(task).values())}
     if missing := [feeder for feeder in maze.feeders if feeder not in zoned]:
         raise CogmazeError(f"{lack} for {listing(missing)}. Every feeder needs one.")
     seen_as: dict[tuple[str, ...], int] = {}
@@ -90,3 +91,14 @@ def check_coverage(task: Task, zoned: Collection[str], lack: str) -> None:
                 f"{lack} for {listing(missing)}, so the routes {task.route_names[twin]} and "
                 f"{task.route_names[i]} look alike. Add one."
             )
+
+
+def starts_without_zones(task: Task) -> dict[int, int]:
+    """Return the starts that are only the moment of being put on a junction, by that junction."""
+    maze, at = task.maze, task.positions
+    return {
+        maze.index[junction]: maze.index[start]
+        for start, junction in maze.one_way
+        if start in task.file.starts and start not in task.zones and not maze.is_feeder(junction)
+        if start in at and at[start] == at.get(junction)
+    }

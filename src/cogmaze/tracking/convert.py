@@ -80,6 +80,10 @@ def extract_visits(
     paid, origin = (
         pay_from_log(sessions, log, diagnostics) if log else pay_by_rule(sessions, diagnostics)
     )
+    if task.is_carried:
+        n_trials = sum(session.trial.max(initial=0) for session in sessions)
+        hint = "" if task.file.starts else " If some are missing, name the starts in the task file."
+        diagnostics.note(f"Trials found: {n_trials:,}. The time in the hand is left out.{hint}")
     quality = pd.DataFrame(map(Session.quality, sessions, paid))
     for row in quality[~(quality.irregular_share <= 0.5)].itertuples():
         note = "few routes were found. Check the zones against the track."

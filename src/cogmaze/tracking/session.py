@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Floats
+from cogmaze.arrays import Floats, Ints
 from cogmaze.data.pieces import LOST, Visits, cut_into_pieces, is_feeder
 from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError
 from cogmaze.task.task import Task
 from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.cleaning import clean
+from cogmaze.tracking.handling import split_trials
 from cogmaze.tracking.stays import Stays, stays_in_columns, stays_on_path
 from cogmaze.tracking.track import UNSEEN, Settings, Track
 
@@ -27,6 +28,8 @@ class Session:
     subject: str
     label: str
     stays: Stays
+    trial: Ints
+    """For each stay, where the animal is carried; otherwise empty."""
     positions: pd.DataFrame
     n_frames: int
     n_trusted: int
@@ -48,6 +51,7 @@ class Session:
                 f'{track.source}: the task "{task.name}" does not say where its nodes are. Add '
                 "[zones] to a task file, and see them with cogmaze task show TASK --over FILE."
             )
+        stays, trial = split_trials(stays, task) if task.is_carried else (stays, stays.node[:0])
         kept = np.diff(np.floor(time * POSITIONS_PER_SECOND), prepend=-np.inf) > 0
         x, y = xy[kept].astype(np.float32).T
         return cls(
@@ -56,6 +60,7 @@ class Session:
             subject=track.names["subject"],
             label=track.names["session"],
             stays=stays,
+            trial=trial,
             positions=pd.DataFrame({"time": time[kept], "x": x, "y": y}),
             n_frames=track.n_frames,
             n_trusted=n_trusted,
@@ -72,7 +77,7 @@ class Session:
         at_feeder = is_feeder(stays.node, self.task.maze)
         leaving = np.where(at_feeder, stays.departure, stays.arrival)
         zeros = np.zeros(len(stays), np.int64)
-        return Visits(
+        visits = Visits(
             session=zeros,
             node=stays.node,
             duration=stays.arrival - np.append(np.nan, leaving)[:-1],
@@ -82,7 +87,9 @@ class Session:
             row=np.arange(len(stays)),
             arrival=stays.arrival,
             departure=np.where(at_feeder, stays.departure, np.nan),
+            trial=self.trial,
         )
+        return replace(visits, duration=np.where(visits.is_put, np.nan, visits.duration))
 
     @cached_property
     def pieces(self) -> Subject | None:
@@ -112,6 +119,7 @@ class Session:
             {
                 "subject": self.subject,
                 "session": self.label,
+                **({self.task.file.carried or "trial": self.trial} if self.task.is_carried else {}),
                 "node": np.array([*self.task.maze.nodes, "?"])[self.visits.node],
                 "duration": self.visits.duration.round(4),
                 "reward": reward,

@@ -13,6 +13,7 @@ from cogmaze.data.subject import IRREGULAR, Dataset, Subject
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task
 from cogmaze.tracking.arena import Arena
+from cogmaze.tracking.handling import SHORTEST_HANDLING
 
 # Distances are in spans, the diagonal of the maze. Times are in seconds.
 TOP_SPEED = 1.0
@@ -117,6 +118,9 @@ def _walk(
 
     first_edge = dict(zip(subject.regular.tolist(), subject.edge_boundaries(task), strict=False))
     for piece in np.flatnonzero(subject.session == session).tolist():
+        if task.is_carried and knots and subject.ends_episode[piece - 1]:
+            go(np.array(knots[-1][1:]), FEEDING)
+            go(np.full(2, np.nan), 2 * SHORTEST_HANDLING)
         go(centre[subject.start[piece]], SETTLING)
         go(centre[subject.start[piece]], FEEDING)
         if subject.route[piece] == IRREGULAR:

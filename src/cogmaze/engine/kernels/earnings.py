@@ -67,13 +67,8 @@ def _wander(
     world: World, choices: Choices, room: Floats, amounts: Floats, first: int, chance: Floats
 ) -> float:
     """Carry forwards where chance has got to. Return its earnings a route."""
-    table, n_states, stop, total, n_routes = (
-        world.rewards,
-        room.shape[1],
-        world.stop[first],
-        0.0,
-        0.0,
-    )
+    table, n_states, stop = world.rewards, room.shape[1], world.stop[first]
+    total = n_routes = 0.0
     for state in range(n_states):
         room[0, state] = state == choices.start[first]
     for k in range(world.limit[first]):
@@ -91,18 +86,14 @@ def _wander(
             each = here[state] / (choices.n_options[layout, feeder] if forced == NONE else 1)
             for route in range(choices.first_route[feeder], choices.first_route[feeder + 1]):
                 if forced == NONE or forced == choices.choice[route]:
-                    case, share = (
-                        (condition, state, world.route_rank[route]),
-                        each * world.odds[layout, route],
-                    )
+                    case = condition, state, world.route_rank[route]
+                    share = each * world.odds[layout, route]
                     earned += share * _worth(world, amounts, t, route, table.chance[case])
                     after = table.next_state[case]
                     onward[after] += share * (not table.ends_trial[condition, after])
         chance[t] = earned / going if going else 0.0
-        total, n_routes = (
-            total + choices.is_scored[t] * earned,
-            n_routes + choices.is_scored[t] * going,
-        )
+        total += choices.is_scored[t] * earned
+        n_routes += choices.is_scored[t] * going
         if going < NEGLIGIBLE and t == stop - 1:
             break
     return total / n_routes if n_routes else 0.0
@@ -111,12 +102,8 @@ def _wander(
 @inline
 def _excel(world: World, choices: Choices, room: Floats, amounts: Floats, first: int) -> float:
     """Carry backwards the best that remains, and how many routes it takes. Return the ratio."""
-    table, n_states, stop, limit = (
-        world.rewards,
-        room.shape[1],
-        world.stop[first],
-        world.limit[first],
-    )
+    table, n_states = world.rewards, room.shape[1]
+    stop, limit = world.stop[first], world.limit[first]
     for state in range(n_states):
         room[limit % 2, state] = room[2 + limit % 2, state] = 0.0
     for k in range(limit - 1, -1, -1):
@@ -131,10 +118,8 @@ def _excel(world: World, choices: Choices, room: Floats, amounts: Floats, first:
             for route in range(choices.first_route[feeder], last + 1):
                 case, share = (condition, state, world.route_rank[route]), world.odds[layout, route]
                 if share and (forced == NONE or forced == choices.choice[route]):
-                    after, worth = (
-                        table.next_state[case],
-                        _worth(world, amounts, t, route, table.chance[case]),
-                    )
+                    after = table.next_state[case]
+                    worth = _worth(world, amounts, t, route, table.chance[case])
                     goes_on, is_open = not table.ends_trial[condition, after], True
                     earned += share * (counts * worth + goes_on * room[later, after])
                     n_routes += share * (counts + goes_on * room[2 + later, after])

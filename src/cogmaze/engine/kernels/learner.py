@@ -62,7 +62,7 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
                 _at(tape, learner, agent, last, last.piece), rows, learner, lists, last, step, mode
             )
         agent = _at(tape, learner, agent, step, step.piece)
-        if mode & LEARN and n_options:
+        if mode & LEARN and step.decision != NONE:
             before_choice(agent)
         for rank in range(n_options):
             worth = spread(preference(agent, Option(position + rank, False, spread(np.nan))))

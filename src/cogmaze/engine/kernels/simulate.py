@@ -88,15 +88,12 @@ def simulate(
         feeder, reward, ends_episode, following = NONE, 0.0, False, NONE
         if step.decision != NONE:
             rank = _choose(walk, memory, world, PROBABILITY_ROW, step, run)
-            if not _foresee(levels, walk, tape, memory, world, run, action_at(walk, step, rank)):
+            chosen, n = action_at(walk, step, rank), run.state[N_RUN]
+            if not _foresee(levels, walk, tape, memory, world, run, chosen):
                 return False
             if run.state[DIVERGED]:
                 break
-            action, step.chosen, n = (
-                walk.actions[action_at(walk, step, rank)],
-                rank,
-                run.state[N_RUN],
-            )
+            action, step.chosen = walk.actions[chosen], rank
             for edge in range(action.first_edge, action.first_edge + action.n_edges):
                 run.durations[n, edge] = world.durations[run.state[REAL_RUN] + edge]
                 step.duration += run.durations[n, edge]
@@ -104,12 +101,11 @@ def simulate(
                 t, route = history.piece, run.state[FORESEEN]
                 feeder, reward = world.route_end[route], _pay(walk, world, run, route)
                 following = _go_on(walk, world, run, feeder)
-                home, start = (
-                    walk.start[walk.session_boundaries[history.session]],
-                    history.feeders[0],
-                )
+                home = walk.start[walk.session_boundaries[history.session]]
                 ends_episode = following == world.stop[t]
-                ends_episode |= _ends_episode(world.episode_rule, home, start, feeder, reward > 0)
+                ends_episode |= _ends_episode(
+                    world.episode_rule, home, history.feeders[0], feeder, reward > 0
+                )
                 run.slot[n], run.route[n] = t, route
                 run.reward[n], run.ends_episode[n] = reward, ends_episode
                 step.reward, step.outcome = reward, route - action.route
@@ -151,28 +147,33 @@ def _foresee(
             return False
         step = tape.steps[IMAGINED]
         last = action_at(walk, step, _choose(walk, memory, world, imagined(tape), step, run))
-    action, draws, odds = (
-        walk.actions[last],
-        run.draws[run.state[N_RUN]],
-        world.odds[walk.layout[t]],
-    )
-    left = draws[len(draws) - 1]
-    for route in range(action.route, action.route + action.n_routes):
-        if odds[route] and left >= 0:
-            run.state[FORESEEN], left = route, left - odds[route]
-    run.state[REAL_RUN] = _draw(world.runs, run.state[FORESEEN], t, draws[3 + 2 * depth])
+    n, route = run.state[N_RUN], walk.actions[last].route
+    if walk.actions[last].n_routes > 1:
+        route = _take_chance(world, walk.layout[t], walk.actions[last], run.draws[n, -1])
+    run.state[FORESEEN] = route
+    run.state[REAL_RUN] = _draw(world.runs, route, t, run.draws[n, 3 + 2 * depth])
     return True
 
 
 @inline
+def _take_chance(world: World, layout: int, action: Any, left: float) -> int:
+    """Return the route that the world makes of an action, given a uniform number."""
+    taken = NONE
+    for route in range(action.route, action.route + action.n_routes):
+        if world.odds[layout, route] and left >= 0:
+            taken, left = route, left - world.odds[layout, route]
+    return taken
+
+
+@inline
 def _pay(walk: Walk, world: World, run: Run, route: int) -> float:
-    t, draws = walk.history[0].piece, run.draws[run.state[N_RUN]]
+    t, n = walk.history[0].piece, run.state[N_RUN]
     if not run.state[N_SINCE_PUT]:
         run.state[REWARD_STATE] = walk.history[0].feeders[0]
     case = world.condition[t], run.state[REWARD_STATE], world.route_rank[route]
     run.state[REWARD_STATE] = world.rewards.next_state[case]
-    kind = payment_kind(world, t, route, draws[0] < world.rewards.chance[case])
-    return world.amounts[_draw(world.payments, kind, t, draws[1])]
+    kind = payment_kind(world, t, route, run.draws[n, 0] < world.rewards.chance[case])
+    return world.amounts[_draw(world.payments, kind, t, run.draws[n, 1])]
 
 
 @inline
@@ -181,10 +182,8 @@ def _go_on(walk: Walk, world: World, run: Run, feeder: int) -> int:
     t = walk.history[0].piece
     stop, n_routes = world.stop[t], run.state[N_SINCE_PUT] + 1
     following = min(t + 1, stop - walk.is_carried)
-    if (
-        n_routes == world.limit[t]
-        or world.rewards.ends_trial[world.condition[t], run.state[REWARD_STATE]]
-    ):
+    is_done = world.rewards.ends_trial[world.condition[t], run.state[REWARD_STATE]]
+    if is_done or n_routes == world.limit[t]:
         following = stop
     # An animal that is shut in waits until a way opens.
     decision = walk.at_feeder[feeder]

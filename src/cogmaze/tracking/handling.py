@@ -1,0 +1,53 @@
+"""Turning the time that an animal spends in the hand into the start of a trial."""
+
+import numpy as np
+
+from cogmaze.arrays import Ints
+from cogmaze.data.pieces import LOST
+from cogmaze.task.task import Task
+from cogmaze.tracking.arena import starts_without_zones
+from cogmaze.tracking.stays import Stays
+
+SHORTEST_HANDLING = 5.0
+"""In seconds. An animal that is out of sight so long, and then turns up at a start, was carried."""
+
+
+def split_trials(stays: Stays, task: Task) -> tuple[Stays, Ints]:
+    """Return the stays that are part of a trial, and each one's trial, counting from 1.
+
+    Once a goal is reached, all is left out until the animal is at a start. Where the task names
+    no starts, that is wherever it is first seen after a gap or a jump.
+    """
+    maze, nodes = task.maze, stays.node.tolist()
+    goals, starts = ({maze.index[node] for node in some} for some in (maze.goals, task.starts))
+    on_platform = starts_without_zones(task)
+    starts |= on_platform.keys()
+    rows: list[tuple[int, float, float]] = []
+    trial: list[int] = []
+    is_over = False
+    for i, node in enumerate(nodes):
+        follows_gap = i > 1 and nodes[i - 1] == LOST
+        if is_over:
+            jumps = follows_gap or not maze.are_neighbours(
+                *(maze.nodes[n] for n in nodes[i - 1 : i + 1])
+            )
+            is_put = node in starts and (bool(task.file.starts) or jumps)
+        else:
+            was_held = (
+                follows_gap and stays.arrival[i] - stays.departure[i - 2] >= SHORTEST_HANDLING
+            )
+            is_put = not rows or (
+                bool(task.file.carried) and was_held and node in starts and node != nodes[i - 2]
+            )
+            if is_put and rows:
+                del rows[-1], trial[-1]
+        if is_put or not is_over:
+            number = (trial[-1] if trial else 0) + is_put
+            if is_put and node in on_platform:
+                rows.append((on_platform[node], stays.arrival[i], stays.arrival[i]))
+                trial.append(number)
+            rows.append((node, stays.arrival[i], stays.departure[i]))
+            trial.append(number)
+            is_over = node in goals
+    kept, arrival, departure = np.reshape(rows, (-1, 3)).T
+    return Stays(kept.astype(np.int64), arrival, departure), np.array(trial, np.int64)
