@@ -176,7 +176,7 @@ class Onward(Agent):
 
 @dataclass(kw_only=True)
 class Sum(Agent):
-    """Several learners, each with a view: a function of the feeders, the nodes passed and an action.
+    """Several learners, each with the name of its view.
 
     `loss` is how badly it would have predicted itself, which no other model can hope to beat.
     """
@@ -199,6 +199,14 @@ class Sum(Agent):
         for part, view in self.parts:
             now, then = ({_entry(view, each) for each in pairs} for pairs in (offered, ahead))
             part.learn(_entry(view, pair), now, reward, duration, then, ends_episode)
+
+
+@dataclass
+class Switcher:
+    """Both agents learn from every route. The second chooses `after` so many sessions."""
+
+    both: tuple
+    after: int
 
 
 def _entry(view, pair):
@@ -264,51 +272,62 @@ PAY = {
 START = {"tmaze": "LF", "wtrack": "1", "six-arm": "2", "labyrinth": "127"}
 
 
-def run(agent, task, seed, sessions=6, routes=100, pay=None):
-    """Return the rows that a lab would log for one animal in a built-in task."""
+def run(agent, task, seed, sessions=6, routes=100, pay=None, conditions=None):
+    """Return the rows that a lab would log for one animal in a built-in task.
+
+    `agent` may be a `Switcher`. `conditions` maps each level of a column `drug`, which take turns
+    by session, to the agent's attributes there.
+    """
     rng, pay, rows = random.Random(seed), pay or PAY[task], []
-    is_trials, options = task not in START, _list_options(task, agent.turns)
+    is_trials, agents = task not in START, getattr(agent, "both", [agent])
+    options = {each.turns: _list_options(task, each.turns) for each in agents}
     for session in range(sessions):
+        chooser, labels = agents[-(session >= getattr(agent, "after", 0))], {"session": session}
+        if conditions:
+            labels["drug"] = list(conditions)[session % len(conditions)]
+            vars(agent).update(conditions[labels["drug"]])
         moment = Moment([START.get(task, "start")], (START.get(task, "start"),), _cue(rng, task))
-        rows += [] if is_trials else [{"session": session, "node": moment.passed[0], "reward": 0}]
+        rows += [] if is_trials else [labels | {"node": moment.passed[0], "reward": 0}]
         for number in range(routes):
             trial, arrived = {"number": session * routes + number, "cue": moment.cue}, False
+            # For each agent: where its action began, and the time since.
+            begun = {id(each): (moment, 0.0) for each in agents}
             while not arrived:
-                state, actions = agent.state(moment), options[moment.passed]
-                action = agent.choose(rng, moment, actions)
+                action = chooser.choose(rng, moment, options[chooser.turns][moment.passed])
                 times = [
                     1.0 if is_trials else round(rng.lognormvariate(0.4, 0.3), 3) for _ in action
                 ]
-                route, reward, columns, over = moment.passed + action, 0, {}, False
-                moment.passed = route
-                if arrived := route not in options:
-                    reward, columns = pay(rng, moment.feeders, route, trial)
-                    came_home = route[-1] == moment.feeders[0] != route[0]
-                    over = (
-                        is_trials
-                        or number + 1 == routes
-                        or (reward > 0 if task == "labyrinth" else came_home)
-                    )
-                    moment = Moment([*moment.feeders, route[-1]], route[-1:], _cue(rng, task))
-                is_last = arrived and (is_trials or number + 1 == routes)
-                ahead = (
-                    [] if is_last else [(agent.state(moment), a) for a in options[moment.passed]]
-                )
-                agent.learn(
-                    (state, action), [(state, a) for a in actions], reward, sum(times), ahead, over
-                )
-                if is_trials:
-                    light = {"light": trial["cue"]} if trial["cue"] else {}
-                    rows.append(
-                        {"session": session, "choice": route[1], "reward": reward} | light | columns
-                    )
-                else:
-                    rows += [
-                        {"session": session, "node": n, "duration": t, "reward": 0}
-                        for n, t in zip(action, times, strict=True)
-                    ]
-                    rows[-1]["reward"] = reward
-        agent.end_session()
+                for node, time in zip(action, times, strict=True):
+                    route, reward, columns, over = (*moment.passed, node), 0, {}, False
+                    before, moment = moment, Moment(moment.feeders, route, moment.cue)
+                    if arrived := (node,) in options[chooser.turns]:
+                        reward, columns = pay(rng, before.feeders, route, trial)
+                        came_home = route[-1] == before.feeders[0] != route[0]
+                        over = (
+                            is_trials
+                            or number + 1 == routes
+                            or (reward > 0 if task == "labyrinth" else came_home)
+                        )
+                        moment = Moment([*before.feeders, node], (node,), _cue(rng, task))
+                    is_last = arrived and (is_trials or number + 1 == routes)
+                    for each in agents:
+                        (start, spent), own = begun[id(each)], options[each.turns]
+                        begun[id(each)] = start, spent + time
+                        if moment.passed in own:
+                            now, then = (
+                                [(each.state(at), a) for a in own[at.passed]]
+                                for at in (start, moment)
+                            )
+                            pair = each.state(start), route[len(start.passed) :]
+                            each.learn(pair, now, reward, spent + time, then * (not is_last), over)
+                            begun[id(each)] = moment, 0.0
+                    if not is_trials:
+                        rows.append(labels | {"node": node, "duration": time, "reward": reward})
+            if is_trials:
+                light = {"light": trial["cue"]} if trial["cue"] else {}
+                rows.append(labels | {"choice": route[1], "reward": reward} | light | columns)
+        for each in agents:
+            each.end_session()
     return pd.DataFrame(rows)
 
 

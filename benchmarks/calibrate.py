@@ -10,10 +10,11 @@ import math
 import random
 import sys
 from functools import cache, partial
+from itertools import product
 
 import animals
 import pandas as pd
-from animals import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce, Sum
+from animals import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce, Sum, Switcher
 from scipy.stats import binomtest
 
 import cogmaze
@@ -243,9 +244,125 @@ def priors():
     yield "a group prior cuts a study's error by a quarter", pd.Series(cuts), 0.8, 1
 
 
+def drl(rng, **mind):
+    return DRL(
+        **mind, alpha=rng.uniform(0.05, 0.3), temperature=rng.uniform(2, 5), beta=0.1, lambda_=0.5
+    )
+
+
+def q(rng, **mind):
+    return Q(
+        **mind, alpha=rng.uniform(0.1, 0.5), temperature=rng.uniform(2, 4), discount=0.4, decay=0.05
+    )
+
+
+def coaca(rng, **mind):
+    return CoACA(**mind, alpha=rng.uniform(0.05, 0.2), gamma=rng.uniform(0.3, 0.8))
+
+
+SWITCHES = {
+    "rule, in the T-maze": ("tmaze", {"Paths.CoACA": coaca, "Paths.DRL": drl}),
+    "rule, on the W-track": (
+        "wtrack",
+        {"Paths@2.CoACA": partial(coaca, memory=2), "Paths@2.Q": partial(q, memory=2)},
+    ),
+    "map, in the T-maze": ("tmaze", {"Turns.DRL": partial(drl, turns=True), "Paths.DRL": drl}),
+    "memory, in the six-arm maze": ("six-arm", {"Paths.Q": q, "Paths@2.Q": partial(q, memory=2)}),
+    "cue, in the Y-maze": ("ymaze", {"Paths.DRL": drl, "Paths:cue.DRL": partial(drl, cued=True)}),
+}
+
+
+def switches():
+    """Default fits of 12 animals of each kind, which switch after 5 of 10 sessions or never."""
+    found, length = [], {"sessions": 10, "routes": 80}
+    for kind, (task, makers) in SWITCHES.items():
+
+        def make(rng, makers=makers):
+            return Switcher(tuple(each(rng) for each in makers.values()), 5)
+
+        data = cogmaze.read_visits(animals.cohort(make, task, 12, kind, **length), task)
+        true = cogmaze.fit(data, list(makers), switch=True, quick=True)
+        pair = true.table("switch_fits").query("before == '{}' and after == '{}'".format(*makers))
+        alone = true.fits.groupby("subject")["log_likelihood"].max()
+        lead = pair.set_index("subject")["log_likelihood"] - alone
+        rows = cogmaze.fit(data.select(lead.index[lead >= 15]), switch=True).switches
+        # Sessions are labelled from 0.
+        hit = rows["switched"] & rows["after_session"].isin(["3", "4", "5"])
+        found.append(rows.assign(task=task, kind=kind, hit=hit))
+    yield from breakdown(pd.concat(found), "hit", "a clear switch is found and dated", 0.85, 1)
+
+    def with_habit(rng, mind):
+        habit = Habit(alpha=rng.uniform(0.05, 0.8), temperature=rng.uniform(-1, 2))
+        return Sum(parts=[(q(rng), str(mind.get("memory", 1))), (habit, "1")])
+
+    steady = {"Q with a habit": with_habit, "habit alone": BLIND["with a habit"]} | CANDIDATES
+    found = []
+    for (kind, make), task in product(steady.items(), ("ymaze", "tmaze", "wtrack", "six-arm")):
+        table = animals.cohort(partial(make, mind=TASKS[task][0]), task, 6, kind, **length)
+        rows = cogmaze.fit(cogmaze.read_visits(table, task), switch=True).switches
+        found.append(rows.assign(task=task, kind=kind))
+    yield from breakdown(pd.concat(found), "switched", "a steady animal switches", 0, 0.05)
+
+
+def study_of_conditions(task, seed, rate=1, temperature=1, vary=("alpha",)):
+    """Return the fit of 12 animals whose parameters are multiplied so on alternate sessions."""
+    reversals = {"bandit": animals.bandit(0.8, 0.2, reverse_every=35, logged=True)}
+    reversals["ymaze"] = animals.ymaze(("lit", "dark"), 70)
+    rng, tables, truths = random.Random(f"{task} {seed}"), [], []
+    for i in range(12):
+        usual = {"alpha": rng.uniform(0.08, 0.25), "temperature": rng.uniform(2, 5)}
+        changed = {
+            "alpha": rate * usual["alpha"],
+            "temperature": temperature * usual["temperature"],
+        }
+        agent = Q(**TASKS[task][0], **usual, discount=0.3, decay=0.05)
+        rows = animals.run(
+            agent, task, rng.random(), 8, 80, reversals.get(task), {"a": usual, "b": changed}
+        )
+        tables.append(rows.assign(subject=f"s{i}", simulated="yes"))
+        truths.append(changed["alpha"] - usual["alpha"])
+    model = {"bandit": "Paths.Q", "ymaze": "Paths:cue.Q"}.get(task, "Paths@2.Q")
+    data = cogmaze.read_visits(pd.concat(tables), task)
+    return cogmaze.fit(data, model, vary=dict.fromkeys(vary, "drug"), quick=True), truths
+
+
+def conditions():
+    """20 studies on each of three tasks, for each claim."""
+    covered = []
+    for claim, change, low, high in (
+        ("a threefold rate is found", {"rate": 3}, 0.9, 1),
+        ("a rate that does not change is said to", {}, 0, 0.05),
+        (
+            "a doubled temperature is taken for a change of rate",
+            {"temperature": 2, "vary": ("alpha", "inverse_temperature")},
+            *(0, 0.05),
+        ),
+    ):
+        rows = []
+        for task, seed in product(("bandit", "ymaze", "wtrack"), range(20)):
+            results, truths = study_of_conditions(task, seed, **change)
+            rows.append((task, results.condition_tests["differs"][0]))
+            own = results.conditions.query("parameter == 'alpha' and level == 'b'")
+            covered += list((own["difference_low"] < truths) & (own["difference_high"] > truths))
+        table = pd.DataFrame(rows, columns=["task", "hit"])
+        yield from ((f"    {task}", each["hit"], 0, 1) for task, each in table.groupby("task"))
+        yield claim, table["hit"], low, high
+    yield "a subject's interval covers its difference", pd.Series(covered), 0.9, 0.99
+
+
 SECTIONS = {
     section.__name__: section
-    for section in (blind, learners, true_models, groups, parts, ceiling, priors)
+    for section in (
+        blind,
+        learners,
+        true_models,
+        groups,
+        parts,
+        ceiling,
+        priors,
+        switches,
+        conditions,
+    )
 }
 
 if __name__ == "__main__":

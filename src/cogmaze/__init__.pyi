@@ -10,6 +10,9 @@ from .data.paper_rats import fetch_paper_rats as fetch_paper_rats
 from .data.subject import Dataset as Dataset
 from .data.visits import read_visits as read_visits
 from .errors import CogmazeError as CogmazeError
+from .report.change import plot_conditions as plot_conditions
+from .report.change import plot_evidence as plot_evidence
+from .report.change import plot_switch as plot_switch
 from .report.maze_figures import plot_layouts as plot_layouts
 from .report.maze_figures import plot_maze as plot_maze
 from .report.maze_figures import plot_places as plot_places

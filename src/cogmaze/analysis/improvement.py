@@ -17,10 +17,7 @@ def measure_improvement(
 
     All arguments are by route. The p values are one-sided.
     """
-    starts = np.flatnonzero(np.diff(rule, prepend=-1))
-    # A rule that holds for only a few routes, as a drifting chance does, makes no new start.
-    lasts = np.diff(starts, append=len(rule)) >= SHORTEST_RULE
-    starts = np.union1d(0, starts[lasts])
+    starts = lasting_changes(rule)
     lengths = np.diff(starts, append=len(rule))
     since, length = np.arange(len(rule)) - np.repeat(starts, lengths), np.repeat(lengths, lengths)
     # Where every route pays alike there is nothing to get better at.
@@ -44,6 +41,12 @@ def measure_improvement(
         "above_chance_p": min(min(above) * len(above), 1),
         "rise_p": _exceeds(last, first),
     }
+
+
+def lasting_changes(rule: Ints) -> Ints:
+    """Return 0, and where each rule begins that lasts, as a drifting chance does not."""
+    starts = np.flatnonzero(np.diff(rule, prepend=-1))
+    return np.union1d(0, starts[np.diff(starts, append=len(rule)) >= SHORTEST_RULE])
 
 
 def _estimate(series: Floats) -> tuple[float, float, int]:

@@ -155,14 +155,18 @@ def search(
 
 
 def score(
-    data: Dataset, model: str, values: Mapping[str, float], rules: Sequence[RuleSource] = ()
+    data: Dataset,
+    model: str,
+    values: Mapping[str, float],
+    rules: Sequence[RuleSource] = (),
+    vary: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Return each subject's log-likelihood under a model with these parameter values.
 
     A bias that is not given is 0, and an inverse temperature has its rule's default.
     """
     check_dataset(data)
-    catalogue = Options(rules=rules, fixed=values).catalogue(data.task, data)
+    catalogue = Options(rules=rules, fixed=values, vary=vary or {}).catalogue(data.task, data)
     chosen = catalogue.model(model)
     check_settings(catalogue, [chosen], data)
     if unset := [n for n, p in chosen.parameters.items() if not p.fixed and n != WEIGHT]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cogmaze.api.saved import render
 from cogmaze.data.subject import Dataset
-from cogmaze.engine.experiment import plan_experiment
+from cogmaze.engine.experiment import alternating, plan_experiment
 from cogmaze.engine.simulation import wanderers
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.fitting import Fitter, Request
@@ -67,8 +67,10 @@ def recover(
         experiment = own_experiment(data.task, data.subjects[0])
 
     code = settings.code(experiment.task)
-    catalogue = settings.catalogue(experiment.task, data)
+    catalogue = settings.catalogue(experiment.task, data, assume or ())
     candidates = catalogue.candidates(as_list(models))
+    if data is None:
+        experiment = alternating(experiment, [v for m in candidates for v in m.variations])
     assuming = catalogue.with_settings(assume or {})
     twins = {model: replace(model, settings=assuming.settings) for model in candidates}
     check_settings(assuming, list(twins.values()), data or wanderers(experiment))

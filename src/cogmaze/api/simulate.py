@@ -8,7 +8,7 @@ from cogmaze.api.recover import refuse_a_plan
 from cogmaze.checksum import seed_for
 from cogmaze.data.subject import Dataset
 from cogmaze.data.tabulating import as_table
-from cogmaze.engine.experiment import plan_experiment
+from cogmaze.engine.experiment import alternating, plan_experiment
 from cogmaze.engine.simulation import wanderers
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import fit_model
@@ -27,6 +27,7 @@ def simulate(
     task: Task | str = "tmaze",
     *,
     values: Mapping[str, float] | None = None,
+    vary: Mapping[str, str] | None = None,
     like: Dataset | None = None,
     subjects: int = 1,
     sessions: int | None = None,
@@ -44,6 +45,9 @@ def simulate(
         A name such as ``"Turns.DRL"``.
     values
         Parameter values. The others are fitted to each subject of `like`, or else at defaults.
+    vary
+        Parameters that have a value for each level of a column, such as ``"alpha:saline"``.
+        Without `like`, the levels are those in `values`, and take turns by session.
     like
         Real subjects to copy: their task, sessions, counts of routes, durations and amounts.
     subjects
@@ -51,7 +55,7 @@ def simulate(
     task, sessions, routes
         Without `like`: the task, its sessions and the routes, or trials, in each.
     """
-    options = Options(rules=rules, fixed=values or {}, seed=seed)
+    options = Options(rules=rules, fixed=values or {}, vary=vary or {}, seed=seed)
     if like is not None:
         check_dataset(like)
         refuse_a_plan(sessions, routes)
@@ -59,7 +63,7 @@ def simulate(
     catalogue = options.catalogue(task, like)
     chosen = catalogue.model(model)
     if like is None:
-        plan = plan_experiment(task, sessions, routes, seed)
+        plan = alternating(plan_experiment(task, sessions, routes, seed), chosen.variations)
         check_settings(catalogue, [chosen], wanderers(plan))
         originals = {"sim": (plan, chosen.defaults)}
     else:

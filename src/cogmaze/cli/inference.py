@@ -34,6 +34,8 @@ def fit(
     set_: o.Set = None,
     free: o.Free = None,
     bounds: o.Bounds = None,
+    vary: o.Vary = None,
+    switch: o.Switch = False,
     holdout: o.Holdout = None,
     folds: o.Folds = None,
     nested: o.Nested = False,
@@ -80,6 +82,8 @@ def search(
     set_: o.Set = None,
     free: o.Free = None,
     bounds: o.Bounds = None,
+    vary: o.Vary = None,
+    switch: o.Switch = False,
     holdout: o.Holdout = None,
     folds: o.Folds = None,
     nested: o.Nested = False,
@@ -121,6 +125,7 @@ def score(
     data: DataArgument,
     model: o.OneModel,
     set_: o.Set = None,
+    vary: o.Vary = None,
     task: TaskOption = "tmaze",
     subject: SubjectOption = None,
     rule: o.Rules = None,
@@ -132,7 +137,7 @@ def score(
 
     values = o.parse_values(set_)
     dataset = read_data(data, task, column, time_unit, subject)
-    write_csv(cogmaze.score(dataset, model, values, rule or ()), sys.stdout)
+    write_csv(cogmaze.score(dataset, model, values, rule or (), o.parse_vary(vary)), sys.stdout)
 
 
 def report(

@@ -25,6 +25,10 @@ Set = Annotated[
 ]
 Free = Annotated[Names, Option(metavar="NAME", help="Fit a parameter that is fixed by default.")]
 Bounds = Annotated[Names, Option(metavar="NAME=LOW:HIGH", help="Fit a parameter within bounds.")]
+Vary = Annotated[
+    Names, Option(metavar="PARAMETER=COLUMN", help="Give it a value for each level. Repeatable.")
+]
+Switch = Annotated[bool, Option("--switch", help="Look for one switch of model in training.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same output.")]
 Optimizer = Annotated[str, Option(metavar="default|sade", help="sade is the paper's optimiser.")]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]
@@ -56,6 +60,7 @@ def fitting_options(given: dict[str, Any]) -> dict[str, Any]:
         "rules": given["rule"],
         "fixed": parse_values(given["set_"]),
         "bounds": parse_bounds(given["bounds"]),
+        "vary": parse_vary(given["vary"]),
         **{name: given[name] for name in ("paper", "free", "seed", "optimizer", "jobs")},
     }
 
@@ -66,6 +71,17 @@ def parse_values(given: Iterable[str] | None, option: str = "--set") -> dict[str
 
 def parse_bounds(given: Iterable[str] | None) -> dict[str, tuple[float, float]]:
     return {name: (a, b) for name, (a, b) in _parse(given, "--bounds", 2, "beta=0:2").items()}
+
+
+def parse_vary(given: Iterable[str] | None) -> dict[str, str]:
+    parsed: dict[str, str] = {}
+    for text in given or ():
+        name, _, column = map(str.strip, text.partition("="))
+        if not (name and column):
+            raise CogmazeError(f'--vary "{text}": write it as in --vary alpha=drug.')
+        if parsed.setdefault(name, column) != column:
+            raise CogmazeError(f"--vary gives {name} two columns. Join them into one.")
+    return parsed
 
 
 def _parse(

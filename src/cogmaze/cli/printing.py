@@ -45,7 +45,7 @@ def print_table(
 
 
 def print_results(results: "Results") -> None:
-    from cogmaze.report import overview, prediction, verdict
+    from cogmaze.report import change, overview, prediction, verdict
 
     in_full = len(results.subjects) <= MAX_SUBJECTS_IN_FULL
     for subject in results.subjects:
@@ -60,6 +60,7 @@ def print_results(results: "Results") -> None:
     typer.echo()
     across = [] if len(results.subjects) <= 2 else overview.on_population(results)
     across += [*prediction.on_study(results), *prediction.on_priors(results)]
+    across += [*change.on_switches(results), *change.on_conditions(results)]
     for line in (*overview.on_search(results), *across, *overview.on_groups(results)):
         say(line)
     for line in overview.caveats(results):

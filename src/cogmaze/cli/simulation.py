@@ -61,6 +61,7 @@ def simulate(
     data: RealData = None,
     task: TaskOption = "tmaze",
     set_: o.Set = None,
+    vary: o.Vary = None,
     subject: SubjectOption = None,
     subjects: Annotated[
         int, typer.Option(metavar="N", help="How many to simulate (of each real subject).")
@@ -83,6 +84,7 @@ def simulate(
         model,
         task,
         values=o.parse_values(set_),
+        vary=o.parse_vary(vary),
         like=read_data(data, task, column, time_unit, subject) if data else None,
         subjects=subjects,
         sessions=sessions,
@@ -110,6 +112,7 @@ def recover(
     paper: o.Paper = False,
     rule: o.Rules = None,
     set_: o.Set = None,
+    vary: o.Vary = None,
     free: o.Free = None,
     bounds: o.Bounds = None,
     column: ColumnOption = None,

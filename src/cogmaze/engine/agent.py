@@ -1,10 +1,12 @@
 """An agent, as the engine takes it: learners and biases on views, and a lapse."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from cogmaze.engine.variation import Variation
 from cogmaze.rules.definition import Definition
 from cogmaze.rules.rule import Horizon
+from cogmaze.task.features import from_column
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, spell_level
@@ -28,9 +30,22 @@ class Bias:
 
     view: View
     prefix: str
+    variations: tuple[Variation, ...] = ()
+    """The view begins with each one's column."""
+
+    def varying(self, variation: Variation) -> "Bias":
+        view = replace(self.view, features=(from_column(variation.column), *self.view.features))
+        return Bias(view, self.prefix, (variation, *self.variations))
+
+    def unvaried(self, task: Task, level: tuple[Level, ...]) -> str:
+        return self.prefix + spell_level(task, level[len(self.variations) :])
 
     def parameter(self, task: Task, level: tuple[Level, ...]) -> str:
-        return self.prefix + spell_level(task, level)
+        name = self.unvaried(task, level)
+        for variation, cell in zip(self.variations, level, strict=False):
+            if variation.parameter == name:
+                return variation.names[variation.find(str(cell))]
+        return name
 
 
 @dataclass(frozen=True)
@@ -41,12 +56,19 @@ class Agent:
     biases: tuple[Bias, ...] = ()
     lapse: str | None = None
     """The parameter that is its share of choices made at random."""
+    variations: tuple[Variation, ...] = ()
+    """Those of the learners' parameters, and of the lapse."""
+
+    def names_of(self, parameter: str | None) -> tuple[str, ...]:
+        """Return a parameter's name or, if it varies, its name at each level."""
+        varied = (each.names for each in self.variations if each.parameter == parameter)
+        return next(varied, (parameter,) if parameter else ())
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """All but the biases', which depend on the levels that an animal meets."""
         names = [n for each in self.learners for n in (*each.parameters, each.retention)]
-        return tuple(filter(None, (*names, self.lapse)))
+        return tuple(each for name in (*names, self.lapse) for each in self.names_of(name))
 
     @cached_property
     def views(self) -> tuple[View, ...]:
@@ -58,7 +80,8 @@ class Agent:
     def columns(self) -> list[str]:
         """Those of the data that its views and rules read."""
         by_rules = (c.name for learner in self.learners for c in learner.rule.columns.values())
-        return [*(name for view in self.views for name in view.columns), *by_rules]
+        by_views = (name for view in self.views for name in view.columns)
+        return [*by_views, *by_rules, *(each.column for each in self.variations)]
 
     @property
     def is_separable(self) -> bool:

@@ -123,7 +123,8 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         *(numba.from_dtype(dtype)[::1] for dtype in (STEP, LEARNER)),
     )
     tape = (steps, numba.int32[:, ::1], floats, numba.int32[::1])
-    memory = (floats, learners, numba.int64[:, ::1], numba.int64, numba.int32[::1], numba.int64)
+    ints = numba.int64[:, ::1]
+    memory = (floats, learners, ints, numba.int64, numba.int32[::1], numba.int64, ints)
     named = numba.types.NamedTuple
     signature = (named(tape, Tape), named(memory, Memory), *[numba.int64] * 4)
     run = namespace["run"]

@@ -48,24 +48,26 @@ class Derivatives:
     def _make_plan(self, moving: list[int]) -> tuple[Memory, Ints, Ints, Plan]:
         replay, agent = self.replay, self.replay.agent
         mover = {replay.parameters[column]: i for i, column in enumerate(moving)}
-        # For each learner: the place among its numbers, and among all that move, of each that does.
         nudged = [
             [
-                (k, mover[name])
-                for k, name in enumerate((*each.parameters, each.retention))
-                if name in mover
+                n
+                for name in (*each.parameters, each.retention)
+                for n in agent.names_of(name)
+                if n in mover
             ]
             for each in agent.learners
         ]
         layout = replay.lay_out([1 + len(each) for each in nudged])
-        copies = iter(layout.memory.learners[["numbers", "out"]].tolist())
+        copies = zip(layout.rows_of, layout.memory.learners["out"].tolist(), strict=True)
         axes, preferences = [], []
         for own in nudged:
             preferences.append(next(copies)[1])
-            for (k, i), (numbers, out) in zip(own, copies, strict=False):
-                axes.append((i, numbers + k, preferences[-1], out))
-        if agent.lapse in mover:
-            axes.append((mover[agent.lapse], NONE, 0, layout.spare))
+            for name, (rows, out) in zip(own, copies, strict=False):
+                axes.append((mover[name], rows[name], preferences[-1], out))
+        lapses = agent.names_of(agent.lapse)
+        for level, (name, spare) in enumerate(zip(lapses, layout.spares, strict=True)):
+            if name in mover:
+                axes.append((mover[name], NONE, level if len(lapses) > 1 else NONE, spare))
         by_row = np.full(len(layout.memory.rows), NONE)
         for row, column in layout.loads[layout.loads[:, 1] >= len(agent.parameters)].tolist():
             by_row[row] = mover.get(replay.parameters[column], NONE)

@@ -1,7 +1,8 @@
 """The experiment that a simulated animal goes through: sessions, columns, durations and rewards."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from cogmaze.engine.protocol import (
     plan_form,
     planned_weights,
 )
+from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError
 from cogmaze.task.barriers import count_options, first_of_choice
 from cogmaze.task.rewards import condition_of, reward_chances, tabulate_rewards
@@ -120,6 +122,28 @@ def plan_experiment(
     runs = _Runs(route, when, np.ones(len(noise)) if task.file.trials else durations)
     unpaid = pd.DataFrame({"cue": 0, "route": 0, "amount": 0.0}, index=range(0))
     return _build(task, form, limit, planned_weights(task), runs, unpaid)
+
+
+def alternating(experiment: Experiment, variations: Iterable[Variation]) -> Experiment:
+    """Return a planned experiment in which each column's levels take turns, a session each."""
+    columns: dict[str, tuple[str, ...]] = {}
+    for each in variations:
+        if (
+            each.column in experiment.task.columns
+            or columns.setdefault(each.column, each.levels) != each.levels
+        ):
+            raise CogmazeError(
+                f'With no data, the column "{each.column}" is made up. Give it a name that the '
+                "task does not use, and the same levels, in one order, for each parameter."
+            )
+    if not columns:
+        return experiment
+    # A second column changes once the first has been through its levels, so all are crossed.
+    sizes = [len(levels) for levels in columns.values()]
+    cells = np.unravel_index(experiment.form.session % np.prod(sizes), sizes, order="F")
+    return replace(
+        experiment, form=replace(experiment.form, columns=columns, cells=np.column_stack(cells))
+    )
 
 
 def _build(

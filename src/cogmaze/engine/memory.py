@@ -24,8 +24,10 @@ class Layout(NamedTuple):
     memory: Memory
     loads: Ints
     """Each row that holds a parameter, with that one's number."""
-    spare: int
-    """The row of one more stretch of preferences, which no learner writes."""
+    rows_of: list[dict[str, int]]
+    """For each learner, the row of each of its parameters."""
+    spares: range
+    """The rows of one more stretch of preferences for each lapse. No learner writes there."""
 
     def bias_row(self, bias: int) -> int:
         """Return the row of a bias's first level."""
@@ -44,12 +46,28 @@ def lay_out(
     With `copies`, each learner is there that many times in a row, to take other parameters.
     """
     number = {name: i for i, name in enumerate(agent.parameters)}
-    loads = [(LAPSE_ROW, number[agent.lapse])] if agent.lapse else []
     learners = np.zeros(sum(copies) or len(agent.learners), dtype=LEARNER)
     tables: list[tuple[int, int, int]] = []
     sums = PROBABILITY_ROW + 2 * (most_options + 1)
-    n_rows, n_listed, n_columns, i = sums + stretch * (len(learners) + 1), 0, 0, 0
-    retained = []
+    # With no learner, the preferences are still summed where the first would write.
+    first_spare = sums + stretch * max(len(learners), 1)
+    n_rows = first_spare + stretch * len(agent.names_of(agent.lapse))
+    spares = range(first_spare, n_rows, stretch)
+    n_listed, n_columns, i, retained, rows_of = 0, 0, 0, [], []
+    varied: list[tuple[int, int, int]] = []
+    conditions = enumerate(agent.variations, sum(len(each.rule.columns) for each in agent.learners))
+    condition = {variation.parameter: column for column, variation in conditions}
+
+    def add_parameter(name: str, row: int) -> dict[str, int]:
+        """Return where its value is loaded: in its own row, or else in a new one for each level."""
+        nonlocal n_rows
+        if name not in condition:
+            return {name: row}
+        varied.append((row, n_rows, condition[name]))
+        n_rows += len(agent.names_of(name))
+        return {each: row for row, each in enumerate(agent.names_of(name), varied[-1][1])}
+
+    lapses = add_parameter(agent.lapse, LAPSE_ROW) if agent.lapse else {}
 
     def add_table(view: int, length: int | None = None) -> None:
         nonlocal n_rows
@@ -72,12 +90,16 @@ def lay_out(
             )
             place["first_table"], place["first_column"] = len(tables), n_columns
             place["lists"], place["capacity"] = n_listed, n_levels[views[0]] + 2
+            n_rows = int(place["numbers"]) + len(numbers_of(learner.rule))
+            own: dict[str, int] = {}
+            place["first_varied"] = len(varied)
             for row, name in enumerate((*learner.parameters, learner.retention), place["numbers"]):
                 if name:
-                    loads.append((row, number[name]))
+                    own |= add_parameter(name, row)
                 else:
                     retained.append(row)
-            n_rows = int(place["numbers"]) + len(numbers_of(learner.rule))
+            place["n_varied"] = len(varied) - place["first_varied"]
+            rows_of.append(own)
             n_listed, i = n_listed + 3 * int(place["capacity"]), i + 1
             for view in views:
                 add_table(view)
@@ -92,22 +114,34 @@ def lay_out(
     # Replay tells a rule the policy only if its code names it. One that gets at it otherwise, as
     # by unpacking an option, must fail rather than learn from zeros.
     rows[PROBABILITY_ROW:sums] = np.nan
-    arranged = np.array(tables, dtype=np.int64).reshape(-1, 3)
-    memory = Memory(rows, learners, arranged, len(agent.biases), np.zeros(n_listed, np.int32), sums)
-    return Layout(
-        memory, np.array(loads, dtype=np.int64).reshape(-1, 2), sums + stretch * len(learners)
+    loads = [(row, number[name]) for own in (lapses, *rows_of) for name, row in own.items()]
+    memory = Memory(
+        rows,
+        learners,
+        _stack(tables, 3),
+        len(agent.biases),
+        np.zeros(n_listed, np.int32),
+        sums,
+        _stack(varied, 3),
     )
+    return Layout(memory, _stack(loads, 2), rows_of, spares)
+
+
+def _stack(rows: Sequence[Sequence[int]], width: int) -> Ints:
+    return np.array(rows, dtype=np.int64).reshape(-1, width)
 
 
 def read_cells(agent: Agent, subject: Subject) -> Floats:
-    """Return, for each piece and for one after the last, the columns that the rules read."""
+    """Return what rules read and each variation's level, for each piece and one after the last."""
     columns = [column for each in agent.learners for column in each.rule.columns.values()]
-    cells = np.full((len(subject.route) + 1, len(columns)), np.nan)
+    cells = np.full((len(subject.route) + 1, len(columns) + len(agent.variations)), np.nan)
     for place, column in enumerate(columns):
         codes, labels = subject.column(agent.task, column.name)
         cells[:-1, place] = np.array(_read(column, labels, column.name in agent.task.columns))[
             codes
         ]
+    for place, variation in enumerate(agent.variations, len(columns)):
+        cells[:, place] = np.append(variation.by_piece(agent.task, subject), 0)
     return cells
 
 

@@ -37,8 +37,6 @@ def compare_groups(
         Compared by their medians, and by the ranks of the same values rounded so that those
         which differ negligibly are equal.
     """
-    from statsmodels.stats.multitest import multipletests
-
     rng, rows = np.random.default_rng(seed), []
     pairs = list(combinations(sorted(design["group"].unique()), 2))
     n_tests = len(pairs) * (shares.shape[1] + measures.shape[1])
@@ -46,16 +44,32 @@ def compare_groups(
     for a, b in pairs:
         pair = _Pair(design, a, b, n_permutations, rng)
         found = {key: pair.test_means(shares[key].to_numpy()) for key in shares}
-        found |= {key: pair.test_ranks(measures[key].to_numpy(), ties[key]) for key in measures}
+        floors = dict.fromkeys(found, pair.lowest_possible_p)
+        for key in measures:
+            # Subjects that lack a measure are left out of its test alone.
+            if (known := measures[key].notna()).all():
+                own = pair
+            elif {a, b} <= set(design["group"][known]):
+                own = _Pair(design[known], a, b, n_permutations, rng)
+            else:
+                continue
+            found[key] = own.test_ranks(measures[key][known].to_numpy(), ties[key][known])
+            floors[key] = own.lowest_possible_p
         rows += [
             {"kind": kind, "measure": measure, "group_a": a, "group_b": b}
             | test
-            | {"lowest_possible_p": pair.lowest_possible_p}
+            | {"lowest_possible_p": floors[kind, measure]}
             for (kind, measure), test in found.items()
         ]
     tests = pd.DataFrame(rows)
-    tests["p_holm"] = multipletests(tests["p_value"], method="holm")[1] if len(tests) else []
+    tests["p_holm"] = holm(tests["p_value"]) if len(tests) else []
     return tests.assign(permutations=n_permutations)
+
+
+def holm(p_values: pd.Series) -> Floats:
+    from statsmodels.stats.multitest import multipletests
+
+    return multipletests(p_values, method="holm")[1]
 
 
 class _Pair:

@@ -62,4 +62,8 @@ class Model(Protocol):
 
     def likelihood(self, subject: Any) -> Likelihood: ...
 
+
+class Generative(Model, Protocol):
+    """A model that can also be run freely."""
+
     def simulator(self, values: Values, experiment: Any) -> Simulator: ...

@@ -53,7 +53,7 @@ def profile_intervals(
     objective = objective.holding({n: values[n] for n in objective.free if n not in free})
     peak, skips = objective.point(values), objective.is_concave.sum() > MAX_PROFILED_CONCAVE
     tops, _, hessians = objective.expand(peak[None])
-    covariance = _covariance(hessians[0], peak)
+    covariance = guess_covariance(hessians[0], peak)
     axes = np.flatnonzero(~(skips & objective.is_concave)).tolist()
     walks = {(a, b): _walk(peak, tops[0], covariance[a], a, b) for a in axes for b in (0, 1)}
     ends, intervals = _walk_together(objective, walks), {}
@@ -88,7 +88,7 @@ def _walk_together(objective: Objective, walks: dict[Limit, Walk]) -> dict[Limit
         answers = dict(zip(asked, zip(*found, strict=True), strict=True))
 
 
-def _covariance(hessian: Floats, peak: Floats) -> Floats:
+def guess_covariance(hessian: Floats, peak: Floats) -> Floats:
     """Return a guide to how the others move with each parameter. Those on a bound stay there."""
     inside = np.minimum(peak, 1 - peak) > 0
     information = np.nan_to_num(-hessian, posinf=0, neginf=0) * (

@@ -1,7 +1,7 @@
 """Model and parameter recovery: simulate from each model, and see what fitting gives back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,18 +9,20 @@ import pandas as pd
 from cogmaze.checksum import seed_for
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.comparison import share_of_win
-from cogmaze.inference.fitting import AnyModel, fit_model
-from cogmaze.inference.interface import Model
+from cogmaze.inference.fitting import fit_model
+from cogmaze.inference.interface import Generative, Model
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.objective import Objective
 from cogmaze.inference.optimise import OPTIMIZERS
+
+AnyGenerative = TypeVar("AnyGenerative", bound=Generative)
 
 SPREAD = 0.1
 """How far true parameters are drawn from the fit: a standard deviation, on an axis of length 1."""
 
 
 def score_simulation(
-    model: Model,
+    model: Generative,
     values: dict[str, float],
     experiment: object,
     candidates: tuple[Model, ...],
@@ -35,7 +37,7 @@ def score_simulation(
 
 
 def refit_simulation(
-    model: Model,
+    model: Generative,
     values: dict[str, float],
     experiment: object,
     optimizer: str,
@@ -57,7 +59,7 @@ def refit_simulation(
 
 def recover_models(
     runner: Runner,
-    sources: Mapping[AnyModel, dict[str, float]],
+    sources: Mapping[AnyGenerative, dict[str, float]],
     experiment: object,
     simulations: int,
     optimizer: str,

@@ -59,7 +59,7 @@ def _bias_names(
     for subject in subjects:
         for task, places, bias in cases:
             met = record_view(task, subject, places, bias.view).levels
-            yield [bias.parameter(task, level) for level in met]
+            yield [name(task, level) for level in met for name in (bias.parameter, bias.unvaried)]
 
 
 def _levels_at_first(task: Task, places: Places, bias: Bias) -> Iterator[tuple[Level, ...]]:

@@ -12,6 +12,7 @@ from cogmaze.engine.agent import Agent
 from cogmaze.engine.experiment import Experiment
 from cogmaze.engine.simulation import Simulator
 from cogmaze.engine.tape import record_view
+from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError
 from cogmaze.models.likelihood import ModelLikelihood
 from cogmaze.models.parts import BIAS_LEVEL, Learner, Part
@@ -79,21 +80,44 @@ class Model:
         agent = Agent(self.task, self.representation.places)
         for part, names in self._named_parts():
             agent = part.add_to(agent, self.representation.view, tuple(names.values()))
-        return agent
+        biases, varied = list(agent.biases), []
+        for setting in (s for s in self.settings if s.variation):
+            assert setting.variation
+            for name, (part, own, parameter) in self._settled.items():
+                if self._reaches(setting, part, own, name) and not parameter.fixed:
+                    varied.append(replace(setting.variation, parameter=name))
+            for i, bias in enumerate(biases):
+                if setting.parameter.startswith(bias.prefix) and setting.rule in (
+                    None,
+                    self.rule.kind,
+                ):
+                    biases[i] = bias.varying(setting.variation)
+        return replace(agent, biases=tuple(biases), variations=tuple(varied))
+
+    @property
+    def variations(self) -> tuple[Variation, ...]:
+        """Its parameters that have a value for each level of a column."""
+        of_biases = (each for bias in self.agent.biases for each in reversed(bias.variations))
+        return (*self.agent.variations, *of_biases)
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """All but the biases', of which there is one for each level that a subject meets."""
         found: dict[str, Parameter] = {}
-        for part, names in self._named_parts():
-            for own, parameter in self._settle(part, names, self.terms).items():
-                if names[own] in found or self.is_bias(names[own]):
-                    raise CogmazeError(
-                        f"In {self.name}, two parts would have a parameter {names[own]}. Rename "
-                        "it in your rule, or list the term in the rule's redundant_terms."
-                    )
-                found[names[own]] = parameter
+        for name, (part, own, parameter) in self._settled.items():
+            if self.is_bias(name):
+                raise self._clash(name)
+            for each in self.agent.names_of(name):
+                found[each], level = parameter, each.removeprefix(name)
+                for setting in self.settings if level else ():
+                    if self._reaches(setting, part, own + level, each):
+                        found[each] = setting.apply(found[each])
         return found
+
+    def names_of(self, part: Part) -> list[str]:
+        """Return what it calls the parameters of one of its parts."""
+        own = (name for name, (owner, *_) in self._settled.items() if owner == part)
+        return [each for name in own for each in self.agent.names_of(name)]
 
     def is_bias(self, name: str) -> bool:
         return any(name.startswith(bias.prefix) for bias in self.agent.biases)
@@ -101,12 +125,17 @@ class Model:
     def bias_parameter(self, name: str) -> Parameter:
         parameter = BIAS_LEVEL
         for setting in self._bias_settings:
-            parameter = setting.apply(parameter) if setting.parameter == name else parameter
+            if name == setting.parameter or name.startswith(f"{setting.parameter}:"):
+                parameter = setting.apply(parameter)
         return parameter
 
     @property
     def defaults(self) -> dict[str, float]:
-        biases = {s.parameter: self.bias_parameter(s.parameter) for s in self._bias_settings}
+        biases = {
+            s.parameter: self.bias_parameter(s.parameter)
+            for s in self._bias_settings
+            if not s.variation
+        }
         return {name: parameter.default for name, parameter in (self.parameters | biases).items()}
 
     @cached_property
@@ -114,7 +143,13 @@ class Model:
         learners = tuple((each.rule, each.views) for each in self.agent.learners)
         biases = tuple(bias.view for bias in self.agent.biases)
         return checksum(
-            self.task, self.name, learners, biases, self.parameters, self._bias_settings
+            self.task,
+            self.name,
+            learners,
+            biases,
+            self.parameters,
+            self._bias_settings,
+            self.variations,
         )
 
     @cached_property
@@ -128,12 +163,16 @@ class Model:
         learners = Counter(
             (
                 *(each.rule, each.horizon, tuple(map(seen, each.views))),
-                *(settled[name] for name in (*each.parameters, each.retention) if name),
+                *(
+                    settled[n]
+                    for name in (*each.parameters, each.retention)
+                    for n in agent.names_of(name)
+                ),
             )
             for each in agent.learners
         )
         biases = frozenset(seen(bias.view) for bias in agent.biases)
-        lapse = agent.lapse and settled[agent.lapse]
+        lapse = tuple(settled[name] for name in agent.names_of(agent.lapse))
         return agent.places, frozenset(learners.items()), biases, self._bias_settings, lapse
 
     @property
@@ -155,11 +194,11 @@ class Model:
 
     def likelihood(self, subject: Subject) -> ModelLikelihood:
         starts = tuple(
-            {names[own]: value for own, value in start.items()}
+            {n: value for own, value in start.items() for n in self.agent.names_of(names[own])}
             for part, names in self._named_parts()
             for start in part.starts()
         )
-        blocks = tuple(tuple(names.values()) for _, names in self._named_parts())
+        blocks = tuple(tuple(self.names_of(part)) for part in (self.rule, *self.terms))
         declared = ParameterSpace(self.parameters, blocks, starts)
         return ModelLikelihood(self.agent, subject, declared, self.bias_parameter)
 
@@ -176,8 +215,31 @@ class Model:
     def reached_by(self, rule: str | None) -> Iterator[str]:
         """Yield the names that a setting for this rule, or for any, may have here."""
         for part, names in self._named_parts():
-            yield from names.values() if rule in (None, self.rule.kind) else ()
-            yield from names if rule == part.kind else ()
+            for own, name in names.items():
+                for level in ("", *(each.removeprefix(name) for each in self.agent.names_of(name))):
+                    yield from [name + level] if rule in (None, self.rule.kind) else ()
+                    yield from [own + level] if rule == part.kind else ()
+
+    @cached_property
+    def _settled(self) -> dict[str, tuple[Part, str, Parameter]]:
+        """Each parameter, before any variation, with its part and that one's name for it."""
+        found: dict[str, tuple[Part, str, Parameter]] = {}
+        for part, names in self._named_parts():
+            for own, parameter in self._settle(part, names, self.terms).items():
+                if names[own] in found:
+                    raise self._clash(names[own])
+                found[names[own]] = part, own, parameter
+        return found
+
+    def _clash(self, name: str) -> CogmazeError:
+        return CogmazeError(
+            f"In {self.name}, two parts would have a parameter {name}. Rename it in your rule, or "
+            "list the term in the rule's redundant_terms."
+        )
+
+    def _reaches(self, setting: Setting, part: Part, own: str, name: str) -> bool:
+        in_model = setting.parameter == name and setting.rule in (None, self.rule.kind)
+        return in_model or (setting.parameter, setting.rule) == (own, part.kind)
 
     def _named_parts(self) -> Iterator[tuple[Part, dict[str, str]]]:
         """Yield each part, with what the model calls each of its parameters."""
@@ -211,8 +273,7 @@ class Model:
         by_terms = (setting for term in terms for setting in term.settings)
         for setting in (*task_settings(self.task), *by_terms, *self.settings):
             for own, name in names.items():
-                in_model = setting.parameter == name and setting.rule in (None, self.rule.kind)
-                if in_model or (setting.parameter, setting.rule) == (own, part.kind):
+                if self._reaches(setting, part, own, name):
                     settled[own] = setting.apply(settled[own])
         for name, parameter in settled.items():
             twin = settled.get(parameter.confounded_with or "")

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Self
 
+from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError
 from cogmaze.parameters import Parameter
 from cogmaze.task.task import Task
@@ -18,6 +19,8 @@ class Setting:
     value: float | None = None
     """Fix the parameter at this; with None, fit it."""
     bounds: tuple[float, float] | None = None
+    variation: Variation | None = None
+    """Give it one value for each level of a column."""
 
     @classmethod
     def named(cls, name: str, value: float | None, bounds: tuple[float, float] | None) -> Self:

@@ -120,6 +120,7 @@ def _on_checks(results: Results) -> Iterator[str]:
             f"Support is the share of {counts['resamples']:,} resamples of the sessions, "
             "parameters fixed, in which a model won."
         )
+    yield from _on_change(results.run["options"])
     yield from _on_prediction(results.run["options"])
     yield "Intervals are 95% profile-likelihood intervals."
     variants = [VARIANT_WORDS[name] for name in results.robustness["variant"].unique()[1:]]
@@ -144,6 +145,22 @@ def _on_checks(results: Results) -> Iterator[str]:
             f"permutations of the labels{' within ' + join(strata) if strata else ''}, with Holm's "
             f"correction over all {len(results.group_tests)} tests, and intervals from "
             f"{counts['bootstraps']:,} bootstrap samples."
+        )
+
+
+def _on_change(options: dict[str, Any]) -> Iterator[str]:
+    if varied := [f"{name} by {column}" for name, column in options.get("vary", {}).items()]:
+        yield (
+            f"Some parameters had one value for each level of a column ({join(varied)}), while "
+            "learnt values carried on. Levels were compared by Wilcoxon's signed-rank test, with "
+            "Hodges-Lehmann intervals and Holm's correction."
+        )
+    if options.get("switch"):
+        yield (
+            "For a switch, two models both learnt from every route, the first choosing up to a "
+            "boundary between sessions and the second after it, with any background shared; the "
+            "likelihood was averaged over the boundaries, and set by BIC against the best single "
+            "model's."
         )
 
 

@@ -108,7 +108,7 @@ def on_groups(results: Results) -> list[str]:
         )
     found: Any = tests[tests["differs"]].itertuples() if len(tests) else ()
     for row in found:
-        is_parameter = row.kind in ("parameter", "behaviour")
+        is_parameter = row.kind in ("parameter", "behaviour", "condition")
         a, b, low, high = (
             format(value, ".3g" if is_parameter else ".0%")
             for value in (row.value_a, row.value_b, row.ci_low, row.ci_high)

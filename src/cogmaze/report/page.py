@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import (
+    change,
     maze_figures,
     overview,
     prediction,
@@ -164,6 +165,14 @@ def _draw_subject(gallery: Gallery, results: Results, said: verdict.Verdict) -> 
         draw("duration", CURVE, subject_figures.plot_duration_on_entropy)
     if len(results.table("gaps", name)):
         draw("gaps", GAPS, prediction.plot_gaps)
+    if len(results.table("evidence", name)):
+        draw("evidence", Frame(5.9, right=1.8), change.plot_evidence)
+    for row in results.table("switches", name).to_dict("records"):
+        if row["switched"]:
+            draw("switch", CURVE, change.plot_switch)
+            for side in ("before", "after") if task.maze.approaches else ():
+                arguments = maze_figures.plot_maze, task, row[f"{side}_map"]
+                figures[side] = gallery.draw(f"{side} {name}", LARGE_MAP, *arguments)
     maps = []
     if task.maze.approaches:
         winner = said.best["representation"]
@@ -202,9 +211,14 @@ def _present_population(gallery: Gallery, results: Results) -> dict[str, Any]:
     tested = zip(tests["kind"], tests["measure"], strict=True) if len(tests) else ()
     return {
         "on_search": overview.on_search(results),
-        "on_population": overview.on_population(results),
+        "on_population": overview.on_population(results) + change.on_switches(results),
         "on_groups": overview.on_groups(results),
         "on_prediction": prediction.on_study(results),
+        "on_conditions": change.on_conditions(results),
+        "condition_figures": [
+            gallery.draw(f"conditions {name}", SCATTER, change.plot_conditions, results, name)
+            for name in dict.fromkeys(results.conditions.get("parameter", ()))
+        ],
         "on_priors": prediction.on_priors(results),
         "gaps": len(results.table("gaps"))
         and gallery.draw("gaps", GAPS, prediction.plot_gaps, results),

@@ -26,7 +26,8 @@ def on_winner(results: Results, subject: str) -> Iterator[str]:
             yield _locate(results.table("gaps", subject), "It falls")
         elif "gap" in row:
             lead = "ahead of" if row["gap"] < 0 else "not clearly behind"
-            yield f"It is {lead} the network: {abs(row['gap']):.3f} ± {row['gap_se']:.3f} nats a route."
+            size = f"{abs(row['gap']):.3f} ± {row['gap_se']:.3f}"
+            yield f"It is {lead} the network: {size} nats a route."
 
 
 def on_study(results: Results) -> list[str]:

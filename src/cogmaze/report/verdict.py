@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.errors import listing
+from cogmaze.report.change import on_switch
 from cogmaze.report.prediction import on_winner
 from cogmaze.report.question import on_question
 from cogmaze.study.results import Results
@@ -73,6 +74,8 @@ class Verdict:
             doubts.append(f"{found.baseline}, which learns nothing, {outcome}")
         if found.reward_matters is False and found.sees_reward:
             doubts.append("reward explains no more than habit does")
+        if self.results.table("switches", self.subject).get("switched", pd.Series(False)).any():
+            doubts.append("a switch of model fits better")
         if found.baseline_predicts_better:
             doubts.append("a baseline predicts the held-out sessions better")
         open_questions = ["the map"] * (found.map_settled is False) + ["the rule"] * (
@@ -94,6 +97,7 @@ class Verdict:
     def details(self) -> list[str]:
         return [
             *on_question(self.results, self.subject),
+            *on_switch(self.results, self.subject),
             *self._on_improvement(),
             *self._on_reward(),
             *self.on_free_runs(),

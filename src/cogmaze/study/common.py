@@ -33,8 +33,9 @@ def fit_common_models(
         return []
     shortfall = 2 * evidence.table.rsub(evidence.table.max(axis=1), axis=0)
     suits = shortfall <= THRESHOLDS.settled_margin
-    # Of those that suit as many, the one that fits best.
-    ranked = np.lexsort((shortfall.clip(upper=1e6).sum(), -suits.sum()))
+    # It must have the parameters that vary. Of those that suit as many, the one that fits best.
+    n_varied = [len(model.adding(order).variations) for model in evidence.models]
+    ranked = np.lexsort((shortfall.clip(upper=1e6).sum(), -suits.sum(), np.negative(n_varied)))
     return [
         CommonModel(*_fit_to_all(fitter, contests, evidence.models[i], order), suits.iloc[:, i])
         for i in ranked[:count]
@@ -46,7 +47,12 @@ def _fit_to_all(
 ) -> tuple[Model, dict[str, Fit[Model]]]:
     nearest = {s: lowest_bic(f for f in c.listed if c.core(f) == core) for s, c in contests.items()}
     needs = Counter(part for fit in nearest.values() for part in fit.model.terms)
-    model = core.adding(p for p in order if needs[p] >= THRESHOLDS.common_part * len(contests))
+    model = core.adding(
+        part
+        for part in order
+        if needs[part] >= THRESHOLDS.common_part * len(contests)
+        or core.adding([part]).variations != core.variations
+    )
     fitter.fit("Fitting a common model", (Request(s, model, fit) for s, fit in nearest.items()))
     fits = {}
     for subject, contest in contests.items():

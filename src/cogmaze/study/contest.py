@@ -64,7 +64,7 @@ def contend(
     extras, view = list_extras(unfixed), unfixed.state_view(1)
     jobs, cores = [], []
     for subject, contest in contests.items():
-        candidates = [replace(fit.model, paper=False) for fit in _shortlist(contest.listed)]
+        candidates = [replace(fit.model, paper=False) for fit in shortlist(contest.listed)]
         maps = [*(model.representation for model in candidates), *unfixed.representations()]
         nulls = (unfixed.build(replace(each, view=view), NO_RULE) for each in maps)
         cores.append(tuple(distinct([*candidates, *nulls, *map(_blinded, candidates)])))
@@ -112,7 +112,7 @@ def _blinded(model: Model) -> Model:
     return replace(model, representation=representation, rule=NO_RULE, terms=blind)
 
 
-def _shortlist(fits: Sequence[Fit[Model]]) -> list[Fit[Model]]:
+def shortlist(fits: Sequence[Fit[Model]]) -> list[Fit[Model]]:
     """Return all of a few fits; of many, each rule's best on each of the best representations."""
     fits = [fit for fit in fits if fit.bic < float("inf")]
     if len(fits) <= MAX_CORES:

@@ -10,6 +10,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.inference.groups import compare_groups
 from cogmaze.inference.population import Selection
 from cogmaze.study.common import CommonModel
+from cogmaze.study.conditions import list_differences
 from cogmaze.study.population import Evidence, population_table
 from cogmaze.study.thresholds import THRESHOLDS
 
@@ -51,12 +52,11 @@ def tabulate_groups(
     evidence: Evidence,
     pooled: Mapping[str, Selection],
     common: CommonModel | None,
-    shrunken: pd.DataFrame | None,
-    behaviour: pd.DataFrame,
+    tables: Mapping[str, pd.DataFrame],
     counts: pd.DataFrame,
     seed: int,
 ) -> dict[str, pd.DataFrame]:
-    design = design.loc[evidence.table.index]
+    design, behaviour = design.loc[evidence.table.index], tables["behaviour"]
     plain = behaviour.pivot(index="subject", columns="measure", values="value")[
         behaviour["measure"].unique()
     ]
@@ -65,9 +65,10 @@ def tabulate_groups(
     groups = _describe(design, counts, common)
     estimates = ties = pd.DataFrame(index=design.index)
     if common and groups["parameters_compared"].all():
-        estimates, ties = _estimates(common, shrunken, design.index)
+        estimates, ties = _estimates(common, tables.get("shrunken"), design.index)
+    changes = _changes(tables.get("conditions"), design.index)
     measures, ranked = (
-        pd.concat({"behaviour": a, "parameter": b}, axis=1)
+        pd.concat({"behaviour": a, "parameter": b, "condition": changes}, axis=1)
         for a, b in ((plain, estimates), (plain.round(9), ties))
     )
     tests = compare_groups(
@@ -123,6 +124,13 @@ def _estimates(
         table.update(rows.pivot(index="subject", columns="parameter", values="estimate"))
     declared = [model.parameters.get(name) or model.bias_parameter(name) for name in names]
     return table, (table / [TIED_ESTIMATES * (p.high - p.low) for p in declared]).round()
+
+
+def _changes(conditions: pd.DataFrame | None, subjects: pd.Index) -> pd.DataFrame:
+    """Return subjects by their differences between conditions; blank where one was not met."""
+    found = () if conditions is None else list_differences(conditions)
+    name = "{parameter}, {level_b} less {level_a}"
+    return pd.DataFrame({name.format(**row): each.round(9) for row, each in found}, subjects)
 
 
 def _describe(

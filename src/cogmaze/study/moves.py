@@ -84,7 +84,7 @@ class Moves:
     def rivals(self, fit: Fit[Model]) -> Iterator[Move]:
         """Yield the model with another first rule, view or map, and the same other parts."""
         model, space = fit.model, self.space
-        now, rest = model.representation, _without(fit.values, model.rule.parameters())
+        now, rest = model.representation, _without(fit.values, model.names_of(model.rule))
         rules = self.catalogue.rules
         if not self.catalogue.paper:
             rules = [
@@ -122,13 +122,13 @@ class Moves:
 def without_first_rule(fit: Fit[Model]) -> tuple[Model, Values]:
     """Return a model that has only the other parts, and their estimates by the names in it."""
     model, now = fit.model, fit.model.representation
-    hint = _without(fit.values, model.rule.parameters())
+    hint = _without(fit.values, model.names_of(model.rule))
     heirs = (term for term in model.terms if isinstance(term, Learner) and term.rule.sees_rewards)
     heir = next(heirs, None)
     # A part that names no view has the first rule's, which must then stay as it is.
     if not heir or any(isinstance(term, Learner) and not term.features for term in model.terms):
         return replace(model, rule=NO_RULE), hint
-    hint |= {name: fit.values[heir.qualify(name)] for name in heir.parameters()}
+    hint |= {n: fit.values.get(heir.qualify(n), p.default) for n, p in heir.parameters().items()}
     promoted = replace(
         model,
         representation=replace(now, view=heir.view(now.view)),

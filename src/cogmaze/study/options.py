@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields
@@ -17,6 +17,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.inference.jobs import Progress, Runner, open_runner
 from cogmaze.inference.optimise import OPTIMIZERS, import_pygmo
 from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.conditions import vary_settings
 from cogmaze.rules.library import RuleSource, gather
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
@@ -40,6 +41,9 @@ class Options:
     fixed, free, bounds
         Parameters to hold at a value, to fit, or to fit within (low, high). A name applies to
         every model that has it; ``"DRL.alpha"`` applies to one rule's.
+    vary
+        Parameters that get one value for each level of a column, as in ``{"alpha": "drug"}``.
+        At a level, such a parameter is called ``"alpha:saline"``.
     seed
         Seeds the optimiser, resampling and simulation.
     optimizer
@@ -59,6 +63,7 @@ class Options:
     fixed: Mapping[str, float] = field(default_factory=dict)
     free: Sequence[str] = ()
     bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    vary: Mapping[str, str] = field(default_factory=dict)
     seed: int = 0
     optimizer: str = "default"
     jobs: int | None = None
@@ -70,17 +75,22 @@ class Options:
         self.rules, self.free = as_list(self.rules), as_list(self.free)
         self.fixed = {name: float(value) for name, value in self.fixed.items()}
         self.bounds = {name: (float(a), float(b)) for name, (a, b) in self.bounds.items()}
+        self.vary = {name: str(column) for name, column in (self.vary or {}).items()}
         self.seed, self.paper = check_seed(self.seed), bool(self.paper)
         self.optimizer = look_up(self.optimizer, OPTIMIZERS, "optimizer")
         if self.optimizer == "sade":
             import_pygmo()
 
-    def catalogue(self, task: Task, data: Dataset | None = None) -> Catalogue:
+    def catalogue(
+        self, task: Task, data: Dataset | None = None, assumed: Iterable[str] = ()
+    ) -> Catalogue:
+        subjects = data.subjects if data else ()
         catalogue = Catalogue(
             task,
             gather(self.rules),
-            list(dict.fromkeys(n for s in data or () for n in s.columns)),
+            list(dict.fromkeys(n for s in subjects for n in s.columns)),
             self.paper,
+            tuple(vary_settings(task, self.vary, subjects, [*self.fixed, *assumed])),
         )
         return catalogue.with_settings(self.fixed, self.free, self.bounds)
 
@@ -145,6 +155,8 @@ class StudyOptions(Options):
         Also train a recurrent network on the same folds. It needs JAX and Optax.
     hierarchical
         Also fit the leading models to all the subjects together, under group priors.
+    switch
+        Also look for one switch of model in each subject's record.
     quick
         Fit the plain candidates alone: no background, no second learner and no null.
     intervals
@@ -160,6 +172,7 @@ class StudyOptions(Options):
     nested: bool = False
     ceiling: bool = False
     hierarchical: bool = False
+    switch: bool = False
     quick: bool = False
     intervals: Sequence[str] = ()
     window: int = 400

@@ -25,6 +25,7 @@ from cogmaze.study import tables as tabulate
 from cogmaze.study.background import list_extras
 from cogmaze.study.ceiling import Ceiling
 from cogmaze.study.common import CommonModel, fit_common_models
+from cogmaze.study.conditions import tabulate_conditions
 from cogmaze.study.contest import Contest, contend
 from cogmaze.study.contributions import weigh_parts
 from cogmaze.study.folds import Folds
@@ -35,6 +36,7 @@ from cogmaze.study.population import Evidence, population_table
 from cogmaze.study.question import answer_question
 from cogmaze.study.results import Renderer, Results
 from cogmaze.study.subjects import analyse_subjects
+from cogmaze.study.switches import find_switches
 from cogmaze.study.validation import Validation
 from cogmaze.tracking.heatmaps import position_density
 
@@ -97,8 +99,9 @@ class Study:
     def run(self, command: str, propose: Propose, render: Renderer) -> Results:
         options, proposal = self.options, propose(self.fitter, self.training)
         contests, common = self._select(self.fitter, self.training)
-        tables = self._tabulate_fits(contests) | proposal.tables
+        tables = self._tabulate_fits(contests, next(iter(common), None)) | proposal.tables
         tables["parts"] = weigh_parts(self.fitter, {s: c.winner for s, c in contests.items()})
+        tables |= find_switches(self.fitter, contests) if options.switch else {}
         priors, by_model = None, []  # type: GroupPriors | None, list[dict[Subject, Any]]
         if options.hierarchical:
             models = [each.model for each in common]
@@ -135,7 +138,7 @@ class Study:
             raise CogmazeError(f"Nothing could be fitted. {listing(self.runner.failures, 3)}")
         if not self.options.quick:
             contend(fitter, self.catalogue, contests, self.is_open)
-        count = int(self.design is not None)
+        count = int(self.design is not None or bool(self.options.vary))
         if self.options.hierarchical:
             count = MAX_NAMED if self.are_named else N_HIERARCHICAL
         order = list_extras(self.catalogue).parts if self.is_open else ()
@@ -173,13 +176,8 @@ class Study:
         pooled = evidence.select(self.options.seed)
         found = {"population": population_table(pooled)}
         if self.design is not None:
-            known = (
-                tables.get("shrunken"),
-                tables["behaviour"],
-                self.data.summary,
-                self.options.seed,
-            )
-            found |= tabulate_groups(self.design, evidence, pooled, common, *known)
+            known = common, tables, self.data.summary, self.options.seed
+            found |= tabulate_groups(self.design, evidence, pooled, *known)
         return found
 
     def _account(self, findings: pd.DataFrame) -> dict[str, Any]:
@@ -191,20 +189,25 @@ class Study:
             "failures": self.runner.failures,
         }
 
-    def _tabulate_fits(self, contests: dict[Subject, Contest]) -> dict[str, pd.DataFrame]:
+    def _tabulate_fits(
+        self, contests: dict[Subject, Contest], common: CommonModel | None
+    ) -> dict[str, pd.DataFrame]:
+        shared = common.fits if common and self.options.vary else {}
         profiled = [
             (subject, fit)
             for subject, contest in contests.items()
             for fit in contest.listed
-            if fit is contest.winner
+            if fit in (contest.winner, shared.get(subject.name))
             or fit.model in self.profiled
             or "all" in self.options.intervals
         ]
         listed = {subject: contest.listed for subject, contest in contests.items()}
         fits = tabulate.fits_table(listed, self.whole, self.options.seed)
-        return {
+        intervals = find_intervals(self.runner, profiled)
+        varied = {s: shared[s.name] for s in contests if s.name in shared}
+        return tabulate_conditions(varied, intervals) | {
             "fits": fits,
-            "parameters": tabulate.parameters_table(listed, find_intervals(self.runner, profiled)),
+            "parameters": tabulate.parameters_table(listed, intervals),
             "baselines": tabulate.baselines_table(listed, self.whole),
             "families": tabulate.families_table(fits),
         }

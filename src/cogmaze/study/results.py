@@ -12,7 +12,7 @@ import pandas as pd
 
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.rules.library import RuleSource, gather
+from cogmaze.rules.library import RuleSource
 from cogmaze.study import folder as files
 from cogmaze.study.schema import TABLES
 from cogmaze.task.task import Task
@@ -99,6 +99,9 @@ class Results(Outcome):
         "validation", "With `folds`, each winner's held-out loss and its yardsticks."
     )
     shrunken = _table("shrunken", "With `hierarchical`, the estimates under group priors.")
+    conditions = _table("conditions", "With `vary`, each subject's estimate at each level.")
+    condition_tests = _table("condition_tests", "With `vary`, the paired tests across subjects.")
+    switches = _table("switches", "With `switch`, whether and when each subject changed model.")
     population = _table("population", "How common each model is among the subjects.")
     group_tests = _table("group_tests", "Differences between groups.")
 
@@ -144,11 +147,12 @@ class Results(Outcome):
 
     def _timecourse(self, subject: str, model: str | None) -> Any:
         from cogmaze.analysis.timecourse import Timecourse
-        from cogmaze.models.catalogue import Catalogue
+        from cogmaze.study.options import Options
 
         subject, model = self._find(subject, model)
         record, values = self.data[subject], self.estimates(subject, model)
-        catalogue = Catalogue(self.task, gather(self.rules), list(record.columns), paper=True)
+        options = Options(rules=self.rules, paper=True, vary=self.run["options"].get("vary", {}))
+        catalogue = options.catalogue(self.task, self.data)
         fitted, fit = catalogue.model(model), self.ranking(subject).set_index("model").loc[model]
         likelihood = fitted.likelihood(record)
         scored = likelihood.by_route(likelihood.row(values))[0, record.is_scored]

@@ -11,6 +11,8 @@ TABLES = (
     *("position_density", "population", "group_frequencies", "subject_groups", "groups"),
     *("behaviour", "group_tests", "confusion", "inversion", "parameter_recovery", "simulations"),
     *("parts", "validation", "gaps", "hierarchy", "group_priors", "shrunken"),
+    *("conditions", "condition_tests", "evidence", "rule_changes"),
+    *("switches", "switch_fits", "switch_times", "switch_parameters"),
     *("sources", "recovered", "no_learning", "answers", "standard_plot"),
 )
 

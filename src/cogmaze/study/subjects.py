@@ -21,6 +21,7 @@ from cogmaze.inference.jobs import Runner
 from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
 from cogmaze.study.doubts import raise_doubts
+from cogmaze.study.evidence import list_rule_changes, trace_evidence
 from cogmaze.study.free_runs import Yardstick, own_experiment, run_freely
 from cogmaze.study.rivals import check_robustness, judge_reward, judge_rivals
 from cogmaze.study.schema import findings_table
@@ -63,10 +64,10 @@ def analyse_subjects(
         for name, rows in _analyse(subject, contest, yardstick, simulated[subject], found, window):
             table = pd.DataFrame(rows).drop(columns="subject", errors="ignore")
             table.insert(0, "subject", subject.name)
-            parts[name].append(table)
+            parts[name] += [table] if len(table) else []
         if runner.progress:
             runner.progress("Analysing", n_done, len(contests))
-    tables = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
+    tables = {name: pd.concat(each, ignore_index=True) for name, each in parts.items() if each}
     return {"findings": findings_table(findings.values())} | tables
 
 
@@ -85,6 +86,8 @@ def _analyse(
     observed = predictive.trace_subject(task, subject)
     has_times = subject.timing != "none"
     yield "robustness", list(check_robustness(contest))
+    yield "evidence", list(trace_evidence(subject, contest))
+    yield "rule_changes", list(list_rule_changes(task, subject))
     yield "routes", course.routes
     yield "patterns", [{"pattern": ", ".join(task.route_names[r] for r in cycle), "length": length}]
     yield (

@@ -62,12 +62,13 @@ def parameters_table(fits: Fits, intervals: Intervals) -> pd.DataFrame:
     return pd.DataFrame(
         [
             (
-                *(subject.name, fit.model.name, name, value),
+                *(subject.name, fit.model.name, name, np.nan if name in unmet else value),
                 *(name not in fit.free, name in fit.at_bound),
                 *intervals.get(fit, {}).get(name, (np.nan, np.nan, "")),
             )
             for subject, found in fits.items()
             for fit in found
+            for unmet in [_unmet(fit.model, subject)]
             for name, value in fit.values.items()
         ],
         columns=[
@@ -76,6 +77,15 @@ def parameters_table(fits: Fits, intervals: Intervals) -> pd.DataFrame:
             *("ci_low", "ci_high", "interval"),
         ],
     )
+
+
+def _unmet(model: Model, subject: Subject) -> set[str]:
+    """Return the parameters of the conditions that a subject never met."""
+    return {
+        each.names[i]
+        for each in model.variations
+        for i in np.setdiff1d(range(len(each.levels)), each.by_piece(model.task, subject))
+    }
 
 
 def baselines_table(fits: Fits, whole: Whole) -> pd.DataFrame:

@@ -32,6 +32,10 @@ class Thresholds:
     tested_frequency: float = 0.05
     gap_errors: float = 2
     """By how many standard errors a winner must trail the network to be called behind it."""
+    switch_margin: float = 2
+    """The lead in BIC over the best single model for which a switch is claimed."""
+    stage_gap: float = 0.2
+    """Two conditions that come this far apart, as a share of training, are confounded with it."""
     well_recovered: float = 0.8
     enough_simulations: int = 20
 

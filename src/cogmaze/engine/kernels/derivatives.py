@@ -13,13 +13,14 @@ from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.jit import as_int, inline, kernel
 from cogmaze.engine.kernels.memory import (
-    LAPSE_ROW,
+    CONDITION,
     LEARN,
     START,
     VIEW,
     Lanes,
     Memory,
     Tape,
+    lapse_at,
     make_naive,
     run_learners,
 )
@@ -33,7 +34,7 @@ AXIS = np.dtype(
     [
         ("parameter", np.int64),
         ("nudged", np.int64),  # the row of the copy's number; NONE for the lapse
-        ("here", np.int64),  # the row of the learner's preferences
+        ("here", np.int64),  # the row of the learner's preferences; a varied lapse's level, or NONE
         ("there", np.int64),  # and of the copy's, which then make way for A
     ]
 )
@@ -101,7 +102,7 @@ def _score(
 ) -> Lanes:
     """Return a choice's log-likelihood. Add to the gradient and the biases' products; leave A."""
     n_options, chosen = as_int(step.n_options), as_int(step.chosen)
-    rows, lapse = view_table(memory.rows, k), view_table(memory.rows, 0)[LAPSE_ROW]
+    rows, lapse = view_table(memory.rows, k), lapse_at(tape, memory, step.piece)
     share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
     inverse_root = view_table(plan.room, 2 * n_options)
     offered, movers = point_to(plan.met, 0), point_to(plan.mover, 0)
@@ -140,8 +141,12 @@ def _score(
             view_table(memory.rows, axis.there + k),
         )
         if axis.nudged == NONE:
+            applies = (
+                axis.here == NONE
+                or tape.cells[step.piece, memory.varied[0, CONDITION]] == axis.here
+            )
             for rank in range(n_options):
-                there[rank] = (1.0 / n_options - share[rank]) * inverse_root[rank]
+                there[rank] = (1.0 / n_options - share[rank]) * inverse_root[rank] * (1.0 * applies)
             slopes[a] += there[chosen] * inverse_root[chosen]
             continue
         mean = spread(0.0)

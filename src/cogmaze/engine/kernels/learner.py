@@ -19,6 +19,7 @@ from cogmaze.engine.kernels.memory import (
     START,
     Memory,
     Tape,
+    take_up_condition,
 )
 from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_ROUTE
 from cogmaze.engine.lanes import first_lane, spread
@@ -63,6 +64,7 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
             )
         agent = _at(tape, learner, agent, step, step.piece)
         if mode & LEARN and step.decision != NONE:
+            take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
             before_choice(agent)
         for rank in range(n_options):
             worth = spread(preference(agent, Option(position + rank, False, spread(np.nan))))
@@ -105,6 +107,7 @@ def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any, step: Any) -> 
     _clear_episode(learner, _lists(memory, learner))
     _clear_route(learner)
     learner.has_begun = True
+    take_up_condition(tape, memory, learner.first_varied, learner.n_varied, 0)
     agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
     before_training(_at(tape, learner, agent, step, 0))
     _clear_no_entry(agent)

@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from cogmaze.arrays import Floats, Ints
-from cogmaze.engine.jit import inline
+from cogmaze.engine.jit import as_int, inline
 from cogmaze.engine.kernels.entries import Entries
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.types import view_table
@@ -22,6 +22,9 @@ LEARN, DESCRIBE = 1, 2
 START, LENGTH, VIEW = range(3)
 """The columns of `Memory.tables`."""
 
+TARGET, FIRST_LEVEL, CONDITION = range(3)
+"""The columns of `Memory.varied`: two rows, and a column of the tape's cells."""
+
 LAPSE_ROW = 0
 PROBABILITY_ROW = 1
 """Where the last decision's probabilities begin."""
@@ -32,6 +35,8 @@ LEARNER = np.dtype(
         ("numbers", np.int64),  # the row of its first number
         ("first_table", np.int64),
         ("first_column", np.int64),
+        ("first_varied", np.int64),
+        ("n_varied", np.int64),
         ("out", np.int64),  # the row where it writes preferences
         ("values", np.int64),  # the row where it notes them, before weighting
         ("lists", np.int64),  # where its lists of entries begin
@@ -56,7 +61,7 @@ class Tape(NamedTuple):
     entries: Entries
     """By view and position."""
     cells: Floats
-    """For each piece, the columns that rules read."""
+    """For each piece, the columns that rules read, and then the level of each variation."""
     graph: Entries
     """Packed, for the rules that see it."""
 
@@ -72,6 +77,8 @@ class Memory(NamedTuple):
     lists: Ints
     sums: int
     """The row where the parts' preferences are summed. The first learner writes there."""
+    varied: Ints
+    """Each number that takes its value from one row for each condition. Any lapse comes first."""
 
 
 @intrinsic
@@ -108,6 +115,21 @@ def make_naive(memory: Memory, loads: Ints, parameters: Floats, first_set: int) 
 
 
 @inline
+def take_up_condition(tape: Tape, memory: Memory, first: int, count: int, piece: int) -> None:
+    rows, varied = view_table(memory.rows, 0), memory.varied
+    for i in range(first, first + count):
+        level = as_int(tape.cells[piece, varied[i, CONDITION]])
+        rows[varied[i, TARGET]] = rows[varied[i, FIRST_LEVEL] + level]
+
+
+@inline
+def lapse_at(tape: Tape, memory: Memory, piece: int) -> Lanes:
+    is_varied = len(memory.varied) > 0 and memory.varied[0, TARGET] == LAPSE_ROW
+    take_up_condition(tape, memory, 0, as_int(is_varied), piece)
+    return view_table(memory.rows, 0)[LAPSE_ROW]
+
+
+@inline
 def add_up(tape: Tape, memory: Memory, step: Any, k: int) -> None:
     """Sum the parts' preferences at a step, whose first option is number `k` of those written."""
     rows, sums = view_table(memory.rows, 0), view_table(memory.rows, memory.sums + k)
@@ -134,10 +156,11 @@ def normalise(preferences: Any, n_options: int) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def write_policy(memory: Memory, n_options: int, first_row: int) -> None:
+def write_policy(tape: Tape, memory: Memory, step: Any, first_row: int) -> None:
     """Turn one decision's summed preferences into each option's probability."""
     rows, sums = view_table(memory.rows, 0), view_table(memory.rows, memory.sums)
+    n_options, lapse = as_int(step.n_options), lapse_at(tape, memory, step.piece)
     largest, denominator = normalise(sums, n_options)
-    share, floor = (1.0 - rows[LAPSE_ROW]) / denominator, rows[LAPSE_ROW] / n_options
+    share, floor = (1.0 - lapse) / denominator, lapse / n_options
     for rank in range(n_options):
         rows[first_row + rank] = share * exp(sums[rank] - largest) + floor

@@ -4,12 +4,12 @@ from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.jit import as_int, kernel
 from cogmaze.engine.kernels.memory import (
-    LAPSE_ROW,
     LEARN,
     PROBABILITY_ROW,
     Memory,
     Tape,
     add_up,
+    lapse_at,
     make_naive,
     normalise,
     run_learners,
@@ -39,12 +39,12 @@ def replay(
     `totals` is indexed by block of LANES parameter sets, route and lane. If it has room for only
     one route, it gets the sum over them all.
     """
-    rows, by_route = view_table(memory.rows, 0), totals.shape[1] > 1
+    by_route = totals.shape[1] > 1
     is_sum = len(memory.learners) != 1 or memory.n_biases > 0
     tells_policy = len(stretches) > len(tape.steps)
     for block in range(len(totals)):
         make_naive(memory, loads, parameters, block * LANES)
-        out, route, lapse = view_table(totals[block], 0), 0, rows[LAPSE_ROW]
+        out, route = view_table(totals[block], 0), 0
         # One logarithm serves many denominators. Each is at most the number of options, and a
         # stretch has too few options for their product to overflow.
         total, product = spread(0.0), spread(1.0)
@@ -59,7 +59,7 @@ def replay(
                     if is_sum:
                         add_up(tape, memory, step, k)
                     if tells_policy:
-                        write_policy(memory, n, PROBABILITY_ROW)
+                        write_policy(tape, memory, step, PROBABILITY_ROW)
                     if step.ends & UNSCORED:
                         pass
                     elif n == 2 and not has_lapse:
@@ -69,6 +69,7 @@ def replay(
                     else:
                         largest, denominator = normalise(preferences, n)
                         if has_lapse:
+                            lapse = lapse_at(tape, memory, step.piece)
                             intended = exp(preferences[chosen] - largest) / denominator
                             total += log((1.0 - lapse) * intended + lapse / n)
                         else:

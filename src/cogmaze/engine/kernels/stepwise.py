@@ -88,4 +88,4 @@ def _weigh(tape: Tape, memory: Memory, t: int, mode: int, first_row: int) -> Non
     run_learners(tape, memory, t, t + 1, mode)
     if step.decision != NONE:
         add_up(tape, memory, step, 0)
-        write_policy(memory, step.n_options, first_row)
+        write_policy(tape, memory, step, first_row)

@@ -1,0 +1,32 @@
+"""A parameter that has one value for each level of a column, while what was learnt carries on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogmaze.arrays import Ints
+from cogmaze.data.subject import Subject
+from cogmaze.task.names import fold
+from cogmaze.task.task import Task
+
+
+@dataclass(frozen=True)
+class Variation:
+    parameter: str
+    column: str
+    levels: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The parameter's name at each level."""
+        return tuple(f"{self.parameter}:{level}" for level in self.levels)
+
+    def find(self, label: str) -> int:
+        """Return the number of the level that a cell names; 0 for one that no piece has."""
+        if label in self.levels:
+            return self.levels.index(label)
+        return next((i for i, level in enumerate(self.levels) if fold(level) == fold(label)), 0)
+
+    def by_piece(self, task: Task, subject: Subject) -> Ints:
+        codes, labels = subject.column(task, self.column)
+        return np.array(list(map(self.find, labels)))[codes]

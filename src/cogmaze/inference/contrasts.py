@@ -1,0 +1,68 @@
+"""Differences between two conditions: within a subject, and across subjects."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import wilcoxon
+
+from cogmaze.arrays import Floats
+from cogmaze.inference.fitting import Fit
+from cogmaze.inference.interface import Subject
+from cogmaze.inference.intervals import Interval, guess_covariance
+from cogmaze.inference.objective import Objective
+
+MAX_EXACT = 50
+
+
+def correlations(fit: Fit[Any], subject: Subject) -> dict[tuple[str, str], float]:
+    """Return how the errors of each two estimates go together."""
+    objective = Objective(fit.model.likelihood(subject))
+    objective = objective.holding({n: fit.values[n] for n in objective.free if n not in fit.free})
+    peak = objective.point(fit.values)
+    covariance = guess_covariance(objective.expand(peak[None])[2][0], peak)
+    spread = np.sqrt(np.diag(covariance))
+    found = covariance / np.outer(spread, spread)
+    return {(a, b): found[i, j] for i, a in enumerate(fit.free) for j, b in enumerate(fit.free)}
+
+
+def difference_interval(
+    a: float, around_a: Interval, b: float, around_b: Interval, correlation: float
+) -> tuple[float, float]:
+    """Return the limits of b - a from those of each, skewed as they are (Zou's method, MOVER)."""
+
+    def join(x: float, y: float) -> float:
+        return np.sqrt(max(x * x + y * y - 2 * correlation * x * y, 0))
+
+    return b - a - join(b - around_b[0], around_a[1] - a), b - a + join(
+        around_b[1] - b, a - around_a[0]
+    )
+
+
+def paired_test(differences: Floats) -> dict[str, float]:
+    """Return Wilcoxon's signed-rank test, with the Hodges-Lehmann estimate and its 95% interval.
+
+    It goes by ranks, since estimates are skewed and may sit on bounds.
+    """
+    count = len(differences)
+    means = np.sort(np.add.outer(differences, differences)[np.triu_indices(count)]) / 2
+    # With too few subjects no limits could be so sure.
+    n_beyond = _critical_sum(count)
+    low, high = (means[n_beyond], means[-1 - n_beyond]) if n_beyond >= 0 else (np.nan, np.nan)
+    p_value = float(wilcoxon(differences).pvalue) if differences.any() else 1.0
+    return {
+        "difference": float(np.median(means)),
+        "ci_low": low,
+        "ci_high": high,
+        "p_value": p_value,
+    }
+
+
+def _critical_sum(count: int) -> int:
+    """Return the largest sum of ranks that chance stays at or below 2.5% of the time, or -1."""
+    if count > MAX_EXACT:
+        spread = np.sqrt(count * (count + 1) * (2 * count + 1) / 24)
+        return int(count * (count + 1) / 4 - 1.96 * spread - 0.5)
+    chances = np.ones(1)
+    for rank in range(1, count + 1):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return int(np.searchsorted(chances.cumsum(), 0.025, side="right")) - 1

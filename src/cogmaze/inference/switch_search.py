@@ -1,0 +1,107 @@
+"""Finding the best switches among some models, without fitting every pair."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.inference.fitting import fit_model
+from cogmaze.inference.interface import Model, Subject
+from cogmaze.inference.newton import climb
+from cogmaze.inference.objective import Objective
+from cogmaze.inference.switch import SIDES, Switch, sum_each_side
+from cogmaze.parameters import Values
+
+SCOUTS, SPREADS = 96, (np.inf, 0.2, 0.1, 0.05, 0.02)
+"""So many points are tried in each round: anywhere at first, then ever nearer to the best."""
+FINALISTS, ALL_PAIRS = 3, 9
+"""How many pairs are fitted in full, unless there are no more than so many in all."""
+MAX_PEAKS, PEAK_DEPTH = 3, 10
+TOLERANCE = 1e-3
+
+
+class Contender(NamedTuple):
+    model: Model
+    values: Values
+    """Its estimates on the whole record."""
+    own: Sequence[str]
+    """The parameters that a switch replaces. Any others that both models have hold throughout."""
+
+
+class Scouted:
+    """How well a model can do up to each boundary, and from it on, by its own parameters alone.
+
+    One pass scores a point on every side of every boundary, so all are sought together.
+    """
+
+    def __init__(self, contender: Contender, subject: Subject, starts: Ints, seed: int) -> None:
+        self.model, self.values, self.own = contender
+        whole = Objective(self.model.likelihood(subject)).identifiable()
+        self.objective = whole.holding({n: self.values[n] for n in whole.free if n not in self.own})
+        self.cost = len(whole.free) * np.log(whole.likelihood.is_scored.sum()) / 2
+        rng, n = np.random.default_rng(seed), len(self.objective.free)
+        points = self.objective.point(self.values)[None]
+        for spread in (*SPREADS * bool(n), 0):
+            parents = points[rng.integers(len(points), size=SCOUTS if spread else 0)]
+            drawn = rng.normal(parents, spread) if spread < 1 else rng.random(parents.shape)
+            points = np.vstack([points, drawn.clip(0, 1)])
+            by_route = whole.likelihood.by_route(self.objective.rows(points))
+            found = np.array(sum_each_side(by_route, by_route, starts))
+            self.best, self._points = found.max(axis=1), points[found.argmax(axis=1)]
+            points = points[np.unique(found.argmax(axis=1))]
+
+    def estimates(self, side: int, boundary: int) -> dict[str, float]:
+        return self.objective.values(self._points[side, boundary])
+
+
+def fit_switches(
+    subject: Subject, contenders: Sequence[Contender], starts: Ints, seed: int
+) -> list[dict[str, Any]]:
+    """Return the fits of the likeliest switches. `starts` has the first route of each block."""
+    pairs = list(product([Scouted(each, subject, starts, seed) for each in contenders], repeat=2))
+    pairs.sort(key=lambda p: p[0].cost + p[1].cost - (p[0].best[0] + p[1].best[1]).max())
+    finalists = pairs[:FINALISTS] if len(pairs) > ALL_PAIRS else pairs
+    return [_fit_switch(subject, before, after, starts, seed) for before, after in finalists]
+
+
+def _fit_switch(
+    subject: Subject, before: Scouted, after: Scouted, starts: Ints, seed: int
+) -> dict[str, Any]:
+    shared = before.values.keys() & after.values.keys() - {*before.own, *after.own}
+    switch, hints = Switch(before.model, after.model, starts, frozenset(shared)), []
+    for boundary in _find_peaks(before.best[0] + after.best[1]):
+        early, late = (
+            {
+                switch.call(SIDES[side], n): value
+                for n, value in each.estimates(side, boundary).items()
+            }
+            for side, each in enumerate((before, after))
+        )
+        # What the two share starts as the one that chooses for longer would have it.
+        hints.append(early | late if 2 * starts[1 + boundary] < starts[-1] else late | early)
+
+    def from_each_peak(objective: Objective, seed: int, hint: Values | None) -> Floats:
+        return climb(objective, np.array(list(map(objective.point, hints))), TOLERANCE).point
+
+    fit = fit_model(switch, subject, from_each_peak, seed)
+    timing = switch.likelihood(subject).timing(np.array([list(fit.values.values())]))
+    return {
+        "before": before.model.name,
+        "after": after.model.name,
+        "n_params": len(fit.free),
+        "log_likelihood": fit.log_likelihood,
+        "bic": fit.bic,
+        "timing": np.nan_to_num(timing).tolist(),
+        "estimates": {name: fit.values[name] for name in fit.free},
+    }
+
+
+def _find_peaks(heights: Floats) -> Ints:
+    around = np.pad(heights, 1, constant_values=-np.inf)
+    is_peak = (heights >= np.maximum(around[:-2], around[2:])) & (
+        heights >= heights.max() - PEAK_DEPTH
+    )
+    ranked = np.argsort(-heights, kind="stable")
+    return ranked[is_peak[ranked]][:MAX_PEAKS]

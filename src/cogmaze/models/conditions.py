@@ -1,0 +1,66 @@
+"""From what a user says should vary, to settings that know each column's levels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cogmaze.data.subject import Subject
+from cogmaze.engine.variation import Variation
+from cogmaze.errors import CogmazeError, listing, look_up
+from cogmaze.models.settings import Setting
+from cogmaze.task.names import fold
+from cogmaze.task.task import Task
+
+MAX_LEVELS = 12
+
+
+def vary_settings(
+    task: Task, vary: Mapping[str, str], subjects: Sequence[Subject], named: Iterable[str] = ()
+) -> list[Setting]:
+    """Return a setting for each parameter. With no subjects, the `named` values give the levels."""
+    settings, named = [], list(named)
+    for name, column in vary.items():
+        if name in named:
+            raise CogmazeError(f"{name} varies, so give it a value at each level: {name}:LEVEL.")
+        setting = Setting.named(name, None, None)
+        if subjects:
+            column = look_up(column, subjects[0].column_names(task), "column of conditions called")
+            levels = _levels_in(task, subjects, column)
+        else:
+            levels = tuple(n.removeprefix(f"{name}:") for n in named if n.startswith(f"{name}:"))
+            if len(levels) < 2:
+                raise CogmazeError(
+                    f"With no data, the values given for {name} name the levels of {column}. Give "
+                    f"two or more, as in {name}:saline=0.1 and {name}:drug=0.3."
+                )
+        settings.append(replace(setting, variation=Variation(setting.parameter, column, levels)))
+    return settings
+
+
+def _levels_in(task: Task, subjects: Sequence[Subject], column: str) -> tuple[str, ...]:
+    levels: dict[str, str] = {}
+    for subject in subjects:
+        codes, labels = subject.column(task, column)
+        for code in np.unique(codes[subject.regular]):
+            if not labels[code]:
+                line = subject.last_row[subject.regular][codes[subject.regular] == code][0]
+                raise CogmazeError(
+                    f'The column "{column}" is blank on line {line}, for subject "{subject.name}". '
+                    "Give every row its condition."
+                )
+            key = labels[code] if column in task.columns else fold(labels[code])
+            levels.setdefault(key, labels[code])
+    if not 2 <= len(levels) <= MAX_LEVELS:
+        raise CogmazeError(
+            f'The column "{column}" has {len(levels):,} level(s): {listing(levels.values(), 4)}. A '
+            f"parameter can vary over 2 to {MAX_LEVELS}."
+        )
+    return tuple(sorted(levels.values(), key=_numbers_first))
+
+
+def _numbers_first(label: str) -> tuple[float, str]:
+    try:
+        return float(label.replace(",", ".")), label
+    except ValueError:
+        return np.inf, fold(label)

@@ -1,0 +1,140 @@
+"""What changed, and when: conditions, switches and the evidence over training."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cogmaze.errors import CogmazeError, listing, look_up
+from cogmaze.report import style
+from cogmaze.report.subject_figures import ROUTE_NUMBER
+from cogmaze.study.results import Results
+
+
+def on_switch(results: Results, subject: str) -> Iterator[str]:
+    for row in results.table("switches", subject).to_dict("records"):
+        if not row["before"]:
+            yield "Its record is too short to look for a switch."
+        elif not row["switched"]:
+            lead = f"{abs(row['gain']):.1f} BIC points {'ahead' if row['gain'] > 0 else 'behind'}"
+            yield f"There is no sign of a switch of model: the best is {'only ' * (row['gain'] > 0)}{lead}."
+        else:
+            unit = "session" if results.run["subjects"][subject]["sessions"] > 1 else "route"
+            when, low, high = (row[f"after_{unit}{suffix}"] for suffix in ("", "_low", "_high"))
+            sureness = "95% sure" if low == high else f"95% interval {low} to {high}"
+            change = f"from {row['before']} to {row['after']}"
+            if row["before"] == row["after"]:
+                change = f"between two settings of {row['before']}"
+            yield (
+                f"It switches {change} after {unit} {when} ({sureness}). That beats the best "
+                f"single model by {row['gain']:.1f} BIC points."
+            )
+
+
+def on_switches(results: Results) -> list[str]:
+    if len(table := results.switches) < 2:
+        return []
+    return [f"{table['switched'].sum()} of {table['switched'].count()} subjects switch model."]
+
+
+def on_conditions(results: Results) -> list[str]:
+    if (estimates := results.conditions).empty:
+        return []
+    said = [f"Conditions are compared under one model for all, {estimates['model'].iloc[0]}."]
+    for row in results.condition_tests.to_dict("records"):
+        a, b = (f"{row['column']} {row[level]}" for level in ("level_a", "level_b"))
+        said.append(_compare(row, a, b))
+        if row["confounded"]:
+            said.append(
+                f"Beware: {b if row['stage_gap'] > 0 else a} came later in training, by "
+                f"{abs(row['stage_gap']):.0%} of it on average, so this may be an effect of training."
+            )
+    tested = set(results.condition_tests.get("parameter", ()))
+    for name in (name for name in estimates["parameter"].unique() if name not in tested):
+        said.append(
+            f"No subject has an estimate of {name} at two levels. For a column that differs only "
+            "between subjects, use --group."
+        )
+    for (name, level, note), rows in estimates.query("note != ''").groupby(
+        ["parameter", "level", "note"]
+    ):
+        said.append(f"{name} at {level} is blank for {listing(rows['subject'], 4)}: {note}.")
+    return list(dict.fromkeys(said))
+
+
+def _compare(row: dict[Any, Any], a: str, b: str) -> str:
+    values = f"{row['median_a']:.3g} with {a} and {row['median_b']:.3g} with {b}"
+    if row["n_subjects"] == 1:
+        return f"{row['parameter']} is {values}. conditions.csv has the intervals."
+    if np.isnan(row["ci_low"]):
+        return (
+            f"The median {row['parameter']} is {values}, but {row['n_subjects']} subjects are too "
+            "few for a paired test. conditions.csv has each one's interval."
+        )
+    outcome = (
+        f"is {'higher' if row['difference'] > 0 else 'lower'}"
+        if row["differs"]
+        else "is not clearly different"
+    )
+    return (
+        f"{row['parameter']} {outcome} with {b}: the median is {values} (difference "
+        f"{row['difference']:.2g}, 95% interval {row['ci_low']:.2g} to {row['ci_high']:.2g}; "
+        f"p = {row['p_holm']:.2g} after Holm's correction, {row['n_subjects']} subjects)."
+    )
+
+
+def _rows(results: Results, table: str, subject: str, lack: str) -> pd.DataFrame:
+    if (rows := results.table(table, look_up(subject, results.subjects, "fitted subject"))).empty:
+        raise CogmazeError(lack)
+    return rows
+
+
+def _mark_rule_changes(results: Results, subject: str, ax: Axes) -> None:
+    for i, route in enumerate(results.table("rule_changes", subject).get("route_number", ())):
+        label = None if i else "Task's rule\nchanges"
+        ax.axvline(route - 0.5, color=style.PALE, linewidth=1, zorder=0, label=label)
+
+
+def plot_evidence(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw how other maps and rules gain on the winner, or lose to it, over training."""
+    rows, ax = _rows(results, "evidence", subject, "The winner had no rival."), style.axes(ax)
+    _mark_rule_changes(results, subject, ax)
+    ax.axhline(0, color=style.INK, linewidth=1, label="The winner")
+    for ((kind, name), own), colour in zip(
+        rows.groupby(["kind", "name"], sort=False), style.COLOURS, strict=False
+    ):
+        x, y = (np.append(0, own[column]) for column in ("route_number", "lead"))
+        label = f"{str(kind).title()} {style.literal(style.shorten(str(name), 14))}"
+        ax.plot(x, y, "-" if kind == "map" else "--", color=colour, label=label)
+    style.legend_beside(ax)
+    return style.label(
+        ax, f"{subject}: evidence over training", ROUTE_NUMBER, "Lead over the winner (nats)"
+    )
+
+
+def plot_switch(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw the probability that a subject has switched, if it ever does, by each point."""
+    rows = _rows(results, "switch_times", subject, "No switch was sought. Fit with switch=True.")
+    ax, n_routes = style.axes(ax), len(results.table("routes", subject))
+    _mark_rule_changes(results, subject, ax)
+    x, y = [0, *rows["after_route"], n_routes], [0, *rows["probability"].cumsum(), 1]
+    ax.step(x, y, where="post", color=style.BLUE, label="Has switched")
+    ax.set_ylim(-0.03, 1.03)
+    style.legend_beside(ax)
+    return style.label(ax, f"{subject}: when it switches", ROUTE_NUMBER, "Probability")
+
+
+def plot_conditions(results: Results, parameter: str, ax: Axes | None = None) -> Axes:
+    """Draw each subject's estimate of a parameter at each level, and the medians."""
+    if (rows := results.conditions).empty:
+        raise CogmazeError("No parameter varies in these results. Fit with vary={...}.")
+    rows = rows[rows["parameter"] == look_up(parameter, rows["parameter"].unique(), "parameter")]
+    levels, ax = rows["level"].unique(), style.axes(ax)
+    table = rows.pivot(index="level", columns="subject", values="estimate").loc[levels]
+    ax.plot(table.to_numpy(), "o-", color=style.BLUE, alpha=0.45, linewidth=0.8, markersize=3)
+    places = np.arange(len(levels))
+    ax.hlines(table.median(axis=1), places - 0.2, places + 0.2, color=style.INK, zorder=3)
+    ax.set_xticks(places, [style.literal(style.shorten(level, 12)) for level in levels])
+    return style.label(ax, rows["parameter"].iloc[0], rows["column"].iloc[0], "Estimate")

@@ -1,0 +1,102 @@
+"""What a condition changes within each subject, and whether subjects agree."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.data.subject import Subject
+from cogmaze.engine.variation import Variation
+from cogmaze.inference.contrasts import correlations, difference_interval, paired_test
+from cogmaze.inference.fitting import Fit
+from cogmaze.inference.groups import holm
+from cogmaze.inference.intervals import Interval, Intervals
+from cogmaze.models.model import Model
+from cogmaze.study.thresholds import THRESHOLDS
+
+NOT_MET, NOT_IDENTIFIED = "the subject never met this level", "the data cannot identify it here"
+
+
+def tabulate_conditions(
+    fits: Mapping[Subject, Fit[Model]], intervals: Intervals
+) -> dict[str, pd.DataFrame]:
+    """Return the tables of the parameters that vary, from one model's fit to every subject."""
+    rows = pd.DataFrame(
+        row for s, fit in fits.items() for row in _estimates(s, fit, intervals.get(fit, {}))
+    )
+    if rows.empty:
+        return {}
+    tests = pd.DataFrame(
+        row | paired_test(differences.round(9).to_numpy())
+        for row, differences in list_differences(rows)
+    )
+    if len(tests):
+        tests["p_holm"] = holm(tests["p_value"])
+        tests["differs"] = tests["p_holm"] < THRESHOLDS.significance
+        tests["confounded"] = tests["stage_gap"].abs() > THRESHOLDS.stage_gap
+    return {"conditions": rows, "condition_tests": tests}
+
+
+def list_differences(conditions: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.Series]]:
+    """Yield each two levels of each parameter, with the difference in each subject."""
+    for (name, column), rows in conditions.groupby(["parameter", "column"], sort=False):
+        estimates, stages = (
+            rows.pivot(index="subject", columns="level", values=each)
+            for each in ("estimate", "stage")
+        )
+        for a, b in combinations(rows["level"].unique(), 2):
+            if len(differences := (estimates[b] - estimates[a]).dropna()):
+                both = differences.index
+                row = {"parameter": name, "column": column, "level_a": a, "level_b": b}
+                row |= {"model": rows["model"].iloc[0], "n_subjects": len(both)}
+                row |= {
+                    "median_a": estimates[a][both].median(),
+                    "median_b": estimates[b][both].median(),
+                }
+                yield row | {"stage_gap": (stages[b] - stages[a])[both].mean()}, differences
+
+
+def _estimates(
+    subject: Subject, fit: Fit[Model], intervals: dict[str, Interval]
+) -> Iterator[dict[str, Any]]:
+    together = correlations(fit, subject) if fit.free and fit.model.variations else {}
+    for variation in fit.model.variations:
+        first = next((name for name in variation.names if name in fit.free), "")
+        for name, row in zip(
+            variation.names, _describe_levels(subject, fit, variation), strict=True
+        ):
+            row["note"] = "" if name in fit.free else NOT_IDENTIFIED if row["n_routes"] else NOT_MET
+            if name in fit.free:
+                row["estimate"] = fit.values[name]
+                row["ci_low"], row["ci_high"], _ = intervals.get(name, (np.nan, np.nan, ""))
+            if name in fit.free and name != first:
+                row["versus"] = variation.levels[variation.names.index(first)]
+                row["difference"] = fit.values[name] - fit.values[first]
+                if intervals.keys() >= {first, name}:
+                    row["difference_low"], row["difference_high"] = difference_interval(
+                        fit.values[first],
+                        intervals[first],
+                        fit.values[name],
+                        intervals[name],
+                        together[first, name],
+                    )
+            yield row
+
+
+def _describe_levels(
+    subject: Subject, fit: Fit[Model], variation: Variation
+) -> Iterator[dict[str, Any]]:
+    """Yield each level's row, with its count of routes and how far into training they came."""
+    level = variation.by_piece(fit.model.task, subject)[subject.regular]
+    for i, label in enumerate(variation.levels):
+        when = (np.flatnonzero(level == i) + 0.5) / len(level)
+        yield (
+            {"subject": subject.name, "model": fit.model.name, "parameter": variation.parameter}
+            | {"column": variation.column, "level": label, "n_routes": len(when)}
+            | {"stage": when.mean() if len(when) else np.nan}
+            | dict.fromkeys(("estimate", "ci_low", "ci_high"), np.nan)
+            | {"versus": ""}
+            | dict.fromkeys(("difference", "difference_low", "difference_high"), np.nan)
+        )

@@ -1,0 +1,60 @@
+"""How the evidence for the leading maps and rules builds up over training."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from cogmaze.analysis.improvement import lasting_changes
+from cogmaze.arrays import Floats
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit
+from cogmaze.models.model import Model
+from cogmaze.study.contest import Contest
+from cogmaze.task.task import Task
+
+MAX_RIVALS, N_POINTS = 3, 40
+ENOUGH_SESSIONS = 12
+"""With so many, their totals draw the curve, and no model need be run again."""
+
+
+def trace_evidence(subject: Subject, contest: Contest) -> Iterator[dict[str, Any]]:
+    """Yield the running lead over the winner of the best fit with each other map or rule."""
+    winner, ranked = contest.winner, sorted(contest.listed, key=lambda fit: fit.bic)
+    ends = subject.routes_per_session[: len(winner.by_session)].cumsum()
+    by_session = len(np.unique(ends)) >= ENOUGH_SESSIONS
+    if not by_session:
+        ends = np.unique(np.linspace(1, ends[-1], N_POINTS).astype(np.int64))
+
+    def running(fit: Fit[Model]) -> Floats:
+        if by_session:
+            return np.cumsum(fit.by_session)
+        likelihood = fit.model.likelihood(subject)
+        return likelihood.by_route(likelihood.row(fit.values))[0].cumsum()[ends - 1]
+
+    own = running(winner)
+    for kind in ("map", "rule"):
+        leaders: dict[str, Fit[Model]] = {}
+        for fit in (fit for fit in ranked if fit.bic < np.inf):
+            name = fit.model.representation.name if kind == "map" else fit.model.rule.label
+            leaders.setdefault(name, fit)
+        for name, fit in list(leaders.items())[1 : 1 + MAX_RIVALS]:
+            for end, lead in zip(ends, running(fit) - own, strict=True):
+                yield {
+                    "kind": kind,
+                    "name": name,
+                    "model": fit.model.name,
+                    "route_number": end,
+                    "lead": lead,
+                }
+
+
+def list_rule_changes(task: Task, subject: Subject) -> Iterator[dict[str, Any]]:
+    """Yield each route at which the task's reward rule changes for more than a few."""
+    context = subject.context[subject.regular]
+    for route in lasting_changes(context)[1:]:
+        cells = zip(task.context_columns, subject.contexts[context[route]], strict=True)
+        yield {
+            "route_number": route + 1,
+            "rule": ", ".join(f"{n} {v or 'blank'}" for n, v in cells),
+        }

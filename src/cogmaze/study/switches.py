@@ -1,0 +1,104 @@
+"""Looking for one switch of model in each subject's record."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Ints
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit, Fitter
+from cogmaze.inference.jobs import Job
+from cogmaze.inference.switch_search import Contender, fit_switches
+from cogmaze.models.model import Model
+from cogmaze.study.contest import Contest, shortlist
+from cogmaze.study.folds import list_blocks
+from cogmaze.study.thresholds import THRESHOLDS
+
+
+def find_switches(
+    fitter: Fitter[Model], contests: Mapping[Subject, Contest]
+) -> dict[str, pd.DataFrame]:
+    fields = {s: _list_fields(c) for s, c in contests.items() if len(_block_starts(s)) > 1}
+    jobs = [
+        Job(
+            f"{subject.name}, looking for a switch",
+            fit_switches,
+            (subject, tuple(map(_contender, field)), _block_starts(subject), fitter.seed),
+        )
+        for subject, own in fields.items()
+        for field in own
+    ]
+    found = iter(fitter.runner.run("Looking for switches", jobs))
+    rows: dict[str, list[pd.DataFrame]] = {}
+    for subject, contest in contests.items():
+        pairs = [pair for _ in fields.get(subject, ()) for pair in next(found) or ()]
+        for name, table in _tabulate(subject, contest, pairs).items():
+            table.insert(0, "subject", subject.name)
+            rows.setdefault(name, []).append(table)
+    return {name: pd.concat(tables) for name, tables in rows.items()}
+
+
+def _list_fields(contest: Contest) -> list[list[Fit[Model]]]:
+    """Return the sets of fits among which a switch is sought. Each set has one background."""
+    named = [fit for fit in contest.listed if fit.model not in contest.cores]
+    if not contest.cores:
+        return [shortlist(named)]
+    like_the_winner = [f for f in contest.listed if f.model.terms == contest.winner.model.terms]
+    fields = [shortlist(named), shortlist(like_the_winner)]
+    return fields[: 1 + (set(fields[0]) != set(fields[1]))]
+
+
+def _contender(fit: Fit[Model]) -> Contender:
+    return Contender(fit.model, fit.values, fit.model.names_of(fit.model.rule))
+
+
+def _block_starts(subject: Subject) -> Ints:
+    return np.flatnonzero(np.diff(np.maximum(list_blocks(subject, 2), 0), prepend=-1))
+
+
+def _tabulate(
+    subject: Subject, contest: Contest, pairs: list[dict[str, Any]]
+) -> dict[str, pd.DataFrame]:
+    single, maps = (
+        contest.winner,
+        {f.model.name: f.model.representation.name for f in contest.listed},
+    )
+    row: dict[str, Any] = {"single": single.model.name, "single_bic": single.bic}
+    if not pairs:
+        return {"switches": _switches_row(row)}
+    best, last_routes = min(pairs, key=lambda pair: pair["bic"]), _block_starts(subject)[1:]
+    timing = np.array(best["timing"])
+    sessions = pd.Index(subject.sessions)[subject.session[subject.regular][last_routes - 1]]
+    low, high = np.searchsorted(timing.cumsum(), [0.025, 0.975]).clip(max=len(timing) - 1)
+    for suffix, i in (
+        ("", timing.argmax()),
+        ("_low", min(low, timing.argmax())),
+        ("_high", max(high, timing.argmax())),
+    ):
+        row |= {f"after_session{suffix}": sessions[i], f"after_route{suffix}": last_routes[i]}
+    gain = single.bic - best["bic"]
+    row |= {f"{side}_map": maps[best[side]] for side in ("before", "after")}
+    row |= best | {"gain": gain, "switched": gain > THRESHOLDS.switch_margin}
+    return {
+        "switches": _switches_row(row),
+        "switch_fits": pd.DataFrame(pairs).drop(columns=["timing", "estimates"]).sort_values("bic"),
+        "switch_times": pd.DataFrame(
+            {"after_session": sessions, "after_route": last_routes, "probability": timing}
+        ),
+        "switch_parameters": pd.DataFrame(
+            best["estimates"].items(), columns=["parameter", "estimate"]
+        ),
+    }
+
+
+def _switches_row(row: dict[str, Any]) -> pd.DataFrame:
+    """Whatever it leaves out is blank: a record of one block has no boundary to switch at."""
+    kinds = {"switched": "boolean", "before": "str", "after": "str"}
+    for unit, kind in (("session", "str"), ("route", "Int64")):
+        kinds |= {f"after_{unit}{suffix}": kind for suffix in ("", "_low", "_high")}
+    kinds |= {"before_map": "str", "after_map": "str"}
+    kinds |= {"gain": "float64", "bic": "float64", "single": "str", "single_bic": "float64"}
+    table = pd.DataFrame([row]).reindex(columns=list(kinds)).astype(kinds)
+    return table.fillna(dict.fromkeys(table.select_dtypes("str"), ""))
