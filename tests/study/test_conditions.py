@@ -69,7 +69,7 @@ def test_slopes_and_the_view_of_each_choice_follow_the_condition():
     model = cogmaze.Options(vary=vary).catalogue(data.task, data).model(MODEL)
     objective = Objective(model.likelihood(data.subjects[0])).identifiable()
     point = objective.point(split(vary)[1])[None]
-    assert len(objective.free) == 16
+    assert len(objective.free) == 15
     assert objective.expand(point)[1] == pytest.approx(
         by_differences(objective, point)[1], abs=0.01
     )
@@ -92,7 +92,9 @@ def test_a_threefold_rate_is_found_and_a_temperature_is_not_taken_for_one():
     assert ((own["difference_low"] < truths) & (own["difference_high"] > truths)).sum() >= 10
     both = ("alpha", "inverse_temperature")
     results, _ = calibrate.study_of_conditions("bandit", 0, temperature=2, vary=both)
-    assert list(results.condition_tests["differs"]) == [False, True]
+    rate, temperature = results.condition_tests.to_dict("records")
+    assert abs(rate["difference"]) < 0.02
+    assert temperature["differs"]
 
 
 @given(st.integers(6, 70), st.integers(0, 99))

@@ -138,7 +138,7 @@ def share_winners(
 
 
 def _descend(fitter: Fitter[Model], space: Space, climbers: list[Climber]) -> None:
-    """Move each climber to its best neighbour for as long as that lowers the BIC."""
+    """Move each climber to its best neighbour, while that lowers the BIC and it might yet lead."""
     while climbers:
         around = [[fit.model, *space.nearby_maps(fit.model)] for _, fit in climbers]
         requests = (
@@ -147,11 +147,14 @@ def _descend(fitter: Fitter[Model], space: Space, climbers: list[Climber]) -> No
             for model in models
         )
         fitter.fit("Searching maps", requests)
-        moves = [
-            (subject, best)
-            for (subject, fit), models in zip(climbers, around, strict=True)
-            if (best := lowest_bic(fitter.fits(subject, models))).bic < fit.bic - TIE
-        ]
+        leading = {s: lowest_bic(fitter.fits(s)).bic for s in dict.fromkeys(s for s, _ in climbers)}
+        moves = []
+        for (subject, fit), models in zip(climbers, around, strict=True):
+            best = lowest_bic(fitter.fits(subject, models))
+            # Each step gains less than the last, as a rule.
+            gain = fit.bic - best.bic
+            if gain > TIE and best.bic - gain * len(space.approaches) / 2 < leading[subject]:
+                moves.append((subject, best))
         climbers = list(dict.fromkeys(moves))
 
 

@@ -103,7 +103,13 @@ class Climber:
             (move for move in around if self._gains.get(move.change, -math.inf) > -2 * TRIAL_SLACK),
             key=lambda move: -self._gains[move.change],
         )
-        for moves in ([*self.moves.drops(fit), *promising[:SHORTLIST]], around):
+        # A rule that works over the whole graph is slow, and gets no second try unless it came near.
+        every = promising + [
+            move
+            for move in around
+            if move.change not in self._gains or _n_on_graph(move.model) <= _n_on_graph(fit.model)
+        ]
+        for moves in ([*self.moves.drops(fit), *promising[:SHORTLIST]], every):
             if better := (yield from self._try(fit, moves)):
                 return better
         return None
@@ -141,5 +147,14 @@ class Climber:
         return list(found.values())
 
     def _score(self, fit: Fit[Model]) -> float:
-        """Of a hundred parts that an animal does not have, one may well pass BIC by luck."""
-        return fit.bic + self._margin * len(fit.model.terms)
+        """Of a hundred parts that an animal does not have, one may well pass BIC by luck.
+
+        A rule that uses the graph can mimic Q with a parameter less. It claims more of the animal,
+        so it is charged that parameter too.
+        """
+        luck = self._margin * len(fit.model.terms)
+        return fit.bic + luck + _n_on_graph(fit.model) * math.log(fit.n_routes)
+
+
+def _n_on_graph(model: Model) -> int:
+    return sum(learner.rule.sees_graph for learner in model.agent.learners)
