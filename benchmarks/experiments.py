@@ -61,7 +61,7 @@ def main():
                 f"them settled; {findings.to_dict()}",
                 flush=True,
             )
-    sys.exit(has_failed)
+    sys.exit(int(has_failed))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def plus(rng, learns, probes=False):
     With `probes` it is Packard and McGaugh's design instead: 14 days of four trials from the south,
     which either strategy solves, and an unpaid trial from the north after days 7 and 14.
     """
-    alpha, temperature = rng.uniform(0.1, 0.5), rng.uniform(2, 10)
+    alpha, temperature = rng.uniform(0.03, 0.3), rng.uniform(2, 6)
     value, side = defaultdict(float), rng.gauss(0, 0.3)
     rule = "east" if learns == "place" or probes else "right"
     for session in range(1, 15 if probes else 11):
@@ -72,7 +72,7 @@ def delayed_alternation(rng, uses_sample):
     One that uses the sample learns the worth of going to the same arm or the other, but forgets
     the sample on up to 30% of trials. The other learns the worth of each arm.
     """
-    alpha, temperature = rng.uniform(0.1, 0.5), rng.uniform(2, 10)
+    alpha, temperature = rng.uniform(0.03, 0.3), rng.uniform(2, 6)
     side, sticks, forgets = rng.gauss(0, 0.5), rng.uniform(0, 0.5), rng.uniform(0, 0.3)
     value, last, arms = defaultdict(float), None, ("left", "right")
     for session in range(1, 13):

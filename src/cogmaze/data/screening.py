@@ -12,7 +12,7 @@ from cogmaze.task.drift import unlogged_chances
 from cogmaze.task.task import Task
 
 _TIMING_NOTES = {
-    "none": "There are no times, so every edge takes 1. Both learning rules depend on durations.",
+    "none": "There are no times, so every edge takes 1. CoACA and DRL depend on durations.",
     "arrivals": "Durations run from arrival to arrival, so they include dwell time.",
 }
 _UNLOGGED_CHANCES = (
@@ -94,7 +94,7 @@ def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
             diagnostics.note(_UNLOGGED_CHANCES, name)
     if repeats := sum(subject.merged_repeats for subject in subjects):
         diagnostics.note(f"Rows merged into the one before, at the same node: {repeats:,}.")
-    if filled := sum(subject.filled_junctions for subject in subjects):
+    if not task.steps and (filled := sum(subject.filled_junctions for subject in subjects)):
         diagnostics.note(f"Junctions that the log skips, filled in: {filled:,}.")
     if unpaid := [route for s in subjects for route in _rewarded_but_unpayable(task, s)]:
         diagnostics.note(

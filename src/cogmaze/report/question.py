@@ -48,8 +48,12 @@ def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axe
     (_draw_bars if is_bars else _draw_curves)(rows, ax)
     if question.plot == "errors a trial":
         ax.set_ylim(bottom=-0.02 * ax.dataLim.y1)
+    elif is_bars:
+        ax.set_ylim(0, 1.03)
     else:
-        ax.set_ylim(0 if is_bars else -0.03, 1.03)
+        chance = rows.groupby("x")["chance"].mean()
+        ax.plot(chance.index, chance, ":", color=style.GREY, label="Chance")
+        style.scale_shares(ax)
     style.legend_beside(ax)
     x_label = "The trial before" if is_bars else "Trial"
     return style.label(ax, f"{subject}: {question.plot}", x_label, Y_LABELS[question.plot])
@@ -57,13 +61,11 @@ def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axe
 
 def _draw_curves(rows: pd.DataFrame, ax: Axes) -> None:
     series = list(rows.groupby("series", sort=False))[: len(style.COLOURS)]
-    for (name, points), colour in zip(series, style.COLOURS, strict=False):
+    for (name, points), colour, marker in zip(series, style.COLOURS, "ox^+sv", strict=False):
         prefix = f"{style.literal(style.shorten(str(name), 14))},\n" * (len(series) > 1)
         animal, model = (f"{prefix}{who}" if prefix else who.title() for who in ("animal", "model"))
-        ax.plot(points["x"], points["observed"], "o", color=colour, markersize=4, label=animal)
-        ax.plot(points["x"], points["predicted"], "_-", color=colour, label=model)
-    chance = rows.groupby("x")["chance"].mean()
-    ax.plot(chance.index, chance, ":", color=style.GREY, label="Chance")
+        ax.plot(points["x"], points["observed"], marker, color=colour, markersize=4, label=animal)
+        ax.plot(points["x"], points["predicted"], "-" if len(points) > 1 else "_", color=colour, label=model)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 

@@ -44,6 +44,8 @@ def plot_bic(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     draw_grid(
         ax, grid, 1 - np.log1p(grid) / np.log1p(1000), "{:.0f}" if grid.shape[1] > 4 else "{:.1f}"
     )
+    if grid.shape[1] > 8:
+        ax.tick_params(axis="x", labelsize="x-small" if grid.shape[1] <= 10 else "xx-small")
     return style.label(ax, f"{subject}: BIC above the best", "Rule", "Representation")
 
 
@@ -63,6 +65,7 @@ def plot_earnings(results: Results, subject: str, ax: Axes | None = None) -> Axe
     _draw_beside_model(rows, ax)
     ax.plot(rows["route_number"], rows["best"], "--", color=style.GREEN, label="Best policy")
     ax.plot(rows["route_number"], rows["chance"], ":", color=style.GREY, label="Chance")
+    ax.locator_params(axis="y", steps=[1, 2, 5, 10])
     style.legend_beside(ax)
     return style.label(ax, f"{subject}: reward earned", ROUTE_NUMBER, "Reward a route")
 
