@@ -71,12 +71,12 @@ def test_a_forced_lap_does_not_force_the_next():
             "plus",
             "S E S N",
             {"closed": ["N", None, None, None]},
-            'row 4.*enters "N", which is closed',
+            'row 3.*enters "N", which is closed',
         ),
-        ("plus", "S E", {"closed": ["North", None]}, 'row 1.*"North", which is not in the task'),
-        ("plus", "S E", {"forced": [0, "maybe"]}, 'row 2.*"maybe" is neither 1 nor 0'),
+        ("plus", "S E", {"closed": ["North", None]}, 'row 0.*"North", which is not in the task'),
+        ("plus", "S E", {"forced": [0, "maybe"]}, 'row 1.*"maybe" is neither 1 nor 0'),
         ("plus", "S E", {"forced": [1, 1]}, "all of its routes are forced"),
-        (FIELD, "1 2", {"closed": ["6 8", None], "trial": 1}, "row 1.*no goal can be reached"),
+        (FIELD, "1 2", {"closed": ["6 8", None], "trial": 1}, "row 0.*no goal can be reached"),
         (FIELD, "1 2 7 8 9", {}, 'no column "trial"'),
     ],
 )
@@ -124,7 +124,7 @@ def test_a_half_finished_trial_is_dropped_whole():
 
 
 def test_slips_in_steps():
-    with pytest.raises(cogmaze.CogmazeError, match=r'row 2.*state2 "D" is not in the task'):
+    with pytest.raises(cogmaze.CogmazeError, match=r'row 1.*state2 "D" is not in the task'):
         steps((1, "B", 2, 1), (1, "D", 2, 1))
     with pytest.raises(cogmaze.CogmazeError, match="finished no trial"):
         steps((1, "B", None, 0))

@@ -44,7 +44,7 @@ def recover(
     data, subject
         The real subject to which the models are first fitted, and whose experiment is copied.
     task, sessions, routes
-        Without data: the experiment being planned, with its sessions and the routes in each.
+        Without data: the experiment being planned, with its sessions and their routes or trials.
     models
         As for `fit`.
     simulations
@@ -96,6 +96,11 @@ def recover(
         "simulations": simulations,
         "sessions": len(experiment.form.sessions),
         "routes": experiment.form.n_routes,
+        **(
+            {"trials": int(experiment.form.ends_episode.sum())}
+            if experiment.task.is_carried
+            else {}
+        ),
         "assume": {name: float(value) for name, value in (assume or {}).items()},
         "failures": runner.failures,
     }

@@ -45,7 +45,6 @@ def check_protocol(
     for table in {id(t): t for t in tables if column and column not in t.headers}.values():
         here = np.array([other is table for other in tables])[subject.session]
         is_jump = (subject.route == IRREGULAR) & (subject.end >= 0)
-        is_jump[subject.strays[:, 0]] = False
         if (here & is_jump & (subject.last_row == subject.first_row + 1)).any():
             diagnostics.problem(
                 f'{table.origin.name}: there is no column "{column}" to say when the animal was '
