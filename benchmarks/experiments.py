@@ -53,10 +53,11 @@ def main():
             results, n_right = study(kind, asked.animals, quick=not asked.full, jobs=asked.jobs)
             fails = binomtest(n_right, asked.animals, 0.9, alternative="less").pvalue < 0.05
             has_failed |= fails
-            wrong = results.table("answers").query("best and answer != @right")
+            wrong = results.table("answers").query("best")
+            wrong = wrong[wrong["answer"] != right]
             findings = results.findings[["improves", "reward_matters", "reproduces"]].sum()
             print(
-                f"{'FAIL' if fails else 'ok':4} {task}, {kind}: {n_right} of {asked.animals} right; "
+                f"{'FAIL' if fails else 'ok':4} {task}, {kind}: {n_right}/{asked.animals} right; "
                 f"wrong {wrong['answer'].value_counts().to_dict()}, {wrong['settled'].sum()} of "
                 f"them settled; {findings.to_dict()}",
                 flush=True,

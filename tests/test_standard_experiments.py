@@ -1,4 +1,4 @@
-"""The standard experiments: their page of the docs, and their answers for plain simulated animals."""
+"""The standard experiments: their page of the docs, and their answers for plain animals."""
 
 import io
 import shlex
@@ -57,6 +57,12 @@ def test_the_tables_shown(number, n_scored):
 @pytest.mark.parametrize("kind", [kind for kind in experiments.KINDS if "probes" not in kind])
 def test_plain_animals_get_the_right_answer(kind):
     assert experiments.study(kind, 5, quick=True)[1] >= 4
+
+
+def test_training_from_one_start_settles_nothing():
+    visits = trained.cohort(trained.plus, 4, "rat", learns="place", probes=True)
+    data = cogmaze.read_visits(visits[visits["rule"] != "probe"], "plus")
+    assert not cogmaze.fit(data, quick=True).table("answers")["best"].any()
 
 
 def plot_of(task, rows):

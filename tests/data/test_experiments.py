@@ -90,7 +90,7 @@ def test_a_carried_animal_is_asked_about(dropped):
     visits = trained.cohort(trained.plus, 1, "rat", learns="place")
     visits = visits.drop(columns=["simulated", "closed", *dropped])
     with pytest.raises(
-        cogmaze.CogmazeError, match="E or W.*back to N or S.*Was the animal carried"
+        cogmaze.CogmazeError, match=r"E or W.*back to N or S.*Was the animal carried"
     ):
         cogmaze.read_visits(visits, task_from(PLAIN_PLUS))
     for line, n_routes in (("carried = false", 390), ('goals = ["E", "W"]', 200)):
@@ -99,7 +99,7 @@ def test_a_carried_animal_is_asked_about(dropped):
 
 
 def test_a_jump_after_each_reward_is_asked_about():
-    with pytest.raises(cogmaze.CogmazeError, match="jumps.*Was the animal carried"):
+    with pytest.raises(cogmaze.CogmazeError, match=r"jumps.*Was the animal carried"):
         read("grid = [3, 3]", "1 2 5 8 9 " * 20, reward=[0, 0, 0, 0, 1] * 20)
 
 

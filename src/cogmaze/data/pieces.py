@@ -81,11 +81,10 @@ def cut_into_pieces(
     edges, astray = rows[on_route], ~on_route & (filled.node[rows] != LOST)
 
     is_put, session = filled.is_put, filled.session[first]
-    trial = np.cumsum(is_put)[first]
+    trial = np.cumsum(is_put, dtype=np.int64)[first]
     # A mark on a feeder that the animal walked to belongs to the route that ends there.
-    marked = (np.bincount(piece_of_row, filled.forced[rows], len(first)) > 0) | (
-        filled.forced & is_put
-    )[first]
+    marked = np.bincount(piece_of_row, filled.forced[rows], len(first)) > 0
+    marked |= filled.forced[first] & is_put[first]
     is_forced = marked | (np.arange(len(first)) - np.searchsorted(trial, trial) < task.file.forced)
     row = last if task.file.trials else first
 

@@ -35,7 +35,9 @@ def _protocol_columns(
         cells = [" ".join(task.maze.nodes[i] for i in shut) or "none" for shut in subject.layouts]
         layout, session = subject.layout[next_piece], subject.session[piece]
         is_news = (np.diff(layout, prepend=-1) != 0) | (np.diff(session, prepend=-1) != 0)
-        columns["closed"] = np.where(is_news, np.array(cells, dtype=object)[layout], None)
+        columns["closed"] = pd.array(cells, dtype="str").take(
+            np.where(is_news, layout, -1), allow_fill=True
+        )
     depth = np.arange(subject.n_routes) - np.searchsorted(subject.episode, subject.episode)
     if (is_marked := subject.unscored & (depth >= task.file.forced)).any():
         columns["forced"] = is_marked[piece].astype(np.int64)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from cogmaze.arrays import Bools, Ints
-from cogmaze.data.cells import Column
+from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import NONE, read_words
 from cogmaze.data.pieces import LOST, Visits
@@ -46,7 +46,7 @@ def unfold_steps(trials: Visits, walks: Ints) -> Visits:
 
 def read_walks(
     task: Task, sheet: Sheet, columns: Mapping[str, Column], diagnostics: Diagnostics
-) -> tuple[Ints, Ints]:
+) -> tuple[Codes, Ints]:
     """Return each row's walk, or LOST if it was not finished, and each walk's nodes (rows)."""
     missed = ["?", *(task.file.trials.missed if task.file.trials else ())]
     words = {s.column: list(dict.fromkeys(s.words.values())) for s in task.steps if s.column}

@@ -50,9 +50,8 @@ def take(subject: Subject, pieces: Ints) -> Subject:
 def _blank_form(**known: Any) -> Subject:
     zeros, blanks = np.zeros_like(known["session"]), np.full(len(known["session"]), np.nan)
     numbers = ("reward", "start_time", "end_time", "edge_duration", "edge_reward")
-    unknown = dict.fromkeys(("end", "first_row", "last_row"), zeros) | dict.fromkeys(
-        numbers, blanks
-    )
+    indices = ("end", "first_row", "last_row")
+    unknown: dict[str, Any] = dict.fromkeys(indices, zeros) | dict.fromkeys(numbers, blanks)
     return Subject(name="simulated", **unknown | known)
 
 

@@ -49,7 +49,8 @@ class Simulator:
             raise CogmazeError(
                 f"The values of {self.name} diverged in a simulation. Try a smaller learning rate."
             )
-        return Run(*(each[: run.state[N_RUN]] for each in run[:-1]), run.state)  # type: ignore[call-arg]
+        by_route = (name for name in Run._fields if name != "state")
+        return run._replace(**{name: getattr(run, name)[: run.state[N_RUN]] for name in by_route})
 
     def subject(self, seed: int | np.random.Generator) -> Subject:
         """Return a run as the record of a subject."""

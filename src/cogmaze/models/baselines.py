@@ -9,6 +9,7 @@ import numpy as np
 from cogmaze.arrays import Bools, Floats, Ints, boundaries, ranges
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE
+from cogmaze.engine.kernels.entries import Entries
 from cogmaze.engine.tape import record_view
 from cogmaze.task.barriers import count_options
 from cogmaze.task.representation import state_view, view_suffix
@@ -59,7 +60,7 @@ def fit_baselines(
     return baselines
 
 
-def _fit_weights(chosen: Ints, offered: Ints, counts: Ints, n_entries: int) -> Floats:
+def _fit_weights(chosen: Entries, offered: Entries, counts: Ints, n_entries: int) -> Floats:
     """Return each entry's weight in Luce's rule. With no barriers, that is how often it was chosen.
 
     With them it is found by minorisation (Hunter, 2004, doi:10.1214/aos/1079120141).

@@ -96,7 +96,7 @@ def plot_layouts(results: Results, ax: Axes | None = None) -> Axes:
         ax.plot(*at[goals].T, "*", color=style.VERMILION, markersize=7)
         names = " ".join(maze.nodes[node] for node in layout)
         caption = f"{style.literal(names)} shut" if len(names) <= LABEL_WIDTH else str(i + 1)
-        ax.text(*(corner + np.array([0, 0.7])), caption, **style.CENTRED)
+        ax.text(corner[0], corner[1] + 0.7, caption, **style.CENTRED)
     n_rows, reach = -(-len(shown) // n_columns), LAYOUT_SPACING / 2
     ax.set_xlim(-reach, (2 * max(n_columns, 2) - 1) * reach)
     ax.set_ylim((1 - 2 * n_rows) * reach + 0.1, reach + 0.1)

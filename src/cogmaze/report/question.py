@@ -65,7 +65,8 @@ def _draw_curves(rows: pd.DataFrame, ax: Axes) -> None:
         prefix = f"{style.literal(style.shorten(str(name), 14))},\n" * (len(series) > 1)
         animal, model = (f"{prefix}{who}" if prefix else who.title() for who in ("animal", "model"))
         ax.plot(points["x"], points["observed"], marker, color=colour, markersize=4, label=animal)
-        ax.plot(points["x"], points["predicted"], "-" if len(points) > 1 else "_", color=colour, label=model)
+        line = "-" if len(points) > 1 else "_"
+        ax.plot(points["x"], points["predicted"], line, color=colour, label=model)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 

@@ -7,7 +7,7 @@ from cogmaze.task.rewards import Pieces
 from cogmaze.task.schema import Drift
 from cogmaze.task.task import Task
 
-N_LEVELS = 51
+LEVELS_A_STEP, FEWEST_LEVELS, MOST_LEVELS = 2.5, 51, 501
 
 
 def unlogged_chances(task: Task, subject: Pieces) -> list[str]:
@@ -28,11 +28,12 @@ def draw_chances(
 
     This is forward filtering and backward sampling, on a grid of chances.
     """
-    levels = np.linspace(drift.low, drift.high, N_LEVELS)
+    n_levels = 1 + round(LEVELS_A_STEP * (drift.high - drift.low) / drift.step)
+    levels = np.linspace(drift.low, drift.high, min(max(n_levels, FEWEST_LEVELS), MOST_LEVELS))
     images = (levels, 2 * drift.low - levels, 2 * drift.high - levels)
     moves = sum(np.exp(-0.5 * ((levels[:, None] - each) / drift.step) ** 2) for each in images)
     moves = moves / np.sum(moves, axis=1, keepdims=True) + 1e-300
-    beliefs = np.ones((n_trials, N_LEVELS))
+    beliefs = np.ones((n_trials, len(levels)))
     np.multiply.at(beliefs, tried, np.where(paid[:, None], levels, 1 - levels))
     for t in range(n_trials):
         beliefs[t] *= beliefs[t - 1] @ moves if t else 1

@@ -15,6 +15,8 @@ from cogmaze.task.schema import Alternation, Payment
 from cogmaze.task.task import Task
 
 MAX_TABLE_SIZE = 5_000_000
+MAX_PAID_ONCE = 12
+"""Each set of these that may have been visited is a state of its own."""
 
 Context = Mapping[str, str]
 Memory = tuple[int, ...]
@@ -255,6 +257,11 @@ class RewardTable(NamedTuple):
 
 def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardTable:
     maze, rule, conditions = task.maze, reward_rule(task), _spell_out(task, contexts)
+    if isinstance(rule, _Once) and len(rule.baited) > MAX_PAID_ONCE:
+        raise CogmazeError(
+            f'In "{task.name}", {len(rule.baited)} feeders each pay once, and at most '
+            f"{MAX_PAID_ONCE} can be simulated. It can still be fitted."
+        )
     width = max(map(len, maze.routes_from))
     memories: list[Memory] = [(feeder,) for feeder in range(len(maze.feeders))]
     states = {memory: state for state, memory in enumerate(memories)}
