@@ -95,12 +95,7 @@ def recover(
         "models": [model.name for model in sources],
         "simulations": simulations,
         "sessions": len(experiment.form.sessions),
-        "routes": experiment.form.n_routes,
-        **(
-            {"trials": int(experiment.form.ends_episode.sum())}
-            if experiment.task.is_carried
-            else {}
-        ),
+        "routes": experiment.form.n_routes if data else next(wanderers(experiment)).n_routes,
         "assume": {name: float(value) for name, value in (assume or {}).items()},
         "failures": runner.failures,
     }

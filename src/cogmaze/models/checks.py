@@ -82,7 +82,9 @@ def _check_the_task(catalogue: Catalogue, models: Sequence[Model]) -> None:
             if name in library.rules[own].parameters:
                 logger.warning(f'The task\'s setting of "{name}" applies to {own} too.')
         parameter = setting.parameter
-        if parameter not in known and not any(
+        # A bias may yet be added as a background.
+        is_known = parameter in known or parameter.startswith(("bias_", "bias@", "bias:"))
+        if not is_known and not any(
             parameter in m.parameters or m.is_bias(parameter) for m in models
         ):
             logger.warning(f'The task sets "{name}", but no rule here has that parameter.')
