@@ -44,7 +44,7 @@ def recover(
     data, subject
         The real subject to which the models are first fitted, and whose experiment is copied.
     task, sessions, routes
-        Without data: the experiment being planned, with its sessions and the routes in each.
+        Without data: the experiment being planned, with its sessions and their routes or trials.
     models
         As for `fit`.
     simulations
@@ -97,7 +97,7 @@ def recover(
         "models": [model.name for model in sources],
         "simulations": simulations,
         "sessions": len(experiment.form.sessions),
-        "routes": experiment.form.n_routes,
+        "routes": experiment.form.n_routes if data else next(wanderers(experiment)).n_routes,
         "assume": {name: float(value) for name, value in (assume or {}).items()},
         "failures": runner.failures,
     }
