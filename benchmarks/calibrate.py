@@ -8,6 +8,7 @@ candidate. It exits with an error if a rate lies outside its range by more than 
 
 import math
 import random
+import re
 import sys
 from functools import cache, partial
 from itertools import product
@@ -160,12 +161,12 @@ def groups():
 
 
 SIX_ARM, TMAZE = {"sessions": 30, "routes": 55}, {"sessions": 25, "routes": 100}
-# Each has parameters, and a length of training, like those fitted to the real rats of its maze.
+# Weight, rate, discount and decay: the medians of each model's fits to the real rats of its maze.
 TWO_PARTS = (
-    ("six-arm", SIX_ARM, {"Q@2": (1.5, 0.35, 0.65, 0.03), "habit@1": (1.5, 0.15)}),
-    ("six-arm", SIX_ARM, {"Q@2": (1.5, 0.35, 0.65, 0.03), "Q@place": (1.0, 0.15, 0.6, 0.01)}),
-    ("six-arm", SIX_ARM, {"Q@1": (1.0, 0.5, 0.6, 0.03), "habit@distance": (1.5, 0.12)}),
-    ("tmaze", TMAZE, {"Q@1": (1.7, 0.6, 0.45, 0.05), "habit@mirror": (2.0, 0.03)}),
+    ("six-arm", SIX_ARM, {"Q@2": (1.0, 0.32, 0.75, 0.011), "habit@1": (1.84, 0.15)}),
+    ("six-arm", SIX_ARM, {"Q@2": (0.85, 0.46, 0.84, 0.023), "Q@place": (0.68, 0.25, 0.59, 0.018)}),
+    ("six-arm", SIX_ARM, {"Q@1": (1.15, 0.17, 0.8, 0.013), "habit@distance": (1.46, 0.17)}),
+    ("tmaze", TMAZE, {"Q@1": (0.63, 0.39, 0.86, 0.005), "habit@mirror": (2.1, 0.26)}),
 )
 
 
@@ -194,10 +195,15 @@ def parts():
         data, _ = two_part_animals(task, length, truth, 10)
         for best in cogmaze.search(data, terms=True, quick=True).best.itertuples():
             found = parts_of(best)
-            rows.append((task, "+".join(truth), found >= set(truth), bool(found - set(truth))))
-    table = pd.DataFrame(rows, columns=["task", "kind", "both", "false"])
-    yield from breakdown(table, "both", "the search finds both parts", 0.8, 1)
-    yield from breakdown(table, "false", "the search adds a false part", 0, 0.1)
+            print(f"    {'+'.join(truth)}: {best.model}", flush=True)
+            # One learner is easily taken for another on the same view.
+            systems = {re.sub(r"^[A-Z]\w*@", "Q@", part) for part in found}
+            judged = found >= set(truth), systems >= set(truth), bool(systems - set(truth))
+            rows.append((task, "+".join(truth), *judged))
+    table = pd.DataFrame(rows, columns=["task", "kind", "exact", "both", "false"])
+    yield from breakdown(table, "exact", "the search finds both parts, each by its rule", 0.8, 1)
+    yield from breakdown(table, "both", "it finds both, if any learner counts", 0.8, 1)
+    yield from breakdown(table, "false", "it adds a false part", 0, 0.1)
 
 
 def ceiling():

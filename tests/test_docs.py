@@ -41,6 +41,14 @@ def test_your_own_rule():
     assert winner("results") == "Turns.ARL"
 
 
+def test_what_changed():
+    run_commands("change")
+    rate, temperature = cogmaze.load_results("results").condition_tests["difference"]
+    assert rate < -0.1
+    assert abs(temperature) < 1.5
+    assert not cogmaze.load_results("switches").switches["switched"].any()
+
+
 def test_results_in_python():
     names = {}
     exec(*blocks("results", "python"), names)

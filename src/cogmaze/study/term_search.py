@@ -14,6 +14,8 @@ from cogmaze.study.thresholds import THRESHOLDS
 
 SHORTLIST, FINALISTS = 12, 4
 """So many of the changes that came nearest are tried again first; so many trials are finished."""
+NEAR = -2 * TRIAL_SLACK
+"""A change that lost no more than this in BIC may pay once the model has moved on."""
 
 Batch = tuple[list[Move], int]
 Steps = Generator[Batch, list[Fit[Model] | None], Any]
@@ -91,25 +93,24 @@ class Climber:
         if ends:
             best = min(ends, key=self._score)
             rivals = yield (
-                self._sensible([Move(None, best.model, best.values), *self.moves.rivals(best)]),
+                self._sensible(
+                    [
+                        Move(None, best.model, best.values),
+                        *self._worth_trying(self.moves.rivals(best), best),
+                    ]
+                ),
                 FULL_STEPS,
             )
             self.kept = [fit for fit in rivals if fit]
 
     def _step(self, fit: Fit[Model]) -> Steps:
         """Return a better model nearby, if there is one. The likeliest changes are tried first."""
-        around = list(self.moves.around(fit))
+        around = self._worth_trying(self.moves.around(fit), fit)
         promising = sorted(
-            (move for move in around if self._gains.get(move.change, -math.inf) > -2 * TRIAL_SLACK),
+            (move for move in around if self._gains.get(move.change, -math.inf) > NEAR),
             key=lambda move: -self._gains[move.change],
         )
-        # A rule that works over the whole graph is slow, and gets no second try unless it came near.
-        every = promising + [
-            move
-            for move in around
-            if move.change not in self._gains or _n_on_graph(move.model) <= _n_on_graph(fit.model)
-        ]
-        for moves in ([*self.moves.drops(fit), *promising[:SHORTLIST]], every):
+        for moves in ([*self.moves.drops(fit), *promising[:SHORTLIST]], around):
             if better := (yield from self._try(fit, moves)):
                 return better
         return None
@@ -136,6 +137,15 @@ class Climber:
         finished = yield [Move(None, t.model, t.values) for t in near[:FINALISTS]], FULL_STEPS
         best = min((each for each in finished if each), key=self._score, default=fit)
         return best if self._score(best) < now - MIN_GAIN else None
+
+    def _worth_trying(self, moves: Iterable[Move], fit: Fit[Model]) -> list[Move]:
+        """A rule that works over the whole graph is slow. It is tried again only if it came near."""
+        return [
+            move
+            for move in moves
+            if self._gains.get(move.change, 0) > NEAR
+            or _n_on_graph(move.model) <= _n_on_graph(fit.model)
+        ]
 
     def _sensible(self, moves: Iterable[Move], source: Fit[Model] | None = None) -> list[Move]:
         found: dict[Hashable, Move] = {}
