@@ -110,3 +110,14 @@ def test_real_rats_in_the_two_step_task(shared):
     n_free = ((table["forced"] == 0) & (table["state2"] != "v")).sum()
     assert results.baselines["log_likelihood"][0] == pytest.approx(n_free * np.log(0.5))
     assert results.table("answers")["answer"][0] == "model-based"
+
+
+def test_a_rise_over_a_few_trials_is_found_and_a_steady_animal_has_none():
+    def rises(wrong):
+        choices = ["left" if trial in wrong else "right" for trial in range(100)]
+        trials = pd.DataFrame({"sample": "left", "choice": choices})
+        data = cogmaze.read_visits(trials.assign(reward=trials["choice"] == "right"), TASKS[2])
+        return cogmaze.fit(data, "Paths.None", quick=True).findings["rises"][0]
+
+    assert rises({0, 1, 3, 6, 40})
+    assert not rises({5, 25, 40, 70, 90})

@@ -8,14 +8,16 @@ from cogmaze.arrays import Floats, Ints
 SHORTEST_RULE = 20
 EARLY_SHARE, MOST_EARLY, LATE_FROM = 0.15, 100, 0.25
 N_BATCHES = 16
+N_SHUFFLES = 1999
 
 
 def measure_improvement(
-    earned: Floats, chance: Floats, best: Floats, rule: Ints
+    earned: Floats, chance: Floats, best: Floats, rule: Ints, trial: Ints | None = None
 ) -> dict[str, float]:
     """Compare the routes that come early under each reward rule with those that come late.
 
-    All arguments are by route. The p values are one-sided.
+    All arguments are by route, and `trial` is given where the animal is carried. The p values
+    are one-sided.
     """
     starts = lasting_changes(rule)
     lengths = np.diff(starts, append=len(rule))
@@ -32,6 +34,10 @@ def measure_improvement(
     rules, n_late = np.unique(rule[late], return_counts=True)
     alone = [late & (rule == each) for each in rules[n_late >= SHORTEST_RULE] if len(rules) > 1]
     above = [_exceeds(_estimate(gain[routes]), (0.0, 0.0, 1)) for routes in (late, *alone)]
+    if trial is None:
+        rise = _exceeds(last, first)
+    else:
+        rise = _trend(gain[counts], trial[counts], trial[np.repeat(starts, lengths)][counts])
     return {
         "early_reward": earned[early].mean(),
         "late_reward": earned[late].mean(),
@@ -39,7 +45,7 @@ def measure_improvement(
         "best_reward": best[late].mean(),
         "share_of_best": last[0] / (best - chance)[late].mean(),
         "above_chance_p": min(min(above) * len(above), 1),
-        "rise_p": _exceeds(last, first),
+        "rise_p": rise,
     }
 
 
@@ -47,6 +53,18 @@ def lasting_changes(rule: Ints) -> Ints:
     """Return 0, and where each rule begins that lasts, as a drifting chance does not."""
     starts = np.flatnonzero(np.diff(rule, prepend=-1))
     return np.union1d(0, starts[np.diff(starts, append=len(rule)) >= SHORTEST_RULE])
+
+
+def _trend(gain: Floats, trial: Ints, first_of_rule: Ints) -> float:
+    """Return the p of a rise with the logarithm of the trials under a rule, by shuffling trials.
+
+    These experiments are short, and learnt within a few trials, which early and late would blur.
+    """
+    trials, firsts, which = np.unique(trial, return_index=True, return_inverse=True)
+    means = np.bincount(which, gain) / np.bincount(which)
+    weights, rng = np.log1p(trials - first_of_rule[firsts]), np.random.default_rng(0)
+    shuffled = np.array([rng.permutation(means) @ weights for _ in range(N_SHUFFLES)])
+    return (1 + np.count_nonzero(shuffled >= means @ weights - 1e-9)) / (1 + N_SHUFFLES)
 
 
 def _estimate(series: Floats) -> tuple[float, float, int]:

@@ -81,11 +81,10 @@ class Yardstick:
         A quick learner shows no rise, and its earnings alone cannot tell it from an animal that
         always liked the better way. Only then does it count whether reward explains its choices.
         """
-        earned, rule = (
-            self.experiment.earned(self.subject),
-            self.experiment.form.context[self.subject.is_scored],
-        )
-        found = measure_improvement(earned, self.chance, self.best, rule)
+        experiment, subject = self.experiment, self.subject
+        earned, rule = experiment.earned(subject), experiment.form.context[subject.is_scored]
+        trial = subject.episode[subject.scored] if experiment.task.is_carried else None
+        found = measure_improvement(earned, self.chance, self.best, rule, trial)
         if not found:
             return {}
         is_above, rises = (
