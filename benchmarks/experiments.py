@@ -28,11 +28,13 @@ KINDS = {
     "planners": ("two-step", "model-based", {"planning": 1}),
     "model-free learners": ("two-step", "model-free", {"planning": 0}),
 }
+# The usual length of training is known to be too short for these, so they are only reported.
+TOO_SHORT = {"mixed": ("two-step", "both", {"planning": 0.5})}
 
 
 def study(kind, count, **options):
     """Return the results for some animals of one kind, and how many got the right answer."""
-    task, right, design = KINDS[kind]
+    task, right, design = (KINDS | TOO_SHORT)[kind]
     animal = getattr(trained, task.replace("-", "_"))
     results = cogmaze.fit(
         cogmaze.read_visits(trained.cohort(animal, count, kind, **design), task), **options
@@ -48,16 +50,16 @@ def main():
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--jobs", type=int)
     asked, has_failed = parser.parse_args(), False
-    for kind, (task, right, _) in KINDS.items():
+    for kind, (task, right, _) in (KINDS | TOO_SHORT).items():
         if task in (asked.tasks or [task]):
             results, n_right = study(kind, asked.animals, quick=not asked.full, jobs=asked.jobs)
             fails = binomtest(n_right, asked.animals, 0.9, alternative="less").pvalue < 0.05
-            has_failed |= fails
+            has_failed |= fails and kind in KINDS
             wrong = results.table("answers").query("best")
             wrong = wrong[wrong["answer"] != right]
             findings = results.findings[["improves", "reward_matters", "reproduces"]].sum()
             print(
-                f"{'FAIL' if fails else 'ok':4} {task}, {kind}: {n_right}/{asked.animals} right; "
+                f"{'LOW' if fails else 'ok':4} {task}, {kind}: {n_right}/{asked.animals} right; "
                 f"wrong {wrong['answer'].value_counts().to_dict()}, {wrong['settled'].sum()} of "
                 f"them settled; {findings.to_dict()}",
                 flush=True,

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Bias
@@ -73,6 +74,10 @@ def _levels_at_first(task: Task, places: Places, bias: Bias) -> Iterator[tuple[L
 
 def _check_the_task(catalogue: Catalogue, models: Sequence[Model]) -> None:
     library = catalogue.library
+    # A setting may be meant for the task's own candidates, whose rules need not be known here.
+    with suppress(CogmazeError):
+        listed = catalogue.task.models if catalogue.task.file.parameters else ()
+        models = [*models, *(model for name in listed for model in catalogue.models(name))]
     parts = [catalogue.part(name) for name in (*library.rules, *PLAIN_PARTS)]
     known = {n for part in parts for own in part.parameters() for n in (own, part.qualify(own))}
     for name, setting in zip(
@@ -82,9 +87,7 @@ def _check_the_task(catalogue: Catalogue, models: Sequence[Model]) -> None:
             if name in library.rules[own].parameters:
                 logger.warning(f'The task\'s setting of "{name}" applies to {own} too.')
         parameter = setting.parameter
-        # A bias may yet be added as a background.
-        is_known = parameter in known or parameter.startswith(("bias_", "bias@", "bias:"))
-        if not is_known and not any(
+        if parameter not in known and not any(
             parameter in m.parameters or m.is_bias(parameter) for m in models
         ):
             logger.warning(f'The task sets "{name}", but no rule here has that parameter.')

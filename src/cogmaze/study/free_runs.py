@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from cogmaze.analysis import predictive
 from cogmaze.analysis.improvement import measure_improvement
@@ -103,11 +104,16 @@ class Yardstick:
         mean, low, high = runs["simulated"], runs["low"], runs["high"]
         sizes = np.abs(subject.reward[subject.reward != 0])
         gap = np.full((len(observed), 1), THRESHOLDS.negligible_gap)
-        typical = np.median(sizes) if len(sizes) else 1
-        gap[REWARD] *= typical
-        if task.is_carried and self.best.mean() > 0:
-            # Where a reward takes many routes, a gap that is small for one route is not negligible.
-            gap[: SUCCESS + 1] *= min(self.best.mean() / typical, 1)
+        gap[REWARD] *= np.median(sizes) if len(sizes) else 1
+        if task.maze.goals:
+            # A reward takes a whole trial, so it is of a trial that the gap must be negligible.
+            gap[: SUCCESS + 1] *= len(np.unique(subject.episode[subject.scored])) / subject.n_scored
+        if task.is_carried:
+            # In such short records any of several routes may leave its band by more than that gap,
+            # so their bands are widened by Bonferroni's correction.
+            wider = ndtri(1 - 0.025 / (len(observed) - SUCCESS - 1)) / ndtri(0.975)
+            scale = np.where(np.arange(len(observed)) > SUCCESS, wider, 1)[:, None]
+            low, high = (mean + scale * (end - mean) for end in (low, high))
         differs = (np.abs(observed - mean) > gap) & ((observed < low) | (observed > high))
         outside = differs[REWARD, :LATE].mean()
         chance = predictive.by_stage(self.chance)[0, LATE]
