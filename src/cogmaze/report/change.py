@@ -19,7 +19,8 @@ def on_switch(results: Results, subject: str) -> Iterator[str]:
             yield "Its record is too short to look for a switch."
         elif not row["switched"]:
             lead = f"{abs(row['gain']):.1f} BIC points {'ahead' if row['gain'] > 0 else 'behind'}"
-            yield f"There is no sign of a switch of model: the best is {'only ' * (row['gain'] > 0)}{lead}."
+            only = "only " * (row["gain"] > 0)
+            yield f"There is no sign of a switch of model: the best is {only}{lead}."
         else:
             unit = "session" if results.run["subjects"][subject]["sessions"] > 1 else "route"
             when, low, high = (row[f"after_{unit}{suffix}"] for suffix in ("", "_low", "_high"))
@@ -49,7 +50,7 @@ def on_conditions(results: Results) -> list[str]:
         if row["confounded"]:
             said.append(
                 f"Beware: {b if row['stage_gap'] > 0 else a} came later in training, by "
-                f"{abs(row['stage_gap']):.0%} of it on average, so this may be an effect of training."
+                f"{abs(row['stage_gap']):.0%} of it on average, so training may be the cause."
             )
     tested = set(results.condition_tests.get("parameter", ()))
     for name in (name for name in estimates["parameter"].unique() if name not in tested):

@@ -139,7 +139,7 @@ class Climber:
         return best if self._score(best) < now - MIN_GAIN else None
 
     def _worth_trying(self, moves: Iterable[Move], fit: Fit[Model]) -> list[Move]:
-        """A rule that works over the whole graph is slow. It is tried again only if it came near."""
+        """A rule that works over the whole graph is slow, and is retried only if it came near."""
         return [
             move
             for move in moves
