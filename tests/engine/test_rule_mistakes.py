@@ -6,12 +6,12 @@ from helpers import simulated
 import cogmaze
 
 RULE = """import numpy as np
-from cogmaze.rules import Column, Number, Parameter, Rule, StateTable, Table
+from cogmaze.rules import Column, GraphTable, Number, Parameter, Rule, StateTable, Table
 
 class Mine(Rule):
     alpha = Parameter(0, 1, default=0.1)
     places, pairs, states = Table("place"), Table(0), StateTable()
-
+    nodes = GraphTable("nodes")
     def after_choice(self, step):
         """
 AND_ALSO = "pass\n    "
@@ -41,6 +41,11 @@ def data():
         ("self.places[step.action] = 1.0", "line 9.*a table with a view of its own"),
         ("self.pairs[step.action] = 1.0", "line 9.*a table with a view of its own"),
         ("self.states[step.action] = 1.0", "line 9.*a table with a view of its own"),
+        ("self.nodes[step.chosen] = 1.0", "line 9.*a GraphTable is read at a number"),
+        ("self.nodes[self.graph.n_nodes] = 1.0", "Mine uses an index that is out of range"),
+        ("self.alpha = self.graph.action_of(step.next_state)", "index that is out of range"),
+        ("self.alpha = self.graph.goal", "line 9.*the graph has no goal"),
+        (AND_ALSO + "ways = GraphTable('edges')", "a GraphTable is over one of nodes"),
         ("return 'surprise'", "after_choice must return a number or nothing"),
         (AND_ALSO + "def preference(self, option): pass", "preference must return a number"),
         (AND_ALSO + "def after_route(self): pass", r"line 10.*after_route\(self, route\)"),
@@ -56,4 +61,4 @@ def test_a_mistake_in_a_rule_is_named(tmp_path, data, line, message):
     (tmp_path / "mine.py").write_text(RULE + line)
     with pytest.raises(cogmaze.CogmazeError, match=message) as raised:
         cogmaze.fit(data, "Paths.Mine", rules=[tmp_path / "mine.py"], quick=True)
-    assert len(str(raised.value).replace(str(tmp_path), "")) < 260
+    assert len(str(raised.value).rpartition(tmp_path.name)[2]) < 260

@@ -87,8 +87,8 @@ def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
             diagnostics.note(
                 "no route was rewarded, so there is little to learn from.", subject.name
             )
-    if forced := sum(subject.n_routes - subject.n_scored for subject in subjects):
-        diagnostics.note(f"Forced routes, which teach but are not scored: {forced:,}.")
+    if any(subject.unscored.any() for subject in subjects):
+        diagnostics.note("Forced routes teach as usual, but are not scored.")
     if unlogged := [s.name for s in subjects if unlogged_chances(task, s)]:
         for name in unlogged if len(unlogged) < len(subjects) else [""]:
             diagnostics.note(_UNLOGGED_CHANCES, name)

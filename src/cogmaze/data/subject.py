@@ -243,11 +243,13 @@ class Dataset:
     @property
     def summary(self) -> pd.DataFrame:
         """A row for each subject: what was scored and what was not."""
+        has_forced = any(subject.unscored.any() for subject in self.subjects)
         return pd.DataFrame(
             {
                 "subject": subject.name,
                 "sessions": len(subject.sessions),
                 "scored_routes": subject.n_scored,
+                **({"forced_routes": subject.n_routes - subject.n_scored} if has_forced else {}),
                 "irregular_pieces": int((irregular := subject.route == IRREGULAR).sum()),
                 "rewards_lost": int((subject.reward[irregular] > 0).sum()),
                 "merged_repeats": subject.merged_repeats,

@@ -120,8 +120,8 @@ def _check(rule: type[Rule], declared: dict[str, Any], horizon: str, unknown: se
         if isinstance(item, FunctionType) and name not in HOOKS and not name.startswith("__"):
             raise CogmazeError(
                 f"{_line(item)}: the rule {rule.__name__} has a method {name}, which would never "
-                f"be called. Its methods may be {listing(HOOKS)}; put helpers outside the class."
-                + did_you_mean(name, HOOKS)
+                "be called. Put helpers outside the class."
+                + (did_you_mean(name, HOOKS) or f" Its methods may be {listing(HOOKS)}.")
             )
     for name in HOOKS:
         hook, wanted = declared[name], list(inspect.signature(vars(Rule)[name]).parameters)
