@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
+from statsmodels.stats.multitest import multipletests
 
 import cogmaze
-from cogmaze.inference.groups import compare_groups
+from cogmaze.inference.groups import compare_groups, holm
 from cogmaze.inference.population import NEGLIGIBLE_EVIDENCE, select
 from cogmaze.report.overview import on_groups
 from cogmaze.study.groups import read_design
@@ -111,3 +112,8 @@ def test_a_group_spelt_in_two_ways_in_two_tables_is_one_group():
     tables = [visits.assign(subject=f"rat{i}", group=label) for i, label in enumerate(labels)]
     design = read_design(cogmaze.read_visits(tables), "group", ())
     assert list(design["group"]) == ["Control", "Control", "lesion", "lesion"]
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+def test_holm_s_correction_is_that_of_statsmodels(p_values):
+    assert holm(pd.Series(p_values)) == pytest.approx(multipletests(p_values, method="holm")[1])

@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from cogmaze.analysis.timecourse import stages_of_training
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.checksum import seed_for
 from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment
 from cogmaze.models.model import Model
 from cogmaze.task.task import Task
 
-N_RUNS = 100
-N_RIVAL_RUNS = 10
 MAX_ROUTES_FOLLOWED = 6
 
 REWARD, SUCCESS = range(2)
@@ -41,24 +40,63 @@ def by_stage(*series: np.ndarray) -> Floats:
     return np.column_stack([stages, late.mean(axis=1), rows.mean(axis=1)])
 
 
-def trace(
-    task: Task, form: Subject, slot: Ints, route: Ints, reward: Floats, followed: tuple[int, ...]
-) -> Floats:
-    """Return the curves of a run's scored routes, staged as the `form`'s routes in their `slot`.
+class Tracer:
+    """Gives the curves of runs' scored routes, staged as those of a `form`.
 
     A simulated trial may be longer or shorter than the real one, so it is spread evenly over that.
     """
-    trial = form.episode[form.regular] if task.is_carried else np.arange(form.n_routes)
-    counts, own = form.is_scored[slot], trial[form.is_scored]
-    series = (counts, reward, reward > 0, *(route == each for each in followed))
-    sums = np.array([np.bincount(trial[slot], counts * each, trial[-1] + 1) for each in series])
-    n_routes, *means = by_stage(*sums[:, own] / np.bincount(own)[own])
-    return np.array(means) / np.maximum(n_routes, 1e-300)
+
+    def __init__(self, task: Task, form: Subject, followed: tuple[int, ...]) -> None:
+        trial = form.episode[form.regular] if task.is_carried else np.arange(form.n_routes)
+        rows = np.zeros(len(task.maze.routes), np.int64)
+        rows[list(followed)] = np.arange(len(followed)) + SUCCESS + 1
+        stages = stages_of_training(form.n_scored)
+        self._given = trial, form.is_scored, stages, rows
+        self._shape = SUCCESS + 2 + len(followed), stages[-1] + 3
+
+    def __call__(self, slot: Ints, route: Ints, reward: Floats) -> Floats:
+        """Take each route of a run, its reward, and which of the form's it stands for."""
+        sums = np.zeros(self._shape)
+        by_trial = np.zeros((self._given[0][-1] + 1, len(sums) + 1))
+        _tally(*self._given, slot, route, reward, by_trial, sums)
+        return sums[:-1] / np.maximum(sums[-1], 1e-300)
+
+
+@njit(cache=True, nogil=True)
+def _tally(
+    trial: Ints,
+    is_scored: Bools,
+    stages: Ints,
+    row_of: Ints,
+    slot: Ints,
+    route: Ints,
+    reward: Floats,
+    by_trial: Floats,
+    sums: Floats,
+) -> None:
+    """The last row of `sums` counts routes. `by_trial` has a column more, to count the form's."""
+    for i in range(len(slot)):
+        if is_scored[slot[i]]:
+            t = trial[slot[i]]
+            by_trial[t, REWARD] += reward[i]
+            by_trial[t, SUCCESS] += reward[i] > 0
+            by_trial[t, row_of[route[i]]] += row_of[route[i]] > 0
+            by_trial[t, -2] += 1
+    for i in range(len(trial)):
+        by_trial[trial[i], -1] += is_scored[i]
+    k, late_from = 0, len(stages) - max(len(stages) // 4, 1)
+    for i in range(len(trial)):
+        for row in range(len(sums) if is_scored[i] else 0):
+            share = by_trial[trial[i], row] / by_trial[trial[i], -1]
+            sums[row, stages[k]] += share
+            sums[row, LATE] += share * (k >= late_from)
+            sums[row, OVERALL] += share
+        k += is_scored[i]
 
 
 def trace_subject(task: Task, subject: Subject) -> Floats:
     run = subject.route[subject.regular], subject.reward[subject.regular]
-    return trace(task, subject, np.arange(subject.n_routes), *run, commonest_routes(subject))
+    return Tracer(task, subject, commonest_routes(subject))(np.arange(subject.n_routes), *run)
 
 
 def simulate_curves(
@@ -75,9 +113,10 @@ def simulate_curves(
         model.simulator(values, experiment),
     )
     runs = (simulator.run(rng) for _ in range(n_runs))
-    given = experiment.task, experiment.form
-    traces = np.array([trace(*given, run.slot, run.route, run.reward, followed) for run in runs])
-    low, high = np.percentile(traces, [2.5, 97.5], axis=0)
+    trace = Tracer(experiment.task, experiment.form, followed)
+    traces = np.array([trace(run.slot, run.route, run.reward) for run in runs])
+    # With this method, one more run falls within the band 95% of the time, given 39 or more.
+    low, high = np.percentile(traces, [2.5, 97.5], axis=0, method="weibull")
     return {"simulated": traces.mean(axis=0).tolist(), "low": low.tolist(), "high": high.tolist()}
 
 

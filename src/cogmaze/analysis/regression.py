@@ -1,5 +1,6 @@
 """Whether an animal is slower when its policy is less certain."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,16 @@ def regress_duration_on_entropy(
 ) -> dict[str, Any]:
     """Return the paper's slope, and the slope adjusted for route and stage of training."""
     lags = int(4 * (len(routes) / 100) ** (2 / 9))
-    # Route indicators are absorbed by centring within routes: the slope and its error are the same.
-    columns = routes[["duration", "entropy"]].assign(training=np.log1p(np.arange(len(routes))))
-    centred = (columns - columns.groupby(routes["route"]).transform("mean")).to_numpy()
     plain = adjusted = (np.nan,) * 4
     if has_times:
-        plain = _least_squares(
-            routes[["duration", "entropy"]].assign(intercept=1.0).to_numpy(), lags, 0
-        )
-        adjusted = _least_squares(centred, lags, routes["route"].nunique())
+        known, route = routes[["duration", "entropy"]].to_numpy(), pd.factorize(routes["route"])[0]
+        plain = _least_squares(np.column_stack([known, np.ones(len(known))]), lags, 0)
+        # Centring within routes absorbs their indicators: the slope and its error are the same.
+        columns = np.vstack([known.T, np.log1p(np.arange(len(known)))])
+        centred = [
+            each - (np.bincount(route, each) / np.bincount(route))[route] for each in columns
+        ]
+        adjusted = _least_squares(np.transpose(centred), lags, route.max() + 1)
 
     note, disagree = "", False
     if np.isnan(plain[1]):
@@ -49,8 +51,6 @@ def _least_squares(
     columns: Floats, lags: int, n_absorbed: int
 ) -> tuple[float, float, float, float]:
     """Return the covariate's coefficient, and entropy's with its Newey-West error and p."""
-    from statsmodels.regression.linear_model import OLS
-
     duration, entropy, covariate = columns.T
     design = np.column_stack([covariate, entropy])
     if (
@@ -60,9 +60,16 @@ def _least_squares(
         or np.linalg.matrix_rank(design) < 2
     ):
         return np.nan, np.nan, np.nan, np.nan
-    newey_west = {"maxlags": lags, "use_correction": False}
-    fit = OLS(duration, design).fit(cov_type="HAC", cov_kwds=newey_west)
-    return fit.params[0], fit.params[1], fit.bse[1], fit.pvalues[1]
+    # It is written out, since importing a library for it takes longer than the paper's 24 fits.
+    inverse = np.linalg.pinv(design)
+    intercept, slope = inverse @ duration
+    influence = inverse[1] * (duration - design @ (intercept, slope))
+    echoes = (
+        influence[lag:] @ influence[:-lag] * (1 - lag / (lags + 1)) for lag in range(1, lags + 1)
+    )
+    error = np.sqrt(influence @ influence + 2 * sum(echoes))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return intercept, slope, error, math.erfc(abs(slope / error) / math.sqrt(2))
 
 
 def _finding(regression: tuple[float, ...], significance: float) -> float:

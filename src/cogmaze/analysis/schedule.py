@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import chdtrc, xlogy
 
 from cogmaze.data.subject import Subject
@@ -31,19 +30,21 @@ def compare_with_schedule(task: Task, subject: Subject) -> Mismatch:
     """Make a likelihood-ratio test of the rewarded shares, by route and by chance of reward."""
     chance = reward_chances(task, fill_in_chances(task, subject))[subject.regular]
     route = np.where((chance > 0) & (chance < 1), subject.route[subject.regular], -1)
-    routes = pd.DataFrame({"expected": chance, "observed": subject.reward[subject.regular] > 0})
-    cases = routes.groupby([route, chance.round(1)])
-    shares, counts = cases.mean(), cases.size()
-    expected, observed = shares["expected"], shares["observed"]
+    cases, case, counts = np.unique(
+        11 * (route + 1) + (10 * chance).round(), return_inverse=True, return_counts=True
+    )
+    is_paid = subject.reward[subject.regular] > 0
+    expected, observed = (np.bincount(case, each) / counts for each in (chance, is_paid))
     allowed = observed.clip(expected * (1 - MISSED_SHARE), expected + (1 - expected) * EXTRA_SHARE)
     gaps = [
         xlogy(a, a) - xlogy(a, b) for a, b in ((observed, allowed), (1 - observed, 1 - allowed))
     ]
     deviance = 2 * counts * (gaps[0] + gaps[1])
-    worst = deviance.idxmax()
+    worst = deviance.argmax()
+    named = int(cases[worst]) // 11 - 1
     return Mismatch(
         float(chdtrc(len(deviance), max(deviance.sum(), 0))),
-        task.route_names[worst[0]] if worst[0] >= 0 else "",
+        task.route_names[named] if named >= 0 else "",
         int(counts[worst]),
         expected[worst],
         observed[worst],

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import wilcoxon
 
 from cogmaze.arrays import Floats
 from cogmaze.inference.fitting import Fit
@@ -43,6 +42,8 @@ def paired_test(differences: Floats) -> dict[str, float]:
 
     It goes by ranks, since estimates are skewed and may sit on bounds.
     """
+    from scipy.stats import wilcoxon  # slow to import
+
     count = len(differences)
     means = np.sort(np.add.outer(differences, differences)[np.triu_indices(count)]) / 2
     # With too few subjects no limits could be so sure.

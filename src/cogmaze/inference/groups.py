@@ -67,9 +67,9 @@ def compare_groups(
 
 
 def holm(p_values: pd.Series) -> Floats:
-    from statsmodels.stats.multitest import multipletests
-
-    return multipletests(p_values, method="holm")[1]
+    order = np.argsort(p_values.to_numpy(), kind="stable")
+    scaled = p_values.to_numpy()[order] * np.arange(len(order), 0, -1)
+    return np.maximum.accumulate(scaled).clip(max=1)[order.argsort()]
 
 
 class _Pair:

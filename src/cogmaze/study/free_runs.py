@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,18 @@ from cogmaze.study.contest import Contest
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
 
-MAX_RIVALS = 12
+MAX_RIVALS, MAX_SUBJECTS_WITH_RIVALS = 12, 120
+"""Rivals run only to be drawn, and the report draws no more subjects than that."""
+
+
+class Effort(NamedTuple):
+    """How many times each model runs."""
+
+    winner: int
+    rival: int
+
+
+USUAL, QUICK = Effort(100, 10), Effort(39, 4)
 
 
 def own_experiment(task: Task, subject: Subject) -> Experiment:
@@ -44,21 +55,22 @@ def run_freely(
     runner: Runner,
     contests: Mapping[Subject, Contest],
     experiments: Mapping[Subject, Experiment],
+    effort: Effort,
     seed: int,
 ) -> dict[Subject, dict[Fit[Model], Curves]]:
     """Simulate each winner, and the best fit of each of the leading candidates."""
     jobs = {}
-    for subject, experiment in experiments.items():
+    for i, (subject, experiment) in enumerate(experiments.items()):
         contest, leaders = contests[subject], {}  # type: tuple[Contest, dict[Model, Fit[Model]]]
         for fit in sorted((f for f in contest.listed if f.bic < np.inf), key=lambda f: f.bic):
             leaders.setdefault(contest.core(fit), fit)
-        for fit in list(leaders.values())[:MAX_RIVALS]:
-            effort = (
-                (predictive.commonest_routes(subject), predictive.N_RUNS)
+        for fit in list(leaders.values())[: MAX_RIVALS if i < MAX_SUBJECTS_WITH_RIVALS else 1]:
+            runs = (
+                (predictive.commonest_routes(subject), effort.winner)
                 if fit is contest.winner
-                else ((), predictive.N_RIVAL_RUNS)
+                else ((), effort.rival)
             )
-            arguments = fit.model, fit.values, *effort, experiment, seed
+            arguments = fit.model, fit.values, *runs, experiment, seed
             label = f"{subject.name}, simulating {fit.model.name}"
             jobs[subject, fit] = Job(label, predictive.simulate_curves, arguments)
     simulated: dict[Subject, dict[Fit[Model], Curves]] = defaultdict(dict)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cogmaze.analysis.predictive import N_RUNS
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.data.units import reward_unit
 from cogmaze.errors import CogmazeError, listing
@@ -29,6 +28,7 @@ from cogmaze.study.conditions import tabulate_conditions
 from cogmaze.study.contest import Contest, contend
 from cogmaze.study.contributions import weigh_parts
 from cogmaze.study.folds import Folds
+from cogmaze.study.free_runs import QUICK, USUAL
 from cogmaze.study.group_priors import GroupPriors
 from cogmaze.study.groups import read_design, tabulate_groups
 from cogmaze.study.options import StudyOptions
@@ -71,7 +71,7 @@ class Study:
         are_named: bool = False,
     ) -> None:
         """Where the user has neither named `candidates` nor limited them, they may gain parts."""
-        self.are_named = are_named
+        self.are_named, self.effort = are_named, QUICK if options.quick else USUAL
         self.is_open = bool(candidates) and not (are_named or options.paper or options.quick)
         self.catalogue, self.options, self.runner = catalogue, options, runner
         self.code = options.code(data.task)
@@ -113,7 +113,7 @@ class Study:
             tables |= validation.tabulate(tables["fits"], tables["baselines"])
         tables |= priors.tabulate(by_model) if priors else {}
         by_whole = {self.whole[subject]: contest for subject, contest in contests.items()}
-        given = tables["fits"], tables["baselines"], options.window, options.seed
+        given = tables["fits"], tables["baselines"], options.window, self.effort, options.seed
         tables = analyse_subjects(self.runner, by_whole, *given) | tables
         tables |= answer_question(self.catalogue, by_whole)
         tables["position_density"] = position_density(self.data, options.window)
@@ -184,7 +184,11 @@ class Study:
         reasons = findings.query("not_simulated != ''").set_index("subject")["not_simulated"]
         return {
             "backgrounds_may_win": self.is_open,
-            "counts": {"resamples": N_RESAMPLES, "runs": N_RUNS, "bootstraps": N_BOOTSTRAPS},
+            "counts": {
+                "resamples": N_RESAMPLES,
+                "runs": self.effort.winner,
+                "bootstraps": N_BOOTSTRAPS,
+            },
             "not_simulated": reasons.to_dict(),
             "failures": self.runner.failures,
         }

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from cogmaze.analysis import predictive
 from cogmaze.analysis.behaviour import measure_behaviour
 from cogmaze.analysis.patterns import longest_pattern
-from cogmaze.analysis.predictive import LATE, SUCCESS, Curves
+from cogmaze.analysis.predictive import SUCCESS, Curves
 from cogmaze.analysis.regression import regress_duration_on_entropy
 from cogmaze.analysis.timecourse import Timecourse
 from cogmaze.data.subject import Subject
@@ -22,7 +23,7 @@ from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.evidence import list_rule_changes, trace_evidence
-from cogmaze.study.free_runs import Yardstick, own_experiment, run_freely
+from cogmaze.study.free_runs import Effort, Yardstick, own_experiment, run_freely
 from cogmaze.study.rivals import check_robustness, judge_reward, judge_rivals
 from cogmaze.study.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS
@@ -36,6 +37,7 @@ def analyse_subjects(
     fits: pd.DataFrame,
     baselines: pd.DataFrame,
     window: int,
+    effort: Effort,
     seed: int,
 ) -> dict[str, pd.DataFrame]:
     """Return the tables that have rows for each subject. `contests` is by whole records."""
@@ -46,9 +48,9 @@ def analyse_subjects(
             experiments[subject] = own_experiment(contest.winner.model.task, subject)
         except CogmazeError as error:
             findings[subject]["not_simulated"] = str(error)
-    simulated = run_freely(runner, contests, experiments, seed)
+    simulated = run_freely(runner, contests, experiments, effort, seed)
 
-    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    parts: dict[str, dict[str, Rows]] = defaultdict(dict)
     fits_of, baselines_of = (dict(list(table.groupby("subject"))) for table in (fits, baselines))
     for n_done, (subject, contest) in enumerate(contests.items(), 1):
         found, own_fits, own_baselines = (
@@ -62,13 +64,24 @@ def analyse_subjects(
         found["sees_reward"] = contest.winner.model.sees_rewards
         yardstick = Yardstick(experiments[subject], subject) if subject in experiments else None
         for name, rows in _analyse(subject, contest, yardstick, simulated[subject], found, window):
-            table = pd.DataFrame(rows).drop(columns="subject", errors="ignore")
-            table.insert(0, "subject", subject.name)
-            parts[name] += [table] if len(table) else []
+            parts[name] |= {subject.name: rows} if len(rows) else {}
         if runner.progress:
             runner.progress("Analysing", n_done, len(contests))
-    tables = {name: pd.concat(each, ignore_index=True) for name, each in parts.items() if each}
+    tables = {name: _stack(each) for name, each in parts.items() if each}
     return {"findings": findings_table(findings.values())} | tables
+
+
+def _stack(by_subject: Mapping[str, Any]) -> pd.DataFrame:
+    """Join the subjects' rows. A table made of each one's few would cost more than they did."""
+    parts = list(by_subject.values())
+    table = (
+        pd.DataFrame(chain(*parts))
+        if isinstance(parts[0], list)
+        else pd.concat(parts, ignore_index=True)
+    )
+    table = table.drop(columns="subject", errors="ignore")
+    table.insert(0, "subject", pd.Index(list(by_subject)).repeat(list(map(len, parts))))
+    return table
 
 
 def _analyse(
@@ -115,9 +128,12 @@ def _analyse(
         findings |= judged
         yield "predictive", [{"model": best.model.name} | in_shares]
     middles = predictive.stage_middles(subject.n_scored)
-    for fit in (fit for fit in contest.listed if fit in runs):
-        success = runs[fit]["simulated"][SUCCESS, :LATE]
-        yield (
-            "candidate_curves",
-            pd.DataFrame({"model": fit.model.name, "route_number": middles, "success": success}),
-        )
+    yield (
+        "candidate_curves",
+        [
+            {"model": fit.model.name, "route_number": middle, "success": success}
+            for fit in contest.listed
+            if fit in runs
+            for middle, success in zip(middles, runs[fit]["simulated"][SUCCESS], strict=False)
+        ],
+    )

@@ -160,7 +160,12 @@ def write_policy(tape: Tape, memory: Memory, step: Any, first_row: int) -> None:
     """Turn one decision's summed preferences into each option's probability."""
     rows, sums = view_table(memory.rows, 0), view_table(memory.rows, memory.sums)
     n_options, lapse = as_int(step.n_options), lapse_at(tape, memory, step.piece)
-    largest, denominator = normalise(sums, n_options)
-    share, floor = (1.0 - lapse) / denominator, lapse / n_options
+    largest, denominator = sums[0], spread(0.0)
+    for rank in range(1, n_options):
+        largest = maximum(largest, sums[rank])
     for rank in range(n_options):
-        rows[first_row + rank] = share * exp(sums[rank] - largest) + floor
+        rows[first_row + rank] = exp(sums[rank] - largest)
+        denominator += rows[first_row + rank]
+    share, floor = (1.0 - lapse) / denominator, lapse * (1.0 / n_options)
+    for rank in range(n_options):
+        rows[first_row + rank] = share * rows[first_row + rank] + floor
