@@ -10,7 +10,7 @@ from cogmaze.engine.kernels.walk import ENDS_EPISODE
 
 def scalar_likelihood(model, subject):
     """Return a function of the free parameters of one of the paper's models."""
-    steps, (entries,), *_ = model.likelihood(subject).replay.tape
+    steps, (entries,), _ = model.likelihood(subject).replay.tape
     # In these models a state's options have entries side by side.
     first = entries[np.minimum(steps["position"], len(entries) - 1)]
     stop, ends_episode = first + steps["n_options"], steps["ends"] & ENDS_EPISODE > 0

@@ -122,7 +122,7 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         numba.float64[:, ::1],
         *(numba.from_dtype(dtype)[::1] for dtype in (STEP, LEARNER)),
     )
-    tape = (steps, numba.int32[:, ::1], floats, numba.int32[::1])
+    tape = (steps, numba.int32[:, ::1], floats)
     ints = numba.int64[:, ::1]
     memory = (floats, learners, ints, numba.int64, numba.int32[::1], numba.int64, ints)
     named = numba.types.NamedTuple

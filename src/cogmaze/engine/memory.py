@@ -15,6 +15,7 @@ from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_TRIAL
 from cogmaze.engine.types import allocate
 from cogmaze.errors import CogmazeError
 from cogmaze.rules import Column
+from cogmaze.task.barriers import Shut
 from cogmaze.task.names import fold
 
 _BLIND_AFTER = {"episode": ENDS_EPISODE, "trial": ENDS_TRIAL, "session": 0}
@@ -36,6 +37,7 @@ class Layout(NamedTuple):
 
 def lay_out(
     agent: Agent,
+    layouts: tuple[Shut, ...],
     n_levels: Sequence[int],
     most_options: int,
     stretch: int,
@@ -48,12 +50,13 @@ def lay_out(
     number = {name: i for i, name in enumerate(agent.parameters)}
     learners = np.zeros(sum(copies) or len(agent.learners), dtype=LEARNER)
     tables: list[tuple[int, int, int]] = []
+    packed = graph.pack_graph(agent, layouts)
     sums = PROBABILITY_ROW + 2 * (most_options + 1)
     # With no learner, the preferences are still summed where the first would write.
     first_spare = sums + stretch * max(len(learners), 1)
     n_rows = first_spare + stretch * len(agent.names_of(agent.lapse))
     spares = range(first_spare, n_rows, stretch)
-    n_listed, n_columns, i, retained, rows_of = 0, 0, 0, [], []
+    n_listed, n_columns, i, retained, rows_of = len(packed), 0, 0, [], []
     varied: list[tuple[int, int, int]] = []
     conditions = enumerate(agent.variations, sum(len(each.rule.columns) for each in agent.learners))
     condition = {variation.parameter: column for column, variation in conditions}
@@ -120,7 +123,7 @@ def lay_out(
         learners,
         _stack(tables, 3),
         len(agent.biases),
-        np.zeros(n_listed, np.int32),
+        np.pad(packed, (0, n_listed - len(packed))),
         sums,
         _stack(varied, 3),
     )

@@ -10,7 +10,6 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import list_decisions
-from cogmaze.engine.graph import pack_graph
 from cogmaze.engine.kernels.memory import Tape
 from cogmaze.engine.kernels.replay import replay
 from cogmaze.engine.lanes import LANES
@@ -41,9 +40,7 @@ class Replay:
         self._recordings = [record_view(task, subject, agent.places, view) for view in views]
         steps = self._recordings[0].steps
         entries = np.stack([recording.entries for recording in self._recordings])
-        self.tape = Tape(
-            steps, entries, read_cells(agent, subject), pack_graph(agent, subject.layouts)
-        )
+        self.tape = Tape(steps, entries, read_cells(agent, subject))
         self.most_options = list_decisions(task, agent.places).most_options
         columns = {name: i for i, name in enumerate(agent.parameters)}
         self.bias_parameters: list[list[int]] = []
@@ -66,7 +63,7 @@ class Replay:
 
     def lay_out(self, copies: Sequence[int] = ()) -> Layout:
         n_levels, most = [len(each.levels) for each in self._recordings], self.most_options
-        layout = lay_out(self.agent, n_levels, most, STRETCH + most, copies)
+        layout = lay_out(self.agent, self.subject.layouts, n_levels, most, STRETCH + most, copies)
         biases = [
             pair
             for b, columns in enumerate(self.bias_parameters)

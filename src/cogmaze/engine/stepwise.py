@@ -11,7 +11,6 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.graph import pack_graph
 from cogmaze.engine.kernels.describe import THOUGHTS, Description, describe
 from cogmaze.engine.kernels.memory import Tape
 from cogmaze.engine.kernels.stepwise import restart
@@ -25,17 +24,12 @@ class Stepper:
     """An agent with its parameters. It keeps what it finds out about levels from run to run."""
 
     def __init__(self, agent: Agent, values: Values, subject: Subject) -> None:
-        self.agent, self.values = agent, values
+        self.agent, self.values, self.subject = agent, values, subject
         self.observer = Observer(agent.task, agent.places, agent.views)
         self.observer.watch(subject)
         room = 2 * self.observer.decisions.most_options + 2
         entries = np.full((len(agent.views), 1 + 3 * room), NONE, np.int32)
-        self.tape = Tape(
-            np.zeros(3, STEP),
-            entries,
-            read_cells(agent, subject),
-            pack_graph(agent, subject.layouts),
-        )
+        self.tape = Tape(np.zeros(3, STEP), entries, read_cells(agent, subject))
         self._make_memory()
 
     def run(
@@ -60,7 +54,8 @@ class Stepper:
 
     def _make_memory(self) -> None:
         agent, most = self.agent, self.observer.decisions.most_options
-        self._layout = lay_out(agent, [self.observer.capacity] * len(agent.views), most, most)
+        n_levels = [self.observer.capacity] * len(agent.views)
+        self._layout = lay_out(agent, self.subject.layouts, n_levels, most, most)
         for row, parameter in self._layout.loads:
             self._layout.memory.rows[row] = self.values[agent.parameters[parameter]]
         self._n_loaded = [0] * len(agent.biases)

@@ -59,10 +59,9 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
             agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
         if mode & LEARN and t:
             last = tape.steps[t - np.uint64(1)]
-            _learn(
-                _at(tape, learner, agent, last, last.piece), rows, learner, lists, last, step, mode
-            )
-        agent = _at(tape, learner, agent, step, step.piece)
+            then = _at(tape, memory, learner, agent, last, last.piece)
+            _learn(then, rows, learner, lists, last, step, mode)
+        agent = _at(tape, memory, learner, agent, step, step.piece)
         if mode & LEARN and step.decision != NONE:
             take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
             before_choice(agent)
@@ -74,7 +73,7 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
         k += n_options
         if step.decision == NONE:
             # This step's piece is the next session's first, whose columns are not known yet.
-            after_session(_at(tape, learner, agent, step, max(step.piece - 1, 0)))
+            after_session(_at(tape, memory, learner, agent, step, max(step.piece - 1, 0)))
             agent.value.scale(agent.retention__)
             _clear_no_entry(agent)
 
@@ -90,9 +89,9 @@ def _lists(memory: Memory, learner: Any) -> tuple[Any, Any, Any]:
     )
 
 
-def _at(tape: Tape, learner: Any, agent: Any, step: Any, piece: int) -> Any:
+def _at(tape: Tape, memory: Memory, learner: Any, agent: Any, step: Any, piece: int) -> Any:
     cells = point_to(tape.cells, piece * tape.cells.shape[1] + learner.first_column)
-    return reading(agent, cells, view_graph(tape.graph, step))
+    return reading(agent, cells, view_graph(memory.lists, step))
 
 
 def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any, step: Any) -> None:
@@ -109,7 +108,7 @@ def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any, step: Any) -> 
     learner.has_begun = True
     take_up_condition(tape, memory, learner.first_varied, learner.n_varied, 0)
     agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
-    before_training(_at(tape, learner, agent, step, 0))
+    before_training(_at(tape, memory, learner, agent, step, 0))
     _clear_no_entry(agent)
 
 

@@ -62,8 +62,6 @@ class Tape(NamedTuple):
     """By view and position."""
     cells: Floats
     """For each piece, the columns that rules read, and then the level of each variation."""
-    graph: Entries
-    """Packed, for the rules that see it."""
 
 
 class Memory(NamedTuple):
@@ -75,6 +73,7 @@ class Memory(NamedTuple):
     """The learners' tables. The biases' come last."""
     n_biases: int
     lists: Ints
+    """The packed graph, if a rule sees it, and then each learner's lists of entries."""
     sums: int
     """The row where the parts' preferences are summed. The first learner writes there."""
     varied: Ints
