@@ -22,6 +22,9 @@ class Hybrid(Rule):
     pairing = Number()
     """How much more often 1 has led to B and 2 to C than the other way round."""
 
+    # Its tables are over the graph, so on other views it would be the same model again.
+    only_view = "1"
+
     def preference(self, option):
         graph = self.graph
         action = graph.action_of(option)
