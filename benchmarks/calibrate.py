@@ -8,7 +8,6 @@ candidate. It exits with an error if a rate lies outside its range by more than 
 
 import math
 import random
-import re
 import sys
 from functools import cache, partial
 from itertools import product
@@ -195,14 +194,9 @@ def parts():
         data, _ = two_part_animals(task, length, truth, 10)
         for best in cogmaze.search(data, terms=True, quick=True).best.itertuples():
             found = parts_of(best)
-            print(f"    {'+'.join(truth)}: {best.model}", flush=True)
-            # One learner is easily taken for another on the same view.
-            systems = {re.sub(r"^[A-Z]\w*@", "Q@", part) for part in found}
-            judged = found >= set(truth), systems >= set(truth), bool(systems - set(truth))
-            rows.append((task, "+".join(truth), *judged))
-    table = pd.DataFrame(rows, columns=["task", "kind", "exact", "both", "false"])
-    yield from breakdown(table, "exact", "the search finds both parts, each by its rule", 0.8, 1)
-    yield from breakdown(table, "both", "it finds both, if any learner counts", 0.8, 1)
+            rows.append((task, "+".join(truth), found >= set(truth), bool(found - set(truth))))
+    table = pd.DataFrame(rows, columns=["task", "kind", "both", "false"])
+    yield from breakdown(table, "both", "the search finds both parts", 0.8, 1)
     yield from breakdown(table, "false", "it adds a false part", 0, 0.1)
 
 
@@ -291,6 +285,9 @@ def switches():
         pair = true.table("switch_fits").query("before == '{}' and after == '{}'".format(*makers))
         alone = true.fits.groupby("subject")["log_likelihood"].max()
         lead = pair.set_index("subject")["log_likelihood"] - alone
+        print(f"    {kind}: the true pair leads by 15 nats in {(lead >= 15).sum()}", flush=True)
+        if (lead < 15).all():
+            continue
         rows = cogmaze.fit(data.select(lead.index[lead >= 15]), switch=True).switches
         # Sessions are labelled from 0.
         hit = rows["switched"] & rows["after_session"].isin(["3", "4", "5"])

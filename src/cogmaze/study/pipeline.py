@@ -71,6 +71,8 @@ class Study:
         are_named: bool = False,
     ) -> None:
         """Where the user has neither named `candidates` nor limited them, they may gain parts."""
+        if not len(data):
+            raise CogmazeError("These data have no subjects. Select one or more.")
         self.are_named, self.effort = are_named, QUICK if options.quick else USUAL
         self.is_open = bool(candidates) and not (are_named or options.paper or options.quick)
         self.catalogue, self.options, self.runner = catalogue, options, runner
