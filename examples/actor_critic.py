@@ -14,10 +14,28 @@ def near(history, action):
 
 
 class ActorCritic(Rule):
-    alpha = Parameter(1e-6, 1, default=0.2, scale="log")
-    gamma = Parameter(0, 1, default=0.8)
-    omega = Parameter(0, 1, default=0.005, scale="log")
-    inverse_temperature = Parameter(0, 100, default=1, fixed=True)
+    """A critic learns each state's value, and its errors train propensities for each transition,
+    each arm and the nearby arms.
+    """
+
+    does = "strengthens the choices that did better than expected"
+    source = "Kastner and colleagues, 2022, doi:10.1016/j.celrep.2022.110708"
+
+    alpha = Parameter(
+        1e-6, 1, default=0.2, scale="log", meaning="learning rate", unit="share of each error"
+    )
+    gamma = Parameter(0, 1, default=0.8, meaning="worth of a reward one step later", unit="share")
+    omega = Parameter(
+        0, 1, default=0.005, scale="log", meaning="forgetting", unit="share per choice"
+    )
+    inverse_temperature = Parameter(
+        0,
+        100,
+        default=1,
+        fixed=True,
+        meaning="how strongly propensities drive choice",
+        unit="log odds",
+    )
     value = Table("2")
     by_place = Table("place")
     by_distance = Table(near)

@@ -9,8 +9,10 @@ from cogmaze.rules import Number, Parameter, Rule, Step
 class ARL(Rule):
     """An action is worth its reward, less what the time that it took would usually have earned."""
 
-    alpha = Parameter(1e-6, 1, default=0.05, scale="log")
-    eta = Parameter(0, 1, default=0.002, scale="log")
+    does = "learns which way pays best for its time"
+
+    alpha = Parameter(1e-6, 1, default=0.05, scale="log", meaning="learning rate")
+    eta = Parameter(0, 1, default=0.002, scale="log", meaning="learning rate of the reward rate")
     reward_rate = Number()
 
     def after_choice(self, step: Step) -> float:

@@ -9,14 +9,19 @@ from cogmaze.rules import GraphTable, Number, Parameter, Rule, maximum, where
 
 
 class Hybrid(Rule):
-    alpha1 = Parameter(0, 1, default=0.5)
-    alpha2 = Parameter(0, 1, default=0.5)
-    lambda_ = Parameter(0, 1, default=0.5)
-    w = Parameter(0, 1, default=0.5)
-    beta1 = Parameter(0, 100, default=3, scale="log")
-    beta2 = Parameter(0, 100, default=3, scale="log")
-    phi = Parameter(-10, 10, default=0)
-    inverse_temperature = Parameter(0, 100, default=1, fixed=True)
+    """First-step values mix model-based planning with model-free learning."""
+
+    does = "mixes planning with learning which choice paid"
+    source = "Daw and colleagues, 2011, doi:10.1016/j.neuron.2011.02.027"
+
+    alpha1 = Parameter(0, 1, default=0.5, meaning="first-step learning rate")
+    alpha2 = Parameter(0, 1, default=0.5, meaning="second-step learning rate")
+    lambda_ = Parameter(0, 1, default=0.5, meaning="reward's reach back to the first step")
+    w = Parameter(0, 1, default=0.5, meaning="model-based share of value")
+    beta1 = Parameter(0, 100, default=3, scale="log", meaning="first-step inverse temperature")
+    beta2 = Parameter(0, 100, default=3, scale="log", meaning="second-step inverse temperature")
+    phi = Parameter(-10, 10, default=0, meaning="pull to repeat the first choice", unit="log odds")
+    inverse_temperature = Parameter(0, 100, default=1, fixed=True, meaning="overall weight")
     q = GraphTable("actions")
     last_choice = GraphTable("actions")
     pairing = Number()
@@ -56,11 +61,17 @@ class Hybrid(Rule):
 
 
 class ModelBased(Hybrid):
-    w = Parameter(0, 1, default=1, fixed=True)
+    """The hybrid with planning alone."""
+
+    does = "plans its first choice"
+    w = Parameter(0, 1, default=1, fixed=True, meaning="model-based share of value")
 
 
 class ModelFree(Hybrid):
-    w = Parameter(0, 1, default=0, fixed=True)
+    """The hybrid with no planning."""
+
+    does = "learns which first choice paid"
+    w = Parameter(0, 1, default=0, fixed=True, meaning="model-based share of value")
 
 
 def is_paired(graph, action, outcome):

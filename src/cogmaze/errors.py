@@ -15,6 +15,10 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + more
 
 
+def join(parts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known name, or nothing if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
@@ -22,9 +26,9 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f' Did you mean "{by_folded[near[0]]}"?' if near else ""
 
 
-def look_up(name: str, known: Iterable[str], kind: str) -> str:
-    """Return the known spelling of a name that was typed in any letter case."""
-    known = list(known)
+def look_up(name: object, known: Iterable[str], kind: str) -> str:
+    """Return the known spelling of a name that was typed in any letter case, or as a number."""
+    name, known = str(name), list(known)
     if name in known:
         return name
     for candidate in known:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from enum import EnumType
+from inspect import cleandoc
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -62,6 +63,10 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
         yield dict(item.__members__)
     else:
         yield getattr(item, "__name__", None) if callable(item) else item
+
+
+def first_paragraph(docstring: str | None) -> str:
+    return " ".join(cleandoc(docstring or "").partition("\n\n")[0].split())
 
 
 def names_used(*functions: Callable[..., Any]) -> frozenset[str]:

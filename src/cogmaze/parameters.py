@@ -1,7 +1,7 @@
 """Parameters, as a model declares them and an optimiser sees them."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from cogmaze.errors import CogmazeError
@@ -30,6 +30,8 @@ class Parameter:
         A value at which its part has no effect. A fit with the part is never worse than there.
     concave
         Whether the likelihood has a single peak in it, so that one starting value is enough.
+    meaning, unit
+        What it is and what it is measured in, for the report: "discount rate" and "per second".
     """
 
     low: float
@@ -41,6 +43,9 @@ class Parameter:
     confounded_with: str | None = None
     off: float | None = None
     concave: bool = False
+    # Words have no effect on a fit, so they are no part of a parameter's identity.
+    meaning: str = field(default="", compare=False, repr=False)
+    unit: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not (self.low < self.high and self.high - self.low < float("inf")):

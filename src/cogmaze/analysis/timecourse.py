@@ -1,6 +1,7 @@
 """A fitted model's view of each route and each choice, for aligning with other recordings."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from cogmaze.engine.protocol import logged_weights, outcome_odds
 from cogmaze.engine.stepwise import describe_choices
 from cogmaze.engine.tape import record_view
 from cogmaze.models.model import Model
-from cogmaze.models.parts import Learner
+from cogmaze.models.parts import Bias, Learner, Part
 from cogmaze.parameters import Values
 from cogmaze.task.barriers import first_of_choice
 from cogmaze.task.representation import state_view
@@ -35,6 +36,7 @@ class Timecourse:
         self.model, self.subject, task, places = model, subject, model.task, model.agent.places
         stage = np.zeros(subject.n_routes, np.int64)
         stage[subject.is_scored] = 1 + stages_of_training(subject.n_scored)
+        self._values, self._stage = values, stage
         self.seen = describe_choices(model.agent, values, subject, stage)
         steps = record_view(task, subject, places, state_view(task)).steps
         self._steps, self._decisions = steps[steps["chosen"] != NONE], list_decisions(task, places)
@@ -79,29 +81,96 @@ class Timecourse:
 
     @property
     def choices(self) -> pd.DataFrame:
-        """A row for each choice. Rows and clock times are those of the route that it is part of."""
-        steps, named = self._steps, self._decisions.named
-        offers = list_offers(self.model.task, self.model.agent.places, self.subject.layouts)
+        """A row for each choice. Its input rows, and the user's columns, are its route's."""
+        steps, task, subject = self._steps, self.model.task, self.subject
+        offers = list_offers(task, self.model.agent.places, subject.layouts)
         action = offers["action"][steps["layout"], steps["decision"] + steps["chosen"]]
-        route = np.repeat(np.arange(self.subject.n_routes), self._n_choices)
+        route = np.repeat(np.arange(subject.n_routes), self._n_choices)
         table = self.routes.drop(columns=["reward", "duration", "probability", "entropy"])
-        learners = [p for p in (self.model.rule, *self.model.terms) if isinstance(p, Learner)]
-        thoughts = dict.fromkeys(THOUGHTS, np.nan) | {
-            name if part is self.model.rule else part.qualify(name): self.seen.thoughts[:, i, k]
-            for i, part in enumerate(learners)
+        columns: dict[str, Any] = dict(table.iloc[route].reset_index(drop=True).items())
+        if "start_time" in table:
+            columns |= self._clock_times(route, action)
+        columns |= {
+            "route_number": route + 1,
+            "passed": pd.Index([" ".join(nodes) for nodes, _ in self._decisions.named])[action],
+            "action": self._action_names[action],
+            "n_options": steps["n_options"].astype(np.int64),
+            "reward": steps["reward"],
+            "duration": steps["duration"],
+            "probability": self._probability,
+        }
+        columns |= dict.fromkeys(THOUGHTS, np.nan) | {
+            self._name(part, name): self.seen.thoughts[:, i, k]
+            for i, part in enumerate(self._parts(Learner))
             for k, name in enumerate(THOUGHTS)
         }
-        return (
-            table.iloc[route]
-            .reset_index(drop=True)
-            .assign(
-                route_number=route + 1,
-                passed=pd.Index([" ".join(passed) for passed, _ in named]).take(action),
-                action=pd.Index([" ".join(each.nodes) for _, each in named]).take(action),
-                n_options=steps["n_options"].astype(np.int64),
-                reward=steps["reward"],
-                duration=steps["duration"],
-                probability=self._probability,
-                **thoughts,
+        columns |= self._options(offers)
+        for name in subject.column_names(task):
+            codes, labels = subject.column(task, name)
+            cells = _as_numbers_if_possible(labels)[codes[subject.regular][route]]
+            columns[f"{name}_logged" if name in columns else name] = cells
+        return pd.DataFrame(columns)
+
+    @cached_property
+    def _action_names(self) -> pd.Index:
+        actions = (action for _, action in self._decisions.named)
+        is_one_step = self.model.task.is_one_step
+        return pd.Index([each.end if is_one_step else " ".join(each.nodes) for each in actions])
+
+    def _parts(self, kind: type[Part]) -> list[Part]:
+        return [part for part in (self.model.rule, *self.model.terms) if isinstance(part, kind)]
+
+    def _name(self, part: Part, column: str) -> str:
+        return column if part is self.model.rule else f"{part.label}_{column}"
+
+    def _clock_times(self, route: Ints, action: Ints) -> dict[str, Floats]:
+        """Return when each action began and ended: as logged, or else by adding up durations."""
+        subject, actions = self.subject, self._decisions.actions[action]
+        start, end = (t[subject.regular][route] for t in (subject.start_time, subject.end_time))
+        elapsed = pd.Series(self._steps["duration"]).groupby(route).cumsum().to_numpy()
+        arrival = departure = np.minimum(start + elapsed, end)
+        if len(subject.edge_arrival):
+            first_edge = subject.edge_boundaries(self.model.task)[route] + actions["first_edge"]
+            last_edge = first_edge + actions["n_edges"] - 1
+            arrival, departure = (
+                np.where(np.isnan(logged[last_edge]), arrival, logged[last_edge])
+                for logged in (subject.edge_arrival, subject.edge_departure)
             )
-        )
+        return {
+            "start_time": np.where(actions["depth"] == 0, start, np.roll(departure, 1)),
+            "end_time": np.where(actions["onward"] == NONE, end, arrival),
+        }
+
+    def _options(self, offers: np.ndarray) -> dict[str, Any]:
+        """Return each part's share in each choice, and each option's value and probability."""
+        steps, each = self._steps, np.arange(len(self._steps))
+        seen = describe_choices(self.model.agent, self._values, self.subject, self._stage, True)
+        is_open = np.arange(seen.option_pull.shape[1]) < steps["n_options"][:, None]
+        pull = seen.option_pull[:-1]
+        share = pull[each, steps["chosen"]] - pull.mean(axis=1, where=is_open[..., None])
+        learners = self._parts(Learner)
+        columns: dict[str, Any] = {
+            f"{part.label}_share": share[:, i]
+            for i, part in enumerate([*learners, *self._parts(Bias)])
+        }
+        # An option keeps its number at a decision, whichever of the others are shut.
+        n_ways = self._decisions.actions["n_options"][steps["decision"]]
+        for k in range(n_ways.max()):
+            action = steps["decision"] + np.minimum(k, n_ways - 1)
+            rank = offers["rank"][steps["layout"], action]
+            at_rank = offers["action"][steps["layout"], steps["decision"] + rank]
+            is_offered, option = (k < n_ways) & (at_rank == action), f"option_{k + 1}"
+            columns[option] = self._action_names[action].where(is_offered)
+            numbers = {f"{option}_probability": seen.option_probability[each, rank]} | {
+                self._name(part, f"{option}_value"): seen.option_value[each, rank, i]
+                for i, part in enumerate(learners)
+            }
+            columns |= {name: np.where(is_offered, x, np.nan) for name, x in numbers.items()}
+        return columns
+
+
+def _as_numbers_if_possible(labels: tuple[str, ...]) -> pd.Index:
+    try:
+        return pd.Index(pd.to_numeric(list(labels)))
+    except ValueError:
+        return pd.Index(labels)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cogmaze.api.saved import render
+from cogmaze.arguments import checked, with_options
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.fitting import Fitter, Request, lowest_bic
@@ -25,6 +26,7 @@ from cogmaze.study.term_search import search_terms
 MAX_EXHAUSTIVE_MAPS = 2**14
 
 
+@with_options(StudyOptions)
 def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any) -> Results:
     """Fit models to each subject, and say how far each winner can be trusted.
 
@@ -38,6 +40,17 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
         with and without the background that a subject's data call for.
     **options
         Those of `StudyOptions`.
+
+    Returns
+    -------
+    Results
+        The tables. `findings` has each subject's winner, and `save` writes the report.
+
+    Examples
+    --------
+    >>> found = cogmaze.fit(data, ["Paths.DRL", "Paths@2.DRL"], quick=True)
+    >>> found.best_model("sim1")
+    'Paths@2.DRL'
     """
     check_dataset(data)
     settings = StudyOptions(**options)
@@ -58,13 +71,28 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
         return study.run("fit", propose, render)
 
 
+@with_options(Options)
 def estimate(
     data: Dataset, models: Sequence[str] | str | None = None, **options: Any
 ) -> pd.DataFrame:
     """Return the maximum-likelihood fits alone, without `fit`'s backgrounds and checks.
 
-    There is a row for each subject and model, and a column for each parameter. It takes `fit`'s
-    arguments, and the options of `Options`.
+    Parameters
+    ----------
+    data, models
+        As for `fit`.
+    **options
+        Those of `Options`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each subject and model, with a column for each parameter.
+
+    Examples
+    --------
+    >>> cogmaze.estimate(data, "Paths.Q", fixed={"decay": 0})["n_params"].tolist()
+    [3, 3, 3, 3]
     """
     check_dataset(data)
     settings = Options(**options)
@@ -84,6 +112,7 @@ def estimate(
     )
 
 
+@with_options(StudyOptions)
 def search(
     data: Dataset,
     memory: Sequence[int] | int | None = None,
@@ -109,6 +138,17 @@ def search(
         With `terms`, the most sums that are tried for one subject.
     **options
         Those of `StudyOptions`.
+
+    Returns
+    -------
+    Results
+        As from `fit`, with the weight of deciding at each approach in `places`.
+
+    Examples
+    --------
+    >>> found = cogmaze.search(data.select(["sim1"]), memory=2, paper=True, quick=True)
+    >>> found.run["search"]["exhaustive"]
+    True
     """
     check_dataset(data)
     if max_maps > MAX_EXHAUSTIVE_MAPS:
@@ -154,6 +194,7 @@ def search(
         return study.run("search", propose, render)
 
 
+@checked
 def score(
     data: Dataset,
     model: str,
@@ -163,7 +204,27 @@ def score(
 ) -> pd.DataFrame:
     """Return each subject's log-likelihood under a model with these parameter values.
 
-    A bias that is not given is 0, and an inverse temperature has its rule's default.
+    Parameters
+    ----------
+    data
+        From `read_visits`.
+    model
+        A name such as ``"Turns.DRL"``.
+    values
+        Its parameters. A bias that is not given is 0, and an inverse temperature has its rule's
+        default.
+    rules, vary
+        As for `fit`.
+
+    Returns
+    -------
+    DataFrame
+        The columns `subject` and `log_likelihood`.
+
+    Examples
+    --------
+    >>> cogmaze.score(data, "Paths.CoACA", {"alpha": 0.1, "gamma": 0.8}).shape
+    (4, 2)
     """
     check_dataset(data)
     catalogue = Options(rules=rules, fixed=values, vary=vary or {}).catalogue(data.task, data)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cogmaze.api.saved import render
+from cogmaze.arguments import with_options
 from cogmaze.data.subject import Dataset
 from cogmaze.engine.experiment import alternating, plan_experiment
 from cogmaze.engine.simulation import wanderers
@@ -14,17 +15,19 @@ from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.fitting import Fitter, Request
 from cogmaze.inference.recovery import recover_models
 from cogmaze.models.checks import check_settings
+from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.models.model import Model
 from cogmaze.study.free_runs import own_experiment
 from cogmaze.study.options import Options, as_list, check_dataset
 from cogmaze.study.pipeline import try_models
-from cogmaze.study.recovery import summarise_recovery
+from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.results import Recovery
 from cogmaze.task.task import Task, load_task
 
 MAX_SIMULATIONS = 10_000
 
 
+@with_options(Options)
 def recover(
     data: Dataset | None = None,
     subject: str | None = None,
@@ -53,6 +56,17 @@ def recover(
         Parameter values to simulate with, in place of the fitted or default ones.
     **options
         Those of `Options`.
+
+    Returns
+    -------
+    Recovery
+        Which models were confused, and how well each parameter came back.
+
+    Examples
+    --------
+    >>> plan = cogmaze.recover(models=["Paths.DRL", "Turns.DRL"], simulations=2, sessions=4)
+    >>> list(plan.recovered.index)
+    ['Paths.DRL', 'Turns.DRL']
     """
     settings = Options(**options)
     if not 1 <= simulations <= MAX_SIMULATIONS:
@@ -93,6 +107,8 @@ def recover(
     )
     learners = {model.name: model.learner for model in sources}
     tables["recovered"] = summarise_recovery(tables["confusion"], learners, simulations)
+    tables["recovered_parameters"] = summarise_parameters(tables["parameter_recovery"], learners)
+    tables["glossary"] = tabulate_glossary(catalogue.library, catalogue.all_columns)
     run = settings.provenance("recover", catalogue, data) | {
         "models": [model.name for model in sources],
         "simulations": simulations,

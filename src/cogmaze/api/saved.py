@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from cogmaze.arguments import checked
 from cogmaze.data.subject import Dataset, Remarks
 from cogmaze.rules.library import RuleSource
 from cogmaze.study.folder import FIGURES, REPORT, load, replace_report
-from cogmaze.study.migration import from_format_1
+from cogmaze.study.migration import add_explanations, from_format_1
+from cogmaze.study.options import as_list
 from cogmaze.study.results import Outcome, Recovery, Results
 
 logger = logging.getLogger("cogmaze")
@@ -21,16 +23,34 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[st
     return page.render(outcomes, subjects)
 
 
+@checked
 def load_results(
     folder: str | PathLike[str], rules: Sequence[RuleSource] = ()
 ) -> Results | Recovery:
     """Load a folder that `save` or the command line wrote.
 
-    No code in the folder is run. To replay a model with a rule of your own, give it in `rules`.
+    Parameters
+    ----------
+    folder
+        The folder. No code in it is run.
+    rules
+        Any rules of your own whose models you would replay.
+
+    Returns
+    -------
+    Results or Recovery
+        As they were saved.
+
+    Examples
+    --------
+    >>> cogmaze.load_results(folder).subjects
+    ['sim1', 'sim2', 'sim3', 'sim4']
     """
     (task, run, tables, code, subjects), version = load(Path(folder))
     if version == 1:
         from_format_1(run, tables)
+    rules = as_list(rules)
+    add_explanations(tables, rules, [*task.columns, *(n for s in subjects for n in s.columns)])
     if run["command"] == "recover":
         return Recovery(task, run, tables, code, render)
     notes: Remarks = dict.fromkeys(run["notes"], ())
@@ -38,11 +58,28 @@ def load_results(
     return Results(task, run, tables, code, render, data, tuple(rules))
 
 
+@checked
 def rebuild_report(folders: Sequence[str | PathLike[str]], subjects: Sequence[str] = ()) -> Path:
     """Build the first folder's report again, joining the results in all the folders.
 
-    With `subjects`, only they get figures of their own.
+    Parameters
+    ----------
+    folders
+        A fit or a search, and any recoveries.
+    subjects
+        Draw every figure there is of these subjects, and none of the others.
+
+    Returns
+    -------
+    Path
+        The report.
+
+    Examples
+    --------
+    >>> cogmaze.rebuild_report([folder]).name
+    'report.html'
     """
+    folders = as_list(folders)
     texts, folder = render([load_results(each) for each in folders], subjects), Path(folders[0])
     matrices = {path.name for path in (folder / FIGURES).glob("confusion-*.svg")}
     replace_report(folder, texts)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from cogmaze.api.recover import refuse_a_plan
+from cogmaze.arguments import checked
 from cogmaze.checksum import seed_for
 from cogmaze.data.subject import Dataset
 from cogmaze.data.tabulating import as_table
@@ -22,6 +23,7 @@ from cogmaze.task.task import Task, load_task
 MAX_ROUTES_IN_ALL = 10_000_000
 
 
+@checked
 def simulate(
     model: str,
     task: Task | str = "tmaze",
@@ -54,6 +56,19 @@ def simulate(
         How many to simulate; with `like`, how many of each.
     task, sessions, routes
         Without `like`: the task, its sessions and the routes, or trials, in each.
+    seed, rules
+        As for `fit`.
+
+    Returns
+    -------
+    DataFrame
+        A table that `read_visits` takes.
+
+    Examples
+    --------
+    >>> trials = cogmaze.simulate("Paths.Q", "bandit", sessions=2, routes=50)
+    >>> len(trials)
+    100
     """
     options = Options(rules=rules, fixed=values or {}, vary=vary or {}, seed=seed)
     if like is not None:

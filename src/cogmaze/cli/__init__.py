@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from cogmaze.cli import inference, inputs, simulation, task, tracking
+from cogmaze.cli import inference, inputs, models, simulation, task, tracking
 from cogmaze.errors import CogmazeError
 
 
@@ -53,6 +53,7 @@ app.command()(simulation.recover)
 app.command()(inference.report)
 app.command()(inference.score)
 app.command()(simulation.simulate)
+app.command()(models.models)
 app.add_typer(task.app, name="task")
 app.command()(inputs.check)
 app.command()(inputs.fetch)

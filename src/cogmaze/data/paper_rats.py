@@ -39,6 +39,11 @@ def fetch_paper_rats(folder: str | PathLike[str] | None = None) -> pd.DataFrame:
     folder
         A folder that holds the authors' ``rat103.Rdata`` and ``rat114.Rdata``. Without one they
         are downloaded, once, to the user's cache. Either way their checksums must match.
+
+    Returns
+    -------
+    DataFrame
+        A table that `read_visits` takes.
     """
     rows: list[tuple[object, ...]] = []
     for rat, (name, checksum) in FILES.items():

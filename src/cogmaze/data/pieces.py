@@ -87,6 +87,9 @@ def cut_into_pieces(
     marked |= filled.forced[first] & is_put[first]
     is_forced = marked | (np.arange(len(first)) - np.searchsorted(trial, trial) < task.file.forced)
     row = last if task.file.trials else first
+    # A junction that was filled in shares the next visit's line, but not its clock times.
+    timed = edges[: 0 if np.isnan(filled.arrival).all() else None]
+    has_own_line = filled.row[timed] != np.roll(filled.row, -1)[timed]
 
     subject = Subject(
         name=name,
@@ -106,6 +109,8 @@ def cut_into_pieces(
         end_time=filled.arrival[last],
         edge_duration=np.ones(len(edges)) if timing == "none" else filled.duration[edges],
         edge_reward=reward[edges],
+        edge_arrival=np.where(has_own_line, filled.arrival[timed], np.nan),
+        edge_departure=np.where(has_own_line, filled.leaving[timed], np.nan),
         layout=filled.layout[row].astype(np.int64),
         unscored=is_forced,
         merged_repeats=len(visits.node) - len(merged.node),

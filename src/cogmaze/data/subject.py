@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import Literal, Self
 
@@ -47,6 +48,8 @@ class Subject:
         For each piece: the input lines that it spans, and clock times (NaN if there are none).
     edge_duration, edge_reward
         For each edge of each route, in order.
+    edge_arrival, edge_departure
+        For each edge, the clock times at the node where it ends; empty if there is no clock.
     contexts
         The distinct values of ``task.context_columns``.
     columns, cells
@@ -92,11 +95,16 @@ class Subject:
     merged_repeats: int = 0
     filled_junctions: int = 0
     reward_unit: float = 1.0
+    edge_arrival: Floats = field(default_factory=lambda: np.empty(0))
+    edge_departure: Floats = field(default_factory=lambda: np.empty(0))
 
     def __post_init__(self) -> None:
         for name in ("layout", "unscored"):
             if not len(given := getattr(self, name)):
                 object.__setattr__(self, name, np.zeros(len(self.route), given.dtype))
+
+    def __repr__(self) -> str:
+        return f"<Subject {self.name}: {len(self.sessions)} sessions, {self.n_routes:,} routes>"
 
     @cached_property
     def regular(self) -> Ints:
@@ -223,6 +231,12 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset: {len(self)} subjects in {self.task.name}>"
+
+    def _repr_html_(self) -> str:
+        title = f"{len(self)} {'simulated ' * self.simulated}subject(s) in {self.task.name}"
+        skipped = (f"Skipped {name}: {why}" for name, why in self.skipped.items())
+        notes = "".join(f"<p>{escape(note)}</p>" for note in (*self.notes, *skipped))
+        return f"<b>{escape(title)}</b>{self.summary.to_html(index=False, max_rows=20)}{notes}"
 
     def select(self, names: Iterable[str]) -> Self:
         """Keep only the named subjects."""

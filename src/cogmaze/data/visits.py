@@ -10,6 +10,7 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
+from cogmaze.arguments import checked
 from cogmaze.data.chronology import Part
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import TABLES, checksums, find_files, names_from_pattern, positions_beside
@@ -43,6 +44,7 @@ class Inspection:
     diagnostics: Diagnostics
 
 
+@checked
 def read_visits(
     source: Source | Iterable[Source],
     task: Task | str | PathLike[str] = "tmaze",
@@ -78,6 +80,11 @@ def read_visits(
     ------
     CogmazeError
         With the place, the cause and the mend of each problem in the input.
+
+    Examples
+    --------
+    >>> cogmaze.read_visits(cogmaze.simulate("Turns.DRL", subjects=2, sessions=2), "tmaze")
+    <Dataset: 2 subjects in tmaze>
     """
     inspection = inspect_visits(source, task, columns=columns, time_unit=time_unit)
     inspection.diagnostics.raise_problems()

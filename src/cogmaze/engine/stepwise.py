@@ -73,11 +73,15 @@ class Stepper:
             self._n_loaded[b] = len(numbers)
 
 
-def describe_choices(agent: Agent, values: Values, subject: Subject, stage: Ints) -> Description:
+def describe_choices(
+    agent: Agent, values: Values, subject: Subject, stage: Ints, with_options: bool = False
+) -> Description:
     """Record the agent's view of each choice and route. `stage` sorts the routes into bins."""
     stepper, log = Stepper(agent, values, subject), as_log(agent.task, subject)
     decisions = stepper.observer.decisions
     n_choices = np.count_nonzero(decisions.route_actions[subject.route[subject.regular]] != NONE)
+    # One more row takes the options of a last decision that led to no choice.
+    by_option = n_choices + 1, decisions.most_options * with_options
 
     def make_arguments() -> tuple[Any, ...]:
         out = Description(
@@ -85,6 +89,9 @@ def describe_choices(agent: Agent, values: Values, subject: Subject, stage: Ints
             thoughts=np.empty((n_choices, len(agent.learners), len(THOUGHTS))),
             entropy=np.zeros(len(stage)),
             expected=np.zeros((stage.max() + 1, len(agent.task.maze.routes))),
+            option_probability=np.zeros(by_option),
+            option_value=np.zeros((*by_option, len(agent.learners))),
+            option_pull=np.zeros((*by_option, len(agent.learners) + len(agent.biases))),
             counts=np.zeros(2, np.int64),
         )
         return log, stage, np.empty(len(decisions.actions)), out

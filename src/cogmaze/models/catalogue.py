@@ -62,6 +62,10 @@ class Catalogue:
         return replace(self, settings=(*self.settings, *settings))
 
     @property
+    def all_columns(self) -> list[str]:
+        return [*self.task.columns, *self.columns]
+
+    @property
     def rules(self) -> list[Part]:
         """The rules that are tried on any view where none is named."""
         return [part for part in self._usual_rules if not _only_view(part)]
@@ -209,7 +213,7 @@ class Catalogue:
                 )
             return remembering(int(name))
         features = self.library.features
-        name = look_up(name, [*features, *self.task.columns, *self.columns], "feature or column")
+        name = look_up(name, [*features, *self.all_columns], "feature or column")
         return features.get(name) or from_column(name)
 
 

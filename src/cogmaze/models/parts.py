@@ -7,11 +7,13 @@ from cogmaze.engine import agent as engine
 from cogmaze.engine.agent import Agent
 from cogmaze.models.settings import Setting
 from cogmaze.parameters import Parameter, Values
-from cogmaze.rules.definition import WEIGHT, Definition
+from cogmaze.rules.definition import WEIGHT, Definition, Words
 from cogmaze.task.representation import state_view
 from cogmaze.task.views import Feature, View
 
-BIAS_LEVEL = Parameter(-8, 8, default=0, off=0, concave=True)
+BIAS_LEVEL = Parameter(
+    -8, 8, default=0, off=0, concave=True, meaning="fixed preference", unit="log odds"
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Part:
     """Something that a model's name lists. This plain one adds nothing: it is the rule `None`."""
 
     word: ClassVar[str] = "None"
+    words: ClassVar[Words] = Words("No learning rule.", "chooses at random")
     acts_on_first_rule: ClassVar[bool] = False
     settings: ClassVar[tuple[Setting, ...]] = ()
     """Changes that it makes to the first rule's parameters."""
@@ -121,6 +124,10 @@ class Bias(OnView):
     """A fixed preference for each level. With no view named, one for each action."""
 
     word = "bias"
+    words = Words(
+        "A fixed preference for each kind of option, counted from one kind that is held at 0.",
+        "has fixed preferences",
+    )
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         bias = engine.Bias(self.view(state_view(agent.task)), f"{self.label}_")
@@ -129,12 +136,21 @@ class Bias(OnView):
 
 @dataclass(frozen=True)
 class Lapse(Part):
-    """Some choices are made at random."""
-
     word = "lapse"
+    words = Words("A share of choices is made at random.", "sometimes chooses at random")
 
     def parameters(self) -> dict[str, Parameter]:
-        return {"lapse": Parameter(0, 0.5, default=0.02, scale="log", off=0)}
+        return {
+            "lapse": Parameter(
+                0,
+                0.5,
+                default=0.02,
+                scale="log",
+                off=0,
+                meaning="choices made at random",
+                unit="share",
+            )
+        }
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         return replace(agent, lapse=names[0])
@@ -142,12 +158,20 @@ class Lapse(Part):
 
 @dataclass(frozen=True)
 class Forget(Part):
-    """The first rule's values fade between sessions."""
-
     word, acts_on_first_rule = "forget", True
+    words = Words("The first rule's values fade between sessions.", "forgets between sessions")
 
     def parameters(self) -> dict[str, Parameter]:
-        return {"forget_factor": Parameter(0, 1, default=0.8, off=1)}
+        return {
+            "forget_factor": Parameter(
+                0,
+                1,
+                default=0.8,
+                off=1,
+                meaning="value kept from one session to the next",
+                unit="share",
+            )
+        }
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         first, *others = agent.learners
@@ -156,9 +180,10 @@ class Forget(Part):
 
 @dataclass(frozen=True)
 class Carry(Part):
-    """The first rule looks ahead until the session ends."""
-
     word, acts_on_first_rule = "carry", True
+    words = Words(
+        "The first rule looks ahead until the session ends.", "looks past the end of an episode"
+    )
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         first, *others = agent.learners
@@ -167,9 +192,8 @@ class Carry(Part):
 
 @dataclass(frozen=True)
 class Temperature(Part):
-    """The first rule's inverse temperature is fitted, where it would otherwise be fixed."""
-
     word, acts_on_first_rule = "temperature", True
+    words = Words("The first rule's inverse temperature is fitted, rather than fixed.")
     settings = (Setting(WEIGHT),)
 
 

@@ -3,11 +3,11 @@
 import inspect
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError, did_you_mean, listing
-from cogmaze.freezing import detach, fingerprint, names_used
+from cogmaze.freezing import detach, fingerprint, first_paragraph, names_used
 from cogmaze.parameters import Parameter, Values
 from cogmaze.rules.graph import GraphTable, Over
 from cogmaze.rules.rule import Column, Horizon, Number, Rule, Table
@@ -17,6 +17,15 @@ HOOKS = (
     *("after_choice", "after_route", "after_episode", "after_session"),
 )
 WEIGHT = "inverse_temperature"
+
+
+class Words(NamedTuple):
+    """What a part of a model says of itself. See `Rule`."""
+
+    meaning: str
+    does: str = ""
+    does_if_negative: str = ""
+    source: str = ""
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,7 @@ class Definition:
     only_view: str | None = field(compare=False, repr=False)
     starts: tuple[Values, ...] = field(compare=False, repr=False)
     redundant_terms: tuple[str, ...] = field(compare=False, repr=False)
+    words: Words = field(compare=False, repr=False)
 
     @property
     def inherits_temperature(self) -> bool:
@@ -98,7 +108,14 @@ def define(rule: type[Rule]) -> Definition:
         only_view=only_view,
         starts=tuple(starts),
         redundant_terms=tuple(rule.redundant_terms),
+        words=_words_of(rule, declared),
     )
+
+
+def _words_of(rule: type[Rule], declared: dict[str, Any]) -> Words:
+    docstrings = (base.__doc__ for base in rule.__mro__ if base not in Rule.__mro__)
+    given = (declared[key] if isinstance(declared[key], str) else "" for key in Words._fields[1:])
+    return Words(first_paragraph(next(filter(None, docstrings), "")), *given)
 
 
 def _check(rule: type[Rule], declared: dict[str, Any], horizon: str, unknown: set[str]) -> None:

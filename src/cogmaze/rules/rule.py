@@ -139,13 +139,27 @@ class Rule:
     ``inverse_temperature * preference(option)`` to each option's input to the softmax.
     """
 
-    inverse_temperature = Parameter(0, 100, default=5, scale="log", off=0)
+    inverse_temperature = Parameter(
+        0,
+        100,
+        default=5,
+        scale="log",
+        off=0,
+        meaning="how strongly learnt values drive choice",
+        unit="log odds per unit of value",
+    )
     value = Table()
     graph: Graph
     """The maze, as it stands at this decision."""
 
     name: ClassVar[str | None] = None
     """Its name in a model's name; by default, the class's."""
+    does: ClassVar[str] = ""
+    """What an animal with it does, in a few plain words. Its docstring has the definition."""
+    does_if_negative: ClassVar[str] = ""
+    """The same where its weight is below 0, if that may be."""
+    source: ClassVar[str] = ""
+    """Where it was published, as a methods section would cite it."""
     horizon: ClassVar[Horizon] = "episode"
     """It looks ahead to the next state until one of these ends."""
     only_view: ClassVar[str | None] = None

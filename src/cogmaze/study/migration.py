@@ -1,13 +1,16 @@
 """Bringing results of an earlier format up to date. No number in them changes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
+from cogmaze.models.glossary import tabulate_glossary
+from cogmaze.rules.library import RuleSource, gather
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.groups import mark_differences
 from cogmaze.study.population import mark_commonest
-from cogmaze.study.recovery import summarise_recovery
+from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS
 
@@ -37,6 +40,19 @@ def from_format_1(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
             tables[name] = mark(tables[name])
     if "groups" in tables:
         tables["groups"] = tables["groups"].assign(parameters_compared=True)
+
+
+def add_explanations(
+    tables: dict[str, pd.DataFrame], rules: Iterable[RuleSource], columns: Iterable[str]
+) -> None:
+    """Give results that were saved without them today's meanings, and a verdict on parameters."""
+    if "glossary" not in tables:
+        tables["glossary"] = tabulate_glossary(gather(rules), columns)
+    if "parameter_recovery" in tables and "recovered_parameters" not in tables:
+        learners = dict(tables["recovered"][["model", "learner"]].to_numpy())
+        tables["recovered_parameters"] = summarise_parameters(
+            tables["parameter_recovery"], learners
+        )
 
 
 def _findings(run: dict[str, Any], tables: dict[str, pd.DataFrame], subject: str) -> dict[str, Any]:

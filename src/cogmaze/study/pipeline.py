@@ -19,6 +19,7 @@ from cogmaze.inference.intervals import find_intervals
 from cogmaze.inference.jobs import Runner
 from cogmaze.inference.objective import Objective
 from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.models.model import Model
 from cogmaze.study import tables as tabulate
 from cogmaze.study.background import list_extras
@@ -120,6 +121,7 @@ class Study:
         tables |= answer_question(self.catalogue, by_whole)
         tables["position_density"] = position_density(self.data, options.window)
         tables |= self._compare_subjects(contests, next(iter(common), None), tables)
+        tables["glossary"] = tabulate_glossary(self.catalogue.library, self.catalogue.all_columns)
         run = options.provenance(command, self.catalogue, self.data) | proposal.details
         run |= self._account(tables["findings"])
         return Results(

@@ -27,3 +27,24 @@ def summarise_recovery(
             }
         )
     return pd.DataFrame(rows)
+
+
+def summarise_parameters(pairs: pd.DataFrame, learners: Mapping[str, str]) -> pd.DataFrame:
+    """Return how well each parameter of each rule is recovered, over all its maps.
+
+    Values are ranked within each model, since differences between models would flatter it.
+    """
+    if pairs.empty:
+        return pd.DataFrame()
+    ranks = pairs.groupby(["model", "parameter"])[["true", "estimated"]].rank(pct=True)
+    rows = []
+    for (learner, name), own in ranks.groupby(
+        [pairs["model"].map(learners), pairs["parameter"]], sort=False
+    ):
+        correlation = own["true"].corr(own["estimated"]) if own.nunique().min() > 1 else 0.0
+        rows.append(
+            {"learner": learner, "parameter": name, "n_simulations": len(own)}
+            | {"correlation": correlation}
+            | {"well_recovered": bool(correlation >= THRESHOLDS.well_correlated)}
+        )
+    return pd.DataFrame(rows)

@@ -1,22 +1,29 @@
 """What `fit`, `search` and `recover` return."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from cogmaze.arguments import checked
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.errors import CogmazeError, look_up
+from cogmaze.models.description import Describer
 from cogmaze.rules.library import RuleSource
 from cogmaze.study import folder as files
-from cogmaze.study.schema import TABLES
+from cogmaze.study.schema import QUESTIONS, TABLES
 from cogmaze.task.task import Task
 
+MAX_DISPLAYED = 20
+
+Row = dict[Any, Any]
 Renderer = Callable[[Sequence["Outcome"]], dict[str, str]]
 """From outcomes to the text of each file of their report, by its name."""
 
@@ -49,22 +56,67 @@ class Outcome:
 
     def __post_init__(self) -> None:
         self.tables = {n: t.reset_index(drop=True) for n, t in self.tables.items() if len(t)}
-        self._rows: dict[str, dict[Any, Any]] = {}
+        self._indices: dict[str, dict[Any, Any]] = {}
+        self._rows: dict[str, dict[str, list[Row]]] = {}
+
+    glossary = _table("glossary", "What each rule, part, feature and parameter means.")
+
+    @cached_property
+    def meanings(self) -> Describer:
+        """Puts the names in these tables into words."""
+        return Describer(self.task, self.glossary)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} in {self.task.name}: {', '.join(self.tables)}>"
 
-    def table(self, name: str, subject: str | None = None) -> pd.DataFrame:
-        """Return a table, or one subject's rows of it. A table that was not made is empty."""
-        table = self.tables.get(look_up(name, TABLES, "table"), pd.DataFrame())
-        if subject is None or table.empty:
-            return table
-        if name not in self._rows:
-            self._rows[name] = table.groupby("subject").indices
-        return table.iloc[self._rows[name].get(subject, [])]
+    def table(self, name: str, subject: str | int | None = None) -> pd.DataFrame:
+        """Return one of the tables.
 
+        Parameters
+        ----------
+        name
+            The name of its file, less ``.csv``.
+        subject
+            Keep this subject's rows alone.
+
+        Returns
+        -------
+        DataFrame
+            It is empty if the table was not made.
+        """
+        table = self.tables.get(look_up(name, TABLES, "table"))
+        if table is None or subject is None:
+            return pd.DataFrame() if table is None else table
+        if "subject" not in table:
+            raise CogmazeError(f"The table {name} is not by subject. Leave the subject out.")
+        if name not in self._indices:
+            self._indices[name] = table.groupby("subject").indices
+        return table.iloc[self._indices[name].get(str(subject), [])]
+
+    def rows(self, name: str, subject: str) -> list[Row]:
+        """Return a subject's rows as dictionaries: over many subjects, far quicker than `table`."""
+        if name not in self._rows:
+            self._rows[name] = defaultdict(list)
+            for row in self.table(name).to_dict("records"):
+                self._rows[name][row["subject"]].append(row)
+        return self._rows[name][subject]
+
+    @checked
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
-        """Write tables, figures and `report.html` to a folder, whole or not at all."""
+        """Write tables, figures and `report.html` to a folder, whole or not at all.
+
+        Parameters
+        ----------
+        folder
+            A new folder.
+        overwrite
+            Replace earlier results there. Files that you have added are kept.
+
+        Returns
+        -------
+        Path
+            The folder.
+        """
         files.check_destination(Path(folder), overwrite)
         contents = files.Contents(self.task, self.run, self.tables, self.code, self._records)
         return files.save(contents, self.render([self]), Path(folder), overwrite)
@@ -72,6 +124,12 @@ class Outcome:
     @property
     def _records(self) -> tuple[Subject, ...]:
         return ()
+
+    def _display(self, what: str, table: pd.DataFrame) -> str:
+        title = f"{type(self).__name__} in {self.task.name}: {what}"
+        title += " (simulated)" * self.run["simulated"]
+        cells = table.to_html(index=False, justify="left", float_format="{:.2f}".format)
+        return f"<b>{escape(title)}</b>{cells}<p>Tables: {', '.join(self.tables)}.</p>"
 
 
 @dataclass(eq=False, repr=False)
@@ -109,6 +167,13 @@ class Results(Outcome):
     def _records(self) -> tuple[Subject, ...]:
         return self.data.subjects
 
+    def _repr_html_(self) -> str:
+        table = self.findings[["subject", "model", *QUESTIONS]]
+        shown = table.head(MAX_DISPLAYED).astype(object).fillna("not judged")
+        shown.insert(1, "what it does", list(map(self.describe, shown["subject"])))
+        first = f", the first {len(shown)} shown" * (len(shown) < len(table))
+        return self._display(f"{len(table)} subject(s){first}", shown)
+
     @property
     def best(self) -> pd.DataFrame:
         """A row for each subject: its best model."""
@@ -118,34 +183,118 @@ class Results(Outcome):
     def subjects(self) -> list[str]:
         return list(self.fits["subject"].unique())
 
-    def ranking(self, subject: str) -> pd.DataFrame:
-        """Return a subject's fits, the best first."""
+    def ranking(self, subject: str | int) -> pd.DataFrame:
+        """Return a subject's rows of `fits`, the best first."""
         fits = self.table("fits", look_up(subject, self.subjects, "fitted subject"))
         return fits.sort_values("bic", kind="stable")
 
-    def best_model(self, subject: str) -> str:
+    def best_model(self, subject: str | int) -> str:
+        """Return the name of a subject's winner."""
         return str(self.ranking(subject)["model"].iloc[0])
 
-    def estimates(self, subject: str, model: str | None = None) -> dict[str, float]:
-        """Return a fitted model's parameters; by default the best model's."""
+    @checked
+    def describe(self, subject: str | int, model: str | None = None) -> str:
+        """Say in plain words what a subject does, under a fitted model.
+
+        Parameters
+        ----------
+        subject
+            A subject's name.
+        model
+            Any model that was fitted to it; by default, the winner.
+
+        Returns
+        -------
+        str
+            One sentence.
+
+        Examples
+        --------
+        >>> results.describe("sim1", "Paths.DRL")
+        'Picks a whole route on leaving a feeder; learns which way pays soonest from each feeder.'
+        """
+        subject, model = self._find(subject, model)
+        return self.meanings.model(model, self.estimates(subject, model))
+
+    @checked
+    def estimates(self, subject: str | int, model: str | None = None) -> dict[str, float]:
+        """Return a fitted model's parameters.
+
+        Parameters
+        ----------
+        subject
+            A subject's name.
+        model
+            Any model that was fitted to it; by default, the winner.
+
+        Returns
+        -------
+        dict
+            Each value by its name, fixed ones too.
+
+        Examples
+        --------
+        >>> list(results.estimates("sim1", "Paths.CoACA"))
+        ['alpha', 'gamma', 'inverse_temperature']
+        """
         subject, model = self._find(subject, model)
         rows = self.table("parameters", subject).query("model == @model")
         return dict(zip(rows["parameter"], rows["estimate"], strict=True))
 
-    def by_route(self, subject: str, model: str | None = None) -> pd.DataFrame:
-        """Return each scored route's probability and entropy under any fitted model."""
+    @checked
+    def by_route(self, subject: str | int, model: str | None = None) -> pd.DataFrame:
+        """Replay a subject's record under a fitted model, route by route.
+
+        Parameters
+        ----------
+        subject
+            A subject's name.
+        model
+            Any model that was fitted to it; by default, the winner.
+
+        Returns
+        -------
+        DataFrame
+            A row for each route, with its `probability` and the policy's `entropy` in bits.
+
+        Examples
+        --------
+        >>> len(results.by_route("sim1")) == results.data["sim1"].n_routes
+        True
+        """
         return self._timecourse(subject, model).routes
 
-    def by_choice(self, subject: str, model: str | None = None) -> pd.DataFrame:
-        """Return each choice's probability, values and prediction error under any fitted model."""
+    @checked
+    def by_choice(self, subject: str | int, model: str | None = None) -> pd.DataFrame:
+        """Replay a subject's record under a fitted model, choice by choice.
+
+        Parameters
+        ----------
+        subject
+            A subject's name.
+        model
+            Any model that was fitted to it; by default, the winner.
+
+        Returns
+        -------
+        DataFrame
+            A row for each choice: its clock times, `action` and `probability`; each option's value
+            and probability; each part's share and prediction error; and your own columns.
+
+        Examples
+        --------
+        >>> choices = results.by_choice("sim1")
+        >>> bool(choices.filter(regex="option_.*_probability").sum(axis=1).round(9).eq(1).all())
+        True
+        """
         return self._timecourse(subject, model).choices
 
-    def _find(self, subject: str, model: str | None) -> tuple[str, str]:
+    def _find(self, subject: str | int, model: str | None) -> tuple[str, str]:
         fits = self.ranking(subject)
         model = look_up(model, fits["model"], "fitted model") if model else fits["model"].iloc[0]
         return fits["subject"].iloc[0], str(model)
 
-    def _timecourse(self, subject: str, model: str | None) -> Any:
+    def _timecourse(self, subject: str | int, model: str | None) -> Any:
         from cogmaze.analysis.timecourse import Timecourse
         from cogmaze.study.options import Options
 
@@ -174,6 +323,11 @@ class Recovery(Outcome):
     confusion = _table("confusion", "P(fitted | simulated).")
     inversion = _table("inversion", "P(simulated | fitted), all models being equally common.")
     parameter_recovery = _table("parameter_recovery", "True against estimated parameters.")
+    recovered_parameters = _table("recovered_parameters", "How well each parameter is recovered.")
+
+    def _repr_html_(self) -> str:
+        table = self.table("recovered")[["model", "share", "taken_for", "taken_for_share"]]
+        return self._display(f"{self.run['simulations']} simulations of each model", table)
 
     @property
     def subject(self) -> str | None:

@@ -14,6 +14,7 @@ TABLES = (
     *("conditions", "condition_tests", "evidence", "rule_changes"),
     *("switches", "switch_fits", "switch_times", "switch_parameters"),
     *("sources", "recovered", "no_learning", "answers", "standard_plot"),
+    *("glossary", "recovered_parameters"),
 )
 
 QUESTIONS = ("improves", "reward_matters", "reproduces", "map_settled", "rule_settled")

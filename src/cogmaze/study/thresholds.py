@@ -37,6 +37,8 @@ class Thresholds:
     stage_gap: float = 0.2
     """Two conditions that come this far apart, as a share of training, are confounded with it."""
     well_recovered: float = 0.8
+    well_correlated: float = 0.7
+    """Between true and estimated values, for a parameter to count as recovered."""
     enough_simulations: int = 20
 
 

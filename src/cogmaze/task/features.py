@@ -24,7 +24,14 @@ def remembering(memory: int) -> Feature:
     def since_those_feeders(history: History, action: Action) -> Route:
         return history.feeders[:-1] + history.passed + action.nodes[1:]
 
-    declare = feature(name=str(memory), memory=memory)
+    if memory:
+        kept = "the last feeder" if memory == 1 else f"the last {memory} feeders"
+        meaning = f"Each way on from each point of a route, remembering {kept} visited."
+        phrase = "from each feeder" if memory == 1 else f"given {kept}"
+    else:
+        meaning = "Each way on from each way in, with no memory of the feeder that was left."
+        phrase = "at each junction"
+    declare = feature(name=str(memory), memory=memory, meaning=meaning, phrase=phrase)
     return declare(since_those_feeders if memory else since_the_last_node)
 
 
@@ -37,21 +44,27 @@ def from_column(name: str) -> Feature:
         text = history.columns[name]
         return (text if name in history.task.columns else fold(text)) or "blank"
 
-    return feature(name=name, memory=0, columns=[name])(cell)
+    meaning = f"What the data's column “{name}” says."
+    return feature(
+        name=name, memory=0, columns=[name], meaning=meaning, phrase=f"given the {name}"
+    )(cell)
 
 
-@feature
+@feature(phrase="by destination", level_phrase="going to {}")
 def place(history: History, action: Action) -> str:
+    """The node where an option ends, by whatever way."""
     return action.end
 
 
-@feature
+@feature(phrase="by stretch of maze", level_phrase="running {}")
 def segment(history: History, action: Action) -> Route:
+    """The stretch of maze that an option covers, whatever came before."""
     return action.nodes
 
 
-@feature
+@feature(phrase="with left and right mirrored")
 def mirror(history: History, action: Action) -> tuple[Route, Route]:
+    """Each way on from each point of a route, taken as one with its mirror image."""
     task = history.task
     if not task.mirror:
         raise CogmazeError(
@@ -63,8 +76,9 @@ def mirror(history: History, action: Action) -> tuple[Route, Route]:
     return min(own, (state, rest), key=lambda both: [task.maze.index[n] for n in sum(both, ())])
 
 
-@feature
+@feature(phrase="by body turn", level_phrase="heading {}")
 def turn(history: History, action: Action) -> str:
+    """The body turn that an option takes: ahead, left, right or back."""
     degrees = _angle_between(history.task, history.previous, action) if history.previous else None
     if degrees is None:
         return "none"
@@ -75,31 +89,35 @@ def turn(history: History, action: Action) -> str:
     return "left" if degrees > 0 else "right"
 
 
-@feature
+@feature(phrase="by distance", level_phrase="going a distance of {}")
 def distance(history: History, action: Action) -> float:
+    """How far an option leads, in a straight line, in the units of the task's positions."""
     return float(f"{math.hypot(*_displacement(history.task, action)):.3g}")
 
 
-@feature
+@feature(phrase="by angle", level_phrase="bending by {} degrees")
 def angle(history: History, action: Action) -> int | str:
-    """How far the action bends, in degrees anticlockwise: which arm, counting from this one."""
+    """How far an option bends, in degrees anticlockwise: which arm, counting from this one."""
     first, last = (Action(edge, *edge) for edge in (action.nodes[:2], action.nodes[-2:]))
     degrees = _angle_between(history.task, first, last)
     return "none" if degrees is None else round(degrees) % 360
 
 
-@feature
+@feature(phrase="in going back or on", level_phrase="going back where it came from")
 def back(history: History, action: Action) -> bool:
+    """Whether an option returns to where the previous action began."""
     return history.previous is not None and action.end == history.previous.start
 
 
-@feature
+@feature(phrase="by places already visited", level_phrase="revisiting a place")
 def visited(history: History, action: Action) -> bool:
+    """Whether an option ends at a node already reached in this episode."""
     return history.visited
 
 
-@feature(memory=1)
+@feature(memory=1, phrase="given the last outcome")
 def won(history: History, action: Action) -> bool | str:
+    """Whether the previous route was rewarded."""
     return history.outcomes[-1] if history.outcomes else "none"
 
 

@@ -187,6 +187,7 @@ class TaskFile(Section):
     episode: EpisodeRule | None = None
     memory: Annotated[list[Memory], BeforeValidator(_as_list), Field(min_length=1)] = [1]
     positions: dict[Name, tuple[float, float]] = {}
+    landmarks: dict[Name, str] = {}
     mirror: list[tuple[Name, Name]] = []
     routes: dict[Name, Chain] = {}
     representations: dict[Name, list[Name]] = {}

@@ -55,6 +55,8 @@ class Task:
         A name for each of ``maze.routes``.
     maps
         The named sets of places of decision. Paths and Turns are always among them.
+    landmarks
+        Plain words for some of the nodes.
     mirror
         The mirror image of each node that is not its own.
     context_columns
@@ -68,7 +70,9 @@ class Task:
         self.source = source
         self.file = parse_task_file(text, source)
         self.name = self.file.name or source.stem
-        self.digest = hashlib.sha256(self.file.model_dump_json().encode()).hexdigest()
+        # Words for places change no result, so results from before they were added still join.
+        said = self.file.model_dump_json(exclude={"landmarks"})
+        self.digest = hashlib.sha256(said.encode()).hexdigest()
         trials = self.file.trials
         self.is_one_step = bool(trials and trials.options)
         self.is_carried = bool(self.file.goals or self.file.carried or (trials and trials.steps))
@@ -83,6 +87,8 @@ class Task:
         with self._section("positions"):
             self.positions = grid_positions(self.file.grid) if self.file.grid else {}
             self.positions |= {self.node(name): xy for name, xy in self.file.positions.items()}
+        with self._section("landmarks"):
+            self.landmarks = {self.node(name): words for name, words in self.file.landmarks.items()}
         with self._section("starts"):
             self.starts = self._find_starts(self.file.starts)
         with self._section("trials.steps"):
@@ -281,7 +287,23 @@ class Task:
 
 
 def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
-    """Load a built-in task by its name, or a task file by its path."""
+    """Load a built-in task, or a task file.
+
+    Parameters
+    ----------
+    task
+        A built-in task's name, or a file's path.
+
+    Returns
+    -------
+    Task
+        The maze, with its routes, maps and rewards.
+
+    Examples
+    --------
+    >>> cogmaze.load_task("tmaze")
+    <Task tmaze: 4 nodes, 12 routes>
+    """
     if isinstance(task, Task):
         return task
     path = Path(task)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 
 from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError
-from cogmaze.freezing import fingerprint, names_used
+from cogmaze.freezing import fingerprint, first_paragraph, names_used
 from cogmaze.task.maze import Route
 from cogmaze.task.schema import MAX_MEMORY
 from cogmaze.task.task import Task
@@ -74,6 +74,9 @@ class Feature:
     reads: frozenset[str] = field(compare=False, repr=False)
     """The attributes of `History` that its code mentions. Its level is worked out once for each
     combination of these, and it is shown no others."""
+    meaning: str = field(default="", compare=False, repr=False)
+    phrase: str = field(default="", compare=False, repr=False)
+    level_phrase: str = field(default="", compare=False, repr=False)
 
     def __call__(self, history: History, action: Action) -> Level:
         try:
@@ -104,7 +107,13 @@ class _Cells(dict[str, str]):
 def feature(function: Callable[[History, Action], Level], /) -> Feature: ...
 @overload
 def feature(
-    *, name: str | None = None, memory: int = MAX_MEMORY, columns: Sequence[str] = ()
+    *,
+    name: str | None = None,
+    memory: int = MAX_MEMORY,
+    columns: Sequence[str] = (),
+    meaning: str = "",
+    phrase: str = "",
+    level_phrase: str = "",
 ) -> Callable[[Callable[[History, Action], Level]], Feature]: ...
 def feature(
     function: Any = None,
@@ -113,6 +122,9 @@ def feature(
     name: str | None = None,
     memory: int = MAX_MEMORY,
     columns: Sequence[str] = (),
+    meaning: str = "",
+    phrase: str = "",
+    level_phrase: str = "",
 ) -> Any:
     """Make a function of ``(history, action)`` a feature, for use in views.
 
@@ -121,12 +133,35 @@ def feature(
 
     Parameters
     ----------
+    function
+        The function, where this is used as a bare decorator.
     name
         Its name in a model's name; by default, the function's.
     memory
         How many feeders, routes and outcomes it is shown, from 0 to 5. Fewer is quicker.
     columns
         The columns of the data that it reads.
+    meaning
+        What it tells apart, for the report; by default, the function's docstring.
+    phrase
+        A few words that can follow "learns which way pays", such as "by where it leads".
+    level_phrase
+        A few words for one level that can follow "favours", such as "going to {}". Where the
+        levels are true and false, the words for true.
+
+    Returns
+    -------
+    Feature
+        To be given in `rules`, and named in any view.
+
+    Examples
+    --------
+    >>> @cogmaze.feature(level_phrase="going left")
+    ... def leftwards(history, action):
+    ...     "Whether the option ends at LF."
+    ...     return action.end == "LF"
+    >>> leftwards.meaning
+    'Whether the option ends at LF.'
     """
     if not 0 <= memory <= MAX_MEMORY:
         raise CogmazeError(f"Memory must be from 0 to {MAX_MEMORY} feeders, not {memory}.")
@@ -137,7 +172,8 @@ def feature(
             raise CogmazeError(f"A feature is made with def or lambda, and {function!r} is not.")
         digest = checksum(memory, wanted, *fingerprint(function, set()))
         reads = names_used(function) & History.__annotations__.keys()
-        return Feature(name or function.__name__, digest, function, memory, wanted, reads)
+        words = meaning or first_paragraph(function.__doc__), phrase, level_phrase
+        return Feature(name or function.__name__, digest, function, memory, wanted, reads, *words)
 
     return declare(function) if function else declare
 

@@ -63,6 +63,11 @@ def simulate_tracks(
         for up to 0.15 s.
     seed
         The same seed gives the same tracks.
+
+    Yields
+    ------
+    SimulatedTrack
+        One session's frames and rewards.
     """
     task = dataset.task
     if missing := [node for node in task.maze.nodes if node not in task.zones]:

@@ -8,7 +8,7 @@ from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.jit import inline, kernel
 from cogmaze.engine.kernels.entries import Levels
-from cogmaze.engine.kernels.memory import DESCRIBE, PROBABILITY_ROW, Memory, Tape
+from cogmaze.engine.kernels.memory import DESCRIBE, PROBABILITY_ROW, START, VIEW, Memory, Tape
 from cogmaze.engine.kernels.stepwise import BEFORE, NOW, imagine, imagined, look, move_on
 from cogmaze.engine.kernels.walk import Log, Walk, follow, is_over
 
@@ -25,6 +25,12 @@ class Description(NamedTuple):
     expected: Floats
     """The expected count of each route (columns) in each stage of training (rows). Routes that
     only the world tells apart are all counted as their first."""
+    option_probability: Floats
+    """By choice and rank. This and the next two have no ranks unless options are asked for."""
+    option_value: Floats
+    """By choice, rank and learner."""
+    option_pull: Floats
+    """What each part adds to the softmax's input: by choice, rank, and learner and then bias."""
     counts: Ints
     """How many choices and routes have been described."""
 
@@ -49,6 +55,9 @@ def describe(
         for i in range(len(memory.learners) if is_new and tape.steps[BEFORE].chosen != NONE else 0):
             out.thoughts[t - 1, i, 2] = memory.learners[i].ahead
             out.thoughts[t - 1, i, 3] = memory.learners[i].error
+        # Imagining the rest of the route will write over the parts' preferences.
+        if is_new and step.decision != NONE and out.option_probability.shape[1]:
+            _note_options(tape, memory, out)
         opens_route = step.decision != NONE and walk.actions[step.decision].depth == 0
         if opens_route and log.route[step.piece] != NONE:
             if not _spread_over_routes(levels, walk, tape, memory, chance):
@@ -88,6 +97,26 @@ def _note_routes(walk: Walk, chance: Floats, stage: Ints, out: Description) -> N
             out.entropy[number] -= chance[a] * np.log2(chance[a])
             out.expected[stage[number], walk.actions[a].route] += chance[a]
     out.counts[1] += 1
+
+
+@inline
+def _note_options(tape: Tape, memory: Memory, out: Description) -> None:
+    step, t, rows, n_learners = tape.steps[NOW], out.counts[0], memory.rows, len(memory.learners)
+    for rank in range(step.n_options):
+        out.option_probability[t, rank] = rows[PROBABILITY_ROW + rank, 0]
+        # The first learner's preference has become the sum, so it is what the others leave.
+        rest = rows[memory.sums + rank, 0]
+        for b in range(memory.n_biases):
+            table = len(memory.tables) - memory.n_biases + b
+            entry = tape.entries[memory.tables[table, VIEW], step.position + rank]
+            pull = rows[memory.tables[table, START] + entry, 0]
+            out.option_pull[t, rank, n_learners + b] = pull
+            rest -= pull
+        for i in range(n_learners - 1, -1, -1):
+            pull = rows[memory.learners[i].out + rank, 0] if i else rest
+            out.option_value[t, rank, i] = rows[memory.learners[i].values + rank, 0]
+            out.option_pull[t, rank, i] = pull
+            rest -= pull
 
 
 @inline

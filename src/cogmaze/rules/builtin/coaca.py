@@ -4,13 +4,35 @@ from cogmaze.rules import Episode, Parameter, Rule, Step, Table
 
 
 class CoACA(Rule):
-    """Each episode's reward is shared among its actions by duration; credit fades by session."""
+    """Credit by activity: each episode's reward is shared among its actions by the time that they
+    took, and credit fades between sessions. It never looks ahead.
+    """
 
-    alpha = Parameter(1e-6, 1, default=0.2, scale="log", off=1e-6)
-    gamma = Parameter(0, 1, default=0.8)
+    does = "credits reward to the ways on which it spent its time"
+    source = "bioRxiv, doi:10.1101/2024.09.30.615767"
+
+    alpha = Parameter(
+        1e-6,
+        1,
+        default=0.2,
+        scale="log",
+        off=1e-6,
+        meaning="learning rate",
+        unit="credit per unit of reward",
+    )
+    gamma = Parameter(
+        0, 1, default=0.8, meaning="credit kept from one session to the next", unit="share"
+    )
     # Values are proportional to alpha, so only its product with this has any effect.
     inverse_temperature = Parameter(
-        0, 100, default=1, fixed=True, scale="log", confounded_with="alpha"
+        0,
+        100,
+        default=1,
+        fixed=True,
+        scale="log",
+        confounded_with="alpha",
+        meaning="how strongly credit drives choice",
+        unit="log odds per unit of credit",
     )
     time_spent = Table()
 

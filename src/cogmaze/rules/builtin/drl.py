@@ -4,12 +4,39 @@ from cogmaze.rules import Episode, Parameter, Rule, Step, Table, exp
 
 
 class DRL(Rule):
-    """Rewards are discounted by their delay, at `beta` a second."""
+    """Discounted-reward learning: Q-learning in continuous time with eligibility traces, in which a
+    reward is worth less the longer it takes to come.
+    """
 
-    alpha = Parameter(1e-6, 1, default=0.05, scale="log")
-    beta = Parameter(0, 10, default=0.1, scale="log")
-    lambda_ = Parameter(0, 1, default=0.7)
-    initial_value = Parameter(-10, 10, default=0, fixed=True)
+    does = "learns which way pays soonest"
+    source = "bioRxiv, doi:10.1101/2024.09.30.615767"
+
+    alpha = Parameter(
+        1e-6, 1, default=0.05, scale="log", meaning="learning rate", unit="share of each error"
+    )
+    beta = Parameter(
+        0,
+        10,
+        default=0.1,
+        scale="log",
+        meaning="how fast reward loses worth with delay",
+        unit="per second",
+    )
+    lambda_ = Parameter(
+        0,
+        1,
+        default=0.7,
+        meaning="how far credit reaches back to earlier actions",
+        unit="share per step",
+    )
+    initial_value = Parameter(
+        -10,
+        10,
+        default=0,
+        fixed=True,
+        meaning="value of an action not yet tried",
+        unit="units of reward",
+    )
     trace = Table()
 
     starts = (

@@ -4,12 +4,40 @@ from cogmaze.rules import Parameter, Rule, Step, where
 
 
 class GainLoss(Rule):
-    """`Q`, with one rate for positive errors and one for negative."""
+    """Q-learning with one learning rate for positive prediction errors and another for negative
+    ones.
+    """
 
-    alpha_gain = Parameter(1e-6, 1, default=0.2, scale="log")
-    alpha_loss = Parameter(1e-6, 1, default=0.2, scale="log")
-    discount = Parameter(0, 0.99, default=0.5)
-    decay = Parameter(0, 1, default=0.02, scale="log")
+    does = "learns, unequally from gains and losses, which way pays"
+    source = "Frank and colleagues, 2007, doi:10.1073/pnas.0706111104"
+
+    alpha_gain = Parameter(
+        1e-6,
+        1,
+        default=0.2,
+        scale="log",
+        meaning="learning rate after a good surprise",
+        unit="share of each error",
+    )
+    alpha_loss = Parameter(
+        1e-6,
+        1,
+        default=0.2,
+        scale="log",
+        meaning="learning rate after a bad surprise",
+        unit="share of each error",
+    )
+    discount = Parameter(
+        0, 0.99, default=0.5, meaning="worth of a reward one step later", unit="share"
+    )
+    decay = Parameter(
+        0,
+        1,
+        default=0.02,
+        scale="log",
+        meaning="forgetting of the options passed over",
+        unit="share per choice",
+    )
 
     horizon = "trial"
     starts = (

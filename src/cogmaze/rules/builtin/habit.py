@@ -4,11 +4,32 @@ from cogmaze.rules import Parameter, Rule, Step
 
 
 class Habit(Rule):
-    """An entry's value is how often it has lately been chosen when on offer."""
+    """A habit: an option's value is how often it has lately been chosen when on offer, whatever
+    came of it.
+    """
 
+    does = "tends to repeat itself"
+    does_if_negative = "tends to avoid repeating itself"
+    source = "Miller, Shenhav and Ludvig, 2019, doi:10.1037/rev0000120"
     name = "habit"
-    inverse_temperature = Parameter(-10, 10, default=1, scale="log", off=0)
-    rate = Parameter(1e-4, 1, default=0.1, scale="log")
+
+    inverse_temperature = Parameter(
+        -10,
+        10,
+        default=1,
+        scale="log",
+        off=0,
+        meaning="pull to repeat past choices, or below 0 to avoid them",
+        unit="log odds",
+    )
+    rate = Parameter(
+        1e-4,
+        1,
+        default=0.1,
+        scale="log",
+        meaning="how fast the habit follows recent choices",
+        unit="share per choice",
+    )
 
     # Avoiding the last choice, repeating it, and a slow habit.
     starts = (

@@ -19,10 +19,24 @@ MOST_SWEEPS = 10_000
 
 
 class Plan(Rule):
-    """An option is worth the best that can be reached through it, by ways believed to be open."""
+    """Model-based planning by value iteration: an option is worth the best that can be reached
+    through it, by ways believed to be open.
+    """
 
-    alpha = Parameter(1e-6, 1, default=0.2, scale="log")
-    discount = Parameter(0, 0.99, default=0.5)
+    does = "plans ahead to where the reward is"
+    source = "Sutton and Barto, 2018, Reinforcement Learning: An Introduction"
+
+    alpha = Parameter(
+        1e-6,
+        1,
+        default=0.2,
+        scale="log",
+        meaning="learning rate for each place's reward",
+        unit="share of each error",
+    )
+    discount = Parameter(
+        0, 0.99, default=0.5, meaning="worth of a reward one step later", unit="share"
+    )
     reward = GraphTable("nodes")
     seems_shut = GraphTable("nodes")
     times_seen = GraphTable("outcomes")

@@ -4,11 +4,27 @@ from cogmaze.rules import Parameter, Rule, Step
 
 
 class Q(Rule):
-    """An action is worth its reward, and `discount` times the best that can follow."""
+    """Q-learning: an action's value moves towards its reward plus the discounted value of the best
+    next action, and the values of options passed over decay.
+    """
 
-    alpha = Parameter(1e-6, 1, default=0.2, scale="log")
-    discount = Parameter(0, 0.99, default=0.5)
-    decay = Parameter(0, 1, default=0.02, scale="log")
+    does = "learns which way pays"
+    source = "Watkins and Dayan, 1992, doi:10.1007/BF00992698"
+
+    alpha = Parameter(
+        1e-6, 1, default=0.2, scale="log", meaning="learning rate", unit="share of each error"
+    )
+    discount = Parameter(
+        0, 0.99, default=0.5, meaning="worth of a reward one step later", unit="share"
+    )
+    decay = Parameter(
+        0,
+        1,
+        default=0.02,
+        scale="log",
+        meaning="forgetting of the options passed over",
+        unit="share per choice",
+    )
 
     horizon = "trial"
     starts = (

@@ -4,10 +4,24 @@ from cogmaze.rules import GraphTable, Option, Parameter, Rule, Step, anywhere
 
 
 class SR(Rule):
-    """A place is worth the rewards of the places that have followed it, discounted."""
+    """The successor representation: a place is worth the discounted rewards of the places that have
+    tended to follow it.
+    """
 
-    alpha = Parameter(1e-6, 1, default=0.2, scale="log")
-    discount = Parameter(0, 0.99, default=0.5)
+    does = "learns which places lead on to reward"
+    source = "Dayan, 1993, doi:10.1162/neco.1993.5.4.613"
+
+    alpha = Parameter(
+        1e-6,
+        1,
+        default=0.2,
+        scale="log",
+        meaning="learning rate for rewards and for what follows what",
+        unit="share of each error",
+    )
+    discount = Parameter(
+        0, 0.99, default=0.5, meaning="worth of a reward one step later", unit="share"
+    )
     successor = GraphTable("pairs")
     reward = GraphTable("nodes")
     worth = GraphTable("nodes")

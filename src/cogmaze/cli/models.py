@@ -1,0 +1,70 @@
+"""The command that says what models' names mean."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import cogmaze
+from cogmaze.cli import options as o
+from cogmaze.cli.printing import print_table, say
+from cogmaze.cli.reading import TaskOption
+
+if TYPE_CHECKING:
+    from cogmaze.models.description import Describer
+    from cogmaze.models.glossary import Term
+    from cogmaze.models.model import Model
+
+
+def models(
+    names: Annotated[
+        o.Names, typer.Argument(metavar="[NAME]...", help="Explain these models alone.")
+    ] = None,
+    task: TaskOption = "tmaze",
+    rule: o.Rules = None,
+) -> None:
+    """List the maps, rules, parts and features, or say what a model's name means."""
+    from cogmaze.models.description import Describer
+    from cogmaze.models.glossary import tabulate_glossary
+
+    catalogue = cogmaze.Options(rules=rule or ()).catalogue(cogmaze.load_task(task))
+    meanings = Describer(catalogue.task, tabulate_glossary(catalogue.library))
+    for model in [model for name in names or () for model in catalogue.models(name)]:
+        _explain(model, meanings)
+    if not names:
+        _list_all(meanings)
+
+
+def _list_all(meanings: "Describer") -> None:
+    say("A model's name is Map[@view][:cue].Rule[+part[@view]]..., as in Paths@2.Q+habit@1.")
+    typer.secho(f"\nMaps of {meanings.task.name}: where the animal decides", bold=True)
+    for name in meanings.task.maps:
+        say(f"{name}: {meanings.map(name)}.", "  ")
+    for kind, heading in (
+        ("rule", "Rules: how it learns"),
+        ("part", "Other parts"),
+        ("feature", "Features, after @: which options a part tells apart"),
+    ):
+        typer.secho(f"\n{heading}", bold=True)
+        for name in (term.name for term in meanings.terms if term.kind == kind):
+            _define(meanings.feature(name) if kind == "feature" else meanings.part(name))
+            for term in meanings.parameters_of(name) if kind != "feature" else ():
+                say(f"{term.name}: {term.meaning}" + f" [{term.unit}]" * bool(term.unit), " " * 6)
+
+
+def _explain(model: "Model", meanings: "Describer") -> None:
+    typer.secho(model.name, bold=True)
+    say(meanings.model(model.name), "  ")
+    for term in meanings.terms_in([model.name]):
+        _define(term)
+    rows = []
+    for name, each in model.parameters.items():
+        term = meanings.parameter(model.name, name)
+        bounds = f"fixed at {each.default:g}" if each.fixed else f"{each.low:g} to {each.high:g}"
+        rows.append((name, bounds, term.unit, term.meaning))
+    if rows:
+        print_table(("parameter", "values", "unit", "meaning"), rows, left=range(4))
+
+
+def _define(term: "Term") -> None:
+    source = f" Source: {term.source}." * bool(term.source)
+    say(f"{'@' * (term.kind == 'feature')}{term.name}: {term.meaning}{source}", "  ")

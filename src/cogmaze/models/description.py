@@ -1,0 +1,96 @@
+"""A model in plain words, put together from what its map and its parts say of themselves."""
+
+from collections import defaultdict
+
+from cogmaze.errors import join
+from cogmaze.models.glossary import Glossary, Term, labels_of
+from cogmaze.models.names import Word, parse_name, parse_word
+from cogmaze.models.parts import NO_RULE, Bias
+from cogmaze.parameters import Values
+from cogmaze.task.representation import find_map, state_view
+from cogmaze.task.task import Task
+
+MAX_JUNCTIONS_NAMED = 4
+
+
+class Describer(Glossary):
+    """A glossary that can also put whole maps and models into words."""
+
+    def model(self, name: str, values: Values | None = None) -> str:
+        """Say what an animal with this model does. Its `values` give habits and biases a sign."""
+        representation, _ = parse_name(name)
+        has_map = bool(self.task.maze.approaches)
+        clauses = [self.map(representation.head)] if representation and has_map else []
+        clauses += self._parts_in_words(name, values or {})
+        text = "; ".join(clauses) or "chooses at random"
+        return f"{text[:1].upper()}{text[1:]}."
+
+    def map(self, name: str) -> str:
+        """Say where an animal decides, given a map's name with or without a view."""
+        task = self.task
+        places = find_map(task, parse_word(name).head, state_view(task)).places
+        if not task.maze.approaches:
+            return "has no junction at which to decide"
+        if not places:
+            return "picks a whole route on leaving a feeder"
+        ways_in = defaultdict(list)
+        for origin, junction in sorted(places):
+            ways_in[junction].append(origin)
+        if len(places) == len(task.maze.approaches) and len(ways_in) > 1:
+            return "decides afresh at every junction"
+        if len(ways_in) > MAX_JUNCTIONS_NAMED:
+            return f"decides at feeders and on {len(places)} ways into {len(ways_in)} junctions"
+        spots = (_spot(task, junction, origins) for junction, origins in sorted(ways_in.items()))
+        return f"decides {join(['at feeders', *spots])}"
+
+    def representation(self, name: str) -> str:
+        """Say where an animal decides, and how its first rule tells options apart."""
+        view = self._view(self.features_of(parse_word(name)) or [self.feature("1")])
+        return self.map(name) + f", and learns {view}" * bool(view)
+
+    def _parts_in_words(self, name: str, values: Values) -> list[str]:
+        """Return a clause for each thing that it does, however many parts do that."""
+        representation, words = parse_name(name)
+        first = representation or Word("", (), False)
+        first = first._replace(features=first.features or ("1",))
+        doings: dict[str, list[str]] = defaultdict(list)
+        for label, word in zip(labels_of(name), words, strict=True):
+            part = self.part(word.head)
+            own = {n[len(label) + 1 :]: x for n, x in values.items() if n.startswith(f"{label}_")}
+            if part.name == Bias.word and (favourite := self._favourite(word, own)):
+                doings["favours"].append(favourite)
+            elif part.kind == "rule":
+                weight = (
+                    values.get("inverse_temperature", 0)
+                    if word is words[0]
+                    else own.get("weight", 0)
+                )
+                seen = word if word.features else first._replace(cued=first.cued or word.cued)
+                verb = (weight < 0 and part.other_phrase) or part.phrase
+                doings[verb].append(self._view(self.features_of(seen)))
+            elif part.phrase and (part.name != NO_RULE.word or len(words) == 1):
+                doings[part.phrase].append(self._view(self.features_of(word)))
+        return [
+            f"{verb} {join(list(dict.fromkeys(filter(None, how))))}".strip()
+            for verb, how in doings.items()
+        ]
+
+    def _view(self, features: list[Term]) -> str:
+        # With one feeder, or one start, "from each feeder" would say nothing.
+        is_plain = len(self.task.starts if self.task.is_carried else self.task.maze.feeders) == 1
+        return " ".join(each.phrase for each in features if not (is_plain and each.name == "1"))
+
+    def _favourite(self, word: Word, levels: Values) -> str:
+        """Name the level that a bias likes best, where its levels have words of their own."""
+        features = self.features_of(word)
+        has_words = features[0].other_phrase if features else self.task.is_one_step
+        levels = {n: x for n, x in levels.items() if n != "none" and ":" not in n}
+        if len(features) > 1 or not has_words or len(set(levels.values())) < 2:
+            return ""
+        return self.level(word, max(levels, key=levels.__getitem__))
+
+
+def _spot(task: Task, junction: str, origins: list[str]) -> str:
+    name = f"{task.landmarks[junction]} ({junction})" if junction in task.landmarks else junction
+    is_always = len(origins) == sum(end == junction for _, end in task.maze.approaches)
+    return f"at {name}" + f" when coming from {' or '.join(origins)}" * (not is_always)

@@ -1,0 +1,154 @@
+"""What every name means: of a map, a part, a feature or a parameter.
+
+Rules, features and parameters each say this for themselves. It is gathered in a table that is
+saved with the results, so that they can be explained without the user's code.
+"""
+
+from collections.abc import Iterable
+from string import digits
+from typing import NamedTuple
+
+import pandas as pd
+
+from cogmaze.models.names import Word, parse_name, parse_word
+from cogmaze.models.parts import BIAS_LEVEL, PLAIN_PARTS, Bias
+from cogmaze.rules.definition import WEIGHT
+from cogmaze.rules.library import Library
+from cogmaze.task.features import from_column
+from cogmaze.task.task import Task
+
+UNEXPLAINED = "its author has not said what it means"
+
+
+class Term(NamedTuple):
+    """A row of the glossary."""
+
+    kind: str
+    """One of rule, part (any that is not a rule), feature and parameter."""
+    name: str
+    meaning: str
+    part: str = ""
+    """For a parameter, whose it is."""
+    unit: str = ""
+    phrase: str = ""
+    """A few words for a sentence about an animal."""
+    other_phrase: str = ""
+    """For a rule, the words where its weight is negative; for a feature, those for one level."""
+    source: str = ""
+
+
+def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataFrame:
+    """Return a row for each part, parameter and feature, and each of the data's `columns`."""
+    parts = [("rule", name, rule.words, rule.parameters) for name, rule in library.rules.items()]
+    parts += [
+        (
+            "part",
+            name,
+            part.words,
+            {"level": BIAS_LEVEL} if name == Bias.word else part.parameters(),
+        )
+        for name, part in PLAIN_PARTS.items()
+    ]
+    terms = []
+    for kind, name, (meaning, *words), parameters in parts:
+        terms.append(Term(kind, name, meaning, "", "", *words))
+        terms += [Term("parameter", own, p.meaning, name, p.unit) for own, p in parameters.items()]
+    for name, each in ({name: from_column(name) for name in columns} | library.features).items():
+        terms.append(Term("feature", name, each.meaning, "", "", each.phrase, each.level_phrase))
+    return pd.DataFrame(terms)
+
+
+class Glossary:
+    """Looks up the pieces of any name in a task's results."""
+
+    def __init__(self, task: Task, table: pd.DataFrame) -> None:
+        self.task, self.terms = task, [Term(*row) for row in table.itertuples(index=False)]
+        self._parts = {t.name: t for t in self.terms if t.kind in ("rule", "part")}
+        self._features = {t.name: t for t in self.terms if t.kind == "feature"}
+        self._parameters = {(t.part, t.name): t for t in self.terms if t.kind == "parameter"}
+
+    def part(self, head: str) -> Term:
+        """Look up a part, which may be numbered, as `habit2` is."""
+        found = self._parts.get(head) or self._parts.get(head.rstrip(digits))
+        term = found or Term("rule", head, "")
+        return term._replace(
+            meaning=term.meaning or f"A rule of the user's own: {UNEXPLAINED}.",
+            phrase=term.phrase or f"learns by the rule {term.name}" * (term.kind == "rule"),
+        )
+
+    def feature(self, name: str) -> Term:
+        term = self._features.get(name) or Term("feature", name, "")
+        return term._replace(
+            meaning=term.meaning or f"A feature of the user's own: {UNEXPLAINED}.",
+            phrase=term.phrase or f"by “{name}”",
+        )
+
+    def features_of(self, word: Word) -> list[Term]:
+        """Return the features that are written after a map or a part, with any cue."""
+        trials = self.task.file.trials
+        cue = [trials.cue] if word.cued and trials and trials.cue else []
+        return [self.feature(name) for name in (*word.features, *cue)]
+
+    def parameters_of(self, part: str) -> list[Term]:
+        return [self._parameter(part, own) for owner, own in self._parameters if owner == part]
+
+    def terms_in(self, models: Iterable[str]) -> list[Term]:
+        """Return each part and feature in these models' names once, in the glossary's order."""
+        found: dict[Term, None] = {}
+        for representation, parts in map(parse_name, sorted(set(models))):
+            found |= dict.fromkeys(self.part(word.head) for word in parts)
+            for word in filter(None, (representation, *parts)):
+                found |= dict.fromkeys(self.features_of(word))
+        order = {(term.kind, term.name): i for i, term in enumerate(self.terms)}
+        return sorted(found, key=lambda term: order.get((term.kind, term.name), -1))
+
+    def parameter(self, model: str, name: str) -> Term:
+        """Look up a parameter by its name in a model: `habit@1_rate`, or `alpha:saline`."""
+        first, *others = labels_of(model)
+        for label in (first, *(label for label in others if label in PLAIN_PARTS)):
+            own, _, condition = name.partition(":")
+            if (label, own) in self._parameters:
+                return _at(self._parameter(label, own), name, condition)
+        for label in sorted(others, key=len, reverse=True):
+            if name.startswith(f"{label}_"):
+                word = parse_word(label)
+                own, _, condition = name.removeprefix(f"{label}_").partition(":")
+                return _at(self._of_a_later_part(word, own), name, condition)
+        return self._parameter(first, name)
+
+    def level(self, word: Word, level: str) -> str:
+        """Put one level of a bias into words that can follow "favours"."""
+        features = self.features_of(word)
+        if not word.features:
+            nodes = level.partition(",")[0].split("-")
+            way = nodes[1] if self.task.is_one_step and nodes[1:] else "-".join(nodes)
+            return f"taking {way}" + f" at the cue {level.partition(',')[2]}" * word.cued
+        if len(features) > 1 or not (words := features[0].other_phrase):
+            return f"the options “{level}”, {' and '.join(each.phrase for each in features)}"
+        if "{}" not in words:
+            return words if level == "yes" else f"not {words}"
+        if level == "none":
+            return f"options with no {features[0].name} to measure"
+        return words.replace("{}", level)
+
+    def _of_a_later_part(self, word: Word, own: str) -> Term:
+        part = self.part(word.head).name
+        if part == Bias.word:
+            term = self._parameter(part, "level")
+            return term._replace(meaning=f"{term.meaning} for {self.level(word, own)}")
+        term = self._parameter(part, WEIGHT if own == "weight" else own)
+        view = " and ".join(each.phrase for each in self.features_of(word))
+        return term._replace(meaning=f"{term.meaning} ({word.head}{f', {view}' * bool(view)})")
+
+    def _parameter(self, part: str, own: str) -> Term:
+        term = self._parameters.get((part, own)) or Term("parameter", own, "", part)
+        return term._replace(meaning=term.meaning or f"a parameter of {part}: {UNEXPLAINED}")
+
+
+def labels_of(model: str) -> list[str]:
+    """Return a model's parts as they are written, whether or not it names a map."""
+    return (model.partition(".")[2] or model).split("+")
+
+
+def _at(term: Term, name: str, condition: str) -> Term:
+    return term._replace(name=name, meaning=term.meaning + f", with {condition}" * bool(condition))
