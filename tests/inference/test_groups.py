@@ -9,7 +9,7 @@ from statsmodels.stats.multitest import multipletests
 import cogmaze
 from cogmaze.inference.groups import compare_groups, holm
 from cogmaze.inference.population import NEGLIGIBLE_EVIDENCE, select
-from cogmaze.report.overview import on_groups
+from cogmaze.report.groups import on_groups
 from cogmaze.study.groups import read_design
 
 

@@ -8,7 +8,8 @@ from animals import DRL, CoACA, Fixed, Habit, Onward, bandit, ymaze
 from helpers import run, task_from
 
 import cogmaze
-from cogmaze.report.overview import on_groups, on_population
+from cogmaze.report.groups import on_groups
+from cogmaze.report.overview import on_population
 
 ONE_OR_THREE = task_from(
     'base = "bandit"\n[rewards]\npay = [{ route = "left" }, { route = "right" }]'

@@ -78,7 +78,9 @@ class Describer(Glossary):
     def _view(self, features: list[Term]) -> str:
         # With one feeder, or one start, "from each feeder" would say nothing.
         is_plain = len(self.task.starts if self.task.is_carried else self.task.maze.feeders) == 1
-        return " ".join(each.phrase for each in features if not (is_plain and each.name == "1"))
+        text = " ".join(each.phrase for each in features if not (is_plain and each.name == "1"))
+        opening, given, rest = text.partition("given ")
+        return opening + given + rest.replace(" given ", " and ")
 
     def _favourite(self, word: Word, levels: Values) -> str:
         """Name the level that a bias likes best, where its levels have words of their own."""

@@ -9,12 +9,14 @@ from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, listing, look_up
 from cogmaze.report import style
+from cogmaze.report.plotting import public
 from cogmaze.report.subject_figures import ROUTE_NUMBER
+from cogmaze.report.wording import capital, number, p_is, parameter_in_words
 from cogmaze.study.results import Results
 
 
 def on_switch(results: Results, subject: str) -> Iterator[str]:
-    for row in results.table("switches", subject).to_dict("records"):
+    for row in results.rows("switches", subject):
         if not row["before"]:
             yield "Its record is too short to look for a switch."
         elif not row["switched"]:
@@ -43,10 +45,10 @@ def on_switches(results: Results) -> list[str]:
 def on_conditions(results: Results) -> list[str]:
     if (estimates := results.conditions).empty:
         return []
-    said = [f"Conditions are compared under one model for all, {estimates['model'].iloc[0]}."]
+    model, said = estimates["model"].iloc[0], []
     for row in results.condition_tests.to_dict("records"):
         a, b = (f"{row['column']} {row[level]}" for level in ("level_a", "level_b"))
-        said.append(_compare(row, a, b))
+        said.append(_compare(row, parameter_in_words(results, model, row["parameter"]), a, b))
         if row["confounded"]:
             said.append(
                 f"Beware: {b if row['stage_gap'] > 0 else a} came later in training, by "
@@ -62,27 +64,24 @@ def on_conditions(results: Results) -> list[str]:
         ["parameter", "level", "note"]
     ):
         said.append(f"{name} at {level} is blank for {listing(rows['subject'], 4)}: {note}.")
-    return list(dict.fromkeys(said))
+    return [*dict.fromkeys(said), f"Conditions are compared under one model for all, {model}."]
 
 
-def _compare(row: dict[Any, Any], a: str, b: str) -> str:
-    values = f"{row['median_a']:.3g} with {a} and {row['median_b']:.3g} with {b}"
+def _compare(row: dict[Any, Any], what: str, a: str, b: str) -> str:
+    values = f"{number(row['median_a'])} with {a} and {number(row['median_b'])} with {b}"
     if row["n_subjects"] == 1:
-        return f"{row['parameter']} is {values}. conditions.csv has the intervals."
+        return f"{capital(what)} is {values}. conditions.csv has the intervals."
     if np.isnan(row["ci_low"]):
         return (
-            f"The median {row['parameter']} is {values}, but {row['n_subjects']} subjects are too "
+            f"{capital(what)} has a median of {values}, but {row['n_subjects']} subjects are too "
             "few for a paired test. conditions.csv has each one's interval."
         )
-    outcome = (
-        f"is {'higher' if row['difference'] > 0 else 'lower'}"
-        if row["differs"]
-        else "is not clearly different"
-    )
+    outcome = ("higher" if row["difference"] > 0 else "lower") if row["differs"] else ""
+    difference, low, high = (number(row[key], "2") for key in ("difference", "ci_low", "ci_high"))
     return (
-        f"{row['parameter']} {outcome} with {b}: the median is {values} (difference "
-        f"{row['difference']:.2g}, 95% interval {row['ci_low']:.2g} to {row['ci_high']:.2g}; "
-        f"p = {row['p_holm']:.2g} after Holm's correction, {row['n_subjects']} subjects)."
+        f"{capital(what)} is {outcome or 'not clearly different'} with {b}: the median is {values} "
+        f"(difference {difference}, 95% interval {low} to {high}; {p_is(row['p_holm'])} after "
+        f"Holm's correction, {row['n_subjects']} subjects)."
     )
 
 
@@ -93,11 +92,14 @@ def _rows(results: Results, table: str, subject: str, lack: str) -> pd.DataFrame
 
 
 def _mark_rule_changes(results: Results, subject: str, ax: Axes) -> None:
-    for i, route in enumerate(results.table("rule_changes", subject).get("route_number", ())):
-        label = None if i else "Task's rule\nchanges"
-        ax.axvline(route - 0.5, color=style.PALE, linewidth=1, zorder=0, label=label)
+    if routes := [row["route_number"] - 0.5 for row in results.rows("rule_changes", subject)]:
+        look: dict[str, Any] = {"colors": style.PALE, "linewidths": 1, "zorder": 0}
+        ax.vlines(
+            routes, 0, 1, transform=ax.get_xaxis_transform(), label="Task's rule changes", **look
+        )
 
 
+@public('results, "sim1"')
 def plot_evidence(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw how other maps and rules gain on the winner, or lose to it, over training."""
     rows, ax = _rows(results, "evidence", subject, "The winner had no rival."), style.axes(ax)
@@ -107,14 +109,15 @@ def plot_evidence(results: Results, subject: str, ax: Axes | None = None) -> Axe
         rows.groupby(["kind", "name"], sort=False), style.COLOURS, strict=False
     ):
         x, y = (np.append(0, own[column]) for column in ("route_number", "lead"))
-        label = f"{str(kind).title()} {style.literal(style.shorten(str(name), 14))}"
+        label = f"{str(kind).title()} {style.literal(style.shorten(str(name), 44))}"
         ax.plot(x, y, "-" if kind == "map" else "--", color=colour, label=label)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(
-        ax, f"{subject}: evidence over training", ROUTE_NUMBER, "Lead over the winner (nats)"
+        ax, f"{subject}: evidence over training", ROUTE_NUMBER, "Lead over winner (nats)"
     )
 
 
+@public()
 def plot_switch(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the probability that a subject has switched, if it ever does, by each point."""
     rows = _rows(results, "switch_times", subject, "No switch was sought. Fit with switch=True.")
@@ -123,10 +126,11 @@ def plot_switch(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     x, y = [0, *rows["after_route"], n_routes], [0, *rows["probability"].cumsum(), 1]
     ax.step(x, y, where="post", color=style.BLUE, label="Has switched")
     ax.set_ylim(-0.03, 1.03)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(ax, f"{subject}: when it switches", ROUTE_NUMBER, "Probability")
 
 
+@public()
 def plot_conditions(results: Results, parameter: str, ax: Axes | None = None) -> Axes:
     """Draw each subject's estimate of a parameter at each level, and the medians."""
     if (rows := results.conditions).empty:

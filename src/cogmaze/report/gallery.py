@@ -3,19 +3,26 @@
 import base64
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from cogmaze.report import style
+from cogmaze.report.wording import number
 
 # Text stays text in the file, and nothing in it varies from run to run.
 SETTINGS: dict[Any, Any] = {
     "font.size": 9,
+    "axes.formatter.limits": (-9, 9),
+    "axes.formatter.useoffset": False,
     "font.sans-serif": ["DejaVu Sans", "Arial"],
     "svg.fonttype": "none",
     "svg.hashsalt": "cogmaze",
@@ -23,22 +30,17 @@ SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
 }
 PIXELS_PER_INCH = 96
-
-
-class Frame(NamedTuple):
-    """A figure's size and margins in inches. Fixed margins halve the time that drawing takes."""
-
-    width: float = 5.4
-    height: float = 2.9
-    left: float = 0.6
-    right: float = 1.3
-    bottom: float = 0.5
-    top: float = 0.3
+WIDTH = 3.7
+"""In inches. A figure fits a phone at its full size, so its text never shrinks."""
+SMALL_CHARACTER, LEGEND_ROW, TITLE_CHARACTERS = 0.063, 0.145, 40
 
 
 class Picture(NamedTuple):
+    file: str
     source: str
+    caption: str
     description: str
+    """What it shows, for someone who cannot see it."""
     width: int
     height: int
 
@@ -55,32 +57,86 @@ def _tidy(svg: str) -> str:
     return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "\ufffd", svg)
 
 
+def _longest_name(axis: Axis) -> int:
+    """Return the length of the longest line among an axis's labels, if they are names."""
+    if not isinstance(axis.get_major_locator(), FixedLocator):
+        return 0
+    names = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+    return max((len(line) for name in names for line in name.splitlines()), default=0)
+
+
+def _fit_margins(figure: Figure, ax: Axes, width: float, height: float) -> None:
+    """Size a figure by counting characters. Measuring them would double the time to draw."""
+    left = right = bottom = 0.05
+    if ax.axison:
+        names = SMALL_CHARACTER * _longest_name(ax.yaxis)
+        left = names + 0.2 + 0.17 * bool(ax.get_ylabel()) if names else 0.6
+        left += 0.15 * ax.get_ylabel().count("\n")
+        right, bottom = 0.7 if figure.axes[1:] or ax.child_axes else 0.15, 0.46
+        if ax.xaxis.majorTicks[0].label1.get_rotation():
+            bottom = 0.15 + SMALL_CHARACTER * _longest_name(ax.xaxis) + 0.2 * bool(ax.get_xlabel())
+    if legend := ax.get_legend():
+        lengths = [len(text.get_text()) for text in legend.get_texts()]
+        bottom += 0.06 + LEGEND_ROW * -(-len(lengths) // style.legend_columns(max(lengths)))
+    title = textwrap.fill(ax.get_title("left"), round(TITLE_CHARACTERS * width / WIDTH))
+    total = bottom + height + 0.12 + 0.15 * len(title.splitlines())
+    inner = width - left - right
+    figure.set_size_inches(width, total)
+    ax.set_position((left / width, bottom / total, inner / width, height / total))
+    ax.set_title(
+        title, loc="left", fontsize="medium", fontweight="bold", x=(0.05 - left) / inner, y=1
+    )
+
+
+def _read_out(ax: Axes) -> str:
+    """Say what is on the axes, and where each named line starts and ends."""
+    courses = []
+    for line in ax.lines:
+        y = np.asarray(line.get_ydata(), float)
+        if not (name := str(line.get_label())).startswith("_") and len(y := y[np.isfinite(y)]):
+            first, last = number(y[0], "2"), number(y[-1], "2")
+            courses.append(f"{name.strip()}: {first}" + f" to {last}" * (first != last))
+    axes = " against ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel().lower()]))
+    return " ".join(f"{text}." for text in (axes, "; ".join(courses)) if text)
+
+
 class Gallery:
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
+        self._drawn: dict[tuple[Any, ...], Picture] = {}
 
-    def draw(self, name: str, frame: Frame, plot: Callable[..., Axes], *arguments: Any) -> Picture:
-        """Draw a figure, keep its SVG in `files` under a safe form of `name`, and return it."""
-        width, height, left, right, bottom, top = frame
-        box = (
-            left / width,
-            bottom / height,
-            1 - (left + right) / width,
-            1 - (bottom + top) / height,
-        )
+    def draw(
+        self,
+        name: str,
+        caption: str,
+        plot: Callable[..., Axes],
+        *arguments: Any,
+        size: tuple[float, float] = (WIDTH, 1.45),
+        shows: str = "",
+    ) -> Picture:
+        """Draw a figure, keep its SVG in `files` under a safe form of `name`, and return it.
+
+        `size` is the figure's width and its axes' height. `shows` says what a figure with no named
+        lines shows.
+        """
+        if (key := (plot, *arguments)) in self._drawn:
+            return self._drawn[key]._replace(caption=caption)
         svg = io.StringIO()
         with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
             # The viewer's fonts draw the text, so it does not matter which glyphs ours lack.
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = Figure((width, height))
-            ax = plot(*arguments, ax=figure.add_axes(box))
+            figure = Figure()
+            ax = plot(*arguments, ax=figure.add_axes((0, 0, 1, 1)))
+            title = ax.get_title("left")
+            _fit_margins(figure, ax, *size)
             figure.savefig(svg, format="svg", dpi=125, metadata={"Date": None, "Creator": None})
-        text = _tidy(svg.getvalue())
-        self.files[self._file_name(name)] = text
+        file, text = self._file_name(name), _tidy(svg.getvalue())
+        self.files[file] = text
         source = "data:image/svg+xml;base64," + base64.b64encode(text.encode()).decode()
-        description = ax.get_title("left").replace(r"\$", "$")
-        size = (round(inches * PIXELS_PER_INCH) for inches in (width, height))
-        return Picture(source, description, *size)
+        said = " ".join(filter(None, [title and f"{title}.", _read_out(ax), shows]))
+        width, height = (round(inches * PIXELS_PER_INCH) for inches in figure.get_size_inches())
+        self._drawn[key] = Picture(file, source, caption, said.replace(r"\$", "$"), width, height)
+        return self._drawn[key]
 
     def _file_name(self, name: str) -> str:
         stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:100]

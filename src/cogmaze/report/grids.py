@@ -1,13 +1,15 @@
 """Heat maps of small tables, with each number written in its cell."""
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from cogmaze.report import style
 
-MAX_WRITTEN_COLUMNS = 16
-MAX_LABEL = 100
+MAX_WRITTEN_COLUMNS = 12
+MAX_LABEL, LABEL_WIDTH = 40, 20
 
 
 def draw_grid(ax: Axes, table: pd.DataFrame, shade: pd.DataFrame, form: str) -> None:
@@ -20,7 +22,9 @@ def draw_grid(ax: Axes, table: pd.DataFrame, shade: pd.DataFrame, form: str) -> 
                 colour = "white" if shades[row, column] > 0.6 else style.INK
                 ax.text(column + 0.5, row + 0.5, form.format(value), color=colour, **style.CENTRED)
     for axis, names in ((ax.xaxis, table.columns), (ax.yaxis, table.index)):
-        labels = [style.literal(style.shorten(str(name), MAX_LABEL)) for name in names]
+        labels = [
+            style.literal(fill(style.shorten(str(name), MAX_LABEL), LABEL_WIDTH)) for name in names
+        ]
         axis.set_ticks(np.arange(len(names)) + 0.5, labels, fontsize="small")
     ax.set_ylim(len(table), 0)
     ax.tick_params(length=0)

@@ -14,6 +14,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError
 from cogmaze.report import style
+from cogmaze.report.plotting import public
 from cogmaze.study.results import Results
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import find_map, state_view
@@ -22,7 +23,7 @@ from cogmaze.task.task import Task, load_task
 MAX_LABELLED_NODES = 40
 LABEL_WIDTH = 10
 MAX_MAPS_DRAWN = 11
-MAX_LAYOUTS_DRAWN, LAYOUTS_A_ROW, LAYOUT_SPACING = 120, 6, 1.45
+MAX_LAYOUTS_DRAWN, LAYOUTS_A_ROW, LAYOUT_SPACING = 120, 4, 1.45
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
@@ -32,6 +33,7 @@ def named_maps(task: Task) -> list[str | None]:
     return [None, *names][: 1 + MAX_MAPS_DRAWN]
 
 
+@public('"tmaze", "Hybrid3"')
 def plot_maze(task: Task | str, representation: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw a maze, with an arrow at each of a representation's decisions.
 
@@ -46,6 +48,7 @@ def plot_maze(task: Task | str, representation: str | None = None, ax: Axes | No
     return style.label(ax, style.shorten(representation or task.name, 40))
 
 
+@public('results, "sim1"')
 def plot_places(
     results: Results, subject: str, terms: str = "none", ax: Axes | None = None
 ) -> Axes:
@@ -65,8 +68,9 @@ def plot_places(
             textcoords="offset points",
             **style.CENTRED,
         )
-    which = "no terms" if terms == "none" else f"+{terms}"
-    return style.label(ax, f"{subject}: weight of deciding here\n{which}")
+    return style.label(
+        ax, f"{subject}: weight of deciding here" + f", +{terms}" * (terms != "none")
+    )
 
 
 def list_layouts(results: Results) -> list[tuple[int, ...]]:
@@ -75,6 +79,7 @@ def list_layouts(results: Results) -> list[tuple[int, ...]]:
     return [layout for layout in dict.fromkeys(met) if layout]
 
 
+@public()
 def plot_layouts(results: Results, ax: Axes | None = None) -> Axes:
     """Draw each layout of barriers that the subjects met. Shut nodes are black, goals stars."""
     if not (layouts := list_layouts(results)):
@@ -105,10 +110,10 @@ def plot_layouts(results: Results, ax: Axes | None = None) -> Axes:
     return style.label(ax, f"{which}, as first met")
 
 
-def size_of_layouts(count: int) -> tuple[float, float]:
-    """Return the width and height, in inches, that suit `plot_layouts`."""
+def height_of_layouts(count: int, width: float) -> float:
+    """Return the height that suits `plot_layouts` at this width."""
     n_rows = -(-min(count, MAX_LAYOUTS_DRAWN) // LAYOUTS_A_ROW)
-    return 1.2 * max(min(count, LAYOUTS_A_ROW), 2), 1.2 * n_rows + 0.3
+    return n_rows * width / max(min(count, LAYOUTS_A_ROW), 2)
 
 
 def _draw_graph(task: Task, ax: Axes) -> Axes:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cogmaze.errors import listing
+from cogmaze.errors import join, listing
 from cogmaze.report.overview import on_search
-from cogmaze.report.verdict import VARIANT_WORDS, join
+from cogmaze.report.verdict import VARIANT_WORDS
+from cogmaze.report.wording import exactly
 from cogmaze.study.results import Outcome, Recovery, Results
 
 CITATION = (
@@ -31,13 +32,35 @@ OPTIMIZERS = {
 }
 
 
-def describe_methods(results: Results | None, recoveries: list[Recovery]) -> str:
-    run = (results or recoveries[0]).run
-    opening = (
-        f"We used cogmaze {run['package_version']}, which implements the method of {CITATION}."
-    )
-    sentences = [*_on_data(results), *_on_fitting(results), *_on_checks(results)] if results else []
-    return " ".join([opening, *sentences, *map(_on_recovery, recoveries)])
+def describe_methods(results: Results | None, recoveries: list[Recovery]) -> list[str]:
+    """Return paragraphs on the data, the models, the fitting, the checks and any recovery."""
+    first = results or recoveries[0]
+    opening = f"We used cogmaze {first.run['package_version']}, which implements the method of {CITATION}."
+    paragraphs = [[opening, *(_on_data(results) if results else ())], _on_models(first)]
+    if results:
+        paragraphs += [list(_on_fitting(results)), list(_on_checks(results))]
+    paragraphs += [[_on_recovery(each)] for each in recoveries]
+    return [" ".join(sentences) for sentences in paragraphs]
+
+
+def _on_models(outcome: Outcome) -> list[str]:
+    """Define each rule and part that was fitted, with its parameters and its source."""
+    meanings = outcome.meanings
+    models = outcome.fits["model"] if isinstance(outcome, Results) else outcome.run["models"]
+    said = [
+        "A model was a map, the set of places at which the animal decides, and a sum of parts. "
+        "Each part kept a value for each option, and choices followed a softmax of their weighted "
+        "sum."
+    ]
+    for term in meanings.terms_in(models):
+        if term.kind != "feature" and term.name != "None":
+            source = f" ({term.source})" * bool(term.source)
+            own = [f"{p.name} ({p.meaning})" for p in meanings.parameters_of(term.name)]
+            has = f" Its parameters were {join(own)}." * (term.kind == "rule" and len(own) > 1)
+            said.append(
+                f"The {term.kind} “{term.name}”{source} was defined as follows. {term.meaning}{has}"
+            )
+    return said
 
 
 def _on_data(results: Results) -> Iterator[str]:
@@ -51,7 +74,7 @@ def _on_data(results: Results) -> Iterator[str]:
         f"{scored:,} routes; {irregular:,} irregular pieces were neither scored nor learnt from."
     )
     if unit := results.run.get("reward_unit"):
-        yield f"All rewards were divided by {unit:g}."
+        yield f"All rewards were divided by {exactly(unit)}."
     yield EPISODES[results.task.episode]
     timings = dict.fromkeys(c["timing"] for c in counts)
     for timing in timings:
@@ -73,7 +96,7 @@ def _on_fitting(results: Results) -> Iterator[str]:
     yield f"Each was fitted to each subject by maximum likelihood, {_how(results)}."
     held = results.parameters.query("parameter == 'inverse_temperature' and fixed").merge(fits)
     held = held.drop_duplicates(["rule", "estimate"])
-    if temperatures := [f"{row.estimate:g} in {row.rule}" for row in held.itertuples()]:
+    if temperatures := [f"{exactly(row.estimate)} in {row.rule}" for row in held.itertuples()]:
         yield f"The softmax's inverse temperature, where not fitted, was {join(temperatures)}."
     if options["holdout"]:
         yield (
@@ -89,11 +112,13 @@ def _on_fitting(results: Results) -> Iterator[str]:
 
 def _how(outcome: Outcome) -> str:
     options = outcome.run["options"]
-    changes = [f"{name} fixed at {value:g}" for name, value in options["fixed"].items()]
+    changes = [f"{name} fixed at {exactly(value)}" for name, value in options["fixed"].items()]
     changes += [f"{name} free" for name in options["free"]]
-    changes += [f"{name} within {a:g} to {b:g}" for name, (a, b) in options["bounds"].items()]
+    changes += [
+        f"{name} within {exactly(a)} to {exactly(b)}" for name, (a, b) in options["bounds"].items()
+    ]
     by_task = [
-        f"{name} {'at ' + format(given, 'g') if isinstance(given, float) else 'free'}"
+        f"{name} {'at ' + exactly(given) if isinstance(given, float) else 'free'}"
         for name, given in outcome.task.file.parameters.items()
     ]
     return (
@@ -188,7 +213,7 @@ def _on_prediction(options: dict[str, Any]) -> Iterator[str]:
 def _on_recovery(recovery: Recovery) -> str:
     run = recovery.run
     source = f"fitted to {recovery.subject}" if recovery.subject else "at its default parameters"
-    assumed = join([f"{name} = {value:g}" for name, value in run["assume"].items()])
+    assumed = join([f"{name} = {exactly(value)}" for name, value in run["assume"].items()])
     return (
         f"For model recovery, {run['simulations']} subjects of {run['sessions']} sessions and "
         f"{run['routes']:,} routes were simulated from each of {len(run['models'])} models "

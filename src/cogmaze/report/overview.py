@@ -1,14 +1,17 @@
 """What was found across subjects, groups and simulations, in words."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
 
-from cogmaze.errors import listing
-from cogmaze.report.verdict import join
-from cogmaze.study.results import Outcome, Recovery, Results
+from cogmaze.errors import join, listing
+from cogmaze.report.wording import exactly, kind_of, number, parameter_in_words
+from cogmaze.study.results import Outcome, Recovery, Results, Row
+from cogmaze.study.schema import QUESTIONS
 from cogmaze.study.thresholds import THRESHOLDS
 
+MENTIONED_SHARE = 0.2
 # A column of the findings, the answer that is counted, and what it says.
 COUNTED = (
     ("improves", True, "the animal improves"),
@@ -49,7 +52,9 @@ def caveats(results: Outcome) -> list[str]:
             "judged, and a habit or a bias could be passing for learning, a map or a rule."
         )
     if run.get("reward_unit", 1) != 1:
-        said.append(f"Rewards are counted in units of {run['reward_unit']:g}, for all subjects.")
+        said.append(
+            f"Rewards are counted in units of {exactly(run['reward_unit'])}, for all subjects."
+        )
     return said
 
 
@@ -81,9 +86,9 @@ def on_population(results: Results) -> list[str]:
                 "the subjects"
             )
             said.append(
-                f"The commonest {kind} is {top['name']} ({figures})."
+                f"The commonest {kind_of(str(kind))} is {top['name']} ({figures})."
                 if top["commonest"]
-                else f"No {kind} is clearly the commonest (at best {top['name']}: {figures})."
+                else f"No {kind_of(str(kind))} is clearly the commonest (at best {top['name']}: {figures})."
             )
     findings = results.findings
     for column, answer, words in COUNTED if len(findings) > 1 else ():
@@ -93,38 +98,33 @@ def on_population(results: Results) -> list[str]:
     return said
 
 
-def on_groups(results: Results) -> list[str]:
-    groups, tests = results.table("groups"), results.group_tests
-    if groups.empty:
-        return []
-    said = [f"Compared: {join([f'{row.n_subjects} {row.group}' for row in groups.itertuples()])}."]
-    if groups["parameters_compared"].all():
-        said[0] += f" Parameters are those of one model for all, {groups['common_model'].iloc[0]}."
-    else:
-        worst = groups.loc[groups["suited_share"].idxmin()]
-        said[0] += (
-            " No one model suits every group, so parameters are not compared: the most suitable, "
-            f"{worst['common_model']}, suits {worst['suited_share']:.0%} of {worst['group']}."
-        )
-    found: Any = tests[tests["differs"]].itertuples() if len(tests) else ()
-    for row in found:
-        is_parameter = row.kind in ("parameter", "behaviour", "condition")
-        a, b, low, high = (
-            format(value, ".3g" if is_parameter else ".0%")
-            for value in (row.value_a, row.value_b, row.ci_low, row.ci_high)
-        )
-        what = "The median" if is_parameter else f"The frequency of the {row.kind}"
-        effect = f"Cliff's delta {row.cliffs_delta:.2f}; " if is_parameter else ""
-        said.append(
-            f"{what} {row.measure} is {a} in {row.group_a} and {b} in {row.group_b} (95% interval "
-            f"of the difference {low} to {high}; {effect}p = {row.p_holm:.2g} after Holm's "
-            "correction)."
-        )
-    if len(tests) and not tests["could_differ"].any():
-        said.append("With so few subjects, no difference could be significant, however large.")
-    elif len(said) == 1:
-        said.append(f"None of the {len(tests)} differences tested survives Holm's correction.")
+def on_what_they_do(results: Results) -> list[str]:
+    """Say what the winners have in common, by counting them."""
+    best, meanings, n = results.best, results.meanings, len(results.subjects)
+    said = []
+    for name, count in best["representation"].value_counts().head(2).items():
+        if not said or count >= MENTIONED_SHARE * n:
+            said.append(f"{count} of {n}: {meanings.representation(str(name))} [{name}].")
+    parts = Counter(
+        part
+        for model in best["model"]
+        for part in meanings.terms_in([model])
+        if part.kind != "feature" and part.name != "None" and part.phrase
+    )
+    for part, count in sorted(parts.most_common(), key=lambda pair: pair[0].kind != "rule"):
+        if count >= MENTIONED_SHARE * n:
+            words = part.phrase + ", or the opposite" * bool(part.other_phrase)
+            said.append(f"{count} of {n}: {words} [{part.name}].")
     return said
+
+
+def count_findings(results: Results) -> list[Row]:
+    """Return, for each of the five findings, how many subjects it holds for and was judged for."""
+    findings = results.findings
+    return [
+        {"name": name, "yes": int(findings[name].sum()), "judged": int(findings[name].count())}
+        for name in QUESTIONS
+    ]
 
 
 def on_recovery(recovery: Recovery) -> list[str]:
@@ -151,4 +151,16 @@ def on_recovery(recovery: Recovery) -> list[str]:
             f"None won less than {recovered.min():.0%} of its own, so on such data these models "
             "can be told apart, if one of them is true."
         )
-    return said
+    return said + _on_parameters(recovery)
+
+
+def _on_parameters(recovery: Recovery) -> list[str]:
+    if (rows := recovery.recovered_parameters).empty:
+        return []
+    poor = [
+        f"In {row['learner']}, {parameter_in_words(recovery, row['learner'], row['parameter'])} "
+        f"recovers poorly: its estimates and true values correlate at {number(row['correlation'], '.2f')}."
+        for row in rows[~rows["well_recovered"]].to_dict("records")
+    ]
+    least = rows["correlation"].min()
+    return poor or [f"Every parameter recovers well, with a correlation of {least:.2f} or more."]

@@ -1,72 +1,76 @@
 """The report: one HTML file that works offline, made from saved tables alone."""
 
-import math
-from collections.abc import Iterable, Sequence
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import (
-    change,
-    maze_figures,
-    overview,
-    prediction,
-    question,
-    subject_figures,
-    summary_figures,
-    verdict,
-)
-from cogmaze.report.gallery import Frame, Gallery, Picture
-from cogmaze.report.grids import MAX_LABEL
+from cogmaze.report import change, groups, illustrations, overview, prediction, question, wording
+from cogmaze.report.gallery import Gallery
+from cogmaze.report.illustrations import Detail
+from cogmaze.report.key import MAX_MODELS_SHOWN, make_key
 from cogmaze.report.methods import describe_methods
+from cogmaze.report.tables import as_html
+from cogmaze.report.verdict import QUESTIONS, Verdict
 from cogmaze.study.folder import FIGURES, REPORT
 from cogmaze.study.results import Outcome, Recovery, Results
 
-MAX_SUBJECTS_WITH_FIGURES = 120
-MAX_PARAMETER_FIGURES = 12
-MAX_HEAT_MAPS = 8
-
-CURVE = Frame()
-MAP = Frame(2.6, 1.75, 0.05, 0.05, 0.05, 0.3)
-LARGE_MAP = Frame(3.6, 2.7, 0.05, 0.05, 0.05, 0.45)
-GAPS = Frame(5.4, 3.4, 2.2, 0.2)
-SCATTER = Frame(2.7, 2.5, 0.65, 0.1)
-HEAT_MAP = Frame(3.6, 2.9, 0.65, 0.85)
+FEW_SUBJECTS, MAX_SUBJECTS_WITH_FIGURES = 4, 120
 
 
 def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[str, str]:
-    """Return the report and its figures, by file name. `subjects` limits who gets figures."""
+    """Return the report and its figures, by file name. `subjects` get all figures, and no other."""
     results, recoveries = _sort_out(outcomes)
-    gallery = Gallery()
+    first, gallery, templates = results or outcomes[0], Gallery(), _load_templates()
+    verdicts = [Verdict(results, name) for name in results.subjects] if results else []
+    script = templates.get_template("report.js").render()
     context: dict[str, Any] = {
-        "task": outcomes[0].task,
-        "run": (results or outcomes[0]).run,
+        "task": first.task,
+        "run": first.run,
         "results": results,
+        "files": [f"{name}.csv" for name in first.tables],
         "caveats": [line for each in outcomes for line in overview.caveats(each)],
-        "maps": _draw_maps(gallery, results or outcomes[0]),
         "recoveries": [_present_recovery(gallery, each) for each in recoveries],
+        "key": make_key(results, recoveries, verdicts),
         "methods": describe_methods(results, recoveries),
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
     if results:
-        asked = [look_up(name, results.subjects, "fitted subject") for name in subjects]
-        drawn = set(asked or results.subjects[:MAX_SUBJECTS_WITH_FIGURES])
-        context |= _present_population(gallery, results) | {
-            "subjects": [
-                _present_subject(gallery, results, name, name in drawn) for name in results.subjects
-            ]
-        }
+        context |= _present_study(gallery, results)
+        details = _share_out_figures(results, subjects)
+        context["subjects"] = [
+            _present_subject(gallery, said, number, details.get(said.subject, Detail.NONE))
+            for number, said in enumerate(verdicts, 1)
+        ]
+    else:
+        context["maze"] = [illustrations.draw_map(gallery, first)]
+    page = templates.get_template("report.html").render(context)
+    return {REPORT: page} | {f"{FIGURES}/{name}": svg for name, svg in gallery.files.items()}
+
+
+def _load_templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("cogmaze.report"),
-        autoescape=True,
+        autoescape=lambda name: name != "report.js",
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": _number, "rows": lambda table: table.to_dict("records")}
-    page = templates.get_template("report.html").render(context)
-    return {REPORT: page} | {f"{FIGURES}/{name}": svg for name, svg in gallery.files.items()}
+    templates.filters |= {"capital": wording.capital, "named": _mark_names}
+    templates.globals |= {"table": as_html, "QUESTIONS": QUESTIONS, "SHOWN": MAX_MODELS_SHOWN}
+    return templates
+
+
+def _mark_names(sentence: str) -> Markup:
+    """Set the names that follow plain words, in brackets, in the background."""
+    return Markup(re.sub(r"\[([^][]+)\]", r"<code>\1</code>", str(escape(sentence))))
 
 
 def _sort_out(outcomes: Sequence[Outcome]) -> tuple[Results | None, list[Recovery]]:
@@ -83,174 +87,84 @@ def _sort_out(outcomes: Sequence[Outcome]) -> tuple[Results | None, list[Recover
     return next(iter(fitted), None), recoveries
 
 
-def _number(value: float, form: str = ".3g") -> str:
-    return "–" if math.isnan(value) else format(value, form)
-
-
-def _room_for(labels: Iterable[str]) -> float:
-    """Return the inches that the longest of some small labels needs."""
-    return 0.1 + 0.063 * min(max(map(len, labels)), MAX_LABEL)
-
-
-def _draw_maps(gallery: Gallery, outcome: Outcome) -> list[Picture]:
-    task = outcome.task
-    frame = MAP if sum(map(len, task.maze.nodes)) <= 12 else LARGE_MAP
-    maps = [
-        gallery.draw(f"map {name or 'of the maze'}", frame, maze_figures.plot_maze, task, name)
-        for name in maze_figures.named_maps(task)
-    ]
-    if isinstance(outcome, Results) and (layouts := maze_figures.list_layouts(outcome)):
-        frame = Frame(*maze_figures.size_of_layouts(len(layouts)), 0, 0, 0)
-        maps.append(gallery.draw("layouts", frame, maze_figures.plot_layouts, outcome))
-    return maps
+def _share_out_figures(results: Results, asked: Sequence[str]) -> dict[str, Detail]:
+    names = results.subjects
+    if asked:
+        return {look_up(name, names, "fitted subject"): Detail.ALL for name in asked}
+    detail = Detail.USUAL if len(names) <= FEW_SUBJECTS else Detail.BRIEF
+    return dict.fromkeys(names[:MAX_SUBJECTS_WITH_FIGURES], detail)
 
 
 def _present_subject(
-    gallery: Gallery, results: Results, name: str, with_figures: bool
+    gallery: Gallery, said: Verdict, number: int, detail: Detail
 ) -> dict[str, Any]:
-    said = verdict.Verdict(results, name)
-    parameters = results.table("parameters", name)
+    results, name = said.results, said.subject
     return {
         "name": name,
-        "verdict": said,
-        "parts": results.table("parts", name),
-        "answers": results.table("answers", name),
-        "places": said.best["decides_at"],
-        "parameters": parameters[parameters["model"] == said.best["model"]],
-        "families": results.table("families", name).query("weight >= 0.005 or support >= 0.005"),
-        "learning": _rank_learners(results.table("candidate_curves", name), said.ranking),
-        "figures": _draw_subject(gallery, results, said) if with_figures else {},
+        "anchor": f"subject-{number}",
+        "group": next((row["group"] for row in results.rows("subject_groups", name)), ""),
+        "said": said,
+        "asked": [
+            *question.on_question(results, name),
+            *(change.on_switch(results, name) if said.switch else ()),
+        ],
+        "parts": [
+            row | {"meaning": results.meanings.model(row["part"])}
+            for row in results.rows("parts", name)
+        ],
+        "answers": results.rows("answers", name),
+        "families": [
+            row | {"kind": wording.kind_of(row["kind"])}
+            for row in results.rows("families", name)
+            if row["weight"] >= 0.005 or row["support"] >= 0.005
+        ],
+        "figures": illustrations.draw_subject(gallery, said, detail),
+        "has_all_figures": detail is Detail.ALL,
     }
 
 
-def _rank_learners(curves: pd.DataFrame, fits: pd.DataFrame) -> str:
-    if curves.empty or curves["model"].nunique() < 2:
-        return ""
-    means = curves.groupby("model")["success"].mean().sort_values(ascending=False)
-    means.index = means.index.map(subject_figures.short_names(fits.set_index("model")))
-    fastest, slowest = (
-        verdict.join([f"{name} ({share:.0%})" for name, share in part.items()])
-        for part in (means[: min(3, len(means) // 2)], means[-min(3, len(means) // 2) :])
-    )
-    return f"Over all of training, the most rewarded are {fastest}; the least, {slowest}."
-
-
-def _draw_subject(gallery: Gallery, results: Results, said: verdict.Verdict) -> dict[str, Any]:
-    name, task = said.subject, results.task
-    figures: dict[str, Any] = {}
-
-    def draw(key: str, frame: Frame, plot: Any, *more: Any) -> None:
-        figures[key] = gallery.draw(f"{key} {name}", frame, plot, results, name, *more)
-
-    left = 0.3 + _room_for(said.ranking["representation"].unique()[:10])
-    grid = Frame(left + 4.2, 3.03, left, 0.1, 0.63)
-    right = _room_for(results.table("curves", name)["measure"].unique()) + 0.45
-    shares = CURVE._replace(width=4.1 + right, right=right)
-    draw("bic", grid, subject_figures.plot_bic)
-    has_yardstick = len(results.table("earnings", name))
-    draw(
-        "success",
-        CURVE,
-        subject_figures.plot_earnings if has_yardstick else subject_figures.plot_success,
-    )
-    draw("shares", shares, subject_figures.plot_route_shares)
-    if len(results.table("standard_plot", name)):
-        draw("question", CURVE, question.plot_question)
-    draw("entropy", CURVE, subject_figures.plot_entropy)
-    if len(results.table("predictive", name)):
-        draw("free-shares", shares, subject_figures.plot_route_shares, True)
-    if len(results.table("candidate_curves", name)):
-        draw("candidates", Frame(7.5, 2.9, right=2.7), subject_figures.plot_candidate_curves)
-    if results.table("regression", name)["slope"].notna().all():
-        draw("duration", CURVE, subject_figures.plot_duration_on_entropy)
-    if len(results.table("gaps", name)):
-        draw("gaps", GAPS, prediction.plot_gaps)
-    if len(results.table("evidence", name)):
-        draw("evidence", Frame(5.9, right=1.8), change.plot_evidence)
-    for row in results.table("switches", name).to_dict("records"):
-        if row["switched"]:
-            draw("switch", CURVE, change.plot_switch)
-            for side in ("before", "after") if task.maze.approaches else ():
-                arguments = maze_figures.plot_maze, task, row[f"{side}_map"]
-                figures[side] = gallery.draw(f"{side} {name}", LARGE_MAP, *arguments)
-    maps = []
-    if task.maze.approaches:
-        winner = said.best["representation"]
-        maps.append(gallery.draw(f"winner {name}", LARGE_MAP, maze_figures.plot_maze, task, winner))
-    places = results.table("places", name)
-    maps += [
-        gallery.draw(
-            f"places {name} {terms}", LARGE_MAP, maze_figures.plot_places, results, name, terms
-        )
-        for terms in (places["terms"].unique() if len(places) else ())
-    ]
-    density, plot = results.table("position_density", name), subject_figures.plot_positions
-    heat_maps = [
-        gallery.draw(f"positions {name} {feeder}", HEAT_MAP, plot, results, name, feeder)
-        for feeder in (density["feeder"].unique()[:MAX_HEAT_MAPS] if len(density) else ())
-    ]
-    return figures | {"maps": maps, "heat_maps": heat_maps}
-
-
-def _present_population(gallery: Gallery, results: Results) -> dict[str, Any]:
-    figures = []
-    if len(results.subjects) > 1:
-        figures.append(
-            gallery.draw("success rates", CURVE, summary_figures.plot_success_rates, results)
-        )
-    if len(results.population):
-        frame = Frame(left=1.9, right=0.2)
-        figures.append(
-            gallery.draw("frequencies", frame, summary_figures.plot_frequencies, results)
-        )
-    tests = results.group_tests
-    plots = {
-        "behaviour": summary_figures.plot_group_behaviour,
-        "parameter": summary_figures.plot_group_parameter,
-    }
-    tested = zip(tests["kind"], tests["measure"], strict=True) if len(tests) else ()
+def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
+    many, tests = len(results.subjects) > FEW_SUBJECTS, groups.describe_group_tests(results)
+    population = results.population.to_dict("records")
     return {
+        "many": many,
+        "they_do": overview.on_what_they_do(results) if many else [],
+        "counts": overview.count_findings(results),
+        "on_answers": question.on_answers(results),
+        "on_switches": change.on_switches(results),
         "on_search": overview.on_search(results),
-        "on_population": overview.on_population(results) + change.on_switches(results),
-        "on_groups": overview.on_groups(results),
-        "on_prediction": prediction.on_study(results),
+        "on_population": overview.on_population(results),
+        "population": [
+            row | {"kind": wording.kind_of(row["kind"])}
+            for row in population
+            if row["frequency"] >= 0.1
+        ],
+        "population_figures": list(illustrations.draw_population(gallery, results) if many else ()),
+        "on_groups": groups.on_groups(results),
+        "group_tests": tests,
+        "group_figures": list(illustrations.draw_groups(gallery, results, tests)),
         "on_conditions": change.on_conditions(results),
-        "condition_figures": [
-            gallery.draw(f"conditions {name}", SCATTER, change.plot_conditions, results, name)
-            for name in dict.fromkeys(results.conditions.get("parameter", ()))
-        ],
+        "condition_figures": list(illustrations.draw_conditions(gallery, results)),
+        "on_prediction": prediction.on_study(results),
+        "gaps": list(illustrations.draw_gaps(gallery, results)),
         "on_priors": prediction.on_priors(results),
-        "gaps": len(results.table("gaps"))
-        and gallery.draw("gaps", GAPS, prediction.plot_gaps, results),
-        "population_figures": figures,
-        "group_figures": [
-            gallery.draw(f"groups {name}", SCATTER, plots[kind], results, name)
-            for kind, name in dict.fromkeys(tested)
-            if kind in plots
-        ],
+        "priors": _explained(results, results.table("group_priors"), "model"),
+        "maze": list(illustrations.draw_layouts(gallery, results)),
     }
 
 
 def _present_recovery(gallery: Gallery, recovery: Recovery) -> dict[str, Any]:
-    label, pairs = recovery.subject or "plan", recovery.parameter_recovery
-    margin = 0.3 + _room_for(recovery.run["models"])
-    matrix = Frame(margin + 4.1, margin + 3.9, margin, 0.05, margin)
-    scatters = []
-    if len(pairs):
-        learners = pairs["model"].map(recovery.table("recovered").set_index("model")["learner"])
-        cases = zip(learners, pairs["parameter"], strict=True)
-        plot = summary_figures.plot_parameter_recovery
-        scatters = [
-            gallery.draw(f"recovery {label} {rule} {name}", SCATTER, plot, recovery, rule, name)
-            for rule, name in list(dict.fromkeys(cases))[:MAX_PARAMETER_FIGURES]
-        ]
     return {
         "sentences": overview.on_recovery(recovery),
-        "matrices": [
-            gallery.draw(
-                f"{name} {label}", matrix, summary_figures.plot_confusion, recovery, inverse
-            )
-            for name, inverse in (("confusion", False), ("inversion", True))
-        ],
-        "scatters": scatters,
+        "models": recovery.table("recovered"),
+        "parameters": _explained(recovery, recovery.recovered_parameters, "learner"),
+        "figures": list(illustrations.draw_recovery(gallery, recovery)),
     }
+
+
+def _explained(outcome: Outcome, table: pd.DataFrame, model: str) -> list[dict[Any, Any]]:
+    """Return rows that name a parameter, with its meaning. `model` is the column that says whose."""
+    return [
+        row | {"meaning": outcome.meanings.parameter(row[model], row["parameter"]).meaning}
+        for row in table.to_dict("records")
+    ]

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
+from cogmaze.report.plotting import public
 from cogmaze.study.results import Results
 
 MAX_FEEDERS = 6
@@ -20,7 +21,7 @@ PLACES = {
 
 
 def on_winner(results: Results, subject: str) -> Iterator[str]:
-    for row in results.table("validation", subject).to_dict("records"):
+    for row in results.rows("validation", subject):
         yield from _compare(pd.Series(row), "it", row["null_model"])
         if row.get("behind_network"):
             yield _locate(results.table("gaps", subject), "It falls")
@@ -97,9 +98,12 @@ def on_priors(results: Results) -> list[str]:
     return [f"Under group priors, the share of subjects is {shares}."]
 
 
+@public()
 def plot_gaps(results: Results, subject: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw where a winner, or all the winners together, fall behind the network."""
-    gaps = results.table("gaps", subject and look_up(subject, results.subjects, "fitted subject"))
+    if subject is not None:
+        subject = look_up(subject, results.subjects, "fitted subject")
+    gaps = results.table("gaps", subject)
     if gaps.empty:
         raise CogmazeError("These results have no network. Fit them with ceiling=True.")
     pooled, ax = _pool(gaps), style.axes(ax)
@@ -110,9 +114,9 @@ def plot_gaps(results: Results, subject: str | None = None, ax: Axes | None = No
     heights = np.arange(len(pooled)) + 0.5 * kinds
     ax.barh(heights, pooled["gap"], color=[style.COLOURS[kind] for kind in kinds])
     ax.set_yticks(
-        heights, [style.literal(style.shorten(w, 36)) for w in pooled["words"]], fontsize="small"
+        heights, [style.literal(style.shorten(w, 32)) for w in pooled["words"]], fontsize="small"
     )
     ax.axvline(0, color=style.INK, linewidth=0.8)
     ax.invert_yaxis()
     title = f"{subject or 'All subjects'}: gap to the network"
-    return style.label(ax, title, "Winner's loss less the network's (nats a route)")
+    return style.label(ax, title, "Extra loss (nats a route)")

@@ -7,22 +7,23 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cogmaze.errors import CogmazeError, look_up
+from cogmaze.errors import CogmazeError, join, look_up
 from cogmaze.report import style
+from cogmaze.report.plotting import public
 from cogmaze.study.results import Results
 
 Y_LABELS = {
-    "choices by start": "Share of trials from that start",
+    "choices by start": "Share of trials",
     "errors a trial": "Entries to a visited arm",
-    "correct share": "Correct share of free runs",
-    "stay probability": "Share that repeat the first choice",
+    "correct share": "Correct free runs",
+    "stay probability": "First choices repeated",
 }
 
 
 def on_question(results: Results, subject: str) -> Iterator[str]:
-    question, rows = results.task.file.question, results.table("answers", subject)
+    question, rows = results.task.file.question, results.rows("answers", subject)
     if question and len(rows):
-        first, second = rows.iloc[0], rows.iloc[1]
+        first, second = rows[:2]
         if not first["best"]:
             rivals = f"“{first['answer']}” from “{second['answer']}”"
             yield f"{question.asks} The data cannot tell {rivals}."
@@ -35,6 +36,20 @@ def on_question(results: Results, subject: str) -> Iterator[str]:
         )
 
 
+def on_answers(results: Results) -> list[str]:
+    """Count the subjects that give each answer."""
+    question, rows = results.task.file.question, results.table("answers")
+    if not question or rows.empty or len(results.subjects) < 2:
+        return []
+    counts = [
+        f"{answer} for {len(own)} (clearly for {own['settled'].sum()})"
+        for answer, own in rows[rows["best"]].groupby("answer", sort=False)
+    ]
+    said = join(counts) or "undecided for all"
+    return [f"{question.asks} Of {len(results.subjects)} subjects, {said}."]
+
+
+@public()
 def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the usual plot of a standard experiment, for the animal and its best model.
 
@@ -54,7 +69,7 @@ def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axe
         chance = rows.groupby("x")["chance"].mean()
         ax.plot(chance.index, chance, ":", color=style.GREY, label="Chance")
         style.scale_shares(ax)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     x_label = "The trial before" if is_bars else "Trial"
     return style.label(ax, f"{subject}: {question.plot}", x_label, Y_LABELS[question.plot])
 
@@ -62,7 +77,7 @@ def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axe
 def _draw_curves(rows: pd.DataFrame, ax: Axes) -> None:
     series = list(rows.groupby("series", sort=False))[: len(style.COLOURS)]
     for (name, points), colour, marker in zip(series, style.COLOURS, "ox^+sv", strict=False):
-        prefix = f"{style.literal(style.shorten(str(name), 14))},\n" * (len(series) > 1)
+        prefix = f"{style.literal(style.shorten(str(name), 14))}, " * (len(series) > 1)
         animal, model = (f"{prefix}{who}" if prefix else who.title() for who in ("animal", "model"))
         ax.plot(points["x"], points["observed"], marker, color=colour, markersize=4, label=animal)
         line = "-" if len(points) > 1 else "_"
@@ -75,7 +90,7 @@ def _draw_bars(rows: pd.DataFrame, ax: Axes) -> None:
         if len(points := rows[rows["series"] == name]):
             x, share = 1 - points["x"] + shift, points["observed"]
             error = np.sqrt(share * (1 - share) / points["n"])
-            label = f"{name.title()}\ntransition"
+            label = f"{name.title()} transition"
             ax.bar(x, share, 0.36, color=colour, yerr=error, ecolor=style.GREY, label=label)
     x = 1 - rows["x"] + np.where(rows["series"] == "rare", 0.27, -0.11)
     ax.plot(x, rows["predicted"], "D", color=style.INK, markersize=4, label="Model")

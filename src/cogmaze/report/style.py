@@ -3,6 +3,7 @@
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
@@ -16,6 +17,7 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 INK, GREY, PALE = "#222222", "#8a8a8a", "#d5d5d5"
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
+LEGEND_DROP, LEGEND_CHARACTERS = 0.44, 57
 DASHES = ("-", "--", ":", "-.")
 
 
@@ -42,8 +44,29 @@ def label(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
     return ax
 
 
-def legend_beside(ax: Axes) -> None:
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1.02), frameon=False, fontsize="small")
+def legend_below(ax: Axes) -> None:
+    """Put the legend under the axis's label, which keeps a figure narrow enough for a phone."""
+    handles, labels = ax.get_legend_handles_labels()
+    longest = max(map(len, labels), default=1)
+    below = ax.transAxes + ScaledTranslation(-0.4, -LEGEND_DROP, ax.figure.dpi_scale_trans)
+    ax.legend(
+        handles,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        bbox_transform=below,
+        ncols=legend_columns(longest),
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0,
+        columnspacing=1,
+        handlelength=1.6,
+        labelspacing=0.3,
+    )
+
+
+def legend_columns(longest: int) -> int:
+    return max(LEGEND_CHARACTERS // (longest + 5), 1)
 
 
 def scale_shares(ax: Axes) -> None:

@@ -10,14 +10,15 @@ from matplotlib.lines import Line2D
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.grids import draw_grid
+from cogmaze.report.plotting import public
 from cogmaze.study.results import Results
 from cogmaze.tracking.heatmaps import plot_position_density
 
 MAX_MAPS_SHOWN = 10
-MAX_ROUTE_NAME = 60
+MAX_ROUTE_NAME = 48
 MAX_TERMS_SPELT = 18
-ROUTE_NUMBER = "Routes run (count)"
-SUCCESS_RATE = "Rewarded share of routes"
+ROUTE_NUMBER = "Routes run"
+SUCCESS_RATE = "Share rewarded"
 
 
 def _rows(results: Results, table: str, subject: str) -> pd.DataFrame:
@@ -33,40 +34,42 @@ def short_names(fits: pd.DataFrame) -> pd.Series:
     return fits["representation"] + "." + fits["rule"] + ("+" + terms).where(terms != "", "")
 
 
+@public('results, "sim1"')
 def plot_bic(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw BIC differences by representation and rule: alone, and at best with other parts."""
     fits, ranked = _rows(results, "fits", subject), results.ranking(subject)
     shown = fits[fits["representation"].isin(ranked["representation"].unique()[:MAX_MAPS_SHOWN])]
-    columns = (shown["rule"] + np.where(shown["terms"] == "", "", "\n+parts")).rename("column")
+    columns = (shown["rule"] + np.where(shown["terms"] == "", "", "+parts")).rename("column")
     grid = shown.groupby(["representation", columns], sort=False)["delta_bic"].min().unstack()
-    grid = grid.loc[shown["representation"].unique(), sorted(grid, key=lambda name: "\n" in name)]
+    grid = grid.loc[shown["representation"].unique(), sorted(grid, key=lambda name: "+" in name)]
     ax = style.axes(ax)
     draw_grid(
         ax, grid, 1 - np.log1p(grid) / np.log1p(1000), "{:.0f}" if grid.shape[1] > 4 else "{:.1f}"
     )
-    if grid.shape[1] > 8:
-        ax.tick_params(axis="x", labelsize="x-small" if grid.shape[1] <= 10 else "xx-small")
-    return style.label(ax, f"{subject}: BIC above the best", "Rule", "Representation")
+    ax.tick_params(axis="x", labelrotation=90)
+    return style.label(ax, f"{subject}: BIC above the best")
 
 
+@public('results, "sim1"')
 def plot_success(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the animal's success rate beside that of its best model, run freely."""
     curves, ax = _rows(results, "curves", subject), style.axes(ax)
     rows = curves[curves["measure"] == curves["measure"].iloc[0]]
     _draw_beside_model(rows, ax)
     style.scale_shares(ax)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(ax, f"{subject}: success rate", ROUTE_NUMBER, SUCCESS_RATE)
 
 
+@public('results, "sim1"')
 def plot_earnings(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw what the animal earned, beside its best model run freely, chance and the best policy."""
     rows, ax = _rows(results, "earnings", subject), style.axes(ax)
     _draw_beside_model(rows, ax)
-    ax.plot(rows["route_number"], rows["best"], "--", color=style.GREEN, label="Best policy")
+    ax.plot(rows["route_number"], rows["best"], "--", color=style.GREEN, label="Best possible")
     ax.plot(rows["route_number"], rows["chance"], ":", color=style.GREY, label="Chance")
     ax.locator_params(axis="y", steps=[1, 2, 5, 10])
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(ax, f"{subject}: reward earned", ROUTE_NUMBER, "Reward a route")
 
 
@@ -74,11 +77,12 @@ def _draw_beside_model(rows: pd.DataFrame, ax: Axes) -> None:
     x = rows["route_number"]
     ax.plot(x, rows["observed"], "o-", color=style.INK, markersize=3, label="Animal")
     if rows["simulated"].notna().any():
-        ax.plot(x, rows["simulated"], color=style.BLUE, label="Best model,\nsimulated")
+        ax.plot(x, rows["simulated"], color=style.BLUE, label="Model, run freely")
         band: dict[str, Any] = {"color": style.BLUE, "alpha": 0.2, "linewidth": 0}
-        ax.fill_between(x, rows["low"], rows["high"], label="95% of\nsimulations", **band)
+        ax.fill_between(x, rows["low"], rows["high"], label="95% of its runs", **band)
 
 
+@public('results, "sim1"')
 def plot_route_shares(
     results: Results, subject: str, freely: bool = False, ax: Axes | None = None
 ) -> Axes:
@@ -95,16 +99,17 @@ def plot_route_shares(
         if freely:
             ax.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.13, linewidth=0)
     ax.add_line(Line2D([], [], marker="o", ls="", markersize=3, color=style.INK, label="Observed"))
-    style.legend_beside(ax)
+    style.legend_below(ax)
     title = "in free simulation" if freely else "predicted"
     return style.label(ax, f"{subject}: route shares, {title}", ROUTE_NUMBER, "Share of routes")
 
 
+@public('results, "sim1"')
 def plot_entropy(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the best model's policy entropy at each route, with the sessions' boundaries."""
     routes, ax = _rows(results, "routes", subject), style.axes(ax)
     openings = np.flatnonzero(routes["session"] != routes["session"].shift())[1:] + 0.5
-    edges: dict[str, Any] = {"colors": style.PALE, "linewidths": 0.6, "label": "Session\nboundary"}
+    edges: dict[str, Any] = {"colors": style.PALE, "linewidths": 0.6, "label": "Session boundary"}
     ax.vlines(openings, 0, 1, transform=ax.get_xaxis_transform(), **edges)
     dots: dict[str, Any] = {
         "color": style.BLUE,
@@ -114,10 +119,11 @@ def plot_entropy(results: Results, subject: str, ax: Axes | None = None) -> Axes
     }
     ax.plot(np.arange(len(routes)) + 1, routes["entropy"], "o", **dots)
     ax.set_ylim(bottom=0)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(ax, f"{subject}: policy entropy", ROUTE_NUMBER, "Entropy (bits)")
 
 
+@public('results, "sim1"')
 def plot_duration_on_entropy(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw each route's duration against its entropy, with the plain and adjusted slopes."""
     routes, ax = _rows(results, "routes", subject), style.axes(ax)
@@ -146,12 +152,13 @@ def plot_duration_on_entropy(results: Results, subject: str, ax: Axes | None = N
         ("Adjusted", "adjusted_slope", style.VERMILION, "--"),
     ):
         line = duration.mean() + fit[column] * (ends - entropy.mean())
-        ax.plot(ends, line, dash, color=colour, label=f"{name}\n{fit[column]:.2f} s/bit")
+        ax.plot(ends, line, dash, color=colour, label=f"{name}, {fit[column]:.2f} s/bit")
     ax.set_ylim(0, top)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(ax, f"{subject}: duration on entropy", "Entropy (bits)", "Duration (s)")
 
 
+@public()
 def plot_positions(results: Results, subject: str, feeder: str, ax: Axes | None = None) -> Axes:
     """Draw the density of tracked positions on the first routes that start at one feeder."""
     rows, ax = _rows(results, "position_density", subject), style.axes(ax)
@@ -160,6 +167,7 @@ def plot_positions(results: Results, subject: str, feeder: str, ax: Axes | None 
     return style.label(ax, f"{subject}: from {feeder}", ax.get_xlabel(), ax.get_ylabel())
 
 
+@public('results, "sim1"')
 def plot_candidate_curves(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the mean learning curve of each leading candidate, run freely at its fitted values."""
     curves, ax = _rows(results, "candidate_curves", subject), style.axes(ax)
@@ -177,5 +185,5 @@ def plot_candidate_curves(results: Results, subject: str, ax: Axes | None = None
             label=style.literal(style.shorten(rows["label"].iloc[0], 36)),
         )
     style.scale_shares(ax)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(ax, f"{subject}: candidates, simulated", ROUTE_NUMBER, SUCCESS_RATE)

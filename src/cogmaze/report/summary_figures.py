@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.grids import draw_grid
+from cogmaze.report.plotting import public
 from cogmaze.report.subject_figures import ROUTE_NUMBER, SUCCESS_RATE
 from cogmaze.study.results import Recovery, Results
 
@@ -17,6 +18,7 @@ MAX_BARS = 12
 MAX_CURVES = 200
 
 
+@public("results")
 def plot_success_rates(results: Results, ax: Axes | None = None) -> Axes:
     """Draw every subject's success rate: by name if they are few, else by group."""
     curves, ax = results.table("curves"), style.axes(ax)
@@ -39,10 +41,11 @@ def plot_success_rates(results: Results, ax: Axes | None = None) -> Axes:
     for name, line in lines.items():
         line.set_label(" " + style.literal(style.shorten(name)))
     style.scale_shares(ax)
-    style.legend_beside(ax)
+    style.legend_below(ax)
     return style.label(ax, "Success rate over training", ROUTE_NUMBER, SUCCESS_RATE)
 
 
+@public("results")
 def plot_frequencies(results: Results, ax: Axes | None = None) -> Axes:
     """Draw how common the leading models are among the subjects, in each group if there are any."""
     if results.population.empty:
@@ -57,14 +60,15 @@ def plot_frequencies(results: Results, ax: Axes | None = None) -> Axes:
         places = np.arange(len(table)) - 0.4 + (i + 0.5) * height
         colour = style.COLOURS[i % len(style.COLOURS)]
         ax.barh(places, frequency, height, color=colour, label=" " + style.literal(group))
-    names = [style.literal(style.shorten(name)) for name in models]
+    names = [style.literal(style.shorten(name, 22)) for name in models]
     ax.set_yticks(range(len(table)), names, fontsize="small")
     ax.invert_yaxis()
     if len(grouped):
-        ax.legend(frameon=False, loc="lower right")
+        style.legend_below(ax)
     return style.label(ax, "Model frequencies", "Estimated share of subjects")
 
 
+@public('results, "success rate"')
 def plot_group_behaviour(results: Results, measure: str, ax: Axes | None = None) -> Axes:
     """Draw a plain measure of each subject's behaviour, by group, with the medians."""
     rows, ax = results.table("behaviour"), style.axes(ax)
@@ -75,6 +79,7 @@ def plot_group_behaviour(results: Results, measure: str, ax: Axes | None = None)
     )
 
 
+@public('results, "alpha"')
 def plot_group_parameter(results: Results, parameter: str, ax: Axes | None = None) -> Axes:
     """Draw each subject's estimate under the common model, by group, with the medians."""
     model, ax = _groups(results, "groups")["common_model"].iloc[0], style.axes(ax)
@@ -100,18 +105,20 @@ def _draw_by_group(results: Results, rows: pd.DataFrame, column: str, ax: Axes) 
     ax.set_xticks(range(len(groups)), [style.literal(name) for name, _ in groups])
 
 
+@public("recovery")
 def plot_confusion(recovery: Recovery, inverse: bool = False, ax: Axes | None = None) -> Axes:
     """Draw P(fitted | simulated) or, with `inverse`, P(simulated | fitted)."""
     given, found = ("fitted", "simulated") if inverse else ("simulated", "fitted")
     table, models = recovery.inversion if inverse else recovery.confusion, recovery.run["models"]
     grid = table.pivot(index=given, columns=found, values="probability").loc[models, models]
     ax = style.axes(ax)
-    draw_grid(ax, grid.where(grid > 0), grid, "{:.2f}")
+    draw_grid(ax, 100 * grid.where(grid > 0), grid, "{:.0f}")
     ax.tick_params(axis="x", labelrotation=90)
     x, y = (f"{role.capitalize()} model" for role in (found, given))
-    return style.label(ax, f"P({found} | {given})", x, y)
+    return style.label(ax, f"P({found} | {given}), %", x, y)
 
 
+@public('recovery, "DRL", "alpha"')
 def plot_parameter_recovery(
     recovery: Recovery, rule: str, parameter: str, ax: Axes | None = None
 ) -> Axes:

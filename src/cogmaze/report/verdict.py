@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.errors import listing
+from cogmaze.errors import join, listing
 from cogmaze.report.change import on_switch
 from cogmaze.report.prediction import on_winner
 from cogmaze.report.question import on_question
-from cogmaze.study.results import Results
+from cogmaze.report.wording import capital, number
+from cogmaze.study.results import Results, Row
 
 QUESTIONS = {
     "improves": "Improves",
@@ -33,26 +35,91 @@ VARIANT_WORDS = {
 
 
 def answer(finding: bool | None) -> str:
-    return "–" if pd.isna(finding) else "yes" if finding else "no"
+    return "not judged" if pd.isna(finding) else "yes" if finding else "no"
 
 
-def join(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def _note_on(parameter: Row) -> str:
+    if parameter["fixed"]:
+        return "fixed"
+    if parameter["interval"] == "not identified":
+        return "not identified"
+    return (
+        "on a bound"
+        if parameter["at_bound"]
+        else "one-sided" * (parameter["interval"] == "one-sided")
+    )
 
 
 class Verdict:
-    """One subject's findings in words: a `headline` sentence, the `answers`, then `details`."""
+    """One subject in words: what it `does`, the `answers`, how sure those are, then `details`."""
 
     def __init__(self, results: Results, subject: str) -> None:
         self.results, self.subject = results, subject
-        self.ranking = results.ranking(subject)
-        self.best = self.ranking.iloc[0]
-        self.baselines = results.table("baselines", subject)
-        self.robustness = results.table("robustness", subject)
+        self.ranking = sorted(results.rows("fits", subject), key=itemgetter("bic"))
+        self.best = self.ranking[0]
+        self.baselines = results.rows("baselines", subject)
+        self.robustness = results.rows("robustness", subject)
+        self.switch = next((r for r in results.rows("switches", subject) if r["switched"]), None)
         # A finding that was not judged is None.
-        self.found: Any = SimpleNamespace(
-            **results.table("findings", subject).to_dict("records")[0]
+        self.found: Any = SimpleNamespace(**results.rows("findings", subject)[0])
+
+    @cached_property
+    def parameters(self) -> list[Row]:
+        """The winner's, each with its meaning."""
+        model, rows = self.best["model"], self.results.table("parameters", self.subject)
+        return [
+            row | {"meaning": term.meaning, "unit": term.unit, "note": _note_on(row)}
+            for row in rows[rows["model"] == model].to_dict("records")
+            for term in [self.results.meanings.parameter(model, row["parameter"])]
+        ]
+
+    @cached_property
+    def does(self) -> str:
+        values = {row["parameter"]: row["estimate"] for row in self.parameters}
+        return self.results.meanings.model(self.best["model"], values)
+
+    @cached_property
+    def sureness(self) -> str:
+        """How far to believe what it `does`, with no model's name and no statistic."""
+        found = self.found
+        is_open = {"where it decides": found.map_settled, "how it learns": found.rule_settled}
+        if not self.results.task.maze.approaches:
+            is_open = {
+                "what it tells apart": found.map_settled,
+                "how it learns": found.rule_settled,
+            }
+        clear, unclear = (
+            [k for k, v in is_open.items() if v is wanted] for wanted in (True, False)
         )
+        cases = (
+            (not found.beats_baseline, "A model that learns nothing fits at least as well."),
+            (found.sees_reward is False, "The best account of its choices ignores reward."),
+            (
+                found.sees_reward and found.reward_matters is False,
+                "Habit explains as much as reward does.",
+            ),
+            (self.switch, "A switch of model during training fits better."),
+            (
+                found.baseline_predicts_better,
+                "A model that learns nothing predicts later sessions better.",
+            ),
+            (
+                clear,
+                f"{capital(join(clear))} {'are' if clear[1:] else 'is'} clear, among the models tried.",
+            ),
+            (unclear, f"The data do not settle {' or '.join(unclear)}."),
+            (
+                found.weak_support and not unclear,
+                "Other models often win when sessions are resampled.",
+            ),
+            (found.reproduces, "Run freely, the model behaves like the animal."),
+            (found.fails_to_learn, "Run freely, the model fails to learn the task."),
+            (
+                found.reproduces is False and not found.fails_to_learn,
+                "Run freely, the model does not behave like the animal.",
+            ),
+        )
+        return " ".join(words for holds, words in cases if holds) or "No check could be made."
 
     @property
     def answers(self) -> dict[str, str]:
@@ -74,7 +141,7 @@ class Verdict:
             doubts.append(f"{found.baseline}, which learns nothing, {outcome}")
         if found.reward_matters is False and found.sees_reward:
             doubts.append("reward explains no more than habit does")
-        if self.results.table("switches", self.subject).get("switched", pd.Series(False)).any():
+        if self.switch:
             doubts.append("a switch of model fits better")
         if found.baseline_predicts_better:
             doubts.append("a baseline predicts the held-out sessions better")
@@ -123,9 +190,9 @@ class Verdict:
         else:
             opening = "The animal earns more than chance, but as a standing preference would"
         yield (
-            f"{opening}: its routes are worth {found.early_reward:.2g} early under a reward rule, "
-            f"and {found.late_reward:.2g} later, where chance earns {found.chance_reward:.2g} and "
-            f"the best policy {found.best_reward:.2g}."
+            f"{opening}: its routes are worth {number(found.early_reward, '2')} early under a reward rule, "
+            f"and {number(found.late_reward, '2')} later, where chance earns {number(found.chance_reward, '2')} and "
+            f"the best policy {number(found.best_reward, '2')}."
         )
 
     def _on_reward(self) -> Iterator[str]:
@@ -149,21 +216,21 @@ class Verdict:
             return
         yield (
             f"Run freely, the winner {'does' if found.reproduces else 'does not do'} what the "
-            f"animal did. It earns {found.simulated_reward:.2g} a route (95% of simulations: "
-            f"{found.simulated_low:.2g} to {found.simulated_high:.2g}) and the animal "
-            f"{found.observed_reward:.2g}, which is outside the model's band for "
+            f"animal did. It earns {number(found.simulated_reward, '2')} a route (95% of simulations: "
+            f"{number(found.simulated_low, '2')} to {number(found.simulated_high, '2')}) and the animal "
+            f"{number(found.observed_reward, '2')}, which is outside the model's band for "
             f"{found.stages_outside_band:.0%} of training."
         )
         if found.routes_that_disagree:
             yield f"Model and animal disagree on how often they take {found.routes_that_disagree}."
         if found.fails_to_learn:
             yield (
-                f"Late in training the model earns {found.simulated_late_reward:.2g} "
-                f"a route, and the animal {found.observed_late_reward:.2g}."
+                f"Late in training the model earns {number(found.simulated_late_reward, '2')} "
+                f"a route, and the animal {number(found.observed_late_reward, '2')}."
             )
 
     def _on_rivals(self) -> Iterator[str]:
-        if len(diverged := self.ranking["model"][self.ranking["bic"] == np.inf]):
+        if diverged := [fit["model"] for fit in self.ranking if fit["bic"] == np.inf]:
             yield f"Values diverge at all the parameters tried in {listing(diverged, 4)}."
         for kind in ("map", "rule"):
             rival, margin, own, most = (
@@ -176,10 +243,10 @@ class Verdict:
                     f"The best model with another {kind}, {rival}, is {abs(margin):.1f} BIC points "
                     f"{'behind' if margin >= 0 else 'ahead'}.{'' if np.isnan(own) else support}"
                 )
-        changed = self.robustness["map_changed"] | self.robustness["rule_changed"]
-        for row in self.robustness[changed].to_dict("records"):
-            yield f"{VARIANT_WORDS[row['variant']]}, {row['best_model']} wins."
-        rival = self.ranking.iloc[min(1, len(self.ranking) - 1)]
+        for row in self.robustness:
+            if row["map_changed"] or row["rule_changed"]:
+                yield f"{VARIANT_WORDS[row['variant']]}, {row['best_model']} wins."
+        rival = self.ranking[min(1, len(self.ranking) - 1)]
         if (
             rival["log_likelihood"] > self.best["log_likelihood"]
             and rival["terms"] == self.best["terms"]
@@ -195,16 +262,18 @@ class Verdict:
             yield "Support rests on only a few sessions, so it is rough."
 
     def _on_baselines(self) -> Iterator[str]:
-        likeliest = self.baselines.loc[self.baselines["log_likelihood"].idxmax()]
-        if round(lead := likeliest["log_likelihood"] - self.ranking["log_likelihood"].max(), 1) > 0:
+        likeliest, most = (
+            max(rows, key=itemgetter("log_likelihood")) for rows in (self.baselines, self.ranking)
+        )
+        if round(lead := likeliest["log_likelihood"] - most["log_likelihood"], 1) > 0:
             yield (
                 f"{likeliest['model']}, a model with no learning, has a higher likelihood than "
                 f"{self._field} (by {lead:.1f} nats, with {likeliest['n_params']} parameters)."
             )
 
     def _on_holdout(self) -> Iterator[str]:
-        if "holdout_loss" in self.ranking:
-            baseline = self.baselines.loc[self.baselines["holdout_loss"].idxmin()]
+        if "holdout_loss" in self.best:
+            baseline = min(self.baselines, key=itemgetter("holdout_loss"))
             yield (
                 f"On the held-out sessions it loses {self.best['holdout_loss']:.3f} nats a route, "
                 f"and the best baseline, {baseline['model']}, {baseline['holdout_loss']:.3f} "
@@ -212,23 +281,21 @@ class Verdict:
             )
 
     def _on_parts(self) -> Iterator[str]:
-        if len(parts := self.results.table("parts", self.subject)):
-            ranked = parts.sort_values("bic_gain", ascending=False, kind="stable")
-            gains = [f"{row.part} {row.bic_gain:.0f}" for row in ranked.itertuples()]
+        if parts := self.results.rows("parts", self.subject):
+            ranked = sorted(parts, key=itemgetter("bic_gain"), reverse=True)
+            gains = [f"{row['part']} {number(row['bic_gain'], '.0f')}" for row in ranked]
             yield f"What each part adds to the rest, in BIC points: {join(gains)}."
 
     def _on_parameters(self) -> Iterator[str]:
-        rows = self.results.table("parameters", self.subject)
-        rows = rows[rows["model"] == self.best["model"]]
-        unknown = rows["interval"] == "not identified"
-        if unknown.any():
-            yield f"Not identified by the data: {listing(rows['parameter'][unknown], 6)}."
-        if (on_bound := rows["at_bound"] & ~unknown).any():
-            names = listing(rows["parameter"][on_bound], 6)
-            yield f"On a bound, so known from one side only: {names}."
+        unknown = [r["parameter"] for r in self.parameters if r["interval"] == "not identified"]
+        if unknown:
+            yield f"Not identified by the data: {listing(unknown, 6)}."
+        on_bound = [row["parameter"] for row in self.parameters if row["at_bound"]]
+        if names := [name for name in on_bound if name not in unknown]:
+            yield f"On a bound, so known from one side only: {listing(names, 6)}."
 
     def on_regression(self) -> Iterator[str]:
-        row = self.results.table("regression", self.subject).iloc[0]
+        row = self.results.rows("regression", self.subject)[0]
         if row["slopes_disagree"]:
             yield (
                 f"The slope of duration on entropy is {row['slope']:.2f} ± {row['slope_se']:.2f} s "

@@ -1,0 +1,72 @@
+"""How groups differ, in words."""
+
+from cogmaze.errors import join
+from cogmaze.report.wording import capital, kind_of, number, p_is, parameter_in_words
+from cogmaze.study.results import Results, Row
+
+# The usual words for the size of Cliff's delta. They serve for a difference in shares too.
+SIZES = ((0.474, "large"), (0.33, "moderate"), (0, "small"))
+
+
+def describe_group_tests(results: Results) -> list[Row]:
+    """Return the rows of `group_tests` with words for each, the clearest differences first."""
+    rows = []
+    for row in results.group_tests.to_dict("records"):
+        is_share = row["kind"] not in ("parameter", "behaviour", "condition")
+        for key, column in (("a", "value_a"), ("b", "value_b")):
+            row[key] = number(row[column], ".0%" if is_share else "3")
+        by, low, high = (
+            number(row[column], ".0%" if is_share else "2")
+            for column in ("difference", "ci_low", "ci_high")
+        )
+        row["interval"] = f"{by} ({low} to {high})"
+        row["effect"] = abs(row["difference" if is_share else "cliffs_delta"])
+        row["size"] = next(word for least, word in SIZES if not row["effect"] < least)
+        row["direction"] = "higher" if row["difference"] > 0 else "lower"
+        outcome = f"{row['direction']} in {row['group_b']}, a {row['size']} difference"
+        if row["differs"] and row["a"] == row["b"]:
+            higher = row["group_b" if row["cliffs_delta"] > 0 else "group_a"]
+            outcome = f"ranks higher in {higher}, though the medians are the same"
+        outcome = outcome if row["differs"] else "no clear difference"
+        rows.append(row | {"what": _measure_in_words(results, row), "outcome": outcome})
+    return sorted(rows, key=lambda row: (not row["differs"], -row["effect"]))
+
+
+def _measure_in_words(results: Results, row: Row) -> str:
+    kind, measure = row["kind"], row["measure"]
+    model = results.table("groups")["common_model"].iloc[0]
+    if kind == "parameter":
+        return parameter_in_words(results, model, measure)
+    if kind == "condition":
+        names = results.conditions["parameter"].unique()
+        name = next(name for name in names if measure.startswith(f"{name}, "))
+        return f"change in {parameter_in_words(results, model, name)}{measure.removeprefix(name)}"
+    return measure if kind == "behaviour" else f"share with the {kind_of(kind)} {measure}"
+
+
+def on_differences(tests: list[Row]) -> list[str]:
+    """Give the direction and size of each difference between groups, or say that there is none."""
+    if tests and not any(row["could_differ"] for row in tests):
+        return ["With so few subjects, no difference could be significant, however large."]
+    said = [
+        f"{capital(row['what'])}: {row['outcome']} ({row['b']} in {row['group_b']} against "
+        f"{row['a']} in {row['group_a']}; {p_is(row['p_holm'])})."
+        for row in tests
+        if row["differs"]
+    ]
+    return said or [f"None of the {len(tests)} differences tested survives Holm's correction."]
+
+
+def on_groups(results: Results) -> list[str]:
+    if (groups := results.table("groups")).empty:
+        return []
+    said = f"Compared: {join([f'{row.n_subjects} {row.group}' for row in groups.itertuples()])}."
+    if groups["parameters_compared"].all():
+        said += f" Parameters are those of one model for all, {groups['common_model'].iloc[0]}."
+    else:
+        worst = groups.loc[groups["suited_share"].idxmin()]
+        said += (
+            " No one model suits every group, so parameters are not compared: the most suitable, "
+            f"{worst['common_model']}, suits {worst['suited_share']:.0%} of {worst['group']}."
+        )
+    return [said, *on_differences(describe_group_tests(results))]

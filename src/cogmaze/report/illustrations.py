@@ -1,0 +1,213 @@
+"""Which figures a report has, and what is said under each.
+
+Drawing is most of the time that a report takes, so a subject gets more figures the fewer
+subjects there are, and all of them when it is asked for by name.
+"""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any
+
+from cogmaze.errors import join
+from cogmaze.report import change, maze_figures, prediction, question
+from cogmaze.report import subject_figures as one
+from cogmaze.report import summary_figures as many
+from cogmaze.report.gallery import WIDTH, Gallery, Picture
+from cogmaze.report.verdict import Verdict
+from cogmaze.report.wording import capital, number
+from cogmaze.study.results import Outcome, Recovery, Results
+
+MAX_PARAMETER_FIGURES, MAX_GROUP_FIGURES, MAX_HEAT_MAPS = 12, 9, 8
+SMALL, TALL = (2.7, 1.7), (WIDTH, 2.4)
+
+
+class Detail(IntEnum):
+    """How many figures a subject gets."""
+
+    NONE, BRIEF, USUAL, ALL = range(4)
+
+
+def draw_map(
+    gallery: Gallery, outcome: Outcome, name: str | None = None, when: str = ""
+) -> Picture:
+    """Draw the maze with a map's decisions, once however many subjects have that map."""
+    task, maze = outcome.task, outcome.task.maze
+    name = name.partition("@")[0].partition(":")[0] if name and maze.approaches else None
+    caption = when + "Squares are feeders" + "; green ones end a trial" * bool(maze.goals) + "."
+    caption += " At an orange node, chance picks the way on." * bool(maze.chance)
+    shows = f"A maze of {len(maze.nodes)} nodes."
+    if name:
+        shows += f" The animal {outcome.meanings.map(name)}."
+        has_arrows = task.maps.get(name, True)
+        caption += " Arrows mark its other decisions." if has_arrows else " It decides only there."
+    size = (2.6, 1.7) if sum(map(len, maze.nodes)) <= 16 else (WIDTH, 2.2)
+    arguments = maze_figures.plot_maze, task, name
+    return gallery.draw(f"map {name or 'of the maze'}", caption, *arguments, size=size, shows=shows)
+
+
+def draw_layouts(gallery: Gallery, results: Results) -> Iterator[Picture]:
+    if count := len(maze_figures.list_layouts(results)):
+        yield gallery.draw(
+            "layouts",
+            "Each layout of barriers that a subject met. Shut nodes are black, and goals are stars.",
+            *(maze_figures.plot_layouts, results),
+            size=(WIDTH, maze_figures.height_of_layouts(count, WIDTH)),
+            shows=f"The maze under {count} layouts of barriers.",
+        )
+
+
+def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, list[Picture]]:
+    """Return a subject's figures, by the heading under which they go."""
+    results, name = said.results, said.subject
+    drawn: dict[str, list[Picture]] = {}
+    if not detail:
+        return drawn
+
+    def draw(under: str, key: str, caption: str, plot: Any, *more: Any, **how: Any) -> None:
+        picture = gallery.draw(f"{key} {name}", caption, plot, results, name, *more, **how)
+        drawn.setdefault(under, []).append(picture)
+
+    def has(table: str) -> bool:
+        return not results.table(table, name).empty
+
+    drawn["opening"] = [draw_map(gallery, results, said.best["representation"])]
+    beside = ", beside its model left to run alone" * (said.found.reproduces is not None)
+    curve = one.plot_earnings if has("earnings") else one.plot_success
+    draw("opening", "success", f"Its learning curve{beside}.", curve)
+    if has("standard_plot"):
+        caption = "The model predicts each choice from the animal's own past."
+        draw("question", "question", caption, question.plot_question)
+    if has("evidence"):
+        caption = "Where a line rises, that map or rule predicts better than the winner."
+        draw("training", "evidence", caption, change.plot_evidence)
+    if switch := said.switch:
+        caption = "The probability that the switch has come by each route."
+        draw("training", "switch", caption, change.plot_switch)
+        for side in ("before", "after") if results.task.maze.approaches else ():
+            when = f"{capital(side)} the switch. "
+            drawn["training"].append(draw_map(gallery, results, switch[f"{side}_map"], when))
+    if detail >= Detail.USUAL:
+        _draw_usual(results, name, draw)
+    if detail >= Detail.ALL:
+        _draw_the_rest(said, draw)
+    return drawn
+
+
+def _draw_usual(results: Results, name: str, draw: Any) -> None:
+    caption = "Dots are the animal. Lines predict each route from the animal's own past."
+    draw("routes", "shares", caption, one.plot_route_shares)
+    caption = "How undecided the winner is before each route: at 0 it is certain."
+    draw("routes", "entropy", caption, one.plot_entropy, shows="A dot for each route.")
+    if gaps := results.rows("gaps", name):
+        draw("parts", "gaps", GAPS, prediction.plot_gaps, size=TALL, shows=_widest(gaps))
+    places = results.rows("places", name)
+    for terms in dict.fromkeys(row["terms"] for row in places):
+        weights = [
+            "{1} from {0}: {2:.2f}".format(*row["approach"].split(">"), row["weight"])
+            for row in places
+            if row["terms"] == terms
+        ]
+        caption = "The evidence, from 0 to 1, that it decides on each way into a junction."
+        shows = f"{'; '.join(weights)}."
+        draw("model", "places", caption, maze_figures.plot_places, terms, size=TALL, shows=shows)
+    density = results.table("position_density", name)
+    for feeder in density["feeder"].unique()[:MAX_HEAT_MAPS] if len(density) else ():
+        caption = f"Where it was on those of its first routes that left {feeder}."
+        draw(
+            "routes",
+            f"positions {feeder}",
+            caption,
+            one.plot_positions,
+            feeder,
+            size=TALL,
+            shows=caption,
+        )
+
+
+def _draw_the_rest(said: Verdict, draw: Any) -> None:
+    results, name = said.results, said.subject
+    caption = "Each map with each rule. Darker is better, and the winner is at 0."
+    draw("model", "bic", caption, one.plot_bic, size=TALL, shows=f"{said.best['model']} is lowest.")
+    if results.rows("predictive", name):
+        caption = "Dots are the animal. Lines and bands are the mean and 95% of the model's runs."
+        draw("routes", "free-shares", caption, one.plot_route_shares, True)
+    if results.rows("candidate_curves", name):
+        caption = "How each leading model learns when it is left to run alone."
+        draw("training", "candidates", caption, one.plot_candidate_curves)
+    if results.table("regression", name)["slope"].notna().all():
+        caption = "A rising line says that routes take longer when the winner is undecided."
+        draw("routes", "duration", caption, one.plot_duration_on_entropy)
+
+
+GAPS = "To the right of 0, a recurrent network predicts better than the winner."
+
+
+def _widest(gaps: list[Any]) -> str:
+    return f"The gaps run from {number(min(r['gap'] for r in gaps), '2')} to {number(max(r['gap'] for r in gaps), '2')}."
+
+
+def draw_population(gallery: Gallery, results: Results) -> Iterator[Picture]:
+    caption = "A line for each subject" + f", up to {many.MAX_CURVES}" * (
+        len(results.subjects) > many.MAX_CURVES
+    )
+    yield gallery.draw("success rates", f"{caption}.", many.plot_success_rates, results)
+    if len(results.population):
+        top = results.population.query("kind == 'model'").nlargest(3, "frequency")
+        shares = join([f"{row.name} {row.frequency:.0%}" for row in top.itertuples()])
+        caption = "How common each model is, with or without a subject's own habits and biases."
+        how: dict[str, Any] = {"size": (WIDTH, 1.9), "shows": f"The commonest: {shares}."}
+        yield gallery.draw("frequencies", caption, many.plot_frequencies, results, **how)
+
+
+def draw_gaps(gallery: Gallery, results: Results) -> Iterator[Picture]:
+    if len(gaps := results.table("gaps")) and len(results.subjects) > 1:
+        shows = _widest(gaps.to_dict("records"))
+        yield gallery.draw("gaps", GAPS, prediction.plot_gaps, results, size=TALL, shows=shows)
+
+
+def draw_groups(gallery: Gallery, results: Results, tests: list[Any]) -> Iterator[Picture]:
+    """Draw plain behaviour, and then the parameters that differ most."""
+    plots = {"behaviour": many.plot_group_behaviour, "parameter": many.plot_group_parameter}
+    largest: dict[str, Any] = {}
+    for row in sorted(tests, key=lambda row: row["kind"] != "behaviour"):
+        if row["kind"] in plots:
+            largest.setdefault(row["measure"], row)
+    for name, row in list(largest.items())[:MAX_GROUP_FIGURES]:
+        caption = f"{capital(row['what'])}: a dot for each subject, and a bar at the median."
+        shows = f"The median is {row['a']} in {row['group_a']} and {row['b']} in {row['group_b']}."
+        plot = plots[row["kind"]]
+        yield gallery.draw(f"groups {name}", caption, plot, results, name, size=SMALL, shows=shows)
+
+
+def draw_conditions(gallery: Gallery, results: Results) -> Iterator[Picture]:
+    for name in dict.fromkeys(results.conditions.get("parameter", ())):
+        rows = results.conditions[results.conditions["parameter"] == name]
+        medians = rows.groupby("level", sort=False)["estimate"].median()
+        shows = f"Medians: {join([f'{number(x)} with {level}' for level, x in medians.items()])}."
+        meaning = results.meanings.parameter(rows["model"].iloc[0], name).meaning
+        caption = f"{capital(meaning)}: a line for each subject, and a bar at the median."
+        arguments = change.plot_conditions, results, name
+        yield gallery.draw(f"conditions {name}", caption, *arguments, size=SMALL, shows=shows)
+
+
+def draw_recovery(gallery: Gallery, recovery: Recovery) -> Iterator[Picture]:
+    label, shares = recovery.subject or "plan", recovery.recovered
+    shows = f"Each model wins {shares.min():.0%} to {shares.max():.0%} of its own simulations."
+    how: dict[str, Any] = {"size": (WIDTH, min(0.6 + 0.25 * len(shares), 2.8)), "shows": shows}
+    for name, inverse, caption in (
+        ("confusion", False, "Given the model simulated (rows), how often each one wins."),
+        ("inversion", True, "Given the model that won (rows), how often each one was the truth."),
+    ):
+        yield gallery.draw(
+            f"{name} {label}", caption, many.plot_confusion, recovery, inverse, **how
+        )
+    for row in recovery.recovered_parameters.head(MAX_PARAMETER_FIGURES).to_dict("records"):
+        rule, name = row["learner"], row["parameter"]
+        meaning = recovery.meanings.parameter(rule, name).meaning
+        yield gallery.draw(
+            f"recovery {label} {rule} {name}",
+            f"{capital(meaning)}. Perfect estimates would lie on the line.",
+            *(many.plot_parameter_recovery, recovery, rule, name),
+            size=SMALL,
+            shows=f"Their rank correlation is {number(row['correlation'], '.2f')}.",
+        )

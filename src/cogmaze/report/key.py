@@ -1,0 +1,76 @@
+"""The key to a report: what each name on its page means."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from cogmaze.report.verdict import Verdict
+from cogmaze.report.wording import capital
+from cogmaze.study.results import Outcome, Recovery, Results
+
+MAX_MODELS_SHOWN = 12
+# The columns from which a sentence, a table or a figure may take a model's name, or a map's.
+NAMING = {
+    "findings": ("null_model", "map_rival", "rule_rival"),
+    "robustness": ("best_model",),
+    "switches": ("before", "after"),
+    "groups": ("common_model",),
+} | dict.fromkeys(("answers", "evidence", "hierarchy", "conditions"), ("model",))
+
+
+def make_key(
+    results: Results | None, recoveries: Sequence[Recovery], verdicts: Iterable[Verdict]
+) -> dict[str, list[dict[str, Any]]]:
+    """Return the rows of the key's tables: maps, parts, features and parameters."""
+    first: Outcome = results or recoveries[0]
+    models = {name for each in recoveries for name in each.run["models"]}
+    if results:
+        models |= set(_named(results, verdicts))
+    maps = {name.partition(".")[0].partition("@")[0].partition(":")[0] for name in models}
+    models |= set(results.fits["model"] if results else ())
+    # A recovery may know rules that the fit does not.
+    terms = {
+        (term.kind, term.name): (term, outcome)
+        for outcome in (*recoveries, first)
+        for term in outcome.meanings.terms_in(
+            models if outcome is results else outcome.run["models"]
+        )
+    }.values()
+    return {
+        "maps": [
+            {"name": name, "meaning": f"{capital(first.meanings.map(name))}."}
+            for name in sorted(maps, key=lambda name: (name not in first.task.maps, name))
+        ],
+        "parts": [term._asdict() for term, _ in terms if term.kind != "feature"],
+        "features": [
+            term._asdict() | {"name": f"@{term.name}"}
+            for term, _ in terms
+            if term.kind == "feature"
+        ],
+        "parameters": [
+            parameter._asdict()
+            for term, outcome in terms
+            if term.kind != "feature"
+            for parameter in outcome.meanings.parameters_of(term.name)
+        ],
+    }
+
+
+def _named(results: Results, verdicts: Iterable[Verdict]) -> Iterator[str]:
+    if "models" in results.run:
+        yield from results.run["models"]
+    for said in verdicts:
+        yield from (fit["model"] for fit in said.ranking[:MAX_MODELS_SHOWN])
+    for name, columns in NAMING.items():
+        for column in columns:
+            yield from filter(None, results.table(name).get(column, ()))
+    # A search has too many maps to list, but the page names none that lacks all support.
+    by_map = dict(zip(results.fits["representation"], results.fits["model"], strict=True))
+    families = results.table("families").query("weight >= 0.005 or support >= 0.005")["name"]
+    shown = (
+        [results.population.nlargest(3 * MAX_MODELS_SHOWN, "frequency")["name"]]
+        if len(results.population)
+        else []
+    )
+    for names in (families, results.group_tests.get("measure", ()), *shown):
+        fitted = set(results.fits["model"])
+        yield from (by_map.get(n, n) for n in names if n in by_map or n in fitted)

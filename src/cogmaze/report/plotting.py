@@ -1,0 +1,39 @@
+"""What makes a drawing function public: checked arguments, and a docstring that lists them."""
+
+import inspect
+from collections.abc import Callable
+
+from cogmaze.arguments import Function, checked
+
+ARGUMENTS = {
+    "results": "From `fit`, `search` or `load_results`.",
+    "recovery": "From `recover` or `load_results`.",
+    "task": "A task, or a built-in one's name.",
+    "representation": 'A map\'s name, such as ``"Turns"``.',
+    "subject": "A subject's name.",
+    "freely": "Draw the model's own runs, rather than its predictions.",
+    "feeder": "Where the routes start.",
+    "terms": "Which of the sets of terms in `results.places` to draw.",
+    "measure": 'One of those in the table `behaviour`, such as ``"success rate"``.',
+    "parameter": "A parameter's name.",
+    "rule": "A rule with its terms, as in the column `learner` of the table `recovered`.",
+    "inverse": "Ask which model was simulated, given the one that won.",
+    "ax": "Matplotlib axes to draw on; by default, new ones.",
+}
+
+
+def public(example: str = "") -> Callable[[Function], Function]:
+    """`example` has the arguments of a call, where an ordinary fit is enough for one."""
+
+    def publish(plot: Function) -> Function:
+        names = inspect.signature(plot).parameters
+        sections = [
+            inspect.getdoc(plot) or "",
+            "Parameters\n----------\n" + "\n".join(f"{n}\n    {ARGUMENTS[n]}" for n in names),
+            "Returns\n-------\nAxes\n    Those that it drew on.",
+            f"Examples\n--------\n>>> ax = cogmaze.{plot.__name__}({example})" * bool(example),
+        ]
+        plot.__doc__ = "\n\n".join(filter(None, sections))
+        return checked(plot)
+
+    return publish

@@ -1,0 +1,48 @@
+"""Tables that fit any page: each cell knows its heading, so that rows can stack on a phone."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from cogmaze.report.wording import number
+
+NAME = "name"
+"""In place of a number's form: text that is a model's or a parameter's name."""
+
+
+def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: str = "") -> Markup:
+    """Write a DataFrame, or a list of rows.
+
+    A column is (heading, key) for words, or (heading, key, form). Any that the rows lack, or
+    leave blank throughout, is left out. `file` names the saved table that it comes from.
+    """
+    rows = rows.to_dict("records") if isinstance(rows, pd.DataFrame) else rows
+    if not rows:
+        return Markup()
+    cells = {
+        (heading, _kind(*form)): texts
+        for heading, key, *form in columns
+        if key in rows[0] and set(texts := [_text(row[key], *form) for row in rows]) - {"", "–"}
+    }
+    head = "".join(f"<th{kind}>{escape(heading)}</th>" for heading, kind in cells)
+    openings = [f'<td{kind} data-label="{escape(heading)}">' for heading, kind in cells]
+    body = "\n".join(
+        f"<tr>{''.join(f'{a}{escape(text)}</td>' for a, text in zip(openings, row, strict=True))}</tr>"
+        for row in zip(*cells.values(), strict=True)
+    )
+    said = " ".join(filter(None, [note, file and f"From {file}.csv."]))
+    caption = f"<caption>{escape(said)}</caption>" * bool(said)
+    return Markup(f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>")
+
+
+def _kind(form: str = "") -> str:
+    return f' class="{"name" if form == NAME else "n"}"' if form else ""
+
+
+def _text(value: Any, form: str = NAME) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ("" if pd.isna(value) else str(value)) if form == NAME else number(value, form)

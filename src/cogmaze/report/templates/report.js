@@ -1,0 +1,35 @@
+// The page reads well without this. It adds saving, sorting, and the opening of folded sections.
+for (const link of document.querySelectorAll("a[download]")) {
+  link.href = link.closest("figure").querySelector("img").src;
+}
+
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  if (!target?.matches("article")) return;
+  (target.closest("details") ?? target.querySelector("details")).open = true;
+  target.scrollIntoView();
+}
+reveal(location.hash);
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("click", event => reveal(event.target.closest("a[href^='#']")?.hash ?? ""));
+
+let folded = [];
+addEventListener("beforeprint", () => {
+  folded = [...document.querySelectorAll("details:not([open])")];
+  for (const each of folded) each.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const each of folded) each.open = false;
+});
+
+const collator = new Intl.Collator("en", { numeric: true });
+for (const heading of document.querySelectorAll(".sortable th")) {
+  heading.addEventListener("click", () => {
+    const body = heading.closest("table").tBodies[0];
+    const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+    const text = row => row.cells[heading.cellIndex].textContent;
+    for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
+    heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+    body.append(...[...body.rows].sort((a, b) => sign * collator.compare(text(a), text(b))));
+  });
+}

@@ -1,0 +1,48 @@
+"""Numbers and names as a reader would write them."""
+
+import math
+
+import numpy as np
+
+from cogmaze.study.results import Outcome
+
+BLANK = "–"
+MOST_DECIMALS = 4
+
+
+def number(value: float | None, form: str = "3") -> str:
+    """Write a number with no exponent. `form` is a count of digits, "p", or a Python format."""
+    if value is None or math.isnan(value):
+        return BLANK
+    if form == "p":
+        return "< 0.001" if value < 0.001 else number(value, "2")
+    if form.isdecimal() and math.isfinite(value):
+        size = math.floor(math.log10(abs(value))) if value else 0
+        text = f"{value:.{min(max(int(form) - 1 - size, 0), MOST_DECIMALS)}f}"
+        text = text.rstrip("0").rstrip(".") if "." in text else text
+    else:
+        text = format(value, "f" if form.isdecimal() else form)
+    return text.removeprefix("-") if set(text) <= set("-0.%") else text
+
+
+def exactly(value: float) -> str:
+    """Write a setting in full, however small."""
+    return np.format_float_positional(value, precision=6, fractional=False, trim="-")
+
+
+def p_is(value: float) -> str:
+    text = number(value, "p")
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def kind_of(kind: str) -> str:
+    """The tables' "representation" is a map with its view, and to a reader simply a map."""
+    return "map" if kind == "representation" else kind
+
+
+def parameter_in_words(outcome: Outcome, model: str, name: str) -> str:
+    return f"{outcome.meanings.parameter(model, name).meaning} [{name}]"
