@@ -25,6 +25,16 @@ def winner(folder):
     return cogmaze.load_results(folder).best_model("sim1")
 
 
+def test_a_first_analysis():
+    run_commands("index")
+    assert winner("results") == "Turns.DRL"
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"::: cogmaze\.(\w+)", page)) == set(cogmaze.__all__)
+
+
 def test_your_own_maze():
     files = blocks("your-own-maze", "toml") + blocks("your-own-maze", "python")
     for name, text in zip(("ladder.toml", "tones.toml", "pay.py"), files, strict=True):

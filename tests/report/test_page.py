@@ -1,10 +1,8 @@
 import re
-import shutil
 from xml.etree import ElementTree
 
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 
 import cogmaze
 
@@ -24,29 +22,23 @@ def folder(tmp_path_factory):
     return root / "search"
 
 
-def test_a_browser_shows_the_report_without_errors_or_the_network(folder):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("there is no Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page, errors, requests = browser.new_page(viewport={"width": 1280, "height": 800}), [], []
-        page.on("pageerror", errors.append)
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((folder / "report.html").as_uri())
-        page.get_by_role("link", name=AWKWARD).click()
-        assert page.locator("#subject-1").is_visible()
-        sizes = page.evaluate("""() => Promise.all([...document.images].map(async image => {
-            image.loading = "eager";
-            await image.decode();
-            return image.naturalWidth;
-        }))""")
-        assert len(sizes) > 20
-        assert all(sizes)
-        assert page.locator("#answer dt").first.inner_text() == AWKWARD
-        assert page.evaluate("document.documentElement.scrollWidth") <= 1280
-        assert "simulated data" in page.locator("h1").inner_text()
-        assert "For model recovery, 2 subjects" in page.locator("#methods").inner_text()
+def test_a_browser_shows_the_report_without_errors_or_the_network(folder, browser):
+    page, errors, requests = browser.new_page(viewport={"width": 1280, "height": 800}), [], []
+    page.on("pageerror", errors.append)
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((folder / "report.html").as_uri())
+    page.get_by_role("link", name=AWKWARD).click()
+    assert page.locator("#subject-1 h3").inner_text() == f"{AWKWARD} $a$"
+    sizes = page.evaluate("""() => Promise.all([...document.images].map(async image => {
+        await image.decode();
+        return image.naturalWidth;
+    }))""")
+    assert len(sizes) > 15
+    assert all(sizes)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+    assert "simulated data" in page.locator("h1").inner_text()
+    assert "For model recovery, 2 subjects" in page.locator("#methods").inner_text()
     assert errors == []
     assert [url for url in requests if not url.startswith("data:")] == [
         (folder / "report.html").as_uri()
@@ -84,6 +76,10 @@ def test_the_methods_paragraph_is_true_of_the_run(small_csv, tmp_path):
         "beta fixed at 0.2",
         "seed 7",
         "first 50%",
+        "Q-learning in continuous time",
+        "“DRL” (bioRxiv, doi:10.1101/2024.09.30.615767)",
+        "beta (how fast reward loses worth with delay)",
     ):
         assert words in methods
     assert "inverse temperature free" not in methods
+    assert "CoACA" not in methods

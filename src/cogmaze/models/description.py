@@ -7,6 +7,7 @@ from cogmaze.models.glossary import Glossary, Term, labels_of
 from cogmaze.models.names import Word, parse_name, parse_word
 from cogmaze.models.parts import NO_RULE, Bias
 from cogmaze.parameters import Values
+from cogmaze.rules.definition import WEIGHT
 from cogmaze.task.representation import find_map, state_view
 from cogmaze.task.task import Task
 
@@ -45,35 +46,40 @@ class Describer(Glossary):
 
     def representation(self, name: str) -> str:
         """Say where an animal decides, and how its first rule tells options apart."""
-        view = self._view(self.features_of(parse_word(name)) or [self.feature("1")])
+        view = self._view(self._first_view(parse_word(name)))
         return self.map(name) + f", and learns {view}" * bool(view)
 
     def _parts_in_words(self, name: str, values: Values) -> list[str]:
         """Return a clause for each thing that it does, however many parts do that."""
         representation, words = parse_name(name)
-        first = representation or Word("", (), False)
-        first = first._replace(features=first.features or ("1",))
         doings: dict[str, list[str]] = defaultdict(list)
         for label, word in zip(labels_of(name), words, strict=True):
-            part = self.part(word.head)
+            part, is_first = self.part(word.head), word is words[0]
             own = {n[len(label) + 1 :]: x for n, x in values.items() if n.startswith(f"{label}_")}
+            weight = values.get(WEIGHT, 0) if is_first else own.get("weight", 0)
+            features = self.features_of(word)
+            if representation and is_first:
+                features = self._first_view(representation)
+            elif representation:
+                # Beside a whole model, the views of habits and biases would bury the rest.
+                is_learner = part.kind == "rule" and not part.other_phrase
+                features = [each for each in features if is_learner and each.name != "1"]
             if part.name == Bias.word and (favourite := self._favourite(word, own)):
                 doings["favours"].append(favourite)
-            elif part.kind == "rule":
-                weight = (
-                    values.get("inverse_temperature", 0)
-                    if word is words[0]
-                    else own.get("weight", 0)
+            elif part.phrase and part.name != NO_RULE.word:
+                doings[(weight < 0 and part.other_phrase) or part.phrase].append(
+                    self._view(features)
                 )
-                seen = word if word.features else first._replace(cued=first.cued or word.cued)
-                verb = (weight < 0 and part.other_phrase) or part.phrase
-                doings[verb].append(self._view(self.features_of(seen)))
-            elif part.phrase and (part.name != NO_RULE.word or len(words) == 1):
-                doings[part.phrase].append(self._view(self.features_of(word)))
-        return [
-            f"{verb} {join(list(dict.fromkeys(filter(None, how))))}".strip()
+        clauses = {
+            verb: f"{verb} {join(list(dict.fromkeys(filter(None, how))))}".strip()
             for verb, how in doings.items()
-        ]
+        }
+        if "favours" in clauses and clauses.pop(Bias.words.does, None):
+            clauses["favours"] += ", among other fixed preferences"
+        return list(clauses.values())
+
+    def _first_view(self, representation: Word) -> list[Term]:
+        return self.features_of(representation._replace(features=representation.features or ("1",)))
 
     def _view(self, features: list[Term]) -> str:
         # With one feeder, or one start, "from each feeder" would say nothing.

@@ -21,7 +21,7 @@ class Part:
     """Something that a model's name lists. This plain one adds nothing: it is the rule `None`."""
 
     word: ClassVar[str] = "None"
-    words: ClassVar[Words] = Words("No learning rule.", "chooses at random")
+    words: ClassVar[Words] = Words("No learning rule.")
     acts_on_first_rule: ClassVar[bool] = False
     settings: ClassVar[tuple[Setting, ...]] = ()
     """Changes that it makes to the first rule's parameters."""

@@ -14,10 +14,11 @@ from cogmaze.report import subject_figures as one
 from cogmaze.report import summary_figures as many
 from cogmaze.report.gallery import WIDTH, Gallery, Picture
 from cogmaze.report.verdict import Verdict
-from cogmaze.report.wording import capital, number
+from cogmaze.report.wording import capital, map_of, number
 from cogmaze.study.results import Outcome, Recovery, Results
 
 MAX_PARAMETER_FIGURES, MAX_GROUP_FIGURES, MAX_HEAT_MAPS = 12, 9, 8
+GAPS = "To the right of 0, a recurrent network predicts better than the winner."
 SMALL, TALL = (2.7, 1.7), (WIDTH, 2.4)
 
 
@@ -32,7 +33,7 @@ def draw_map(
 ) -> Picture:
     """Draw the maze with a map's decisions, once however many subjects have that map."""
     task, maze = outcome.task, outcome.task.maze
-    name = name.partition("@")[0].partition(":")[0] if name and maze.approaches else None
+    name = map_of(name) if name and maze.approaches else None
     caption = when + "Squares are feeders" + "; green ones end a trial" * bool(maze.goals) + "."
     caption += " At an orange node, chance picks the way on." * bool(maze.chance)
     shows = f"A maze of {len(maze.nodes)} nodes."
@@ -49,7 +50,7 @@ def draw_layouts(gallery: Gallery, results: Results) -> Iterator[Picture]:
     if count := len(maze_figures.list_layouts(results)):
         yield gallery.draw(
             "layouts",
-            "Each layout of barriers that a subject met. Shut nodes are black, and goals are stars.",
+            "Each layout of barriers that was met. Shut nodes are black, and goals are stars.",
             *(maze_figures.plot_layouts, results),
             size=(WIDTH, maze_figures.height_of_layouts(count, WIDTH)),
             shows=f"The maze under {count} layouts of barriers.",
@@ -71,7 +72,7 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
         return not results.table(table, name).empty
 
     drawn["opening"] = [draw_map(gallery, results, said.best["representation"])]
-    beside = ", beside its model left to run alone" * (said.found.reproduces is not None)
+    beside = ", beside its model's" * (said.found.reproduces is not None)
     curve = one.plot_earnings if has("earnings") else one.plot_success
     draw("opening", "success", f"Its learning curve{beside}.", curve)
     if has("standard_plot"):
@@ -98,6 +99,9 @@ def _draw_usual(results: Results, name: str, draw: Any) -> None:
     draw("routes", "shares", caption, one.plot_route_shares)
     caption = "How undecided the winner is before each route: at 0 it is certain."
     draw("routes", "entropy", caption, one.plot_entropy, shows="A dot for each route.")
+    if results.table("regression", name)["slope"].notna().all():
+        caption = "A rising line says that routes take longer when the winner is undecided."
+        draw("routes", "duration", caption, one.plot_duration_on_entropy)
     if gaps := results.rows("gaps", name):
         draw("parts", "gaps", GAPS, prediction.plot_gaps, size=TALL, shows=_widest(gaps))
     places = results.rows("places", name)
@@ -115,7 +119,7 @@ def _draw_usual(results: Results, name: str, draw: Any) -> None:
         caption = f"Where it was on those of its first routes that left {feeder}."
         draw(
             "routes",
-            f"positions {feeder}",
+            "positions",
             caption,
             one.plot_positions,
             feeder,
@@ -134,16 +138,11 @@ def _draw_the_rest(said: Verdict, draw: Any) -> None:
     if results.rows("candidate_curves", name):
         caption = "How each leading model learns when it is left to run alone."
         draw("training", "candidates", caption, one.plot_candidate_curves)
-    if results.table("regression", name)["slope"].notna().all():
-        caption = "A rising line says that routes take longer when the winner is undecided."
-        draw("routes", "duration", caption, one.plot_duration_on_entropy)
-
-
-GAPS = "To the right of 0, a recurrent network predicts better than the winner."
 
 
 def _widest(gaps: list[Any]) -> str:
-    return f"The gaps run from {number(min(r['gap'] for r in gaps), '2')} to {number(max(r['gap'] for r in gaps), '2')}."
+    sizes = [row["gap"] for row in gaps]
+    return f"The gaps run from {number(min(sizes), '2')} to {number(max(sizes), '2')}."
 
 
 def draw_population(gallery: Gallery, results: Results) -> Iterator[Picture]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from cogmaze.report.verdict import Verdict
-from cogmaze.report.wording import capital
+from cogmaze.report.wording import capital, map_of
 from cogmaze.study.results import Outcome, Recovery, Results
 
 MAX_MODELS_SHOWN = 12
@@ -25,7 +25,7 @@ def make_key(
     models = {name for each in recoveries for name in each.run["models"]}
     if results:
         models |= set(_named(results, verdicts))
-    maps = {name.partition(".")[0].partition("@")[0].partition(":")[0] for name in models}
+    maps = set(map(map_of, models))
     models |= set(results.fits["model"] if results else ())
     # A recovery may know rules that the fit does not.
     terms = {
@@ -66,11 +66,7 @@ def _named(results: Results, verdicts: Iterable[Verdict]) -> Iterator[str]:
     # A search has too many maps to list, but the page names none that lacks all support.
     by_map = dict(zip(results.fits["representation"], results.fits["model"], strict=True))
     families = results.table("families").query("weight >= 0.005 or support >= 0.005")["name"]
-    shown = (
-        [results.population.nlargest(3 * MAX_MODELS_SHOWN, "frequency")["name"]]
-        if len(results.population)
-        else []
-    )
-    for names in (families, results.group_tests.get("measure", ()), *shown):
-        fitted = set(results.fits["model"])
+    common: Any = results.population.query("frequency >= 0.1") if len(results.population) else {}
+    fitted = set(results.fits["model"])
+    for names in (families, results.group_tests.get("measure", ()), common.get("name", ())):
         yield from (by_map.get(n, n) for n in names if n in by_map or n in fitted)

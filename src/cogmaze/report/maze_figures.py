@@ -1,6 +1,5 @@
 """Figures of the maze itself."""
 
-import re
 import textwrap
 from collections.abc import Mapping
 from functools import lru_cache
@@ -15,6 +14,7 @@ from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError
 from cogmaze.report import style
 from cogmaze.report.plotting import public
+from cogmaze.report.wording import map_of
 from cogmaze.study.results import Results
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import find_map, state_view
@@ -43,7 +43,7 @@ def plot_maze(task: Task | str, representation: str | None = None, ax: Axes | No
     ax = _draw_graph(task, style.axes(ax))
     if representation:
         # A view changes nothing in the drawing.
-        places = find_map(task, re.split("[@:]", representation)[0], state_view(task)).places
+        places = find_map(task, map_of(representation), state_view(task)).places
         _draw_approaches(task, dict.fromkeys(places, style.VERMILION), ax)
     return style.label(ax, style.shorten(representation or task.name, 40))
 

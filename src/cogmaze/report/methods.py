@@ -35,7 +35,8 @@ OPTIMIZERS = {
 def describe_methods(results: Results | None, recoveries: list[Recovery]) -> list[str]:
     """Return paragraphs on the data, the models, the fitting, the checks and any recovery."""
     first = results or recoveries[0]
-    opening = f"We used cogmaze {first.run['package_version']}, which implements the method of {CITATION}."
+    version = first.run["package_version"]
+    opening = f"We used cogmaze {version}, which implements the method of {CITATION}."
     paragraphs = [[opening, *(_on_data(results) if results else ())], _on_models(first)]
     if results:
         paragraphs += [list(_on_fitting(results)), list(_on_checks(results))]

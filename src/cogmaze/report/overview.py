@@ -80,15 +80,16 @@ def on_population(results: Results) -> list[str]:
     if len(results.population):
         for kind, rows in results.population.groupby("kind", sort=False):
             top = rows.sort_values(["commonest", "frequency"], kind="stable").iloc[-1]
+            word = kind_of(str(kind))
             figures = (
                 f"frequency {top['frequency']:.0%}; protected exceedance probability "
                 f"{top['protected_exceedance']:.3f}; ahead in {top['support']:.1%} of resamples of "
                 "the subjects"
             )
             said.append(
-                f"The commonest {kind_of(str(kind))} is {top['name']} ({figures})."
+                f"The commonest {word} is {top['name']} ({figures})."
                 if top["commonest"]
-                else f"No {kind_of(str(kind))} is clearly the commonest (at best {top['name']}: {figures})."
+                else f"No {word} is clearly the commonest (at best {top['name']}: {figures})."
             )
     findings = results.findings
     for column, answer, words in COUNTED if len(findings) > 1 else ():
@@ -109,7 +110,7 @@ def on_what_they_do(results: Results) -> list[str]:
         part
         for model in best["model"]
         for part in meanings.terms_in([model])
-        if part.kind != "feature" and part.name != "None" and part.phrase
+        if part.kind != "feature" and part.phrase
     )
     for part, count in sorted(parts.most_common(), key=lambda pair: pair[0].kind != "rule"):
         if count >= MENTIONED_SHARE * n:
@@ -159,7 +160,8 @@ def _on_parameters(recovery: Recovery) -> list[str]:
         return []
     poor = [
         f"In {row['learner']}, {parameter_in_words(recovery, row['learner'], row['parameter'])} "
-        f"recovers poorly: its estimates and true values correlate at {number(row['correlation'], '.2f')}."
+        f"recovers poorly: its estimates and true values correlate at "
+        f"{number(row['correlation'], '.2f')}."
         for row in rows[~rows["well_recovered"]].to_dict("records")
     ]
     least = rows["correlation"].min()

@@ -163,7 +163,7 @@ def _present_recovery(gallery: Gallery, recovery: Recovery) -> dict[str, Any]:
 
 
 def _explained(outcome: Outcome, table: pd.DataFrame, model: str) -> list[dict[Any, Any]]:
-    """Return rows that name a parameter, with its meaning. `model` is the column that says whose."""
+    """Return rows that name a parameter, with its meaning. The column `model` says whose."""
     return [
         row | {"meaning": outcome.meanings.parameter(row[model], row["parameter"]).meaning}
         for row in table.to_dict("records")

@@ -26,9 +26,8 @@ def on_winner(results: Results, subject: str) -> Iterator[str]:
         if row.get("behind_network"):
             yield _locate(results.table("gaps", subject), "It falls")
         elif "gap" in row:
-            lead = "ahead of" if row["gap"] < 0 else "not clearly behind"
-            size = f"{abs(row['gap']):.3f} ± {row['gap_se']:.3f}"
-            yield f"It is {lead} the network: {size} nats a route."
+            size = f"{row['gap']:+.3f} ± {row['gap_se']:.3f}"
+            yield f"It is not clearly behind the network: their losses differ by {size} nats."
 
 
 def on_study(results: Results) -> list[str]:
@@ -114,7 +113,9 @@ def plot_gaps(results: Results, subject: str | None = None, ax: Axes | None = No
     heights = np.arange(len(pooled)) + 0.5 * kinds
     ax.barh(heights, pooled["gap"], color=[style.COLOURS[kind] for kind in kinds])
     ax.set_yticks(
-        heights, [style.literal(style.shorten(w, 32)) for w in pooled["words"]], fontsize="small"
+        heights,
+        [style.literal(style.shorten(w.replace("in the ", ""), 32)) for w in pooled["words"]],
+        fontsize="small",
     )
     ax.axvline(0, color=style.INK, linewidth=0.8)
     ax.invert_yaxis()

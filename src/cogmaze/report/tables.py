@@ -29,10 +29,11 @@ def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: s
     }
     head = "".join(f"<th{kind}>{escape(heading)}</th>" for heading, kind in cells)
     openings = [f'<td{kind} data-label="{escape(heading)}">' for heading, kind in cells]
-    body = "\n".join(
-        f"<tr>{''.join(f'{a}{escape(text)}</td>' for a, text in zip(openings, row, strict=True))}</tr>"
+    lines = (
+        "".join(f"{a}{escape(text)}</td>" for a, text in zip(openings, row, strict=True))
         for row in zip(*cells.values(), strict=True)
     )
+    body = "\n".join(f"<tr>{line}</tr>" for line in lines)
     said = " ".join(filter(None, [note, file and f"From {file}.csv."]))
     caption = f"<caption>{escape(said)}</caption>" * bool(said)
     return Markup(f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>")

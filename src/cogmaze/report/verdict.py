@@ -13,7 +13,7 @@ from cogmaze.errors import join, listing
 from cogmaze.report.change import on_switch
 from cogmaze.report.prediction import on_winner
 from cogmaze.report.question import on_question
-from cogmaze.report.wording import capital, number
+from cogmaze.report.wording import map_of, number
 from cogmaze.study.results import Results, Row
 
 QUESTIONS = {
@@ -82,12 +82,9 @@ class Verdict:
     def sureness(self) -> str:
         """How far to believe what it `does`, with no model's name and no statistic."""
         found = self.found
-        is_open = {"where it decides": found.map_settled, "how it learns": found.rule_settled}
-        if not self.results.task.maze.approaches:
-            is_open = {
-                "what it tells apart": found.map_settled,
-                "how it learns": found.rule_settled,
-            }
+        has_own_map = map_of(found.map_rival) != map_of(found.model)
+        of_map = "where it decides" if has_own_map else "which options it tells apart"
+        is_open = {of_map: found.map_settled, "how it learns": found.rule_settled}
         clear, unclear = (
             [k for k, v in is_open.items() if v is wanted] for wanted in (True, False)
         )
@@ -105,14 +102,14 @@ class Verdict:
             ),
             (
                 clear,
-                f"{capital(join(clear))} {'are' if clear[1:] else 'is'} clear, among the models tried.",
+                f"Among the models tried, it is clear {join(clear)}.",
             ),
             (unclear, f"The data do not settle {' or '.join(unclear)}."),
             (
                 found.weak_support and not unclear,
                 "Other models often win when sessions are resampled.",
             ),
-            (found.reproduces, "Run freely, the model behaves like the animal."),
+            (found.reproduces, "It behaves within the range of its model's free runs."),
             (found.fails_to_learn, "Run freely, the model fails to learn the task."),
             (
                 found.reproduces is False and not found.fails_to_learn,
@@ -189,11 +186,14 @@ class Verdict:
             opening = "The animal earns more than chance, and may have from the start"
         else:
             opening = "The animal earns more than chance, but as a standing preference would"
+        early, late, chance, best = self._rewards("early", "late", "chance", "best")
         yield (
-            f"{opening}: its routes are worth {number(found.early_reward, '2')} early under a reward rule, "
-            f"and {number(found.late_reward, '2')} later, where chance earns {number(found.chance_reward, '2')} and "
-            f"the best policy {number(found.best_reward, '2')}."
+            f"{opening}: its routes are worth {early} early under a reward rule, and {late} later, "
+            f"where chance earns {chance} and the best policy {best}."
         )
+
+    def _rewards(self, *whose: str) -> list[str]:
+        return [number(getattr(self.found, f"{each}_reward"), "2") for each in whose]
 
     def _on_reward(self) -> Iterator[str]:
         found = self.found
@@ -214,11 +214,12 @@ class Verdict:
         found = self.found
         if found.reproduces is None:
             return
+        simulated, observed = self._rewards("simulated", "observed")
+        low, high = number(found.simulated_low, "2"), number(found.simulated_high, "2")
         yield (
             f"Run freely, the winner {'does' if found.reproduces else 'does not do'} what the "
-            f"animal did. It earns {number(found.simulated_reward, '2')} a route (95% of simulations: "
-            f"{number(found.simulated_low, '2')} to {number(found.simulated_high, '2')}) and the animal "
-            f"{number(found.observed_reward, '2')}, which is outside the model's band for "
+            f"animal did. It earns {simulated} a route (95% of simulations: {low} to {high}) and "
+            f"the animal {observed}, which is outside the model's band for "
             f"{found.stages_outside_band:.0%} of training."
         )
         if found.routes_that_disagree:

@@ -1,6 +1,7 @@
 """Numbers and names as a reader would write them."""
 
 import math
+import re
 
 import numpy as np
 
@@ -37,6 +38,11 @@ def p_is(value: float) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def map_of(name: str) -> str:
+    """Return the map in a model's or a representation's name, without its view."""
+    return re.split("[.@:]", name)[0]
 
 
 def kind_of(kind: str) -> str:

@@ -1,0 +1,105 @@
+"""The report on a desktop, on a phone and on paper."""
+
+import io
+import re
+import unicodedata
+
+import pytest
+from pypdf import PdfReader
+
+import cogmaze
+
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
+A4_LESS_MARGINS = {"width": 688, "height": 1000}
+UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+OVERFLOWING = """() => [...document.querySelectorAll("body *")].filter(each =>
+    each.getBoundingClientRect().right > innerWidth + 0.5
+    || (each.clientWidth && each.scrollWidth > each.clientWidth + 1)
+    || (getComputedStyle(each).overflowY != "visible" && each.scrollHeight > each.clientHeight + 1)
+).map(each => each.outerHTML.slice(0, 80))"""
+
+
+@pytest.fixture(params=["pair", "groups"])
+def folder(request):
+    return request.getfixturevalue(request.param)
+
+
+def visit(browser, folder, viewport=DESKTOP, anchor=""):
+    page = browser.new_page(viewport=viewport)
+    page.goto((folder / "report.html").as_uri() + anchor)
+    return page
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", unicodedata.normalize("NFKC", text))
+
+
+def test_every_column_and_subject_is_printed(browser, folder):
+    page = visit(browser, folder)
+    pages = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+    printed = squeezed("".join(each.extract_text() for each in pages))
+    cells = set(page.locator("th, td").all_text_contents())
+    assert len(cells) > 200
+    assert [cell for cell in cells if squeezed(cell) not in printed] == []
+    subjects = cogmaze.load_results(folder).subjects
+    assert printed.count("Thewinner'sparameters") == len(subjects)
+    assert all(f"Theevidencefor{name}" in printed for name in subjects)
+
+    # Text that is cut off at the margin may still be in a PDF.
+    page.set_viewport_size(A4_LESS_MARGINS)
+    page.emulate_media(media="print")
+    page.evaluate(UNFOLD)
+    assert page.evaluate(OVERFLOWING) == []
+
+
+def test_nothing_overflows_or_shrinks_on_a_phone(browser, folder):
+    page = visit(browser, folder, PHONE)
+    page.evaluate(UNFOLD)
+    assert page.evaluate(OVERFLOWING) == []
+    scales = page.evaluate("[...document.images].map(i => i.clientWidth / i.getAttribute('width'))")
+    assert min(scales) == 1
+    figures = "".join(path.read_text("utf-8") for path in folder.glob("figures/*.svg"))
+    points = map(float, re.findall(r"font(?:-size)?: (?:\d+ )?([\d.]+)px", figures))
+    assert min(points) > 7.4
+
+
+def test_a_link_to_a_subject_opens_its_section(browser, folder):
+    name = cogmaze.load_results(folder).subjects[1]
+    page = visit(browser, folder)
+    # Among many, a subject's whole section is folded. Among few, only its evidence is.
+    within = "#subject-2 " + ("h4" if len(page.locator("article").all()) == 2 else "h3")
+    assert not page.locator(within).first.is_visible()
+    page.get_by_role("link", name=name, exact=True).click()
+    assert page.locator(within).first.is_visible()
+    assert 0 <= page.locator("#subject-2 h3").bounding_box()["y"] < 100
+    assert visit(browser, folder, anchor="#subject-2").locator(within).first.is_visible()
+
+
+def test_each_figure_has_words_and_can_be_saved(browser, folder):
+    page = visit(browser, folder)
+    said = page.evaluate("""[...document.images].map(each =>
+        [each.alt, each.nextElementSibling.textContent])""")
+    assert all(len(alt) > 30 and len(caption) > 25 for alt, caption in said)
+    assert any(re.search(r"Animal: [\d.]+ to [\d.]+", alt) for alt, _ in said)
+    with page.expect_download() as saving:
+        page.get_by_role("link", name="Save").first.click()
+    kept = folder / "figures" / saving.value.suggested_filename
+    assert saving.value.path().read_text("utf-8") == kept.read_text("utf-8")
+
+
+def test_the_first_screen_says_what_each_of_two_rats_does(browser, pair):
+    page, results = visit(browser, pair), cogmaze.load_results(pair)
+    for article, name in zip(page.locator("article").all(), results.subjects, strict=True):
+        assert article.locator(".does").inner_text() == results.describe(name)
+        assert "the foot of the stem" in results.describe(name)
+        assert article.get_by_text("How sure?").bounding_box()["y"] < DESKTOP["height"]
+
+
+def test_the_first_screen_says_how_groups_differ_and_the_table_sorts(browser, groups):
+    page = visit(browser, groups)
+    line = page.locator("#answer li", has_text="Learning rate")
+    assert "higher in drug, a large difference" in line.inner_text()
+    assert line.bounding_box()["y"] < DESKTOP["height"]
+    for first in ("control", "drug"):
+        page.get_by_role("button", name="Group").click()
+        assert page.locator(".sortable td[data-label=Group]").first.inner_text() == first
