@@ -64,7 +64,7 @@ def test_an_own_rule_is_explained_without_its_code(pair):
 
 def test_results_that_were_saved_without_meanings_are_explained(tmp_path):
     old = shutil.copytree(ROOT / "tests/study/format-1", tmp_path / "old")
-    page = cogmaze.rebuild_report([old / "fit", old / "recovery"]).read_text("utf-8")
+    page = cogmaze.rebuild_report([old / "groups", old / "recovery"]).read_text("utf-8")
     assert unexplained(page) == set()
     assert "Rank correlation" in page
 
@@ -81,7 +81,7 @@ def test_the_words_follow_the_fitted_values(pair):
     meanings, model = cogmaze.load_results(pair).meanings, "Hybrid3.Q+habit+bias@back"
     assert meanings.model(model, {"habit_weight": -1, "bias@back_no": 0, "bias@back_yes": 2}) == (
         "Decides at feeders and at the foot of the stem (A); learns which way pays from each "
-        "feeder; tends to avoid repeating itself; favours going back where it came from."
+        "feeder; tends to avoid repeating itself; favours going straight back."
     )
     assert meanings.parameter("Paths.Q", "alpha:saline").meaning == "learning rate, with saline"
 

@@ -46,8 +46,19 @@ class Describer(Glossary):
 
     def representation(self, name: str) -> str:
         """Say where an animal decides, and how its first rule tells options apart."""
-        view = self._view(self._first_view(parse_word(name)))
-        return self.map(name) + f", and learns {view}" * bool(view)
+        view = self._view([f for f in self._first_view(parse_word(name)) if f.name != "1"])
+        clauses = [self.map(name)] * bool(self.task.maze.approaches)
+        return "; ".join(clauses + [f"learns which way to go {view}"] * bool(view))
+
+    def bias_level(self, model: str, parameter: str) -> tuple[Word, str] | None:
+        """Return a parameter's bias and level, if it is one of a bias."""
+        for label in labels_of(model):
+            if (
+                parameter.startswith(f"{label}_")
+                and self.part(parse_word(label).head).name == Bias.word
+            ):
+                return parse_word(label), parameter.removeprefix(f"{label}_")
+        return None
 
     def _parts_in_words(self, name: str, values: Values) -> list[str]:
         """Return a clause for each thing that it does, however many parts do that."""
@@ -64,6 +75,7 @@ class Describer(Glossary):
                 # Beside a whole model, the views of habits and biases would bury the rest.
                 is_learner = part.kind == "rule" and not part.other_phrase
                 features = [each for each in features if is_learner and each.name != "1"]
+            features = [each for each in features if each.name != part.only_view]
             if part.name == Bias.word and (favourite := self._favourite(word, own)):
                 doings["favours"].append(favourite)
             elif part.phrase and part.name != NO_RULE.word:
@@ -74,7 +86,8 @@ class Describer(Glossary):
             verb: f"{verb} {join(list(dict.fromkeys(filter(None, how))))}".strip()
             for verb, how in doings.items()
         }
-        if "favours" in clauses and clauses.pop(Bias.words.does, None):
+        if "favours" in clauses and Bias.words.does in clauses:
+            del clauses[Bias.words.does]
             clauses["favours"] += ", among other fixed preferences"
         return list(clauses.values())
 

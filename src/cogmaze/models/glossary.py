@@ -35,6 +35,7 @@ class Term(NamedTuple):
     other_phrase: str = ""
     """For a rule, the words where its weight is negative; for a feature, those for one level."""
     source: str = ""
+    only_view: str = ""
 
 
 def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataFrame:
@@ -51,7 +52,9 @@ def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataF
     ]
     terms = []
     for kind, name, (meaning, *words), parameters in parts:
-        terms.append(Term(kind, name, meaning, "", "", *words))
+        only_view = library.rules[name].only_view if kind == "rule" else None
+        term = Term(kind, name, meaning, "", "", *words)
+        terms.append(term._replace(only_view=only_view or ""))
         terms += [Term("parameter", own, p.meaning, name, p.unit) for own, p in parameters.items()]
     for name, each in ({name: from_column(name) for name in columns} | library.features).items():
         terms.append(Term("feature", name, each.meaning, "", "", each.phrase, each.level_phrase))

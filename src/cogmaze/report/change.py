@@ -12,7 +12,7 @@ from cogmaze.report import style
 from cogmaze.report.plotting import public
 from cogmaze.report.subject_figures import ROUTE_NUMBER
 from cogmaze.report.wording import capital, number, p_is, parameter_in_words
-from cogmaze.study.results import Results
+from cogmaze.study.results import Results, Row
 
 
 def on_switch(results: Results, subject: str) -> Iterator[str]:
@@ -34,6 +34,15 @@ def on_switch(results: Results, subject: str) -> Iterator[str]:
                 f"It switches {change} after {unit} {when} ({sureness}). That beats the best "
                 f"single model by {row['gain']:.1f} BIC points."
             )
+
+
+def on_before_and_after(results: Results, switch: Row) -> list[str]:
+    unit = "session" if results.run["subjects"][switch["subject"]]["sessions"] > 1 else "route"
+    opening = f"It changes after {unit} {switch[f'after_{unit}']}"
+    if switch["before"] == switch["after"]:
+        return [f"{opening}, keeping its map and rule but not their parameters."]
+    before, after = (results.meanings.model(switch[side]) for side in ("before", "after"))
+    return [f"{opening}.", f"Before: {before}", f"After: {after}"]
 
 
 def on_switches(results: Results) -> list[str]:
@@ -112,9 +121,7 @@ def plot_evidence(results: Results, subject: str, ax: Axes | None = None) -> Axe
         label = f"{str(kind).title()} {style.literal(style.shorten(str(name), 44))}"
         ax.plot(x, y, "-" if kind == "map" else "--", color=colour, label=label)
     style.legend_below(ax)
-    return style.label(
-        ax, f"{subject}: evidence over training", ROUTE_NUMBER, "Lead over winner (nats)"
-    )
+    return style.label(ax, f"{subject}: evidence over training", ROUTE_NUMBER, "Lead (nats)")
 
 
 @public()

@@ -32,7 +32,7 @@ SETTINGS: dict[Any, Any] = {
 PIXELS_PER_INCH = 96
 WIDTH = 3.7
 """In inches. A figure fits a phone at its full size, so its text never shrinks."""
-SMALL_CHARACTER, LEGEND_ROW, TITLE_CHARACTERS = 0.063, 0.145, 40
+SMALL_CHARACTER, DIGIT, LEGEND_ROW, TITLE_CHARACTERS = 0.063, 0.085, 0.145, 40
 
 
 class Picture(NamedTuple):
@@ -57,10 +57,8 @@ def _tidy(svg: str) -> str:
     return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "\ufffd", svg)
 
 
-def _longest_name(axis: Axis) -> int:
-    """Return the length of the longest line among an axis's labels, if they are names."""
-    if not isinstance(axis.get_major_locator(), FixedLocator):
-        return 0
+def _longest_label(axis: Axis) -> int:
+    """Return the length of the longest line among an axis's tick labels."""
     names = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
     return max((len(line) for name in names for line in name.splitlines()), default=0)
 
@@ -69,12 +67,13 @@ def _fit_margins(figure: Figure, ax: Axes, width: float, height: float) -> None:
     """Size a figure by counting characters. Measuring them would double the time to draw."""
     left = right = bottom = 0.05
     if ax.axison:
-        names = SMALL_CHARACTER * _longest_name(ax.yaxis)
-        left = names + 0.2 + 0.17 * bool(ax.get_ylabel()) if names else 0.6
-        left += 0.15 * ax.get_ylabel().count("\n")
+        # Names are set small, and numbers are not.
+        are_names = isinstance(ax.yaxis.get_major_locator(), FixedLocator)
+        left = 0.16 + (SMALL_CHARACTER if are_names else DIGIT) * _longest_label(ax.yaxis)
+        left += 0.17 * len(ax.get_ylabel().splitlines())
         right, bottom = 0.7 if figure.axes[1:] or ax.child_axes else 0.15, 0.46
         if ax.xaxis.majorTicks[0].label1.get_rotation():
-            bottom = 0.15 + SMALL_CHARACTER * _longest_name(ax.xaxis) + 0.2 * bool(ax.get_xlabel())
+            bottom = 0.15 + SMALL_CHARACTER * _longest_label(ax.xaxis) + 0.2 * bool(ax.get_xlabel())
     if legend := ax.get_legend():
         lengths = [len(text.get_text()) for text in legend.get_texts()]
         bottom += 0.06 + LEGEND_ROW * -(-len(lengths) // style.legend_columns(max(lengths)))

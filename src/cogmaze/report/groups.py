@@ -1,5 +1,7 @@
 """How groups differ, in words."""
 
+from collections import defaultdict
+
 from cogmaze.errors import join
 from cogmaze.report.wording import capital, kind_of, number, p_is, parameter_in_words
 from cogmaze.study.results import Results, Row
@@ -44,17 +46,52 @@ def _measure_in_words(results: Results, row: Row) -> str:
     return measure if kind == "behaviour" else f"share with the {kind_of(kind)} {measure}"
 
 
-def on_differences(tests: list[Row]) -> list[str]:
+def on_differences(results: Results, tests: list[Row]) -> list[str]:
     """Give the direction and size of each difference between groups, or say that there is none."""
     if tests and not any(row["could_differ"] for row in tests):
         return ["With so few subjects, no difference could be significant, however large."]
+    model = results.table("groups")["common_model"].iloc[0]
+    # The levels of one bias that differ in the same way are one finding.
+    findings: dict[object, list[Row]] = defaultdict(list)
+    for i, row in enumerate(row for row in tests if row["differs"]):
+        is_clear = row["kind"] == "parameter" and row["a"] != row["b"] and ":" not in row["measure"]
+        bias = results.meanings.bias_level(model, row["measure"]) if is_clear else None
+        key = (bias[0], row["group_a"], row["group_b"], row["direction"]) if bias else i
+        findings[key].append(row | {"bias": bias})
     said = [
-        f"{capital(row['what'])}: {row['outcome']} ({row['b']} in {row['group_b']} against "
-        f"{row['a']} in {row['group_a']}; {p_is(row['p_holm'])})."
-        for row in tests
-        if row["differs"]
+        _on_a_bias(results, model, rows) if rows[0]["bias"] else _on_a_measure(rows[0])
+        for rows in findings.values()
     ]
     return said or [f"None of the {len(tests)} differences tested survives Holm's correction."]
+
+
+def _on_a_measure(row: Row) -> str:
+    return (
+        f"{capital(row['what'])}: {row['outcome']} ({row['b']} in {row['group_b']} against "
+        f"{row['a']} in {row['group_a']}; {p_is(row['p_holm'])})."
+    )
+
+
+def _on_a_bias(results: Results, model: str, rows: list[Row]) -> str:
+    meanings, top, word = results.meanings, rows[0], rows[0]["bias"][0]
+    levels = sorted(row["bias"][1] for row in rows)
+    features = meanings.features_of(word)
+    if len(features) == 1 and "{}" in features[0].other_phrase and "none" not in levels:
+        liked = meanings.level(
+            word, " or ".join(filter(None, [", ".join(levels[:-1]), levels[-1]]))
+        )
+    else:
+        liked = " or ".join(meanings.level(word, level) for level in levels)
+    held = results.parameters.query("model == @model and fixed and estimate == 0")["parameter"]
+    prefix = top["measure"].removesuffix(top["bias"][1])
+    first = next((name.removeprefix(prefix) for name in held if name.startswith(prefix)), "no")
+    over = f", over {meanings.level(word, first)}," * (first != "no")
+    return (
+        f"The {top['group_b']} group favours {liked}{over} "
+        f"{'more' if top['direction'] == 'higher' else 'less'} than the {top['group_a']} group "
+        f"does [{prefix[:-1]}]: {'up to ' * (len(rows) > 1)}a {top['size']} difference "
+        f"({top['b']} against {top['a']} in log odds; {p_is(top['p_holm'])})."
+    )
 
 
 def on_groups(results: Results) -> list[str]:
@@ -69,4 +106,4 @@ def on_groups(results: Results) -> list[str]:
             " No one model suits every group, so parameters are not compared: the most suitable, "
             f"{worst['common_model']}, suits {worst['suited_share']:.0%} of {worst['group']}."
         )
-    return [said, *on_differences(describe_group_tests(results))]
+    return [said, *on_differences(results, describe_group_tests(results))]

@@ -84,7 +84,8 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
     if switch := said.switch:
         caption = "The probability that the switch has come by each route."
         draw("training", "switch", caption, change.plot_switch)
-        for side in ("before", "after") if results.task.maze.approaches else ():
+        has_moved = map_of(switch["before"]) != map_of(switch["after"])
+        for side in ("before", "after") if has_moved else ():
             when = f"{capital(side)} the switch. "
             drawn["training"].append(draw_map(gallery, results, switch[f"{side}_map"], when))
     if detail >= Detail.USUAL:

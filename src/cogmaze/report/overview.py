@@ -104,15 +104,20 @@ def on_what_they_do(results: Results) -> list[str]:
     best, meanings, n = results.best, results.meanings, len(results.subjects)
     said = []
     for name, count in best["representation"].value_counts().head(2).items():
-        if not said or count >= MENTIONED_SHARE * n:
-            said.append(f"{count} of {n}: {meanings.representation(str(name))} [{name}].")
+        if (words := meanings.representation(str(name))) and (
+            not said or count >= MENTIONED_SHARE * n
+        ):
+            said.append(f"{count} of {n}: {words} [{name}].")
     parts = Counter(
         part
         for model in best["model"]
         for part in meanings.terms_in([model])
         if part.kind != "feature" and part.phrase
     )
-    for part, count in sorted(parts.most_common(), key=lambda pair: pair[0].kind != "rule"):
+    # Learners come first, then habits, then the rest.
+    for part, count in sorted(
+        parts.most_common(), key=lambda p: (p[0].kind != "rule", p[0].other_phrase)
+    ):
         if count >= MENTIONED_SHARE * n:
             words = part.phrase + ", or the opposite" * bool(part.other_phrase)
             said.append(f"{count} of {n}: {words} [{part.name}].")

@@ -105,8 +105,8 @@ def _present_subject(
         "group": next((row["group"] for row in results.rows("subject_groups", name)), ""),
         "said": said,
         "asked": [
-            *question.on_question(results, name),
-            *(change.on_switch(results, name) if said.switch else ()),
+            *question.on_question(results, name, briefly=True),
+            *(change.on_before_and_after(results, said.switch) if said.switch else ()),
         ],
         "parts": [
             row | {"meaning": results.meanings.model(row["part"])}
@@ -144,6 +144,7 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
         "group_tests": tests,
         "group_figures": list(illustrations.draw_groups(gallery, results, tests)),
         "on_conditions": change.on_conditions(results),
+        "conditions": _explained(results, results.conditions, "model"),
         "condition_figures": list(illustrations.draw_conditions(gallery, results)),
         "on_prediction": prediction.on_study(results),
         "gaps": list(illustrations.draw_gaps(gallery, results)),

@@ -20,7 +20,7 @@ Y_LABELS = {
 }
 
 
-def on_question(results: Results, subject: str) -> Iterator[str]:
+def on_question(results: Results, subject: str, briefly: bool = False) -> Iterator[str]:
     question, rows = results.task.file.question, results.rows("answers", subject)
     if question and len(rows):
         first, second = rows[:2]
@@ -29,11 +29,12 @@ def on_question(results: Results, subject: str) -> Iterator[str]:
             yield f"{question.asks} The data cannot tell {rivals}."
             return
         answer = first["answer"][:1].upper() + first["answer"][1:]
-        yield (
-            f"{question.asks} {answer}{'' if first['settled'] else ', but not clearly'}: "
-            f"{first['model']} leads the best model for “{second['answer']}”, {second['model']}, "
-            f"by {second['delta_bic']:.1f} BIC points."
+        why = (
+            f": {first['model']} leads the best model for “{second['answer']}”, {second['model']}, "
+            f"by {second['delta_bic']:.1f} BIC points"
         )
+        doubt = "" if first["settled"] else ", but not clearly"
+        yield f"{question.asks} {answer}{doubt}{'' if briefly else why}."
 
 
 def on_answers(results: Results) -> list[str]:

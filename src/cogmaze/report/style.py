@@ -48,7 +48,7 @@ def legend_below(ax: Axes) -> None:
     """Put the legend under the axis's label, which keeps a figure narrow enough for a phone."""
     handles, labels = ax.get_legend_handles_labels()
     longest = max(map(len, labels), default=1)
-    below = ax.transAxes + ScaledTranslation(-0.4, -LEGEND_DROP, ax.figure.dpi_scale_trans)
+    below = ax.transAxes + ScaledTranslation(-0.35, -LEGEND_DROP, ax.figure.dpi_scale_trans)
     ax.legend(
         handles,
         labels,

@@ -210,8 +210,8 @@ class Results(Outcome):
 
         Examples
         --------
-        >>> results.describe("sim1", "Paths.DRL")
-        'Picks a whole route on leaving a feeder; learns which way pays soonest from each feeder.'
+        >>> results.describe("sim1", "Paths.DRL").split("; ")[0]
+        'Picks a whole route on leaving a feeder'
         """
         subject, model = self._find(subject, model)
         return self.meanings.model(model, self.estimates(subject, model))

@@ -50,7 +50,7 @@ def from_column(name: str) -> Feature:
     )(cell)
 
 
-@feature(phrase="by destination", level_phrase="going to {}")
+@feature(phrase="by destination", level_phrase="ending at {}")
 def place(history: History, action: Action) -> str:
     """The node where an option ends, by whatever way."""
     return action.end
@@ -103,7 +103,7 @@ def angle(history: History, action: Action) -> int | str:
     return "none" if degrees is None else round(degrees) % 360
 
 
-@feature(phrase="in going back or on", level_phrase="going back where it came from")
+@feature(phrase="in going back or on", level_phrase="going straight back")
 def back(history: History, action: Action) -> bool:
     """Whether an option returns to where the previous action began."""
     return history.previous is not None and action.end == history.previous.start

@@ -8,7 +8,7 @@ class DRL(Rule):
     reward is worth less the longer it takes to come.
     """
 
-    does = "learns which way pays soonest"
+    does = "learns from its errors which way pays"
     source = "bioRxiv, doi:10.1101/2024.09.30.615767"
 
     alpha = Parameter(
