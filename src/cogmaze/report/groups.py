@@ -85,11 +85,11 @@ def _on_a_bias(results: Results, model: str, rows: list[Row]) -> str:
     held = results.parameters.query("model == @model and fixed and estimate == 0")["parameter"]
     prefix = top["measure"].removesuffix(top["bias"][1])
     first = next((name.removeprefix(prefix) for name in held if name.startswith(prefix)), "no")
-    over = f", over {meanings.level(word, first)}," * (first != "no")
+    over = f", as against {meanings.level(word, first)}" * (first != "no")
     return (
-        f"The {top['group_b']} group favours {liked}{over} "
-        f"{'more' if top['direction'] == 'higher' else 'less'} than the {top['group_a']} group "
-        f"does [{prefix[:-1]}]: {'up to ' * (len(rows) > 1)}a {top['size']} difference "
+        f"The {top['group_b']} group is {'more' if top['difference'] > 0 else 'less'} inclined "
+        f"than the {top['group_a']} group towards {liked}{over} [{prefix[:-1]}]: "
+        f"{'up to ' * (len(rows) > 1)}a {top['size']} difference "
         f"({top['b']} against {top['a']} in log odds; {p_is(top['p_holm'])})."
     )
 

@@ -17,7 +17,7 @@ from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of, number
 from cogmaze.study.results import Outcome, Recovery, Results
 
-MAX_PARAMETER_FIGURES, MAX_GROUP_FIGURES, MAX_HEAT_MAPS = 12, 9, 8
+MAX_PARAMETER_FIGURES, MAX_GROUP_FIGURES, MAX_HEAT_MAPS = 12, 8, 8
 GAPS = "To the right of 0, a recurrent network predicts better than the winner."
 SMALL, TALL = (2.7, 1.7), (WIDTH, 2.4)
 

@@ -70,7 +70,7 @@ def _load_templates() -> Environment:
 
 def _mark_names(sentence: str) -> Markup:
     """Set the names that follow plain words, in brackets, in the background."""
-    return Markup(re.sub(r"\[([^][]+)\]", r"<code>\1</code>", str(escape(sentence))))
+    return Markup(re.sub(r"\[[^][]+\]", r"<code>\g<0></code>", str(escape(sentence))))
 
 
 def _sort_out(outcomes: Sequence[Outcome]) -> tuple[Results | None, list[Recovery]]:

@@ -82,8 +82,10 @@ class Verdict:
     def sureness(self) -> str:
         """How far to believe what it `does`, with no model's name and no statistic."""
         found = self.found
-        has_own_map = map_of(found.map_rival) != map_of(found.model)
-        of_map = "where it decides" if has_own_map else "which options it tells apart"
+        # The nearest rival may decide at the same places, and differ only in its view.
+        is_of_places = found.map_settled or map_of(found.map_rival) != map_of(found.model)
+        has_places = is_of_places and self.results.task.maze.approaches
+        of_map = "where it decides" if has_places else "which options it tells apart"
         is_open = {of_map: found.map_settled, "how it learns": found.rule_settled}
         clear, unclear = (
             [k for k, v in is_open.items() if v is wanted] for wanted in (True, False)
