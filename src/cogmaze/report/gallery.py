@@ -71,7 +71,7 @@ def _fit_margins(figure: Figure, ax: Axes, width: float, height: float) -> None:
         are_names = isinstance(ax.yaxis.get_major_locator(), FixedLocator)
         left = 0.16 + (SMALL_CHARACTER if are_names else DIGIT) * _longest_label(ax.yaxis)
         left += 0.17 * len(ax.get_ylabel().splitlines())
-        right, bottom = 0.7 if figure.axes[1:] or ax.child_axes else 0.15, 0.46
+        right, bottom = 0.9 if ax.child_axes else 0.15, 0.46
         if ax.xaxis.majorTicks[0].label1.get_rotation():
             bottom = 0.15 + SMALL_CHARACTER * _longest_label(ax.xaxis) + 0.2 * bool(ax.get_xlabel())
     if legend := ax.get_legend():

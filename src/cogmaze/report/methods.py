@@ -74,7 +74,7 @@ def _on_data(results: Results) -> Iterator[str]:
         f"subject{'s' * (len(counts) > 1)} in the task “{results.task.name}” were cut into "
         f"{scored:,} routes; {irregular:,} irregular pieces were neither scored nor learnt from."
     )
-    if unit := results.run.get("reward_unit"):
+    if (unit := results.run.get("reward_unit", 1)) != 1:
         yield f"All rewards were divided by {exactly(unit)}."
     yield EPISODES[results.task.episode]
     timings = dict.fromkeys(c["timing"] for c in counts)

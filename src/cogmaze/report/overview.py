@@ -102,7 +102,7 @@ def on_population(results: Results) -> list[str]:
 def on_what_they_do(results: Results) -> list[str]:
     """Say what the winners have in common, by counting them."""
     best, meanings, n = results.best, results.meanings, len(results.subjects)
-    said = []
+    said: list[str] = []
     for name, count in best["representation"].value_counts().head(2).items():
         if (words := meanings.representation(str(name))) and (
             not said or count >= MENTIONED_SHARE * n
