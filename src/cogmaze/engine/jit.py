@@ -9,6 +9,7 @@ import numpy as np
 from numba.core import event
 
 from cogmaze.checksum import source_checksum
+from cogmaze.engine.cache import open_cache
 
 logger = logging.getLogger("cogmaze")
 
@@ -29,7 +30,9 @@ def kernel(function: Function, version: str = "") -> Function:
     """
     sources = source_checksum("engine", "rules", "task")
     function.__qualname__ = f"{function.__name__}_{sources[:16]}{version}"
-    return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+    dispatcher._cache = open_cache(function)
+    return dispatcher
 
 
 def inline(function: Function, **options: bool) -> Function:
