@@ -1,5 +1,6 @@
 """Compiling a rule, and saying what is wrong with one that cannot be."""
 
+import dis
 import re
 import threading
 from collections.abc import Iterator
@@ -10,7 +11,6 @@ from types import FunctionType
 from typing import Any
 
 import numba
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.jit import inline, kernel
@@ -52,6 +52,7 @@ _MISTAKES = {
         "a table is changed an entry at a time, in a loop, or with its .scale or .fill"
     ),
     "IMPORT_NAME": "put imports at the top of the file",
+    "context manager": "a method cannot use `with`",
     "NRT required": "a method cannot make a list or an array. Use a Table, or a tuple",
 }
 _lock = threading.Lock()
@@ -68,7 +69,7 @@ def address_of(rule: Definition) -> int:
     with _lock:
         try:
             return _compile(rule)[1]
-        except (NumbaError, UnsupportedBytecodeError) as error:
+        except Exception as error:  # Some mistakes trip Numba up before it can name them.
             raise CogmazeError(_explain(rule, error)) from error
 
 
@@ -95,9 +96,7 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         name: table_on_another_view if name != "value" and t.is_apart else table
         for name, t in rule.tables.items()
     } | dict.fromkeys(rule.graph_tables, graph_table)
-    overrides = {
-        name for name, hook in rule.hooks.items() if hook.__code__ != vars(Rule)[name].__code__
-    }
+    overrides = _overrides(rule)
     namespace: dict[str, Any] = vars(learner) | {
         "view_agent": viewer(
             AgentType(numbers_of(rule), kinds, tuple(rule.columns), rule.sees_graph)
@@ -137,12 +136,30 @@ def _compile(rule: Definition) -> tuple[Any, int]:
 def _explain(rule: Definition, error: Exception) -> str:
     """Cut the compiler's account down to its cause and the line of the rule that it points at."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    files = {Path(hook.__code__.co_filename).name for hook in rule.hooks.values()}
-    found = re.finditer(r'(?:File "|Raised from )(.+?)(?:", line | \()(\d+)', text)
-    places = [f"{m[1]}, line {m[2]}: " for m in found if Path(m[1]).name in files]
-    cause = next(line for line in text.splitlines() if line and not line.startswith("Failed in"))
+    lines = (line for line in text.splitlines() if line and not line.startswith("Failed in"))
+    cause = next(lines, type(error).__name__)
     for symptom, mend in _MISTAKES.items():
         if match := re.search(symptom, text):
             cause = match.expand(mend)
             break
-    return f"{''.join(places[:1])}the rule {rule.name} cannot be compiled: {cause.rstrip(':.')}."
+    return f"{_locate(rule, text)}the rule {rule.name} cannot be compiled: {cause.rstrip(':.')}."
+
+
+def _locate(rule: Definition, account: str) -> str:
+    """Return the place of a mistake, as nearly as it is known, as the start of a message."""
+    own = [h.__code__ for name, h in rule.hooks.items() if name in _overrides(rule)]
+    files = {Path(code.co_filename).name for code in own}
+    found = re.finditer(r'(?:File "|Raised from |" at )(.+?)(?:", line | \()(\d+)', account)
+    places = [f"{m[1]}, line {m[2]}" for m in found if Path(m[1]).name in files]
+    # Numba gives no line for `with ... as`.
+    places += [
+        f"{code.co_filename}, line {step.positions.lineno}"
+        for code in own
+        for step in dis.get_instructions(code)
+        if step.opname == "WITH_EXCEPT_START" and step.positions
+    ]
+    return next((f"{place}: " for place in (*places, *(code.co_filename for code in own))), "")
+
+
+def _overrides(rule: Definition) -> set[str]:
+    return {name for name, hook in rule.hooks.items() if hook.__code__ != vars(Rule)[name].__code__}
