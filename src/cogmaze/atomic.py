@@ -3,11 +3,14 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cogmaze.errors import CogmazeError
+
+DRAFT, EARLIER, LOCK = "folder.draft", "folder.earlier", "folder.lock"
 
 
 def refuse_to_replace(
@@ -22,13 +25,23 @@ def refuse_to_replace(
         raise CogmazeError(f"{path} is one of the inputs. Choose another name for the output.")
     if not overwrite:
         raise CogmazeError(f"{path} already exists. Choose another name, or pass --overwrite.")
+    refuse_protected([path])
+
+
+def refuse_protected(paths: Iterable[Path]) -> None:
+    """Refuse what has been made read-only, although the system would let a rename replace it."""
+    for path in paths:
+        if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+            raise CogmazeError(f"{path} is write-protected. Choose another name, or allow writing.")
 
 
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write to. It takes the place of `path` if the block ends without error."""
     target = path.resolve()
-    draft = _draft_beside(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # Libraries tell the format from the suffix.
+    draft = target.with_name(f".draft-{secrets.token_hex(4)}{target.suffix}")
     try:
         yield draft
         draft.replace(target)
@@ -44,28 +57,61 @@ def new_folder(path: Path) -> Iterator[Path]:
 
     All that `path` held is then gone, so the caller copies over whatever is to be kept.
     """
-    target = path.resolve()
-    draft = _draft_beside(target)
-    earlier = draft.with_name(draft.name + ".earlier")
+    target, partial = path.resolve(), partial_folder(path)
+    with claim(path):
+        try:
+            (partial / DRAFT).mkdir()
+            yield partial / DRAFT
+            if target.is_dir():
+                target.rename(partial / EARLIER)
+            (partial / DRAFT).rename(target)
+        except OSError as error:
+            raise _about(path, partial / DRAFT, error) from None
+        finally:
+            _tidy(partial, target)
+
+
+def partial_folder(path: Path) -> Path:
+    """Return where the unfinished work towards a folder lies."""
+    return path.resolve().with_name(path.resolve().name + ".partial")
+
+
+@contextmanager
+def claim(path: Path) -> Iterator[None]:
+    """Keep other runs from writing a folder, and clear up after any that was killed at it."""
+    from filelock import FileLock, Timeout
+
+    partial = partial_folder(path)
+    partial.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(partial / LOCK, is_singleton=True)
     try:
-        draft.mkdir()
-        yield draft
-        if target.is_dir():
-            target.rename(earlier)
-        draft.rename(target)
-    except OSError as error:
-        raise _about(path, draft, error) from None
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise CogmazeError(
+            f"Another run is writing {path}. Wait for it, or name another folder."
+        ) from None
+    try:
+        _tidy(partial, path.resolve())
+        yield
     finally:
-        if earlier.exists() and not target.exists():
-            earlier.rename(target)
-        for leftover in (draft, earlier):
-            shutil.rmtree(leftover, ignore_errors=True)
+        if lock.lock_counter == 1:
+            with suppress(OSError):  # On Windows it is open, and the release deletes it.
+                (partial / LOCK).unlink()
+        lock.release()
+        with suppress(OSError):
+            partial.rmdir()
 
 
-def _draft_beside(target: Path) -> Path:
-    """Return a hidden name that keeps the suffix, from which libraries tell the format."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return target.with_name(f".draft-{secrets.token_hex(4)}{target.suffix}")
+def _tidy(partial: Path, target: Path) -> None:
+    """Put back a folder that made way for a draft which never took its place. Delete the rest."""
+    if (partial / DRAFT).exists() and (partial / EARLIER).exists():
+        (partial / EARLIER).rename(target)
+    for leftover in (partial / EARLIER, partial / DRAFT):
+        # A read-only folder of the user's has been copied over, and could not be emptied as it is.
+        for folder, _, _ in os.walk(leftover):
+            with suppress(OSError):
+                Path(folder).chmod(stat.S_IRWXU)
+        shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _about(path: Path, draft: Path, error: OSError) -> OSError:

@@ -94,6 +94,50 @@ def test_a_damaged_or_newer_folder_is_named(saved):
         cogmaze.load_results(saved)
 
 
+def without_last_rows(data):
+    return b"".join(data.splitlines(keepends=True)[:-1])
+
+
+def without_notes(data):
+    return json.dumps({k: v for k, v in json.loads(data).items() if k != "notes"}).encode()
+
+
+def another_maze(_):
+    return folder._spell_out(cogmaze.load_task("plus")).encode()
+
+
+@pytest.mark.parametrize("is_format_1", [False, True])
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("fits.csv", without_last_rows),
+        ("routes.csv", without_last_rows),
+        ("task.toml", another_maze),
+        ("run.json", without_notes),
+        ("records.parquet", lambda data: data[:-9]),
+    ],
+)
+def test_a_changed_file_is_named(saved, tmp_path, is_format_1, name, damage):
+    if is_format_1:
+        saved = shutil.copytree(Path(__file__).parent / "format-1/fit", tmp_path / "old")
+    (saved / name).write_bytes(damage((saved / name).read_bytes()))
+    with pytest.raises(cogmaze.CogmazeError, match=f"{name} is missing, or has been changed"):
+        cogmaze.load_results(saved)
+
+
+def test_other_line_endings_are_no_change(results, saved):
+    for path in (saved / name for name in ("fits.csv", "task.toml", "run.json")):
+        path.write_bytes(path.read_bytes().replace(b"\r", b"").replace(b"\n", b"\r\n"))
+    pd.testing.assert_frame_equal(cogmaze.load_results(saved).fits, results.fits)
+
+
+@pytest.mark.parametrize("name", ["", "fits.csv"])
+def test_write_protected_results_are_not_replaced(results, saved, name):
+    (saved / name).chmod(0o555)
+    with pytest.raises(cogmaze.CogmazeError, match=f"{name} is write-protected"):
+        results.save(saved, overwrite=True)
+
+
 def test_a_recovery_of_other_data_is_not_joined(saved, small_csv, tmp_path):
     other = cogmaze.recover(
         cogmaze.read_visits(small_csv), "sim1", models="Paths.DRL", simulations=1

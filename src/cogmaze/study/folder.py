@@ -15,10 +15,11 @@ import pyarrow.parquet as pq
 import tomli_w
 from pyarrow import csv
 
-from cogmaze.atomic import new_file, new_folder
+from cogmaze.atomic import new_file, new_folder, refuse_protected
 from cogmaze.data.subject import Subject
 from cogmaze.data.writing import unprotect, write_csv
 from cogmaze.errors import CogmazeError
+from cogmaze.study.integrity import check_contents, check_files, checksum_files, damaged
 from cogmaze.task.task import Task
 
 FORMAT_VERSION = 2
@@ -45,6 +46,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         raise CogmazeError(f"You are working in {folder.resolve()}. Name a new folder within it.")
     if not os.access(nearest.resolve().parent if nearest == folder else nearest, os.W_OK):
         raise CogmazeError(f"{folder}: you may not write there. Name another folder.")
+    refuse_protected([folder])
     if folder.exists() and any(folder.iterdir()):
         if not (folder / RUN).is_file():
             raise CogmazeError(f"{folder} holds other files. Name a new folder for the results.")
@@ -52,7 +54,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
             raise CogmazeError(
                 f"{folder} holds earlier results. Name another folder, or pass --overwrite."
             )
-        _read_run(folder)
+        refuse_protected(folder / name for name in _read_run(folder)["files"])
 
 
 def save(contents: Contents, report: dict[str, str], folder: Path, overwrite: bool) -> Path:
@@ -83,18 +85,25 @@ def _keep_users_files(earlier: Path, draft: Path) -> None:
 
 def _write(contents: Contents, report: dict[str, str], folder: Path) -> None:
     task, run, tables, code, subjects = contents
-    texts = {TASK: _spell_out(task)} | {f"{CODE}/{n}": text for n, text in code.items()} | report
+    texts = {TASK: _spell_out(task)} | {f"{CODE}/{n}": text for n, text in code.items()}
+    _write_texts(folder, texts | report)
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
     if subjects:
         _write_records(subjects, folder / RECORDS)
+    sources = [*(f"{name}.csv" for name in tables), *[RECORDS] * bool(subjects), *texts]
     run = {
         "format_version": FORMAT_VERSION,
         **run,
-        "files": [RUN, *(f"{name}.csv" for name in tables), *[RECORDS] * bool(subjects), *texts],
+        "files": [RUN, *sources, *report],
         "columns": {name: table.dtypes.map(str).to_dict() for name, table in tables.items()},
     }
-    _write_texts(folder, texts | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})
+    run["checksums"] = checksum_files(folder / RUN, run, sources)
+    _write_texts(folder, {RUN: _as_json(run)})
+
+
+def _as_json(run: dict[str, Any]) -> str:
+    return json.dumps(run, indent=1, ensure_ascii=False) + "\n"
 
 
 def _spell_out(task: Task) -> str:
@@ -143,6 +152,8 @@ def _read_run(folder: Path) -> dict[str, Any]:
     try:
         run: dict[str, Any] = json.loads((folder / RUN).read_text(encoding="utf-8"))
         is_newer = run["format_version"] > FORMAT_VERSION
+        if not is_newer:
+            run["files"] = list(map(os.fspath, run["files"]))
     except (OSError, ValueError, KeyError, TypeError):
         raise CogmazeError(
             f"{folder} is not a folder of cogmaze results: its {RUN} is missing or damaged."
@@ -166,8 +177,8 @@ def _read_table(path: Path, dtypes: dict[str, str]) -> pd.DataFrame:
 
 def load(folder: Path) -> tuple[Contents, int]:
     """Return a folder's contents as they were saved, and their format. No code in it is run."""
-    run = _read_run(folder)
-    place = folder / RUN
+    run, place = _read_run(folder), folder / RUN
+    check_files(place, run)
     try:
         tables = {}
         for name, dtypes in run.pop("columns").items():
@@ -176,16 +187,17 @@ def load(folder: Path) -> tuple[Contents, int]:
         task.name = run["task"]
         code = {path.name: path.read_text("utf-8") for path in (folder / CODE).glob("*.py")}
         subjects = _read_records(place := folder / RECORDS) if RECORDS in run.pop("files") else ()
-    except (OSError, ValueError, KeyError) as error:
-        raise CogmazeError(
-            f"{place} is missing, or has been changed since it was written. Restore it, or run "
-            "the command again."
-        ) from error
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise damaged(place) from error
+    if not run.pop("checksums", None):
+        check_contents(folder / RUN, folder / TASK, run, task, tables, subjects)
     return Contents(task, run, tables, code, subjects), run.pop("format_version")
 
 
 def replace_report(folder: Path, report: dict[str, str]) -> None:
+    refuse_protected([folder, *(folder / name for name in (RUN, *report))])
     _refuse_to_cover(folder, report)
     run = _read_run(folder)
     run["files"] = list(dict.fromkeys([*run["files"], *report]))
-    _write_texts(folder, report | {RUN: json.dumps(run, indent=1, ensure_ascii=False) + "\n"})
+    # Listed first, the files of a report that was cut short are not taken for the user's.
+    _write_texts(folder, {RUN: _as_json(run)} | report)
