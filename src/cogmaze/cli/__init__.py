@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 from cogmaze.cli import inference, inputs, simulation, task, tracking
+from cogmaze.cli.interruption import ending_on_ctrl_c
 from cogmaze.errors import CogmazeError
 
 
@@ -66,7 +67,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with ending_on_ctrl_c():
+            app()
     except CogmazeError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

@@ -19,7 +19,7 @@ from cogmaze.cli.reading import (
     TimeUnitOption,
     read_data,
 )
-from cogmaze.cli.running import check_out, finish, long_run
+from cogmaze.cli.running import long_run
 
 
 def fit(
@@ -109,16 +109,15 @@ def search(
 
 
 def _study(function: Callable[..., "cogmaze.Results"], given: dict[str, Any], **own: Any) -> None:
-    out = Path(given["out"])
-    check_out(out, given["overwrite"])
     options = o.fitting_options(given)
     options |= {name: given[name] for name in get_annotations(cogmaze.StudyOptions)}
     reading = (given[name] for name in ("data", "task", "column", "time_unit", "subject"))
-    dataset = read_data(*reading)
-    with long_run(out, given["scheduler"]) as running:
-        results = function(dataset, **own, **options, **running)
-    print_results(results)
-    finish(results, out, given["overwrite"])
+    with long_run(Path(given["out"]), given["overwrite"]) as run:
+        dataset = read_data(*reading)
+        with run.working(given["scheduler"]) as running:
+            results = function(dataset, **own, **options, **running)
+        run.save(results)
+        print_results(results)
 
 
 def score(

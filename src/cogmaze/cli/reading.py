@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cogmaze.cli.progress import note
 from cogmaze.errors import CogmazeError
 
 if TYPE_CHECKING:
@@ -69,10 +70,10 @@ def read_data(
     if subjects:
         dataset = dataset.select(subjects)
     for remark in remarks(dataset):
-        typer.echo(remark, err=True)
+        note(remark)
     return dataset
 
 
 def remarks(dataset: "Dataset") -> list[str]:
-    notes = [f"Note: {note}" for note in dataset.notes]
+    notes = [f"Note: {text}" for text in dataset.notes]
     return notes + [f'Skipped subject "{name}": {why}' for name, why in dataset.skipped.items()]

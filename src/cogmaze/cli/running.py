@@ -1,14 +1,18 @@
-"""What surrounds a long command: progress, the cluster, kept work, and saving."""
+"""What surrounds a long command: its folder, the cluster, kept work, and saving."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
+from cogmaze.atomic import claim, partial_folder
+from cogmaze.cli.progress import note, showing_progress
 from cogmaze.errors import CogmazeError
+from cogmaze.inference.journal import JOURNAL
 
 if TYPE_CHECKING:
     from cogmaze.study.results import Outcome
@@ -16,54 +20,60 @@ if TYPE_CHECKING:
 CONNECTION_TIMEOUT = 15
 
 
-def partial_folder(out: Path) -> Path:
-    return out.resolve().with_name(out.resolve().name + ".partial")
+@dataclass
+class LongRun:
+    """A command that has claimed its result folder."""
 
+    out: Path
+    overwrite: bool
+    n_failed: int = 0
 
-def check_out(out: Path, overwrite: bool) -> None:
-    from cogmaze.study.folder import check_destination
+    @property
+    def journal(self) -> Path:
+        return partial_folder(self.out) / JOURNAL
 
-    check_destination(out, overwrite)
+    @contextmanager
+    def working(self, scheduler: str | None = None) -> Iterator[dict[str, Any]]:
+        """Yield the API's options for progress, the executor and the checkpoint."""
+        partial = self.journal.parent
+        if self.journal.exists():
+            note(f"Carrying on: finished jobs in {partial.name} are reused if they apply.")
+        cluster = _cluster(scheduler) if scheduler else nullcontext()
+        with cluster as executor, showing_progress() as progress:
+            yield {"executor": executor, "checkpoint": partial, "progress": progress}
+
+    def save(self, outcome: "Outcome") -> None:
+        """Save the results, before any are printed: printing fails once a reader has had enough."""
+        note("Writing the report")
+        outcome.save(self.out, overwrite=self.overwrite)
+        self.n_failed = len(outcome.run["failures"])
+        if not self.n_failed:
+            self.journal.unlink(missing_ok=True)
 
 
 @contextmanager
-def long_run(out: Path, scheduler: str | None = None) -> Iterator[dict[str, Any]]:
-    """Yield the API's options for progress, the executor and the checkpoint."""
-    partial = partial_folder(out)
-    if partial.is_dir():
-        typer.echo(
-            f"Carrying on: finished jobs in {partial.name} are reused if they apply.", err=True
-        )
-    with ExitStack() as stack:
-        executor = stack.enter_context(_cluster(scheduler)) if scheduler else None
+def long_run(out: Path, overwrite: bool) -> Iterator[LongRun]:
+    """Hold a result folder for a command. If any job fails, end with an error."""
+    from cogmaze.study.folder import check_destination
+
+    run = LongRun(out, overwrite)
+    check_destination(out, overwrite)
+    with claim(out):
+        # The claim may have put back results that a killed run had moved aside.
+        check_destination(out, overwrite)
         try:
-            yield {
-                "executor": executor,
-                "checkpoint": partial,
-                "progress": stack.enter_context(_progress_bars()),
-            }
+            yield run
         except (KeyboardInterrupt, OSError):
-            if partial.is_dir():
-                message = (
-                    f"Stopped. Finished jobs are in {partial.name}; the same command carries on."
-                )
-                typer.echo(message, err=True)
+            if run.journal.exists():
+                partial = run.journal.parent.name
+                note(f"Stopped. Finished jobs are in {partial}; the same command carries on.")
             raise
-
-
-def finish(outcome: "Outcome", out: Path, overwrite: bool) -> None:
-    """Save the results. If any job failed, keep the others' work and exit with an error."""
-    from cogmaze.inference.journal import Journal
-
-    typer.echo("Writing the report", err=True)
-    outcome.save(out, overwrite=overwrite)
     typer.echo(f"Report: {out / 'report.html'}")
-    if failures := outcome.run["failures"]:
+    if run.n_failed:
         raise CogmazeError(
-            f"{len(failures)} job(s) failed; the rest are saved. To try only those again, repeat "
+            f"{run.n_failed} job(s) failed; the rest are saved. To try only those again, repeat "
             "the command with --overwrite."
         )
-    Journal.discard(partial_folder(out))
 
 
 @contextmanager
@@ -80,25 +90,5 @@ def _cluster(address: str) -> Iterator[Executor]:
         ) from None
     with client:
         if not client.nthreads():
-            typer.echo("The scheduler has no workers yet. Waiting for some.", err=True)
+            note("The scheduler has no workers yet. Waiting for some.")
         yield client.get_executor(pure=False)
-
-
-@contextmanager
-def _progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """Show a bar in a terminal, and a line for each stage in a log."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    bar = bars.add_task("Starting", total=None)
-
-    def show(stage: str, done: int, total: int) -> None:
-        if stage != bars.tasks[0].description and not console.is_terminal:
-            typer.echo(f"{stage} ({total:,} job{'s' * (total > 1)})", err=True)
-        bars.update(bar, description=stage, completed=done, total=total)
-
-    with bars:
-        yield show

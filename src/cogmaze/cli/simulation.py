@@ -2,7 +2,7 @@
 
 import itertools
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,8 +10,11 @@ import cogmaze
 from cogmaze.cli import options as o
 from cogmaze.cli.printing import print_table, say
 from cogmaze.cli.reading import ColumnOption, SubjectOption, TaskOption, TimeUnitOption, read_data
-from cogmaze.cli.running import check_out, finish, long_run
+from cogmaze.cli.running import long_run
 from cogmaze.errors import CogmazeError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 RealData = Annotated[
     list[Path] | None,
@@ -31,9 +34,14 @@ def demo(
         # Running the demo twice should neither fail nor replace anything.
         names = (Path(f"{out}{f'-{n}' * (n > 1)}") for n in itertools.count(1))
         out = next(name for name in names if not name.exists())
-    check_out(out, overwrite)
-    with long_run(out) as running:
-        results, rats = demo(seed, **running)
+    with long_run(out, overwrite) as run:
+        with run.working() as running:
+            results, rats = demo(seed, **running)
+        run.save(results)
+        _print_demo(rats)
+
+
+def _print_demo(rats: "pd.DataFrame") -> None:
     say("\nSimulated rats in the T-maze, each fitted with six maps under three rules:\n")
     print_table(
         ("rat", "true model", "inferred model", "rewarded, early to late", "true (estimated)"),
@@ -50,7 +58,6 @@ def demo(
         left=range(5),
     )
     say(f"\n{(rats['true'] == rats['inferred']).sum()} of {len(rats)} models were recovered.")
-    finish(results, out, overwrite)
 
 
 def simulate(
@@ -126,25 +133,24 @@ def recover(
     """Test by simulation whether the models can be told apart."""
     from cogmaze.report.overview import caveats, on_recovery
 
-    check_out(out, overwrite)
     options = o.fitting_options(context.params) | {"assume": o.parse_values(assume, "--assume")}
-    dataset = (
-        read_data(data, task, column, time_unit, [subject] if subject else None) if data else None
-    )
-    with long_run(out, scheduler) as running:
-        recovery = cogmaze.recover(
-            dataset,
-            subject,
-            task=task,
-            models=model,
-            simulations=simulations,
-            sessions=sessions,
-            routes=routes,
-            **options,
-            **running,
-        )
-    shares = ((str(name), f"{share:.0%}") for name, share in recovery.recovered.items())
-    print_table(("simulated model", "recovered"), shares)
-    for line in (*on_recovery(recovery), *caveats(recovery)):
-        say(line)
-    finish(recovery, out, overwrite)
+    reading = task, column, time_unit, [subject] if subject else None
+    with long_run(out, overwrite) as run:
+        dataset = read_data(data, *reading) if data else None
+        with run.working(scheduler) as running:
+            recovery = cogmaze.recover(
+                dataset,
+                subject,
+                task=task,
+                models=model,
+                simulations=simulations,
+                sessions=sessions,
+                routes=routes,
+                **options,
+                **running,
+            )
+        run.save(recovery)
+        shares = ((str(name), f"{share:.0%}") for name, share in recovery.recovered.items())
+        print_table(("simulated model", "recovered"), shares)
+        for line in (*on_recovery(recovery), *caveats(recovery)):
+            say(line)

@@ -4,7 +4,7 @@ import os
 import queue
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,8 @@ from cogmaze.inference.journal import Journal
 
 # Enough to keep a cluster busy, without holding a copy of the data for every job at once.
 MAX_IN_FLIGHT = 1024
+POLL_SECONDS = 0.5
+_LOST = "The scheduler has stopped, or has dropped the jobs. Start it again, and repeat the run"
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the jobs finished and the jobs in all."""
@@ -51,6 +53,8 @@ class Runner:
         results = [self.journal.finished.get(key) if self.journal else None for key in keys]
         waiting = [i for i, result in enumerate(results) if result is None]
         failures = {}
+        if self.progress and waiting:
+            self.progress(stage, len(jobs) - len(waiting), len(jobs))
         for n_done, (i, future) in enumerate(self._as_completed(jobs, waiting), 1):
             try:
                 results[i] = future.result()
@@ -76,15 +80,32 @@ class Runner:
                     future = self._submit(jobs[i])
                     running[future] = i
                     future.add_done_callback(finished.put)
-                future = finished.get()
+                future = self._next(finished)
                 yield running.pop(future), future
         finally:
-            for future in running:
+            for future in running if self._is_connected else ():
                 future.cancel()
+
+    def _next(self, finished: queue.SimpleQueue[Future[Any]]) -> Future[Any]:
+        """Wait for a job. Those on a cluster that has gone would never end."""
+        while self._is_connected:
+            with suppress(queue.Empty):
+                future = finished.get(timeout=POLL_SECONDS)
+                if future.cancelled():
+                    break
+                return future
+        raise ConnectionError(_LOST)
+
+    @property
+    def _is_connected(self) -> bool:
+        dask_client = getattr(self.executor, "_client", None)
+        return getattr(dask_client, "status", "running") == "running"
 
     def _submit(self, job: Job) -> Future[Any]:
         if isinstance(self.executor, ThreadPoolExecutor):
             return self.executor.submit(job.function, *job.arguments)
+        if not self._is_connected:
+            raise ConnectionError(_LOST)
         # Plain pickling would send a user's rule by name, and the worker has no such file.
         return self.executor.submit(_run_pickled, _code_version(), cloudpickle.dumps(job))
 
@@ -101,7 +122,10 @@ def open_runner(
     with ExitStack() as stack:
         # Our matrices are tiny, and idle BLAS threads would spin on the cores that jobs need.
         stack.enter_context(_one_blas_thread())
-        executor = executor or stack.enter_context(ThreadPoolExecutor(jobs or _usable_cores()))
+        if executor is None:
+            executor = ThreadPoolExecutor(jobs or _usable_cores())
+            # Only a run that is interrupted leaves jobs under way, and one may take minutes.
+            stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         yield Runner(executor, Journal(Path(checkpoint)) if checkpoint else None, progress)
 
 

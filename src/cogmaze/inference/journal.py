@@ -5,12 +5,14 @@ import json
 from pathlib import Path
 from typing import Any
 
+JOURNAL = "jobs.jsonl"
+
 
 class Journal:
     """A line of JSON for each finished job, under a key that covers all that went into it."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / "jobs.jsonl"
+        self.path = folder / JOURNAL
         self.finished: dict[str, Any] = {}
         if self.path.exists():
             for line in self.path.read_bytes().splitlines():
@@ -23,10 +25,3 @@ class Journal:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a", encoding="utf-8") as file:
             file.write("\n" + json.dumps([key, result]))
-
-    @staticmethod
-    def discard(folder: Path) -> None:
-        """Remove a journal, and its folder unless something else has been put there."""
-        (folder / "jobs.jsonl").unlink(missing_ok=True)
-        with contextlib.suppress(OSError):
-            folder.rmdir()
