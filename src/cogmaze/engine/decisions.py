@@ -6,7 +6,7 @@ decision's actions are consecutive, and it goes by the number of its first.
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class Decisions:
     named: tuple[tuple[Route, Action], ...]
     """For each action: the nodes passed when it is chosen, and itself as features see it."""
 
-    @property
+    @cached_property
     def most_options(self) -> int:
         return int(self.actions["n_options"].max())
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ class Observer:
     ----------
     numbers
         For each view, the number of each level seen so far.
+    n_keys
+        How many cases it has an answer for.
     """
 
     walk: Walk
@@ -33,7 +36,7 @@ class Observer:
         self.task, self.places, self.views = task, places, views
         self.decisions = list_decisions(task, places)
         self.numbers: list[dict[tuple[Level, ...], int]] = [{} for _ in views]
-        self._n_keys = 0
+        self.n_keys = 0
         self._labels: dict[str, dict[str, int]] = defaultdict(dict)
         first_columns = boundaries([len(view.columns) for view in views])
         reads = [
@@ -89,19 +92,21 @@ class Observer:
         v, n_options, previous = levels.question.tolist()
         asked = levels.answers[:n_options].tolist()
         known, numbers = self._recall(v, asked[0][2], previous), self.numbers[v]
-        for place, visited, action in asked:
-            if levels.level[place] == UNKNOWN:
-                known["visited"] = bool(visited)
-                level = self.views[v].level(known, self.decisions.named[action][1])
-                levels.level[place] = (
-                    NONE if level is None else numbers.setdefault(level, len(numbers))
-                )
-                self._n_keys += 1
+        is_new = (levels.level[levels.answers[:n_options, 0]] == UNKNOWN).tolist()
+        asked = list(compress(asked, is_new))
+        for visited in {row[1] for row in asked}:
+            rows = [row for row in asked if row[1] == visited]
+            actions = [self.decisions.named[row[2]][1] for row in rows]
+            levels.level[[row[0] for row in rows]] = [
+                NONE if level is None else numbers.setdefault(level, len(numbers))
+                for level in self.views[v].levels(known | {"visited": bool(visited)}, actions)
+            ]
+        self.n_keys += len(asked)
         if len(numbers) > self.capacity:
             entry = np.pad(levels.entry, ((0, 0), (0, 2 * len(numbers))))
             self.levels = self.levels._replace(entry=entry)
-        if 2 * (self._n_keys + self.decisions.most_options) > len(levels.keys):
-            keys, level = self._hash_table(self._n_keys)
+        if 2 * (self.n_keys + self.decisions.most_options) > len(levels.keys):
+            keys, level = self._hash_table(self.n_keys)
             self.levels = self.levels._replace(keys=keys, level=level)
             move_keys(levels.keys, levels.level, self.levels)
 

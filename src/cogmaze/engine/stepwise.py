@@ -19,14 +19,16 @@ from cogmaze.engine.levels import Observer, as_log
 from cogmaze.engine.memory import lay_out, read_cells
 from cogmaze.parameters import Values
 
+MAX_KEYS_KEPT = 300_000
+"""With a long memory in a large maze every run meets new states, and few are worth keeping."""
+
 
 class Stepper:
     """An agent with its parameters. It keeps what it finds out about levels from run to run."""
 
     def __init__(self, agent: Agent, values: Values, subject: Subject) -> None:
         self.agent, self.values, self.subject = agent, values, subject
-        self.observer = Observer(agent.task, agent.places, agent.views)
-        self.observer.watch(subject)
+        self.observer = self._new_observer()
         room = 2 * self.observer.decisions.most_options + 2
         entries = np.full((len(agent.views), 1 + 3 * room), NONE, np.int32)
         self.tape = Tape(np.zeros(3, STEP), entries, read_cells(agent, subject))
@@ -36,6 +38,9 @@ class Stepper:
         self, kernel: Callable[..., bool], make_arguments: Callable[[], tuple[Any, ...]]
     ) -> Any:
         """Run a kernel to the end, from a naive agent, and return its last argument."""
+        if self.observer.n_keys > MAX_KEYS_KEPT:
+            self.observer = self._new_observer()
+            self._make_memory()
         observer = self.observer
         while True:
             capacity, arguments = observer.capacity, make_arguments()
@@ -51,6 +56,11 @@ class Stepper:
                         self._load_biases()
             # The tables have filled up. That is rare, so the run simply begins again.
             self._make_memory()
+
+    def _new_observer(self) -> Observer:
+        observer = Observer(self.agent.task, self.agent.places, self.agent.views)
+        observer.watch(self.subject)
+        return observer
 
     def _make_memory(self) -> None:
         agent, most = self.agent, self.observer.decisions.most_options

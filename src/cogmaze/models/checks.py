@@ -68,8 +68,7 @@ def _levels_at_first(task: Task, places: Places, bias: Bias) -> Iterator[tuple[L
     blank = {"task": task, "routes": (), "outcomes": (), "previous": None, "visited": False}
     for passed, action in () if bias.view.columns else list_decisions(task, places).named:
         known = blank | {"passed": passed, "feeders": passed[:1], "columns": {}}
-        if level := bias.view.level(known, action):
-            yield level
+        yield from filter(None, bias.view.levels(known, [action]))
 
 
 def _check_the_task(catalogue: Catalogue, models: Sequence[Model]) -> None:

@@ -1,6 +1,6 @@
 """Searching over maps, and the first rule's view."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,9 +11,11 @@ import numpy as np
 
 from cogmaze.data.subject import Subject
 from cogmaze.inference.comparison import TIE, weights
-from cogmaze.inference.fitting import Fit, Fitter, Request, lowest_bic
+from cogmaze.inference.fitting import Fit, Fitter, Request, fit_roughly, lowest_bic
+from cogmaze.inference.jobs import Job
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
+from cogmaze.study.stepwise import TRIAL_STEPS
 from cogmaze.study.views import first_alike, list_other_views
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import Representation, represent, simplest_equivalent
@@ -21,6 +23,8 @@ from cogmaze.task.views import View
 
 RANDOM_STARTS = 2
 MAX_SHARED_WINNERS = 24
+MAX_STRIDES, MAX_CLIMBERS = 12, 3
+"""The budget of a local search: its strides, and how many of a subject's starts take a second."""
 
 Climber = tuple[Subject, Fit[Model]]
 
@@ -94,11 +98,14 @@ class Space:
         cases += [(represent(catalogue.task, places, v), r) for r, v in catalogue.rules_on_one_view]
         return [catalogue.build(*case) for case in cases]
 
-    def nearby_maps(self, model: Model) -> Iterator[Model]:
-        """Yield the models with one place of decision more or fewer."""
+    def toggled(self, model: Model, approaches: Iterable[Approach]) -> Model:
+        """Return a model that decides at these approaches just where it did not."""
         now = model.representation
-        for approach in self.approaches:
-            yield self.moved(model, now.places ^ {approach}, now.view)
+        return self.moved(model, now.places ^ set(approaches), now.view)
+
+    def nearby_maps(self, model: Model) -> list[Model]:
+        """Return the models with one place of decision more or fewer."""
+        return [self.toggled(model, [approach]) for approach in self.approaches]
 
 
 def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
@@ -106,23 +113,30 @@ def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]
     fitter.fit("Searching maps", (Request(s, model) for s in subjects for model in starts))
     if not space.is_exhaustive:
         _descend(fitter, space, [(s, fit) for s in subjects for fit in fitter.fits(s)])
-    if space.views != space.state_views:
-        _search_views(fitter, space, subjects)
+    if space.views != space.state_views or not space.is_exhaustive:
+        _challenge_leaders(fitter, space, subjects)
 
 
-def _search_views(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
-    """Try every view on the named maps and the leader's, and every map on the leader's view."""
-    stage, named = "Searching views", space.catalogue.task.maps.values()
-    settled: list[Climber] = []
-    while (leaders := [(s, lowest_bic(f)) for s in subjects if (f := fitter.fits(s))]) != settled:
+def _challenge_leaders(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
+    """Try every view on the named maps and the leader's, and other maps on the leader's view."""
+    named = space.catalogue.task.maps.values()
+    others = space.on_every_map if space.is_exhaustive else space.nearby_maps
+    challenged: set[Climber] = set()
+
+    def new_leaders() -> list[Climber]:
+        leaders = ((s, lowest_bic(fits)) for s in subjects if (fits := fitter.fits(s)))
+        return [leader for leader in leaders if leader not in challenged]
+
+    for _ in range(MAX_STRIDES):
         requests: list[Request[Model]] = []
-        for subject, fit in leaders:
+        for subject, fit in new_leaders():
+            challenged.add((subject, fit))
             maps = dict.fromkeys([*named, fit.model.representation.places])
-            others = space.on_every_map if space.is_exhaustive else space.nearby_maps
             models = [*(m for each in maps for m in space.on_every_view(each)), *others(fit.model)]
             requests += (Request(subject, model) for model in models)
-        fitter.fit(stage, requests)
-        settled = leaders
+        fitter.fit("Trying views and maps near the leader", requests)
+        if not space.is_exhaustive:
+            _descend(fitter, space, new_leaders())
 
 
 def share_winners(
@@ -138,24 +152,56 @@ def share_winners(
 
 
 def _descend(fitter: Fitter[Model], space: Space, climbers: list[Climber]) -> None:
-    """Move each climber to its best neighbour, while that lowers the BIC and it might yet lead."""
-    while climbers:
-        around = [[fit.model, *space.nearby_maps(fit.model)] for _, fit in climbers]
-        requests = (
-            Request(subject, model)
-            for (subject, _), models in zip(climbers, around, strict=True)
-            for model in models
-        )
-        fitter.fit("Searching maps", requests)
-        leading = {s: lowest_bic(fitter.fits(s)).bic for s in dict.fromkeys(s for s, _ in climbers)}
-        moves = []
-        for (subject, fit), models in zip(climbers, around, strict=True):
-            best = lowest_bic(fitter.fits(subject, models))
-            # Each step gains less than the last, as a rule.
-            gain = fit.bic - best.bic
-            if gain > TIE and best.bic - gain * len(space.approaches) / 2 < leading[subject]:
-                moves.append((subject, best))
-        climbers = list(dict.fromkeys(moves))
+    """Move each climber on, while that lowers the BIC and it might yet lead."""
+    for _ in range(MAX_STRIDES):
+        strides = _find_strides(fitter, space, climbers)
+        fitter.fit("Searching maps", (Request(s, to.model, to) for (s, _), to in strides.items()))
+        moved: dict[Subject, list[Fit[Model]]] = defaultdict(list)
+        for (subject, fit), to in strides.items():
+            for best in fitter.fits(subject, [to.model]):
+                # Each stride gains less than the last, as a rule.
+                gain, leader = fit.bic - best.bic, lowest_bic(fitter.fits(subject))
+                if gain > TIE and best.bic - 2 * gain < leader.bic and best not in moved[subject]:
+                    moved[subject].append(best)
+        climbers = [(s, f) for s, fits in moved.items() for f in _by_bic(fits)[:MAX_CLIMBERS]]
+
+
+def _find_strides(
+    fitter: Fitter[Model], space: Space, climbers: list[Climber]
+) -> dict[Climber, Fit[Model]]:
+    """Return a better map for each climber that has one, roughly fitted.
+
+    Each place is added or dropped alone. Then the best 2, 4, 8... of the changes that paid are
+    tried together, so that a large maze takes few more strides than a small one.
+    """
+    # Fits on one map share a recording of the subject's steps, so they go side by side.
+    singles = [(c, (approach,)) for approach in space.approaches for c in climbers]
+    paying: dict[Climber, dict[Fit[Model], tuple[Approach, ...]]] = defaultdict(dict)
+
+    def note_those_that_pay(changes: list[tuple[Climber, tuple[Approach, ...]]]) -> None:
+        models = [space.toggled(fit.model, change) for (_, fit), change in changes]
+        jobs = [
+            Job(f"{s.name}, {m.name}", fit_roughly, (m, s, fitter.seed, fit.values, TRIAL_STEPS))
+            for ((s, fit), _), m in zip(changes, models, strict=True)
+        ]
+        outcomes = fitter.runner.run("Searching maps", jobs)
+        for (climber, change), model, outcome in zip(changes, models, outcomes, strict=True):
+            if outcome and (trial := Fit(model, **outcome)).bic < climber[1].bic - TIE:
+                paying[climber][trial] = change
+
+    note_those_that_pay(singles)
+    note_those_that_pay(
+        [
+            (climber, tuple(trials[trial][0] for trial in _by_bic(trials)[: 2 << doublings]))
+            for climber, trials in paying.items()
+            for doublings in range((len(trials) - 1).bit_length())
+        ]
+    )
+    return {climber: lowest_bic(trials) for climber, trials in paying.items()}
+
+
+def _by_bic(fits: Iterable[Fit[Model]]) -> list[Fit[Model]]:
+    return sorted(fits, key=lambda fit: fit.bic)
 
 
 def weigh_places(

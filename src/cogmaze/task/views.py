@@ -190,21 +190,25 @@ class View:
     def sees_rewards(self) -> bool:
         return self.reads("outcomes")
 
-    def level(self, known: dict[str, Any], action: Action) -> tuple[Level, ...] | None:
-        """Return an option's level on each feature, given the attributes of the history."""
+    def levels(
+        self, known: dict[str, Any], actions: Sequence[Action]
+    ) -> list[tuple[Level, ...] | None]:
+        """Return each option's level on each feature, given the attributes of the history."""
         if self.of_states:
-            action = Action((action.start,), action.start, action.start)
+            actions = [Action((each.start,), each.start, each.start) for each in actions]
             # The animal has been where it stands, wherever the option in question leads.
             known = known | {"visited": True}
-        levels = []
+        by_feature = []
         for each in self.all_features:
             shown = {name: known[name] for name in each.reads}
             for name in each.reads & {"feeders", "routes", "outcomes"}:
                 shown[name] = shown[name][max(len(shown[name]) - each.memory, 0) :]
             if "columns" in shown:
                 shown["columns"] = _Cells((name, known["columns"][name]) for name in each.columns)
-            levels.append(each(History(**shown), action))
-        return None if any(level is None for level in levels) else tuple(levels)
+            history = History(**shown)
+            by_feature.append([each(history, action) for action in actions])
+        by_option = zip(*by_feature, strict=True) if by_feature else [()] * len(actions)
+        return [None if None in levels else levels for levels in by_option]
 
 
 def spell_level(task: Task, levels: tuple[Level, ...]) -> str:
