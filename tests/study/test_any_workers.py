@@ -1,0 +1,72 @@
+"""Threads, Dask and a resumed run give the same tables, with every option that makes jobs."""
+
+from importlib.util import find_spec
+
+import pandas as pd
+import pytest
+
+import cogmaze
+
+EVERY_OPTION = {
+    "folds": 2,
+    "nested": True,
+    "ceiling": bool(find_spec("jax") and find_spec("optax")),
+    "hierarchical": True,
+    "vary": {"alpha": "drug"},
+    "switch": True,
+    "quick": True,
+}
+STUDIES = {
+    "fit": lambda data, **how: cogmaze.fit(data, ["Paths.Q", "Paths.DRL"], **EVERY_OPTION, **how),
+    "search": lambda data, **how: cogmaze.search(data, terms=True, budget=6, quick=True, **how),
+}
+EXPECTED = {"fit": {"validation", "shrunken", "conditions", "switches"}, "search": {"parts"}}
+
+
+@pytest.fixture(scope="module")
+def data():
+    table = cogmaze.simulate("Paths.Q", "bandit", subjects=2, sessions=4, routes=25)
+    table["drug"] = table["session"].astype(int) % 2
+    return cogmaze.read_visits(table, "bandit")
+
+
+@pytest.fixture(scope="module", params=STUDIES)
+def on_one_thread(request, data, tmp_path_factory):
+    """A study, its results, and the lines of its journal."""
+    study, folder = STUDIES[request.param], tmp_path_factory.mktemp("journal")
+    results = study(data, jobs=1, checkpoint=folder)
+    assert results.tables.keys() >= EXPECTED[request.param]
+    return study, results, (folder / "jobs.jsonl").read_text().splitlines()
+
+
+def assert_same(found, expected):
+    assert found.run["failures"] == []
+    assert found.tables.keys() == expected.tables.keys()
+    for name, table in expected.tables.items():
+        pd.testing.assert_frame_equal(found.tables[name], table, check_exact=True, obj=name)
+
+
+def test_a_run_resumed_on_three_threads(on_one_thread, data, tmp_path):
+    study, expected, lines = on_one_thread
+    # With every other job kept, each stage mixes results from disk with fresh ones.
+    (tmp_path / "jobs.jsonl").write_text("\n".join(lines[::2]))
+    assert_same(study(data, jobs=3, checkpoint=tmp_path), expected)
+    now = (tmp_path / "jobs.jsonl").read_text().splitlines()
+    assert set(now) == set(lines)
+    assert len(now) <= len(lines)
+
+
+@pytest.fixture(scope="module")
+def executor():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client.get_executor(pure=False)
+
+
+def test_a_run_on_dask(on_one_thread, data, executor):
+    study, expected, _ = on_one_thread
+    assert_same(study(data, executor=executor), expected)
