@@ -20,7 +20,7 @@ STUDIES = {
     "fit": lambda data, **how: cogmaze.fit(data, ["Paths.Q", "Paths.DRL"], **EVERY_OPTION, **how),
     "search": lambda data, **how: cogmaze.search(data, terms=True, budget=6, quick=True, **how),
 }
-EXPECTED = {"fit": {"validation", "shrunken", "conditions", "switches"}, "search": {"parts"}}
+EXPECTED = {"fit": {"validation", "shrunken", "conditions", "switches"}, "search": {"fits"}}
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,7 @@ def on_one_thread(request, data, tmp_path_factory):
     study, folder = STUDIES[request.param], tmp_path_factory.mktemp("journal")
     results = study(data, jobs=1, checkpoint=folder)
     assert results.tables.keys() >= EXPECTED[request.param]
+    assert request.param == "fit" or results.run["search"]["spent"]["sim1"]["tried"] == 6
     return study, results, (folder / "jobs.jsonl").read_text().splitlines()
 
 

@@ -4,16 +4,16 @@ From each feeder the decisions form a tree, told apart by the nodes passed since
 decision's actions are consecutive, and it goes by the number of its first.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from cogmaze.arrays import Ints, boundaries
+from cogmaze.arrays import Ints, boundaries, ranges
 from cogmaze.task.barriers import Shut, open_routes
-from cogmaze.task.maze import Route
-from cogmaze.task.representation import Places, cut
+from cogmaze.task.maze import Maze, Route
+from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Action
 
@@ -60,45 +60,81 @@ class Decisions:
         return int(self.actions["n_options"].max())
 
 
+class _Beginnings(NamedTuple):
+    """Every way in which a route can begin, numbered as the routes first show them.
+
+    A map only picks some of these as decisions, so a search lists them once for all its maps.
+    """
+
+    passed: list[Route]
+    last_node: Ints
+    of_routes: Ints
+    """For each route (rows), its beginning of each length; padded with NONE."""
+
+
+@lru_cache(maxsize=8)
+def _list_beginnings(maze: Maze) -> _Beginnings:
+    routes, numbers = list(map(maze.intended, maze.routes)), dict[Route, int]()
+    of_routes = np.full((len(routes), max(map(len, routes)) + 1), NONE)
+    for row, route in zip(of_routes, routes, strict=True):
+        ends = range(1, len(route) + 1)
+        row[: len(route)] = [numbers.setdefault(route[:end], len(numbers)) for end in ends]
+    return _Beginnings(list(numbers), np.array([maze.index[n[-1]] for n in numbers]), of_routes)
+
+
 @lru_cache(maxsize=256)
 def list_decisions(task: Task, places: Places) -> Decisions:
     maze = task.maze
-    completes: dict[Route, list[int]] = defaultdict(list)
-    for i, route in enumerate(maze.routes):
-        completes[maze.intended(route)].append(i)
-    cut_routes = [cut(maze.intended(route), places) for route in maze.routes]
-    options: dict[Route, dict[Route, None]] = defaultdict(dict)
-    for passed, nodes in (part for parts in cut_routes for part in parts):
-        options[passed][nodes] = None
-    pairs = [(passed, nodes) for passed in options for nodes in options[passed]]
-    number = {pair: i for i, pair in enumerate(pairs)}
-    decision = {passed: number[passed, next(iter(ways))] for passed, ways in options.items()}
-    leading_to = {passed + nodes[1:]: i for (passed, nodes), i in number.items()}
-    depth = {number[part]: i for parts in cut_routes for i, part in enumerate(parts)}
-    first_node = boundaries([len(nodes) - 1 for _, nodes in pairs])
-    last = -2 if task.is_one_step else -1
-    rows = [
-        (
-            *(decision[passed], len(options[passed]), leading_to.get(passed, NONE), depth[i]),
-            decision.get(passed + nodes[1:], NONE),
-            *(min(routes, default=NONE), len(routes)),
-            *(len(passed) - 1, len(nodes) - 1 + (nodes[-1] in maze.chance)),
-            *(first_node[i], len(nodes) - 1, maze.index[nodes[last]]),
-        )
-        for i, (passed, nodes) in enumerate(pairs)
-        for routes in [completes.get(passed + nodes[1:], [])]
-    ]
+    passed, last_node, of_routes = _list_beginnings(maze)
+    decides = np.array([len(nodes) == 1 or nodes[-2:] in places for nodes in passed])
+    here, goes_on = of_routes[:, :-1], of_routes[:, 1:] != NONE
+    # Each route is cut into parts, which are listed route by route.
+    is_start, is_last = goes_on & decides[here], ~goes_on & (here != NONE)
+    is_stop = (is_start | is_last) & (np.arange(here.shape[1]) > 0)
+    (route, start), stop = np.nonzero(is_start), np.nonzero(is_stop)[1]
+    depth, completes = is_start.cumsum(axis=1)[route, start] - 1, is_last[route, stop]
+    # Parts with the same two ends are one action. `first` is each action's first part.
+    ends = here[route, start] * len(passed) + here[route, stop]
+    ends, first, action = np.unique(ends, return_index=True, return_inverse=True)
+    before, after = np.divmod(ends, len(passed))
+    n_nodes, last = (stop - start)[first], -2 if task.is_one_step else -1
+
+    starting_at, leading_to = np.full((2, len(passed)), NONE)
+    starting_at[before], leading_to[after] = np.searchsorted(before, before), np.arange(len(ends))
+    is_chance = np.array([node in maze.chance for node in maze.index])
+    columns = {
+        "decision": starting_at[before],
+        "n_options": np.bincount(before)[before],
+        "parent": leading_to[before],
+        "depth": depth[first],
+        "onward": starting_at[after],
+        "route": np.where(completes, route, NONE)[first],
+        "n_routes": np.bincount(action[completes], minlength=len(ends)),
+        "first_edge": start[first],
+        "n_edges": n_nodes + is_chance[last_node[after]],
+        "first_node": boundaries(n_nodes)[:-1],
+        "n_nodes": n_nodes,
+        "end": last_node[here[route, stop + 1 + last][first]],
+    }
+    actions = np.empty(len(ends), ACTION)
+    for name, column in columns.items():
+        actions[name] = column
     # A goal may have no decision, and so an empty tree.
-    at_feeder = [*(decision.get((feeder,), len(pairs)) for feeder in maze.feeders), len(pairs)]
-    route_actions = np.full((len(cut_routes), max(map(len, cut_routes))), NONE)
-    for row, parts in zip(route_actions, cut_routes, strict=True):
-        row[: len(parts)] = [number[part] for part in parts]
+    at_feeder = np.full(len(maze.feeders) + 1, len(ends))
+    at_feeder[last_node[here[:, 0]]] = starting_at[here[:, 0]]
+    route_actions = np.full((len(here), depth.max() + 1), NONE)
+    route_actions[route, depth] = action
+    reached = ranges((route * here.shape[1] + start + 1)[first], n_nodes)
     return Decisions(
-        actions=np.array(rows, dtype=ACTION),
-        nodes=np.array([maze.index[node] for _, nodes in pairs for node in nodes[1:]]),
+        actions=actions,
+        nodes=last_node[here.ravel()[reached]],
         at_feeder=np.minimum.accumulate(at_feeder[::-1])[::-1].copy(),
         route_actions=route_actions,
-        named=tuple((passed, Action(nodes, nodes[0], nodes[last])) for passed, nodes in pairs),
+        named=tuple(
+            (passed[a], Action(nodes, nodes[0], nodes[last]))
+            for a, b in zip(before.tolist(), after.tolist(), strict=True)
+            for nodes in [passed[b][len(passed[a]) - 1 :]]
+        ),
     )
 
 

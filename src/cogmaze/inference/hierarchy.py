@@ -24,6 +24,14 @@ NEAR = 3.0
 """An estimate on a bound lies far out on a flat. The first climb starts within this."""
 
 
+def check_prior_size(model: str, n_parameters: int) -> None:
+    if n_parameters > MAX_PARAMETERS:
+        raise CogmazeError(
+            f"{model} has {n_parameters:,} parameters, and a group prior covers "
+            f"{MAX_PARAMETERS} at most. Put its biases on a coarser view."
+        )
+
+
 class Population(Generic[AnyModel]):
     """One model's group prior, and each subject's fit under it.
 
@@ -42,11 +50,7 @@ class Population(Generic[AnyModel]):
             if set(fit.free) - declared.keys():
                 parameters = self.model.likelihood(subject).space.parameters
                 declared |= {name: parameters[name] for name in fit.free}
-        if len(declared) > MAX_PARAMETERS:
-            raise CogmazeError(
-                f"{self.model.name} has {len(declared):,} parameters, and a group prior covers "
-                f"{MAX_PARAMETERS} at most. Put its biases on a coarser view."
-            )
+        check_prior_size(self.model.name, len(declared))
         self.scale, self._fits, count = Scale.of(declared), list(fits.values()), len(declared)
         self.prior = Prior(np.zeros(count), np.full(count, FIRST_VARIANCE))
         self.theta = np.zeros((len(fits), count))

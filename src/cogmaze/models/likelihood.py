@@ -35,16 +35,20 @@ class ModelLikelihood:
         }
         self._declared = declared
 
+    def check_size(self, place: str = "") -> None:
+        n_levels = len(self.replay.parameters) - len(self.replay.agent.parameters)
+        if n_levels > MAX_BIAS_LEVELS:
+            raise CogmazeError(
+                f"{place}Its biases have {n_levels:,} levels, and at most {MAX_BIAS_LEVELS:,} can "
+                "be fitted. Put them on a coarser view, as in bias@place or bias@turn."
+            )
+
     @cached_property
     def space(self) -> ParameterSpace:
         """The parameters, with those biases held that the data could not identify."""
         agent, parameters = self.replay.agent, dict(self._parameters)
         names = self.replay.parameters[len(agent.parameters) :]
-        if len(names) > MAX_BIAS_LEVELS:
-            raise CogmazeError(
-                f"Its biases have {len(names):,} levels, and at most {MAX_BIAS_LEVELS:,} can be "
-                "fitted. Put them on a coarser view, as in bias@place or bias@turn."
-            )
+        self.check_size()
         if names:
             biases = Agent(agent.task, agent.places, biases=agent.biases)
             fixed = tuple(parameters[name].fixed for name in names)

@@ -31,6 +31,7 @@ from cogmaze.study.folds import Folds
 from cogmaze.study.free_runs import QUICK, USUAL
 from cogmaze.study.group_priors import GroupPriors
 from cogmaze.study.groups import read_design, tabulate_groups
+from cogmaze.study.limits import check_sizes
 from cogmaze.study.options import StudyOptions
 from cogmaze.study.population import Evidence, population_table
 from cogmaze.study.question import answer_question
@@ -90,6 +91,7 @@ class Study:
         self.profiled = [catalogue.model(name) for name in options.intervals if name != "all"]
         if candidates and (strangers := [m for m in self.profiled if m not in candidates]):
             raise CogmazeError(f"Intervals need a fit: add --model {strangers[0].name}.")
+        check_sizes(candidates, self.training, options.hierarchical)
         simplest = catalogue.representations()[0]
         every_rule = (catalogue.build(simplest, rule) for rule in catalogue.rules)
         try_models(candidates or every_rule, self.training[0])
