@@ -115,6 +115,7 @@ def test_two_threads_give_the_same_tables(recovery, tmp_path):
     assert tables_in(tmp_path / "two") == expected
 
 
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_carries_on_to_the_same_tables(recovery, tmp_path, stop):
     (command, expected), out = recovery, tmp_path / "out"
@@ -154,7 +155,7 @@ def test_dask_gives_the_same_tables_even_if_a_worker_is_killed(recovery, small_c
         out = tmp_path / "killed"
         with subprocess.Popen([*COMMAND, *command, *on_cluster, "--out", out]) as process:
             wait_for_jobs(out, 5)
-            os.kill(cluster.workers[0].pid, signal.SIGKILL)
+            pytest.importorskip("psutil").Process(cluster.workers[0].pid).kill()
         assert process.returncode == 0
         assert json.loads((out / "run.json").read_text())["failures"] == []
         assert tables_in(out) == expected
