@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cogmaze.data.subject import Subject
+from cogmaze.engine.decisions import list_decisions
 from cogmaze.inference.comparison import TIE, weights
 from cogmaze.inference.fitting import Fit, Fitter, Request, fit_roughly, lowest_bic
 from cogmaze.inference.jobs import Job
@@ -25,6 +26,8 @@ RANDOM_STARTS = 2
 MAX_SHARED_WINNERS = 24
 MAX_STRIDES, MAX_CLIMBERS = 12, 3
 """The budget of a local search: its strides, and how many of a subject's starts take a second."""
+MAX_OPTIONS = 100
+"""A named map with more at one decision is slow to fit, and gets other views only if it leads."""
 
 Climber = tuple[Subject, Fit[Model]]
 
@@ -119,7 +122,12 @@ def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]
 
 def _challenge_leaders(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
     """Try every view on the named maps and the leader's, and other maps on the leader's view."""
-    named = space.catalogue.task.maps.values()
+    task = space.catalogue.task
+    named = [
+        places
+        for places in task.maps.values()
+        if space.is_exhaustive or list_decisions(task, places).most_options <= MAX_OPTIONS
+    ]
     others = space.on_every_map if space.is_exhaustive else space.nearby_maps
     challenged: set[Climber] = set()
 
@@ -178,7 +186,7 @@ def _find_strides(
     singles = [(c, (approach,)) for approach in space.approaches for c in climbers]
     paying: dict[Climber, dict[Fit[Model], tuple[Approach, ...]]] = defaultdict(dict)
 
-    def note_those_that_pay(changes: list[tuple[Climber, tuple[Approach, ...]]]) -> None:
+    def note_those_that_pay(changes: Sequence[tuple[Climber, tuple[Approach, ...]]]) -> None:
         models = [space.toggled(fit.model, change) for (_, fit), change in changes]
         jobs = [
             Job(f"{s.name}, {m.name}", fit_roughly, (m, s, fitter.seed, fit.values, TRIAL_STEPS))
