@@ -16,7 +16,7 @@ def test_a_local_search_strides_to_a_map_far_from_its_starts():
     data = simulated(hidden, task, sessions=10, routes=60)
     results = cogmaze.search(data, paper=True, quick=True)
     assert results.best["bic"][0] < cogmaze.estimate(data, hidden, paper=True)["bic"][0] + 0.1
-    # One place at a time, each of the eight starts would fit all its neighbours at every step.
+    # One place at a time, each start would fit all its neighbours at every step.
     assert len(results.fits) < 5 * len(task.maze.approaches)
 
 

@@ -115,9 +115,20 @@ def search_maps(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]
     starts = space.starts(fitter.seed)
     fitter.fit("Searching maps", (Request(s, model) for s in subjects for model in starts))
     if not space.is_exhaustive:
-        _descend(fitter, space, [(s, fit) for s in subjects for fit in fitter.fits(s)])
+        _descend(
+            fitter, space, [(s, fit) for s in subjects for fit in _best_starts(fitter.fits(s))]
+        )
     if space.views != space.state_views or not space.is_exhaustive:
         _challenge_leaders(fitter, space, subjects)
+
+
+def _best_starts(fits: list[Fit[Model]]) -> list[Fit[Model]]:
+    """Return the best fit on each representation, and the best of each rule."""
+    best: dict[object, Fit[Model]] = {}
+    for fit in _by_bic(fits):
+        best.setdefault(fit.model.representation, fit)
+        best.setdefault(fit.model.rule, fit)
+    return list(dict.fromkeys(best.values()))
 
 
 def _challenge_leaders(fitter: Fitter[Model], space: Space, subjects: Sequence[Subject]) -> None:
