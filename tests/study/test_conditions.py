@@ -97,10 +97,18 @@ def test_a_threefold_rate_is_found_and_a_temperature_is_not_taken_for_one():
     assert temperature["differs"]
 
 
+def test_rates_that_only_drift_to_a_bound_are_no_finding():
+    """At level b these animals hardly ever err, so any rate fits, and most estimates go to 1."""
+    both = ("alpha", "inverse_temperature")
+    rate = calibrate.study_of_conditions("wtrack", 5, temperature=2, vary=both)[0].condition_tests.iloc[0]
+    assert rate["median_b"] > 3 * rate["median_a"]
+    assert not rate["differs"]
+
+
 @given(st.integers(6, 70), st.integers(0, 99))
 def test_the_paired_interval_holds_the_shifts_that_the_test_accepts(count, seed):
     differences = np.random.default_rng(seed).normal(0.3, 1, count)
-    found = paired_test(differences)
+    found = paired_test(differences, np.ones(count))
     for limit, inward in ((found["ci_low"], 1e-9), (found["ci_high"], -1e-9)):
         assert wilcoxon(differences - limit + inward).pvalue < 0.0505
         assert wilcoxon(differences - limit - inward).pvalue > 0.049

@@ -15,6 +15,12 @@ class Variation:
     parameter: str
     column: str
     levels: tuple[str, ...]
+    alias: tuple[str, str] | None = None
+    """A further level of the column, and the one whose value it shares."""
+
+    def joining(self, a: str, b: str) -> "Variation":
+        """Return it with one value for two of its levels."""
+        return Variation(self.parameter, self.column, tuple(x for x in self.levels if x != b), (b, a))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -25,6 +31,8 @@ class Variation:
         """Return the number of the level that a cell names; 0 for one that no piece has."""
         if label in self.levels:
             return self.levels.index(label)
+        if self.alias and fold(label) == fold(self.alias[0]):
+            return self.levels.index(self.alias[1])
         return next((i for i, level in enumerate(self.levels) if fold(level) == fold(label)), 0)
 
     def by_piece(self, task: Task, subject: Subject) -> Ints:

@@ -1,5 +1,6 @@
 """Differences between two conditions: within a subject, and across subjects."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,12 @@ def difference_interval(
     )
 
 
-def paired_test(differences: Floats) -> dict[str, float]:
-    """Return Wilcoxon's signed-rank test, with the Hodges-Lehmann estimate and its 95% interval.
+def paired_test(differences: Floats, falls: Floats) -> dict[str, float]:
+    """Test whether subjects share a difference. `falls` has what each one's fit owes to it.
 
-    It goes by ranks, since estimates are skewed and may sit on bounds.
+    Wilcoxon's test and the Hodges-Lehmann interval go by ranks, since estimates are skewed. But
+    those that the data hardly constrain can all drift to one bound, and ranks would count that as
+    agreement. So the subjects' likelihood ratios must agree too, and the larger p is given.
     """
     from scipy.stats import wilcoxon  # slow to import
 
@@ -50,6 +53,8 @@ def paired_test(differences: Floats) -> dict[str, float]:
     n_beyond = _critical_sum(count)
     low, high = (means[n_beyond], means[-1 - n_beyond]) if n_beyond >= 0 else (np.nan, np.nan)
     p_value = float(wilcoxon(differences).pvalue) if differences.any() else 1.0
+    pooled = np.sign(differences) @ np.sqrt(2 * falls) / np.sqrt(count)
+    p_value = max(p_value, math.erfc(abs(pooled) / math.sqrt(2)))
     return {
         "difference": float(np.median(means)),
         "ci_low": low,

@@ -1,6 +1,7 @@
 """What a condition changes within each subject, and whether subjects agree."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -10,7 +11,9 @@ import pandas as pd
 from cogmaze.data.subject import Subject
 from cogmaze.engine.variation import Variation
 from cogmaze.inference.contrasts import correlations, difference_interval, paired_test
-from cogmaze.inference.fitting import Fit
+from cogmaze.inference.fitting import FULL_STEPS, Fit, Fitter, fit_roughly
+from cogmaze.inference.jobs import Job
+from cogmaze.arrays import Floats
 from cogmaze.inference.groups import holm
 from cogmaze.inference.intervals import Interval, Intervals
 from cogmaze.models.model import Model
@@ -20,7 +23,7 @@ NOT_MET, NOT_IDENTIFIED = "the subject never met this level", "the data cannot i
 
 
 def tabulate_conditions(
-    fits: Mapping[Subject, Fit[Model]], intervals: Intervals
+    fitter: Fitter[Model], fits: Mapping[Subject, Fit[Model]], intervals: Intervals
 ) -> dict[str, pd.DataFrame]:
     """Return the tables of the parameters that vary, from one model's fit to every subject."""
     rows = pd.DataFrame(
@@ -28,8 +31,9 @@ def tabulate_conditions(
     )
     if rows.empty:
         return {}
+    by_name = {subject.name: (subject, fit) for subject, fit in fits.items()}
     tests = pd.DataFrame(
-        row | paired_test(differences.round(9).to_numpy())
+        row | paired_test(differences.round(9).to_numpy(), _fall_if_equal(fitter, [by_name[name] for name in differences.index], row))
         for row, differences in list_differences(rows)
     )
     if len(tests):
@@ -56,6 +60,32 @@ def list_differences(conditions: pd.DataFrame) -> Iterator[tuple[dict[str, Any],
                     "median_b": estimates[b][both].median(),
                 }
                 yield row | {"stage_gap": (stages[b] - stages[a])[both].mean()}, differences
+
+
+def _fall_if_equal(
+    fitter: Fitter[Model], fits: list[tuple[Subject, Fit[Model]]], pair: dict[str, Any]
+) -> Floats:
+    """Return how far each subject's log-likelihood falls if two levels must share one value."""
+    name, a, b, model = pair["parameter"], pair["level_a"], pair["level_b"], fits[0][1].model
+    settings = (
+        replace(s, variation=s.variation.joining(a, b))
+        if s.variation and (name == s.parameter or (s.rule and name.endswith(f"_{s.parameter}")))
+        else s
+        for s in model.settings
+    )
+    tied = replace(model, settings=tuple(settings))
+    jobs = [
+        Job(
+            f"{subject.name}, {name} alike at {a} and {b}",
+            fit_roughly,
+            (tied, subject, fitter.seed, fit.values | {f"{name}:{a}": start}, FULL_STEPS),
+        )
+        for subject, fit in fits
+        for start in (fit.values[f"{name}:{a}"], fit.values[f"{name}:{b}"])
+    ]
+    found = [sum(each["by_session"]) if each else np.inf for each in fitter.runner.run("Comparing conditions", jobs)]
+    best = np.reshape(found, (-1, 2)).max(axis=1)
+    return np.maximum([fit.log_likelihood for _, fit in fits] - best, 0)
 
 
 def _estimates(

@@ -213,7 +213,7 @@ class Study:
         fits = tabulate.fits_table(listed, self.whole, self.options.seed)
         intervals = find_intervals(self.runner, profiled)
         varied = {s: shared[s.name] for s in contests if s.name in shared}
-        return tabulate_conditions(varied, intervals) | {
+        return tabulate_conditions(self.fitter, varied, intervals) | {
             "fits": fits,
             "parameters": tabulate.parameters_table(listed, intervals),
             "baselines": tabulate.baselines_table(listed, self.whole),
