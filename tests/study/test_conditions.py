@@ -100,7 +100,9 @@ def test_a_threefold_rate_is_found_and_a_temperature_is_not_taken_for_one():
 def test_rates_that_only_drift_to_a_bound_are_no_finding():
     """At level b these animals hardly ever err, so any rate fits, and most estimates go to 1."""
     both = ("alpha", "inverse_temperature")
-    rate = calibrate.study_of_conditions("wtrack", 5, temperature=2, vary=both)[0].condition_tests.iloc[0]
+    rate = calibrate.study_of_conditions("wtrack", 5, temperature=2, vary=both)[
+        0
+    ].condition_tests.iloc[0]
     assert rate["median_b"] > 3 * rate["median_a"]
     assert not rate["differs"]
 

@@ -20,7 +20,9 @@ class Variation:
 
     def joining(self, a: str, b: str) -> "Variation":
         """Return it with one value for two of its levels."""
-        return Variation(self.parameter, self.column, tuple(x for x in self.levels if x != b), (b, a))
+        return Variation(
+            self.parameter, self.column, tuple(x for x in self.levels if x != b), (b, a)
+        )
 
     @property
     def names(self) -> tuple[str, ...]:

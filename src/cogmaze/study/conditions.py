@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.variation import Variation
 from cogmaze.inference.contrasts import correlations, difference_interval, paired_test
 from cogmaze.inference.fitting import FULL_STEPS, Fit, Fitter, fit_roughly
-from cogmaze.inference.jobs import Job
-from cogmaze.arrays import Floats
 from cogmaze.inference.groups import holm
 from cogmaze.inference.intervals import Interval, Intervals
+from cogmaze.inference.jobs import Job
 from cogmaze.models.model import Model
 from cogmaze.study.thresholds import THRESHOLDS
 
@@ -33,7 +33,11 @@ def tabulate_conditions(
         return {}
     by_name = {subject.name: (subject, fit) for subject, fit in fits.items()}
     tests = pd.DataFrame(
-        row | paired_test(differences.round(9).to_numpy(), _fall_if_equal(fitter, [by_name[name] for name in differences.index], row))
+        row
+        | paired_test(
+            differences.round(9).to_numpy(),
+            _fall_if_equal(fitter, [by_name[name] for name in differences.index], row),
+        )
         for row, differences in list_differences(rows)
     )
     if len(tests):
@@ -83,7 +87,10 @@ def _fall_if_equal(
         for subject, fit in fits
         for start in (fit.values[f"{name}:{a}"], fit.values[f"{name}:{b}"])
     ]
-    found = [sum(each["by_session"]) if each else np.inf for each in fitter.runner.run("Comparing conditions", jobs)]
+    found = [
+        sum(each["by_session"]) if each else np.inf
+        for each in fitter.runner.run("Comparing conditions", jobs)
+    ]
     best = np.reshape(found, (-1, 2)).max(axis=1)
     return np.maximum([fit.log_likelihood for _, fit in fits] - best, 0)
 
