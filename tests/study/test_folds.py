@@ -99,7 +99,7 @@ def test_the_output_says_that_the_winner_was_picked_on_the_same_data(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"folds": 1}, "from 2 to 20"), ({"folds": 2.5}, "from 2 to 20"), ({"folds": 2}, "too few")],
+    [({"folds": 1}, "from 2 to 20"), ({"folds": 2.5}, "a whole number"), ({"folds": 2}, "too few")],
 )
 def test_folds_that_cannot_be_made_are_refused(options, message):
     data = cogmaze.read_visits(learners(sessions=1, routes=15), "bandit")
