@@ -14,28 +14,14 @@ def near(history, action):
 
 
 class ActorCritic(Rule):
-    """A critic learns each state's value, and its errors train propensities for each transition,
-    each arm and the nearby arms.
-    """
+    """A critic's errors train propensities for each transition, each arm and the nearby arms."""
 
     does = "strengthens the choices that did better than expected"
     source = "Kastner and colleagues, 2022, doi:10.1016/j.celrep.2022.110708"
-
-    alpha = Parameter(
-        1e-6, 1, default=0.2, scale="log", meaning="learning rate", unit="share of each error"
-    )
+    alpha = Parameter(1e-6, 1, default=0.2, scale="log", meaning="learning rate", unit="share")
     gamma = Parameter(0, 1, default=0.8, meaning="worth of a reward one step later", unit="share")
-    omega = Parameter(
-        0, 1, default=0.005, scale="log", meaning="forgetting", unit="share per choice"
-    )
-    inverse_temperature = Parameter(
-        0,
-        100,
-        default=1,
-        fixed=True,
-        meaning="how strongly propensities drive choice",
-        unit="log odds",
-    )
+    omega = Parameter(0, 1, default=0.005, scale="log", meaning="forgetting", unit="share a choice")
+    inverse_temperature = Parameter(0, 100, default=1, fixed=True, meaning="gain", unit="log odds")
     value = Table("2")
     by_place = Table("place")
     by_distance = Table(near)

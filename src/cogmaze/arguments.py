@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import wraps
 from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin
@@ -109,6 +110,9 @@ def _convert(value: Any, kind: Any, place: str) -> Any:
     if kinds[0] not in _KINDS or any(each not in _KINDS for each in kinds):
         return value
     wanted = kinds[0]
+    if wanted is float and isinstance(value, str):
+        with suppress(ValueError):
+            return float(value)
     is_number = isinstance(value, int | float)
     is_whole = is_number and float(value).is_integer()
     fits = {bool: is_number and value in (0, 1), int: is_whole, float: is_number}

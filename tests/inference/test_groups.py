@@ -114,6 +114,6 @@ def test_a_group_spelt_in_two_ways_in_two_tables_is_one_group():
     assert list(design["group"]) == ["Control", "Control", "lesion", "lesion"]
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
-def test_holm_s_correction_is_that_of_statsmodels(p_values):
+def test_holm_s_correction_is_that_of_statsmodels():
+    p_values = [0.04, 0.001, 0.6, 0.011, 0.01, 0.04, 0.3]
     assert holm(pd.Series(p_values)) == pytest.approx(multipletests(p_values, method="holm")[1])

@@ -24,7 +24,8 @@ def make_key(
     first: Outcome = results or recoveries[0]
     models = {name for each in recoveries for name in each.run["models"]}
     if results:
-        models |= set(_named(results, verdicts))
+        # The null may be a baseline, which has neither map nor parts.
+        models |= set(_named(results, verdicts)) - set(results.baselines["model"])
     maps = set(map(map_of, models))
     models |= set(results.fits["model"] if results else ())
     # A recovery may know rules that the fit does not.

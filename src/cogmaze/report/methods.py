@@ -179,7 +179,8 @@ def _on_change(options: dict[str, Any]) -> Iterator[str]:
         yield (
             f"Some parameters had one value for each level of a column ({join(varied)}), while "
             "learnt values carried on. Levels were compared by Wilcoxon's signed-rank test, with "
-            "Hodges-Lehmann intervals and Holm's correction."
+            "Hodges-Lehmann intervals, and by pooling the subjects' signed likelihood-ratio "
+            "statistics; the larger p was taken, with Holm's correction."
         )
     if options.get("switch"):
         yield (
