@@ -9,8 +9,7 @@ from cogmaze.rules import Parameter, Rule, StateTable, Table, feature
 @feature
 def near(history, action):
     """The animal has a weight for the next arm, and one for the next but one."""
-    arms_away = abs(int(action.end) - int(action.start))
-    return arms_away if arms_away <= 2 else None
+    return {1: "next", 2: "next but one"}.get(abs(int(action.end) - int(action.start)))
 
 
 class ActorCritic(Rule):
