@@ -135,7 +135,7 @@ def test_groups_are_compared_in_their_differences_and_an_unmet_level_is_blank(tm
     )
     options = ("--task", "bandit", "--vary", "alpha=Drug", "--group", "group", "--model", "DRL")
     done = run("fit", tmp_path / "t.csv", *options, "--out", tmp_path / "out")
-    assert "alpha at b is blank for x0: the subject never met this level." in done.out
+    assert "Subject x0 lacks an estimate at b: the subject never met this level." in done.out
     results = cogmaze.load_results(tmp_path / "out")
     assert results.condition_tests["n_subjects"][0] == 14
     assert list(results.conditions.query("subject == 'x0'")["estimate"].isna()) == [False, True]
@@ -153,7 +153,7 @@ def test_a_condition_that_follows_training_gets_a_warning_unless_it_is_counterba
         trials.to_csv(tmp_path / "t.csv", index=False)
         options = ("--task", "bandit", "--vary", "alpha=drug", "--quick", "--overwrite")
         done = run("fit", tmp_path / "t.csv", *options, "--out", tmp_path / "out")
-        assert ("drug late came later in training" in done.out) == is_warned
+        assert ("training may be the cause of any difference by drug" in done.out) == is_warned
 
 
 def test_a_part_that_is_to_vary_joins_the_common_model():

@@ -86,6 +86,11 @@ class Describer(Glossary):
             verb: f"{verb} {join(list(dict.fromkeys(filter(None, how))))}".strip()
             for verb, how in doings.items()
         }
+        for part in (self.part(word.head) for word in words):
+            # Two habits may pull opposite ways: on other views, or over other spans of time.
+            if {part.phrase, part.other_phrase} <= clauses.keys():
+                clauses[part.phrase] += " in some ways and the opposite in others"
+                del clauses[part.other_phrase]
         if "favours" in clauses and Bias.words.does in clauses:
             del clauses[Bias.words.does]
             clauses["favours"] += ", among other fixed preferences"

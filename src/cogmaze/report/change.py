@@ -1,5 +1,6 @@
 """What changed, and when: conditions, switches and the evidence over training."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cogmaze.errors import CogmazeError, listing, look_up
+from cogmaze.errors import CogmazeError, join, listing, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
 from cogmaze.report.subject_figures import ROUTE_NUMBER
@@ -41,7 +42,15 @@ def on_before_and_after(results: Results, switch: Row) -> list[str]:
     opening = f"It changes after {unit} {switch[f'after_{unit}']}"
     if switch["before"] == switch["after"]:
         return [f"{opening}, keeping its map and rule but not their parameters."]
-    before, after = (results.meanings.model(switch[side]) for side in ("before", "after"))
+    found = {
+        r["parameter"]: r["estimate"] for r in results.rows("switch_parameters", switch["subject"])
+    }
+    before, after = (
+        results.meanings.model(
+            switch[side], {n.removeprefix(f"{side}_"): x for n, x in found.items()}
+        )
+        for side in ("before", "after")
+    )
     return [f"{opening}.", f"Before: {before}", f"After: {after}"]
 
 
@@ -54,37 +63,48 @@ def on_switches(results: Results) -> list[str]:
 def on_conditions(results: Results) -> list[str]:
     if (estimates := results.conditions).empty:
         return []
-    model, said = estimates["model"].iloc[0], []
-    for row in results.condition_tests.to_dict("records"):
-        a, b = (f"{row['column']} {row[level]}" for level in ("level_a", "level_b"))
-        said.append(_compare(row, parameter_in_words(results, model, row["parameter"]), a, b))
-        if row["confounded"]:
+    model, tests = estimates["model"].iloc[0], results.condition_tests.to_dict("records")
+    said = []
+    for name, rows in estimates.groupby("parameter", sort=False):
+        own = [row for row in tests if row["parameter"] == name]
+        said += _on_parameter(parameter_in_words(results, model, str(name)), rows, own)
+    for column, rows in estimates.groupby("column", sort=False):
+        if any(row["confounded"] for row in tests if row["column"] == column):
+            stages = rows.groupby("level")["stage"].mean().sort_values()
+            order = ", then ".join(f"{level} ({stage:.0%})" for level, stage in stages.items())
             said.append(
-                f"Beware: {b if row['stage_gap'] > 0 else a} came later in training, by "
-                f"{abs(row['stage_gap']):.0%} of it on average, so training may be the cause."
+                f"Beware: training may be the cause of any difference by {column}. On average its "
+                f"levels came this far into training: {order}."
             )
-    tested = set(results.condition_tests.get("parameter", ()))
-    for name in (name for name in estimates["parameter"].unique() if name not in tested):
-        said.append(
-            f"No subject has an estimate of {name} at two levels. For a column that differs only "
+    lacking: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (subject, note), rows in estimates.query("note != ''").groupby(["subject", "note"]):
+        lacking[join(list(rows["level"].unique())), str(note)].append(str(subject))
+    for (levels, note), subjects in lacking.items():
+        said.append(f"Subject {listing(subjects, 4)} lacks an estimate at {levels}: {note}.")
+    return [*said, f"Conditions are compared under one model for all, {model}."]
+
+
+def _on_parameter(what: str, estimates: pd.DataFrame, tests: list[dict[Any, Any]]) -> list[str]:
+    """With more than two levels, only the pairs that differ get a sentence of their own."""
+    if not tests:
+        return [
+            f"No subject has an estimate at two levels of: {what}. For a column that differs only "
             "between subjects, use --group."
-        )
-    for (name, level, note), rows in estimates.query("note != ''").groupby(
-        ["parameter", "level", "note"]
-    ):
-        said.append(f"{name} at {level} is blank for {listing(rows['subject'], 4)}: {note}.")
-    return [*dict.fromkeys(said), f"Conditions are compared under one model for all, {model}."]
+        ]
+    possible = [row for row in tests if not np.isnan(row["ci_low"])]
+    said = [_compare(row, what) for row in possible if row["differs"] or len(tests) == 1]
+    if len(tests) == len(said) == 1:
+        return said
+    medians = estimates.groupby("level", sort=False)["estimate"].median().dropna()
+    values = join([f"{number(value)} with {level}" for level, value in medians.items()])
+    outcome = "No two levels clearly differ." if possible else "A paired test takes six subjects."
+    summary = f"{capital(what)}, by {tests[0]['column']}: the median is {values}."
+    return [f"{summary} {'' if said else outcome}".strip(), *said]
 
 
-def _compare(row: dict[Any, Any], what: str, a: str, b: str) -> str:
+def _compare(row: dict[Any, Any], what: str) -> str:
+    a, b = (f"{row['column']} {row[level]}" for level in ("level_a", "level_b"))
     values = f"{number(row['median_a'])} with {a} and {number(row['median_b'])} with {b}"
-    if row["n_subjects"] == 1:
-        return f"{capital(what)} is {values}. conditions.csv has the intervals."
-    if np.isnan(row["ci_low"]):
-        return (
-            f"{capital(what)} has a median of {values}, but {row['n_subjects']} subjects are too "
-            "few for a paired test. conditions.csv has each one's interval."
-        )
     outcome = ("higher" if row["difference"] > 0 else "lower") if row["differs"] else ""
     difference, low, high = (number(row[key], "2") for key in ("difference", "ci_low", "ci_high"))
     return (

@@ -49,8 +49,11 @@ def choose_models(
         reward = {"null_model": lean_null.fit.model.name, "null_bic": lean_null.fit.bic}
         reward |= {"reward_model": lean_learner.fit.model.name, "reward_bic": lean_learner.fit.bic}
         matters = lean_learner.fit.bic < lean_null.fit.bic - THRESHOLDS.reward_margin
-        null = lean_null
-        top = lean_null if not matters else leader if leader.fit.bic < plain.score else lean_learner
+        # The discount on its biases may leave the leader behind a plainer model, by BIC itself.
+        plainer = min(each.fit.bic for each in (*bare, *stepper.carry_over(leader, blind)))
+        top = null = lean_null
+        if matters:
+            top = leader if leader.fit.bic < plainer else lean_learner
         rivals = _best_by_map(stepper, learners if matters else blind)
         listed += stepper.carry_over(top, [top.core], single=True)
     # Every candidate gets the same background, so that BIC compares like with like.
