@@ -94,3 +94,4 @@ def test_the_frequencies_of_daw_s_models_are_piray_s(shared):
     results = cogmaze.fit(data, names, rules=hybrid, hierarchical=True, quick=True)
     found = results.table("hierarchy").set_index("model")["frequency"][names]
     assert list(found) == pytest.approx([0.653, 0.347, 0], abs=0.02)
+    assert set(results.table("group_priors")["model"]) == set(names[:2])

@@ -76,7 +76,8 @@ class GroupPriors:
             hierarchy["cv_loss"] = [
                 np.mean([each[s].mean() for s in self.subjects]) for each in losses
             ]
-        fitted = [each for each in self.populations if each.scale.names]
+        # The prior of a model that no subject has was learnt from nothing, and would mislead.
+        fitted = [p for p in self.populations if p.scale.names and p.responsibility.sum() >= 0.5]
         if not fitted:
             return {"hierarchy": hierarchy}
         return {
