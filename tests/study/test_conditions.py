@@ -3,10 +3,10 @@
 import math
 
 import animals
-import calibrate
 import numpy as np
 import pandas as pd
 import pytest
+import studies
 from animals import DRL
 from helpers import run
 from hypothesis import given
@@ -79,7 +79,7 @@ def test_slopes_and_the_view_of_each_choice_follow_the_condition():
 
 
 def test_a_threefold_rate_is_found_and_a_temperature_is_not_taken_for_one():
-    results, truths = calibrate.study_of_conditions("bandit", 0, rate=3)
+    results, truths = studies.study_of_conditions("bandit", 0, rate=3)
     test = results.condition_tests.iloc[0]
     assert (test["level_a"], test["level_b"], test["differs"], test["confounded"]) == (
         "a",
@@ -91,7 +91,7 @@ def test_a_threefold_rate_is_found_and_a_temperature_is_not_taken_for_one():
     own = results.conditions.query("level == 'b'")
     assert ((own["difference_low"] < truths) & (own["difference_high"] > truths)).sum() >= 10
     both = ("alpha", "inverse_temperature")
-    results, _ = calibrate.study_of_conditions("bandit", 0, temperature=2, vary=both)
+    results, _ = studies.study_of_conditions("bandit", 0, temperature=2, vary=both)
     rate, temperature = results.condition_tests.to_dict("records")
     assert abs(rate["difference"]) < 0.02
     assert temperature["differs"]
@@ -100,7 +100,7 @@ def test_a_threefold_rate_is_found_and_a_temperature_is_not_taken_for_one():
 def test_rates_that_only_drift_to_a_bound_are_no_finding():
     """At level b these animals hardly ever err, so any rate fits, and most estimates go to 1."""
     both = ("alpha", "inverse_temperature")
-    rate = calibrate.study_of_conditions("wtrack", 5, temperature=2, vary=both)[
+    rate = studies.study_of_conditions("wtrack", 5, temperature=2, vary=both)[
         0
     ].condition_tests.iloc[0]
     assert rate["median_b"] > 3 * rate["median_a"]

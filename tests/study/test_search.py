@@ -1,7 +1,7 @@
-import calibrate
 import numpy as np
 import pandas as pd
 import pytest
+import studies
 from helpers import simulated, task_from
 
 import cogmaze
@@ -103,14 +103,14 @@ def test_a_search_finds_a_view_and_fits_those_that_are_alike_once():
 @pytest.fixture(scope="module")
 def two_part_rat():
     """It comes from plain code, apart from the engine."""
-    task, length, parts = calibrate.TWO_PARTS[2]
-    return calibrate.two_part_animals(task, length, parts, 1)[0]
+    task, length, parts = studies.TWO_PARTS[2]
+    return studies.two_part_animals(task, length, parts, 1)[0]
 
 
 def test_both_parts_of_a_sum_are_found_and_weighed(two_part_rat):
     results = cogmaze.search(two_part_rat, memory=1, terms=True, max_maps=1, quick=True)
     best = results.best.iloc[0]
-    assert calibrate.parts_of(best) == {"Q@1", "habit@distance"}
+    assert studies.parts_of(best) == {"Q@1", "habit@distance"}
     assert not results.run["search"]["spent"]["s0"]["cut_short"]
     without = cogmaze.estimate(two_part_rat, f"{best.representation}.Q")["bic"][0]
     gains = results.parts.set_index("part")["bic_gain"]

@@ -160,8 +160,8 @@ def search(
     asked = [memory] if isinstance(memory, int) else memory or data.task.file.memory
     space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps, data.subjects)
     moves, plain = Moves(space), space.starts(settings.seed)
-    fuller = [model.adding([part]) for model in plain[:3] for part in moves.parts if terms]
-    check_settings(catalogue, plain + fuller if catalogue.settings else plain, data)
+    parts = moves.parts if terms and catalogue.settings else ()
+    check_settings(catalogue, [*plain, *(m.adding([p]) for m in plain[:3] for p in parts)], data)
     extent = {
         "exhaustive": space.is_exhaustive,
         "approaches": len(space.approaches),

@@ -17,8 +17,6 @@ from cogmaze.inference.optimise import OPTIMIZERS, refine
 from cogmaze.parameters import Values
 
 BOUND_TOLERANCE = 1e-4
-FULL_STEPS = 40
-"""Enough for a climb from a like model's estimates to end."""
 
 AnyModel = TypeVar("AnyModel", bound=Model)
 Optimiser = Callable[[Objective, int, Values | None], Floats]

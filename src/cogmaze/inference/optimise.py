@@ -20,6 +20,8 @@ MAX_RIVALS = 3
 FIELD, LEADERS, SCREEN = 16, 4, 4
 FIRST_HEAT, SECOND_HEAT = 12, 14
 ROUGH_TOLERANCE, RACE_TOLERANCE, FINAL_TOLERANCE = 2e-2, 5e-3, 5e-4
+FULL_STEPS = 40
+"""Enough for a climb from a like model's estimates to end."""
 FAINT = 0.17
 MAX_RACED = 200
 """With more parameters each start costs too much on its own, and only two are raced."""
@@ -37,7 +39,7 @@ def maximise(objective: Objective, seed: int, hint: Values | None = None) -> Flo
 
 
 def refine(
-    objective: Objective, seed: int, hint: Values | None = None, n_steps: int = 40
+    objective: Objective, seed: int, hint: Values | None = None, n_steps: int = FULL_STEPS
 ) -> Floats:
     """Climb only from a like model's estimates, with each start of any part that is new."""
     starts = np.array(_near(objective, hint or {}))

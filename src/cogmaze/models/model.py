@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+from cogmaze.arrays import Floats
 from cogmaze.checksum import checksum
 from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
@@ -15,7 +16,7 @@ from cogmaze.engine.tape import record_view
 from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError
 from cogmaze.models.likelihood import ModelLikelihood
-from cogmaze.models.parts import BIAS_LEVEL, Learner, Part
+from cogmaze.models.parts import BIAS_LEVEL, NO_RULE, Learner, Part
 from cogmaze.models.settings import Setting, task_settings
 from cogmaze.parameters import Parameter, ParameterSpace, Values
 from cogmaze.rules.definition import WEIGHT
@@ -74,6 +75,11 @@ class Model:
 
     def adding(self, terms: Iterable[Part]) -> Self:
         return replace(self, terms=(*self.terms, *terms))
+
+    def without(self, part: Part) -> Self:
+        if part is self.rule:
+            return replace(self, rule=NO_RULE)
+        return replace(self, terms=tuple(term for term in self.terms if term != part))
 
     @cached_property
     def agent(self) -> Agent:
@@ -201,6 +207,11 @@ class Model:
         blocks = tuple(tuple(self.names_of(part)) for part in (self.rule, *self.terms))
         declared = ParameterSpace(self.parameters, blocks, starts)
         return ModelLikelihood(self.agent, subject, declared, self.bias_parameter)
+
+    def by_route(self, subject: Subject, values: Values) -> Floats:
+        """Return each route's log-likelihood at these values; 0 where it is not scored."""
+        likelihood = self.likelihood(subject)
+        return likelihood.by_route(likelihood.row(values))[0]
 
     def count_parameters(self, subject: Subject) -> int:
         """Return how many it has, fixed ones too, given the biases' levels that a subject met."""

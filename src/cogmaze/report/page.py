@@ -20,8 +20,9 @@ from cogmaze.report.tables import as_html
 from cogmaze.report.verdict import QUESTIONS, Verdict
 from cogmaze.study.folder import FIGURES, REPORT
 from cogmaze.study.results import Outcome, Recovery, Results
+from cogmaze.study.schema import MAX_SUBJECTS_DRAWN
 
-FEW_SUBJECTS, MAX_SUBJECTS_WITH_FIGURES = 4, 120
+FEW_SUBJECTS = 4
 
 
 def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[str, str]:
@@ -92,7 +93,7 @@ def _share_out_figures(results: Results, asked: Sequence[str]) -> dict[str, Deta
     if asked:
         return {look_up(name, names, "fitted subject"): Detail.ALL for name in asked}
     detail = Detail.USUAL if len(names) <= FEW_SUBJECTS else Detail.BRIEF
-    return dict.fromkeys(names[:MAX_SUBJECTS_WITH_FIGURES], detail)
+    return dict.fromkeys(names[:MAX_SUBJECTS_DRAWN], detail)
 
 
 def _present_subject(

@@ -55,10 +55,7 @@ class Ceiling:
 
     def predict(self, runner: Runner, folds: Folds, seed: int) -> dict[Subject, Floats]:
         """Train a network in each fold. Return the held-out loss of every scored route."""
-        fold, stops = (
-            np.full(self.arrays["chosen"].shape, NONE),
-            np.zeros_like(self.arrays["is_first"]),
-        )
+        fold = np.full(self.arrays["chosen"].shape, NONE)
         for subject, place in zip(self.subjects, self.places, strict=True):
             fold[place] = np.where(subject.is_scored, folds.of[subject], NONE)
         jobs = []

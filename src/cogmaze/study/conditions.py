@@ -12,10 +12,11 @@ from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.variation import Variation
 from cogmaze.inference.contrasts import correlations, difference_interval, paired_test
-from cogmaze.inference.fitting import FULL_STEPS, Fit, Fitter, fit_roughly
+from cogmaze.inference.fitting import Fit, Fitter, fit_roughly
 from cogmaze.inference.groups import holm
 from cogmaze.inference.intervals import Interval, Intervals
 from cogmaze.inference.jobs import Job
+from cogmaze.inference.optimise import FULL_STEPS
 from cogmaze.models.model import Model
 from cogmaze.study.thresholds import THRESHOLDS
 

@@ -1,20 +1,20 @@
 """What each part of a winner adds: how much worse the rest fit without it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import pandas as pd
 
 from cogmaze.data.subject import Subject
-from cogmaze.inference.fitting import FULL_STEPS, Fit, Fitter, fit_roughly
+from cogmaze.inference.fitting import Fit, Fitter, fit_roughly
 from cogmaze.inference.jobs import Job
+from cogmaze.inference.optimise import FULL_STEPS
 from cogmaze.models.model import Model
-from cogmaze.models.parts import NO_RULE, Part
+from cogmaze.models.parts import NO_RULE
 
 
 def weigh_parts(fitter: Fitter[Model], winners: Mapping[Subject, Fit[Model]]) -> pd.DataFrame:
     cases = [
-        (subject, fit, part, _without(fit.model, part))
+        (subject, fit, part, fit.model.without(part))
         for subject, fit in winners.items()
         if fit.model.terms
         for part in (fit.model.rule, *fit.model.terms)
@@ -41,9 +41,3 @@ def weigh_parts(fitter: Fitter[Model], winners: Mapping[Subject, Fit[Model]]) ->
                 | {"gain_a_route": gain / fit.n_routes, "bic_gain": lesser.bic - fit.bic}
             )
     return pd.DataFrame(rows)
-
-
-def _without(model: Model, part: Part) -> Model:
-    if part is model.rule:
-        return replace(model, rule=NO_RULE)
-    return replace(model, terms=tuple(term for term in model.terms if term is not part))

@@ -29,8 +29,7 @@ def trace_evidence(subject: Subject, contest: Contest) -> Iterator[dict[str, Any
     def running(fit: Fit[Model]) -> Floats:
         if by_session:
             return np.cumsum(fit.by_session)
-        likelihood = fit.model.likelihood(subject)
-        return likelihood.by_route(likelihood.row(fit.values))[0].cumsum()[ends - 1]
+        return fit.model.by_route(subject, fit.values).cumsum()[ends - 1]
 
     own = running(winner)
     for kind in ("map", "rule"):

@@ -64,11 +64,10 @@ class Folds:
     def losses(self, subject: Subject, estimates: Sequence[Estimate]) -> Floats:
         """Return each scored route's loss, under the estimate of the fold that held it out."""
         losses = np.full(subject.n_routes, np.nan)
-        for fold, (model, values) in enumerate(
-            estimates if len(estimates) == len(self.records) else ()
-        ):
-            likelihood, held_out = model.likelihood(subject), self.of[subject] == fold
-            losses[held_out] = -likelihood.by_route(likelihood.row(values))[0, held_out]
+        if len(estimates) == len(self.records):
+            for fold, (model, values) in enumerate(estimates):
+                held_out = self.of[subject] == fold
+                losses[held_out] = -model.by_route(subject, values)[held_out]
         return losses[subject.is_scored]
 
     def gather(self, by_fold: Sequence[Mapping[Subject, Estimate]]) -> dict[Subject, Floats]:

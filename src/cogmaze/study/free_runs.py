@@ -21,11 +21,11 @@ from cogmaze.inference.fitting import Fit
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
+from cogmaze.study.schema import MAX_SUBJECTS_DRAWN
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
 
-MAX_RIVALS, MAX_SUBJECTS_WITH_RIVALS = 12, 120
-"""Rivals run only to be drawn, and the report draws no more subjects than that."""
+MAX_RIVALS = 12
 
 
 class Effort(NamedTuple):
@@ -65,7 +65,7 @@ def run_freely(
         contest, leaders = contests[subject], {}  # type: tuple[Contest, dict[Model, Fit[Model]]]
         for fit in sorted((f for f in contest.listed if f.bic < np.inf), key=lambda f: f.bic):
             leaders.setdefault(contest.core(fit), fit)
-        for fit in list(leaders.values())[: MAX_RIVALS if i < MAX_SUBJECTS_WITH_RIVALS else 1]:
+        for fit in list(leaders.values())[: MAX_RIVALS if i < MAX_SUBJECTS_DRAWN else 1]:
             runs = (
                 (predictive.commonest_routes(subject), effort.winner)
                 if fit is contest.winner

@@ -76,8 +76,7 @@ class Moves:
         """Yield the model without each of its parts."""
         model = fit.model
         for old in model.terms:
-            rest = [term for term in model.terms if term != old]
-            yield Move((old, None), self._with_terms(model, rest), fit.values)
+            yield Move((old, None), model.without(old), fit.values)
         if model.rule != NO_RULE and not self.catalogue.paper:
             yield Move((model.rule, None), *without_first_rule(fit))
 
@@ -127,7 +126,7 @@ def without_first_rule(fit: Fit[Model]) -> tuple[Model, Values]:
     heir = next(heirs, None)
     # A part that names no view has the first rule's, which must then stay as it is.
     if not heir or any(isinstance(term, Learner) and not term.features for term in model.terms):
-        return replace(model, rule=NO_RULE), hint
+        return model.without(model.rule), hint
     hint |= {n: fit.values.get(heir.qualify(n), p.default) for n, p in heir.parameters().items()}
     promoted = replace(
         model,

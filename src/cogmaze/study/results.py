@@ -303,8 +303,7 @@ class Results(Outcome):
         options = Options(rules=self.rules, paper=True, vary=self.run["options"].get("vary", {}))
         catalogue = options.catalogue(self.task, self.data)
         fitted, fit = catalogue.model(model), self.ranking(subject).set_index("model").loc[model]
-        likelihood = fitted.likelihood(record)
-        scored = likelihood.by_route(likelihood.row(values))[0, record.is_scored]
+        scored = fitted.by_route(record, values)[record.is_scored]
         again = scored[: fit["n_routes"]].sum()
         if not (
             values.keys() >= fitted.parameters.keys()

@@ -17,6 +17,9 @@ TABLES = (
     *("glossary", "recovered_parameters"),
 )
 
+MAX_SUBJECTS_DRAWN = 120
+"""A report gives figures to so many, and only for them are the winner's rivals run freely."""
+
 QUESTIONS = ("improves", "reward_matters", "reproduces", "map_settled", "rule_settled")
 
 _FIGURES = (
@@ -45,5 +48,10 @@ FINDINGS |= {name: kind for kind, names in _FIGURES for name in names.split()}
 
 def findings_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """Return the findings. Whatever a row leaves out was not judged, and is blank."""
-    table = pd.DataFrame(list(rows)).reindex(columns=list(FINDINGS)).astype(FINDINGS)
+    return typed_table(rows, FINDINGS)
+
+
+def typed_table(rows: Iterable[Mapping[str, Any]], kinds: dict[str, str]) -> pd.DataFrame:
+    """Return just these columns, of these types, blank where a row lacks one."""
+    table = pd.DataFrame(list(rows)).reindex(columns=list(kinds)).astype(kinds)
     return table.fillna(dict.fromkeys(table.select_dtypes("str"), ""))

@@ -14,6 +14,7 @@ from cogmaze.inference.switch_search import Contender, fit_switches
 from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest, shortlist
 from cogmaze.study.folds import list_blocks
+from cogmaze.study.schema import typed_table
 from cogmaze.study.thresholds import THRESHOLDS
 
 
@@ -100,5 +101,4 @@ def _switches_row(row: dict[str, Any]) -> pd.DataFrame:
         kinds |= {f"after_{unit}{suffix}": kind for suffix in ("", "_low", "_high")}
     kinds |= {"before_map": "str", "after_map": "str"}
     kinds |= {"gain": "float64", "bic": "float64", "single": "str", "single_bic": "float64"}
-    table = pd.DataFrame([row]).reindex(columns=list(kinds)).astype(kinds)
-    return table.fillna(dict.fromkeys(table.select_dtypes("str"), ""))
+    return typed_table([row], kinds)

@@ -53,8 +53,7 @@ def fits_table(fits: Fits, whole: Whole, seed: int) -> pd.DataFrame:
 
 def _holdout_loss(fit: Fit[Model], subject: Subject) -> float:
     """Go on learning through the held-out sessions, parameters frozen. Return nats a route."""
-    likelihood = fit.model.likelihood(subject)
-    scored = likelihood.by_route(likelihood.row(fit.values))[0, subject.is_scored]
+    scored = fit.model.by_route(subject, fit.values)[subject.is_scored]
     return -scored[fit.n_routes :].mean()
 
 

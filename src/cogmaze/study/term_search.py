@@ -5,8 +5,9 @@ from collections.abc import Generator, Hashable, Iterable, Sequence
 from typing import Any
 
 from cogmaze.data.subject import Subject
-from cogmaze.inference.fitting import FULL_STEPS, Fit, Fitter, Request, fit_roughly, lowest_bic
+from cogmaze.inference.fitting import Fit, Fitter, Request, fit_roughly, lowest_bic
 from cogmaze.inference.jobs import Job
+from cogmaze.inference.optimise import FULL_STEPS
 from cogmaze.models.model import Model
 from cogmaze.study.moves import Move, Moves
 from cogmaze.study.stepwise import MAX_POLISHED, MIN_GAIN, TRIAL_SLACK, TRIAL_STEPS, could_pay

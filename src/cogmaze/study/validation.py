@@ -62,7 +62,8 @@ class Validation:
 
     def _baselines(self, subject: Subject) -> dict[str, float]:
         fits, fold = self.contests[subject].listed, self.folds.of[subject][subject.is_scored]
-        views, totals = {fit.model.representation.view for fit in fits}, {}  # type: Any, dict[str, float]
+        views = {fit.model.representation.view for fit in fits}
+        totals: dict[str, float] = {}
         for k in np.unique(fold):
             for each in fit_baselines(fits[0].model.task, subject, fold != k, views):
                 totals[each.name] = (
