@@ -9,8 +9,7 @@ import numba
 import pytest
 from numba.core import caching
 
-from cogmaze.engine import cache
-from cogmaze.engine.jit import kernel
+from cogmaze.jit import cache, kernel
 
 
 def double(x):

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from cogmaze.analysis.timecourse import stages_of_training
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.checksum import seed_for
 from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment
+from cogmaze.jit import kernel
 from cogmaze.models.model import Model
 from cogmaze.task.task import Task
 
@@ -62,7 +62,7 @@ class Tracer:
         return sums[:-1] / np.maximum(sums[-1], 1e-300)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tally(
     trial: Ints,
     is_scored: Bools,

@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `--help` answers at once.
 """
 
+import atexit
+import gc
 import io
 import sys
 from collections import Counter
@@ -63,6 +65,10 @@ app.command()(tracking.simulate_tracks)
 
 
 def main() -> None:
+    # The libraries make a million objects that live to the end. Searching those for cycles, often
+    # and again at exit, would take a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # A name that the console's code page lacks must not cost the user a result.
         if isinstance(stream, io.TextIOWrapper):

@@ -13,7 +13,6 @@ from typing import Any
 import numba
 
 from cogmaze.engine.agent import Agent
-from cogmaze.engine.jit import inline, kernel
 from cogmaze.engine.kernels import learner
 from cogmaze.engine.kernels.graph import view_graph, view_nothing
 from cogmaze.engine.kernels.memory import LEARNER, Memory, Tape
@@ -21,6 +20,7 @@ from cogmaze.engine.kernels.walk import STEP
 from cogmaze.engine.types import AgentType, graph_table, table, table_on_another_view, viewer
 from cogmaze.errors import CogmazeError
 from cogmaze.freezing import detach
+from cogmaze.jit import inline, kernel
 from cogmaze.rules import Episode, Option, Rule, Step
 from cogmaze.rules.definition import Definition
 from cogmaze.rules.library import builtin_rules

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from cogmaze.arrays import Floats
 from cogmaze.inference.interface import Expansion
+from cogmaze.jit import kernel
 
 STEP = 2e-4
 
@@ -26,7 +26,7 @@ def by_differences(function: Callable[[Floats], Floats], points: Floats) -> Expa
     return values[:, 0].copy(), gradients, hessians
 
 
-@njit(cache=True)
+@kernel
 def _write(points: Floats, steps: Floats, stencils: Floats) -> None:
     """Write each centre, one step along each axis, and then each sum of two steps."""
     n = points.shape[1]
@@ -43,7 +43,7 @@ def _write(points: Floats, steps: Floats, stencils: Floats) -> None:
                 k += 1
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def _read(values: Floats, steps: Floats, gradients: Floats, hessians: Floats) -> None:
     for c in range(len(values)):
         at, step, k = values[c], steps[c], steps.shape[1] + 1

@@ -4,14 +4,15 @@ The bookkeeping is compiled, since in Python it would take as long as the likeli
 other threads.
 """
 
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numba import njit
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.inference.differences import STEP
 from cogmaze.inference.interface import Expansion
+from cogmaze.jit import inline, kernel
 
 FIRST_RADIUS = 0.15
 GAIN_TOLERANCE = 2e-5
@@ -106,7 +107,7 @@ def _climb(
     return state
 
 
-@njit(cache=True, error_model="numpy", nogil=True)
+@kernel
 def _advance(
     state: Floats,
     values: Floats,
@@ -133,7 +134,7 @@ def _advance(
     return n_written
 
 
-@njit(error_model="numpy", no_cpython_wrapper=True)
+@inline
 def _judge_trial(row: Floats, value: float, slopes: Floats, bends: Floats) -> None:
     """Move to the trial point if it is better, and fit the radius to how well it was foreseen."""
     n = len(slopes)
@@ -156,7 +157,7 @@ def _judge_trial(row: Floats, value: float, slopes: Floats, bends: Floats) -> No
                 hessian[i * n + j] = bends[i, j] if smooth else 0.0
 
 
-@njit(error_model="numpy", no_cpython_wrapper=True)
+@inline
 def _propose(row: Floats, room: Floats) -> float:
     """Set the trial to the top of the local quadratic, within radius and cube; return its gain.
 
@@ -206,7 +207,7 @@ def _propose(row: Floats, room: Floats) -> float:
     return total
 
 
-@njit(error_model="numpy", no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
+@partial(inline, fastmath={"reassoc", "contract"})
 def _solve(hessian: Floats, slope: Floats, is_inside: Floats, lower: Floats, out: Floats) -> None:
     """Write the Newton step in the inside axes, by Cholesky's method.
 
@@ -233,7 +234,7 @@ def _solve(hessian: Floats, slope: Floats, is_inside: Floats, lower: Floats, out
             out[j] -= lower[i, j] * out[i]
 
 
-@njit(no_cpython_wrapper=True)
+@inline
 def _lead(state: Floats, row: Floats, n: int) -> float:
     """Return how far a climber's trial lies from the nearest climber that stands higher."""
     nearest = np.inf

@@ -6,15 +6,16 @@ and colleagues (2014).
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy.special import expit, gammaln, logsumexp
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.inference.comparison import share_of_win
+from cogmaze.jit import kernel
 
 NEGLIGIBLE_EVIDENCE = 0.5
 """Nats. A model this near to a subject's best ties with it, however many subjects agree."""
@@ -60,7 +61,7 @@ def select(evidence: pd.DataFrame, families: Sequence[str], seed: int) -> Select
     return Selection(pd.DataFrame(columns), pd.DataFrame(membership, evidence.index, names))
 
 
-@njit(cache=True, nogil=True)
+@partial(kernel, _nrt=True)
 def _sample(
     odds: Floats,
     prior: Floats,

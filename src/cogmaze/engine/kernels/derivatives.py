@@ -11,7 +11,6 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import as_int, inline, kernel
 from cogmaze.engine.kernels.memory import (
     CONDITION,
     LEARN,
@@ -28,6 +27,7 @@ from cogmaze.engine.kernels.walk import UNSCORED
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.pointers import point_to
 from cogmaze.engine.types import view_table
+from cogmaze.jit import as_int, inline, kernel
 from cogmaze.rules import exp, log, maximum, sqrt
 
 AXIS = np.dtype(

@@ -6,11 +6,11 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import inline, kernel
 from cogmaze.engine.kernels.entries import Levels
 from cogmaze.engine.kernels.memory import DESCRIBE, PROBABILITY_ROW, START, VIEW, Memory, Tape
 from cogmaze.engine.kernels.stepwise import BEFORE, NOW, imagine, imagined, look, move_on
 from cogmaze.engine.kernels.walk import Log, Walk, follow, is_over
+from cogmaze.jit import inline, kernel
 
 THOUGHTS = ("value", "best_other_value", "value_ahead", "prediction_error")
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import inline, kernel
 from cogmaze.engine.kernels.simulate import World, nearest, payment_kind
+from cogmaze.jit import inline, kernel
 
 COST_OF_A_ROUTE = 1e-7
 """Of two ways to the same reward, the best policy takes the shorter."""

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from cogmaze.arrays import Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import as_int, inline, kernel
 from cogmaze.engine.kernels.walk import Log, Walk, action_at, begin_session, face, follow, is_over
+from cogmaze.jit import as_int, inline, kernel
 
 Entries = NDArray[np.int32]
 

@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import as_int, inline
 from cogmaze.engine.pointers import point_to, span
+from cogmaze.jit import as_int, inline
 from cogmaze.rules.graph import Graph
 
 ARRAYS = (

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import as_int
 from cogmaze.engine.kernels.entries import UNMET
 from cogmaze.engine.kernels.memory import (
     DESCRIBE,
@@ -26,6 +25,7 @@ from cogmaze.engine.lanes import first_lane, spread
 from cogmaze.engine.offers import make_offer
 from cogmaze.engine.pointers import point_to, span
 from cogmaze.engine.types import entries_of, reading, tables_of, view_table
+from cogmaze.jit import as_int
 from cogmaze.rules import Episode, Option, Step, maximum
 
 RETENTION = "retention__"

@@ -8,10 +8,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from cogmaze.arrays import Floats, Ints
-from cogmaze.engine.jit import as_int, inline
 from cogmaze.engine.kernels.entries import Entries
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.types import view_table
+from cogmaze.jit import as_int, inline
 from cogmaze.rules import exp, maximum
 
 Lanes = Any

@@ -2,7 +2,6 @@
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import as_int, kernel
 from cogmaze.engine.kernels.memory import (
     LEARN,
     PROBABILITY_ROW,
@@ -18,6 +17,7 @@ from cogmaze.engine.kernels.memory import (
 from cogmaze.engine.kernels.walk import ENDS_ROUTE, UNSCORED
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.types import view_table
+from cogmaze.jit import as_int, kernel
 from cogmaze.rules import exp, log
 
 

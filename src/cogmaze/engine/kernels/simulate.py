@@ -6,11 +6,11 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import as_int, inline, kernel
 from cogmaze.engine.kernels.entries import Levels
 from cogmaze.engine.kernels.memory import PROBABILITY_ROW, Memory, Tape
 from cogmaze.engine.kernels.stepwise import IMAGINED, NOW, imagine, imagined, look, move_on
 from cogmaze.engine.kernels.walk import Walk, action_at, advance, is_over
+from cogmaze.jit import as_int, inline, kernel
 from cogmaze.task import episodes
 from cogmaze.task.rewards import RewardTable
 

@@ -6,7 +6,6 @@ Its tape has three steps: the one before, the one that it faces, and an imagined
 from typing import Any
 
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import inline, kernel
 from cogmaze.engine.kernels.entries import FIRST_POSITION, UNMET, Levels, enter
 from cogmaze.engine.kernels.memory import (
     LEARN,
@@ -18,6 +17,7 @@ from cogmaze.engine.kernels.memory import (
     write_policy,
 )
 from cogmaze.engine.kernels.walk import Walk, begin_session, face
+from cogmaze.jit import inline, kernel
 
 BEFORE, NOW, IMAGINED = range(3)
 

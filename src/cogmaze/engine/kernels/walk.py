@@ -10,7 +10,7 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.jit import as_int, inline
+from cogmaze.jit import as_int, inline
 from cogmaze.task.schema import MAX_MEMORY
 
 ENDS_ROUTE, ENDS_EPISODE, ENDS_TRIAL = 1, 2, 4

@@ -9,7 +9,8 @@ import numpy as np
 from numba.core import event
 
 from cogmaze.checksum import source_checksum
-from cogmaze.engine.cache import open_cache
+from cogmaze.jit.cache import open_cache
+from cogmaze.jit.inlining import Helper
 
 logger = logging.getLogger("cogmaze")
 
@@ -19,25 +20,27 @@ as_int = cast("Callable[[Any], int]", np.int64)
 """Widen a whole number in a kernel, where `int` would leave its width as it is."""
 
 # Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
-_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function, version: str = "") -> Function:
+def kernel(function: Function, version: str = "", **options: Any) -> Function:
     """Compile a function that Python calls.
 
     Numba's cache takes no notice of edits in other files. So each kernel gets a name, and with it
     a cache file, that carries a checksum of everything that may be compiled into it.
     """
-    sources = source_checksum("engine", "rules", "task")
+    own = function.__module__.split(".")[1:2]
+    sources = source_checksum("jit", "engine", "rules", "task", *own)
     function.__qualname__ = f"{function.__name__}_{sources[:16]}{version}"
-    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+    dispatcher = numba.njit(function, nogil=True, **_OPTIONS | options)
     dispatcher._cache = open_cache(function)
     return dispatcher
 
 
-def inline(function: Function, **options: bool) -> Function:
+def inline(function: Function, **options: Any) -> Function:
     """Compile a function that only kernels call."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS | options)
+    inlined = {"nopython": True, "forceinline": True, "no_cpython_wrapper": True}
+    return cast("Function", Helper(function, _OPTIONS | inlined | options))
 
 
 class _Announcer(event.Listener):
