@@ -1,4 +1,4 @@
-"""Setting up the one pass that gives a sum of parts its gradient and curvature."""
+"""Setting up the passes that give a sum of parts its gradient and curvature."""
 
 import numpy as np
 
@@ -7,16 +7,20 @@ from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.derivatives import AXIS, Plan, differentiate
 from cogmaze.engine.kernels.memory import Memory
+from cogmaze.engine.kernels.nudges import compare_nudges
 from cogmaze.engine.lanes import LANES
-from cogmaze.engine.replay import Replay
+from cogmaze.engine.replay import STRETCH, Replay
 from cogmaze.engine.types import allocate
+
+FEW_SETS = 3
+"""So many go quicker one by one, with their parameters in the lanes, than side by side."""
 
 
 class Derivatives:
     """The derivatives of a separable agent's log-likelihood. It serves one thread."""
 
     def __init__(self, replay: Replay) -> None:
-        self.replay = replay
+        self.replay, self._room = replay, allocate(STRETCH + replay.most_options)
         self._plans: dict[bytes, tuple[Memory, Ints, Ints, Plan]] = {}
 
     def __call__(
@@ -26,6 +30,29 @@ class Derivatives:
 
         `steps` has, for each set and each of those, the step by which to take differences.
         """
+        if len(steps) > FEW_SETS or len(moving) >= LANES:
+            return self.side_by_side(parameters, steps, moving)
+        return self.one_by_one(parameters, steps, moving)
+
+    def one_by_one(
+        self, parameters: Floats, steps: Floats, moving: Ints
+    ) -> tuple[Floats, Floats, Floats]:
+        replay, (n_sets, n) = self.replay, steps.shape
+        nudged = parameters[:, None].repeat(n + 1, axis=1)
+        nudged[:, np.arange(1, n + 1), moving] += steps
+        sums = np.zeros((n_sets, LANES + 1, LANES))
+        with blaming_rules(replay.agent):
+            for sets, out in zip(nudged, sums, strict=True):
+                compare_nudges(*replay.arguments, sets, self._room, out)
+        totals, information = sums[:, LANES, : n + 1], sums[:, 1 : n + 1, 1 : n + 1]
+        with np.errstate(invalid="ignore", over="ignore"):
+            hessians = information / -(steps[:, None] * steps[..., None])
+            return totals[:, 0].copy(), (totals[:, 1:] - totals[:, :1]) / steps, hessians
+
+    def side_by_side(
+        self, parameters: Floats, steps: Floats, moving: Ints
+    ) -> tuple[Floats, Floats, Floats]:
+        """A bias or a lapse needs no step here: its derivatives are exact."""
         if (key := moving.tobytes()) not in self._plans:
             self._plans[key] = self._make_plan(moving.tolist())
         plan = self._plans[key]

@@ -10,7 +10,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import list_decisions
-from cogmaze.engine.kernels.memory import Tape
+from cogmaze.engine.kernels.memory import Memory, Tape
 from cogmaze.engine.kernels.replay import replay
 from cogmaze.engine.lanes import LANES
 from cogmaze.engine.memory import Layout, lay_out, read_cells
@@ -83,15 +83,15 @@ class Replay:
         return _impossible_unless_finite(totals.reshape(-1, totals.shape[2])[: len(parameters)])
 
     @cached_property
-    def _layout(self) -> Layout:
-        return self.lay_out()
+    def arguments(self) -> tuple[Tape, Memory, Ints, Ints, bool]:
+        """What a kernel that replays it takes first."""
+        memory, loads, *_ = self.lay_out()
+        return self.tape, memory, loads, self.stretches, self.agent.lapse is not None
 
     def _run(self, parameters: Floats, n_totals: int) -> Floats:
         totals = np.empty((-(-len(parameters) // LANES), n_totals, LANES))
-        parameters = np.ascontiguousarray(parameters, dtype=np.float64)
-        has_lapse = self.agent.lapse is not None
         with blaming_rules(self.agent):
-            replay(self.tape, *self._layout[:2], self.stretches, has_lapse, parameters, totals)
+            replay(*self.arguments, np.ascontiguousarray(parameters, dtype=np.float64), totals)
         return totals
 
 

@@ -65,11 +65,20 @@ def lowest_bic(fits: Iterable[Fit[AnyModel]]) -> Fit[AnyModel]:
 
 
 def fit_model(
-    model: AnyModel, subject: Subject, optimiser: Optimiser, seed: int, hint: Values | None = None
+    model: AnyModel,
+    subject: Subject,
+    optimiser: Optimiser,
+    seed: int,
+    hint: Values | None = None,
+    held: Values | None = None,
 ) -> Fit[AnyModel]:
-    """Fit one model. `hint` holds a like model's estimates."""
+    """Fit one model.
+
+    `hint` has a like model's estimates, and `held` what the data cannot identify, if that is known.
+    """
     likelihood = model.likelihood(subject)
-    objective = Objective(likelihood).identifiable()
+    objective = Objective(likelihood)
+    objective = objective.identifiable() if held is None else objective.holding(held)
     point = optimiser(objective, seed, hint) if objective.free else np.empty(0)
     on_bound = np.minimum(point, 1 - point) < BOUND_TOLERANCE
     counts = likelihood.routes_per_session

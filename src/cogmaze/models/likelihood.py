@@ -74,7 +74,7 @@ def _identify(biases: Agent, subject: Subject, fixed: tuple[bool, ...]) -> list[
     """Say which levels are free: only differences between the options on offer have any effect."""
     replay = Replay(biases, subject)
     zeros = np.zeros((1, len(replay.parameters)))
-    gram = -Derivatives(replay)(zeros, zeros, np.arange(zeros.size))[2][0]
+    gram = -Derivatives(replay).side_by_side(zeros, zeros, np.arange(zeros.size))[2][0]
     is_free = np.diag(gram) > 1e-9
     # Going backwards through one bias, the level that adds nothing is the first of its kind.
     for columns in replay.bias_parameters:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -68,6 +68,7 @@ class Stepper:
             for kind in (extras.learners, extras.coarse_biases, extras.fine_biases)
         )
         self._entries: dict[Hashable, Entry] = {}
+        self._held: dict[Hashable, Values] = {}
 
     def start(self, core: int, outcome: dict[str, Any] | None) -> Entry:
         model = self.cores[core]
@@ -186,4 +187,8 @@ class Stepper:
         return entry if n_steps else self.finish(entry)
 
     def _fit(self, model: Model, optimiser: Optimiser, hint: Values) -> Fit[Model]:
-        return fit_model(model, self.subject, optimiser, self.seed, hint)
+        """Biases have no bearing on what else can be identified, so that is found out once."""
+        others = replace(model.agent, biases=()), *model.parameters.values()
+        fit = fit_model(model, self.subject, optimiser, self.seed, hint, self._held.get(others))
+        self._held[others] = {n: fit.values[n] for n in model.parameters if n not in fit.free}
+        return fit
