@@ -136,7 +136,8 @@ def score(
 
     values = o.parse_values(set_)
     dataset = read_data(data, task, column, time_unit, subject)
-    write_csv(cogmaze.score(dataset, model, values, rule or (), o.parse_vary(vary)), sys.stdout)
+    scores = cogmaze.score(dataset, model, values, rule or (), o.parse_vary(vary))
+    write_csv(scores, sys.stdout.buffer)
 
 
 def report(

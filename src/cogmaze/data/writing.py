@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from cogmaze.atomic import new_file, refuse_to_replace
 from cogmaze.data.files import TABLES, find_files, positions_beside
@@ -25,15 +27,19 @@ def unprotect(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.str.match("'" + _FORMULA_START, na=False), cells.str[1:])
 
 
-def write_csv(table: pd.DataFrame, target: Path | TextIO, separator: str = ",") -> None:
-    text = table.select_dtypes(include=["str", "object", "category"])
-    safe = table.copy(deep=False)
-    for column in text:
-        cells = text[column].astype("category")
+def write_csv(table: pd.DataFrame, file: BinaryIO, separator: str = ",") -> None:
+    """Arrow writes the rows, ten times as fast as pandas. It quotes all text, or none."""
+    words = table.select_dtypes(include=["str", "object", "category", "bool", "boolean"])
+    safe, quoting = table.copy(deep=False), "none"
+    for column in words:
+        cells = words[column].astype("category")
         labels = protect(pd.Series(cells.cat.categories, dtype="str"))
-        safe[column] = cells.cat.rename_categories(list(labels))
-    header = list(protect(pd.Series(table.columns, dtype="str")))
-    safe.to_csv(target, sep=separator, index=False, header=header, lineterminator="\n")
+        safe[column] = cells.cat.rename_categories(labels.array)
+        quoting = "needed" if labels.str.contains(f'["\r\n{separator}]').any() else quoting
+    header = pd.DataFrame(columns=protect(pd.Series(table.columns, dtype="str")))
+    header.to_csv(file, sep=separator, index=False, lineterminator="\n")
+    options = csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
+    csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), file, options)
 
 
 def claim_table(
@@ -56,8 +62,8 @@ def claim_table(
 def save_table(table: pd.DataFrame, path: Path, *, overwrite: bool = False) -> None:
     """Write a table as CSV, TSV or Parquet, whole or not at all."""
     claim_table(path, overwrite)
-    with new_file(path) as draft:
+    with new_file(path) as draft, draft.open("wb") as file:
         if path.suffix.lower() == ".parquet":
-            table.to_parquet(draft, index=False)
+            table.to_parquet(file, index=False)
         else:
-            write_csv(table, draft, _SEPARATORS[path.suffix.lower()])
+            write_csv(table, file, _SEPARATORS[path.suffix.lower()])

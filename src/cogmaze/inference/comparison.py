@@ -35,8 +35,9 @@ def support(fits: Sequence[Fit[Any]], has_routes: Bools, seed: int) -> Floats:
     n_sessions = by_session.shape[1]
     if n_sessions < 2:
         return np.full(len(fits), np.nan)
-    rng = np.random.default_rng(seed)
-    counts = rng.multinomial(n_sessions, np.full(n_sessions, 1 / n_sessions), N_RESAMPLES)
+    drawn = np.random.default_rng(seed).integers(n_sessions, size=(N_RESAMPLES, n_sessions))
+    drawn += n_sessions * np.arange(N_RESAMPLES)[:, None]
+    counts = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
     possible = np.isfinite(by_session).all(axis=1)
     totals = np.where(possible, counts @ np.where(possible[:, None], by_session, 0).T, -np.inf)
     n_params = np.array([len(fit.free) for fit in fits])

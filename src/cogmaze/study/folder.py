@@ -88,7 +88,8 @@ def _write(contents: Contents, report: dict[str, str], folder: Path) -> None:
     texts = {TASK: _spell_out(task)} | {f"{CODE}/{n}": text for n, text in code.items()}
     _write_texts(folder, texts | report)
     for name, table in tables.items():
-        write_csv(table, folder / f"{name}.csv")
+        with (folder / f"{name}.csv").open("wb") as file:
+            write_csv(table, file)
     if subjects:
         _write_records(subjects, folder / RECORDS)
     sources = [*(f"{name}.csv" for name in tables), *[RECORDS] * bool(subjects), *texts]

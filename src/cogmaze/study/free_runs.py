@@ -112,7 +112,7 @@ class Yardstick:
 
     def judge_runs(self, observed: Floats, runs: Curves) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the findings on a winner's free runs, and the same in shares of routes."""
-        subject, task, world = self.subject, self.experiment.task, self.experiment.world
+        subject, task = self.subject, self.experiment.task
         mean, low, high = runs["simulated"], runs["low"], runs["high"]
         sizes = np.abs(subject.reward[subject.reward != 0])
         gap = np.full((len(observed), 1), THRESHOLDS.negligible_gap)
@@ -153,14 +153,18 @@ class Yardstick:
                 f"simulated_late_{word}": mean[row, LATE],
             }
 
-        by_count = replace(
-            self.experiment, world=world._replace(amounts=(world.amounts > 0).astype(np.float64))
-        )
-        in_shares = {"chance_success": by_count.earnings()[0].mean(), "success_agrees": agrees}
-        reproduces = {"reproduces": agrees and not shared["routes_that_disagree"]}
-        return reproduces | figures(REWARD, "reward") | shared, figures(
-            SUCCESS, "success"
-        ) | in_shares | shared
+        in_reward: dict[str, Any] = {"reproduces": agrees and not shared["routes_that_disagree"]}
+        in_reward |= figures(REWARD, "reward")
+        in_shares: dict[str, Any] = figures(SUCCESS, "success")
+        in_shares |= {"chance_success": self._chance_success(), "success_agrees": agrees}
+        return in_reward | shared, in_shares | shared
+
+    def _chance_success(self) -> float:
+        """Return what chance would earn if every reward were 1."""
+        world = self.experiment.world
+        if np.array_equal(ones := (world.amounts > 0).astype(np.float64), world.amounts):
+            return self.chance.mean()
+        return replace(self.experiment, world=world._replace(amounts=ones)).earnings()[0].mean()
 
     def tabulate(self, observed: Floats, runs: Curves | None) -> pd.DataFrame:
         chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE]

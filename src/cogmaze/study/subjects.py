@@ -62,7 +62,7 @@ def analyse_subjects(
         found |= raise_doubts(own_fits, own_baselines, int(n_sessions))
         found |= judge_rivals(contest, own_fits["support"]) | judge_reward(contest, own_baselines)
         found["sees_reward"] = contest.winner.model.sees_rewards
-        yardstick = Yardstick(experiments[subject], subject) if subject in experiments else None
+        yardstick = Yardstick(experiments.pop(subject), subject) if subject in experiments else None
         for name, rows in _analyse(subject, contest, yardstick, simulated[subject], found, window):
             parts[name] |= {subject.name: rows} if len(rows) else {}
         if runner.progress:

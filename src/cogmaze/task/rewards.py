@@ -202,32 +202,36 @@ def condition_of(task: Task, context: Ints, cue: Ints) -> Ints:
     return context * max(1, len(task.cues)) + cue
 
 
-def _recall(task: Task, rule: RewardRule, subject: Pieces) -> Iterator[tuple[Memory, Context]]:
-    """Yield what the rule has in mind as each piece starts."""
+def _recall(task: Task, rule: RewardRule, subject: Pieces) -> Iterator[tuple[Memory, int]]:
+    """Yield what the rule has in mind as each piece starts, and the piece's condition."""
     contexts, is_put = _spell_out(task, subject.contexts), np.diff(subject.session, prepend=-1) != 0
     is_put[1:] |= subject.ends_episode[:-1] & task.is_carried
     columns = (is_put, subject.start, condition_of(task, subject.context, subject.cue))
+    arrive = cache(lambda memory, start, c: (rule.arrive(memory, start, contexts[c]), c))
     memory: Memory = ()
     for afresh, start, condition in zip(*(c.tolist() for c in columns), strict=True):
-        memory = rule.arrive(() if afresh else memory, start, contexts[condition])
-        yield memory, contexts[condition]
+        memory, _ = case = arrive(() if afresh else memory, start, condition)
+        yield case
 
 
 def reward_chances(task: Task, subject: Pieces) -> Floats:
     """Return the chance that the rule pays each of a subject's pieces; 0 if it is irregular."""
-    rule = reward_rule(task)
-    pieces = zip(_recall(task, rule, subject), subject.route.tolist(), strict=True)
-    return np.array(
-        [rule.chance(memory, r, context) if r >= 0 else 0.0 for (memory, context), r in pieces]
-    )
+    rule, contexts = reward_rule(task), _spell_out(task, subject.contexts)
+
+    @cache
+    def chance(case: tuple[Memory, int], route: int) -> float:
+        return rule.chance(case[0], route, contexts[case[1]]) if route >= 0 else 0.0
+
+    return np.array(list(map(chance, _recall(task, rule, subject), subject.route.tolist())))
 
 
 def chances_on_offer(task: Task, subject: Pieces) -> Floats:
     """Return, for each piece (rows), the chance that each route from its feeder would pay."""
     rule, chances = reward_rule(task), np.zeros((len(subject.route), len(task.maze.routes)))
-    for row, (memory, context) in zip(chances, _recall(task, rule, subject), strict=True):
+    contexts = _spell_out(task, subject.contexts)
+    for row, (memory, c) in zip(chances, _recall(task, rule, subject), strict=True):
         for route in task.maze.routes_from[memory[-1]]:
-            row[route] = rule.chance(memory, route, context)
+            row[route] = rule.chance(memory, route, contexts[c])
     return chances
 
 
@@ -236,7 +240,8 @@ def ends_finished(task: Task, subject: Pieces) -> Bools:
     finished = np.isin(subject.end, [task.maze.index[goal] for goal in task.maze.goals])
     if isinstance(rule := reward_rule(task), _Once):
         pieces = zip(_recall(task, rule, subject), subject.end.tolist(), strict=True)
-        finished |= [rule.is_spent((*memory, end), context) for (memory, context), end in pieces]
+        contexts = _spell_out(task, subject.contexts)
+        finished |= [rule.is_spent((*memory, end), contexts[c]) for (memory, c), end in pieces]
     return finished
 
 

@@ -53,7 +53,8 @@ class Conversion:
         table, positions, figure = claim_outputs(Path(path), overwrite, self.inputs)
         # None of the three appears until all are written, and the table appears last.
         with new_file(table) as rows, new_file(positions) as points, new_file(figure) as drawing:
-            write_csv(self.visits, rows)
+            with rows.open("wb") as file:
+                write_csv(self.visits, file)
             self.positions.to_parquet(points, index=False)
             simulated = "simulated" in self.visits
             drawn = draw_quality(self.task, self.quality, self.positions, simulated=simulated)
