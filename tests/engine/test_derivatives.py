@@ -33,7 +33,8 @@ def chances(case, sessions, names, row):
         ("Paths", [Term("None"), *BIASES, *LAPSE], 1),
     ],
 )
-def test_gradient_and_information(map_name, terms, stride):
+@pytest.mark.parametrize("one_by_one", [False, True])
+def test_gradient_and_information(map_name, terms, stride, one_by_one):
     case, rng = Case(SIX_ARM, SIX_ARM.maps[map_name], terms), np.random.default_rng(0)
     sessions = random_log(SIX_ARM, rng, lengths=(14, 0, 14))
     subject = subject_from(SIX_ARM, sessions)
@@ -42,8 +43,13 @@ def test_gradient_and_information(map_name, terms, stride):
     rows = np.vstack([likelihood.row(case.values_for(subject, rng)) for _ in range(LANES + 3)])
     moving = np.arange(len(names))[::stride]
     assert len(moving) > LANES
+    if one_by_one:
+        is_lapse = np.array(names)[moving] == "lapse"
+        moving = np.sort(moving[np.argsort(rng.random(len(moving)) - is_lapse)[: LANES - 1]])
     steps = 1e-7 * rng.choice([-1, 0.5, 1], (len(rows), len(moving)))
-    values, gradients, hessians = likelihood.derivatives(rows, steps, moving)
+    derivatives = likelihood.derivatives
+    method = derivatives.one_by_one if one_by_one else derivatives.side_by_side
+    values, gradients, hessians = method(rows, steps, moving)
 
     np.testing.assert_allclose(values, likelihood.total(rows), rtol=1e-12)
     nudges = 1e-6 * np.eye(len(names))[moving]

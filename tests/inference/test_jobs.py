@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -52,11 +53,12 @@ def test_finished_jobs_are_reused_only_while_nothing_has_changed(small_csv, tmp_
 
 
 def test_a_line_cut_short_costs_that_job_alone(tmp_path):
-    journal = Journal(tmp_path)
-    journal.record("a", [1.5, -float("inf")])
-    journal.record("b", [2])
+    with closing(Journal(tmp_path)) as journal:
+        journal.record("a", [1.5, -float("inf")])
+        journal.record("b", [2])
     journal.path.write_bytes(journal.path.read_bytes()[:-3])
-    Journal(tmp_path).record("c", [3])
+    with closing(Journal(tmp_path)) as journal:
+        journal.record("c", [3])
     assert Journal(tmp_path).finished == {"a": [1.5, -float("inf")], "c": [3]}
 
 

@@ -7,7 +7,7 @@ from stalls import grid, star
 from tomli_w import dumps
 
 import cogmaze
-from cogmaze.engine import stepwise
+from cogmaze.engine import levels, stepwise
 
 
 def test_a_local_search_strides_to_a_map_far_from_its_starts():
@@ -27,10 +27,10 @@ def test_a_long_memory_gives_the_same_runs_when_earlier_runs_states_are_forgotte
         return cogmaze.simulate("Paths@4.DRL+bias@place", task, subjects=3, sessions=1, routes=50)
 
     kept, new = simulate(), stepwise.Observer
-    monkeypatch.setattr(stepwise, "MAX_KEYS_KEPT", 100)
+    monkeypatch.setattr(levels, "MAX_KEYS_KEPT", 100)
     monkeypatch.setattr(stepwise, "Observer", lambda *given: made.append(1) or new(*given))
     pd.testing.assert_frame_equal(simulate(), kept)
-    assert len(made) == 3
+    assert len(made) >= 3
 
 
 @pytest.mark.parametrize(

@@ -38,11 +38,10 @@ class Timecourse:
         stage[subject.is_scored] = 1 + stages_of_training(subject.n_scored)
         self._values, self._stage = values, stage
         self.seen = describe_choices(model.agent, values, subject, stage)
-        steps = record_view(task, subject, places, state_view(task)).steps
-        self._steps, self._decisions = steps[steps["chosen"] != NONE], list_decisions(task, places)
-        self._n_choices = np.bincount(self._steps["piece"], minlength=len(subject.route))[
-            subject.regular
-        ]
+        self._steps = record_view(task, subject, places, state_view(task)).choices
+        self._decisions = list_decisions(task, places)
+        by_piece = np.bincount(self._steps["piece"], minlength=len(subject.route))
+        self._n_choices = by_piece[subject.regular]
 
     @property
     def _probability(self) -> Floats:

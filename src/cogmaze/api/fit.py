@@ -1,6 +1,7 @@
 """Fitting, searching and scoring."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -56,19 +57,18 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
     settings = StudyOptions(**options)
     catalogue = settings.catalogue(data.task, data)
     candidates = catalogue.candidates(as_list(models))
-    is_open = not (models or settings.paper or settings.quick)
-    extras = list_extras(catalogue).parts if is_open and catalogue.settings else ()
-    check_settings(
-        catalogue, [*candidates, *(m.adding([p]) for m in candidates for p in extras)], data
-    )
+    may_gain_parts = not (models or settings.paper or settings.quick)
+    extras = list_extras(catalogue).parts if may_gain_parts and catalogue.settings else ()
+    larger = (model.adding([part]) for model in candidates for part in extras)
+    check_settings(catalogue, [*candidates, *larger], data)
 
     def propose(fitter: Fitter[Model], subjects: Sequence[Subject]) -> Proposal:
         fitter.fit("Fitting", (Request(s, model) for s in subjects for model in candidates))
         return Proposal({"models": [model.name for model in candidates]}, {})
 
     with settings.runner() as runner:
-        study = Study(data, catalogue, settings, runner, candidates, are_named=bool(models))
-        return study.run("fit", propose, render)
+        study = Study(data, catalogue, settings, runner, candidates, bool(models), may_gain_parts)
+        return study.run("fit", propose, partial(render, jobs=settings.jobs))
 
 
 @with_options(Options)
@@ -191,7 +191,7 @@ def search(
 
     with settings.runner() as runner:
         study = Study(data, catalogue, settings, runner)
-        return study.run("search", propose, render)
+        return study.run("search", propose, partial(render, jobs=settings.jobs))
 
 
 @checked

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cogmaze.arguments import checked
 from cogmaze.data.subject import Dataset, Remarks
+from cogmaze.inference.jobs import usable_cores
 from cogmaze.rules.library import RuleSource
 from cogmaze.study.folder import FIGURES, REPORT, load, replace_report
 from cogmaze.study.migration import add_explanations, from_format_1
@@ -16,11 +17,13 @@ from cogmaze.study.results import Outcome, Recovery, Results
 logger = logging.getLogger("cogmaze")
 
 
-def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[str, str]:
+def render(
+    outcomes: Sequence[Outcome], subjects: Sequence[str] = (), jobs: int | None = None
+) -> dict[str, str]:
     """Make a report. Matplotlib is slow to import, so that waits until one is wanted."""
     from cogmaze.report import page
 
-    return page.render(outcomes, subjects)
+    return page.render(outcomes, subjects, jobs or usable_cores())
 
 
 @checked

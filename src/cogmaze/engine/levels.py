@@ -1,13 +1,14 @@
 """Answering a kernel's questions about the levels of views, by calling their features."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import compress
+from functools import lru_cache
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
 
-from cogmaze.arrays import boundaries
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import UNKNOWN, VIEW, Levels, move_keys
@@ -17,53 +18,82 @@ from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View
 
 FIRST_CAPACITY = 64
+MAPS_KEPT, MAX_KEYS_KEPT = 8, 300_000
+"""With a long memory in a large maze every run meets new states, and few are worth keeping."""
 
 
-class Observer:
-    """Goes with an animal through a subject's sessions, and sees each option in some views.
+class Memo:
+    """What features have said under one map. A thread keeps it, for all its models and subjects.
 
     Attributes
     ----------
     numbers
         For each view, the number of each level seen so far.
-    n_keys
-        How many cases it has an answer for.
+    labels
+        The same for each column.
     """
 
-    walk: Walk
+    def __init__(self, task: Task, places: Places) -> None:
+        self.decisions, self.n_keys = list_decisions(task, places), 0
+        self.numbers: dict[View, dict[tuple[Level, ...], int]] = {}
+        self.labels: dict[str, dict[str, int]] = defaultdict(dict)
+        self.keys, self.level = np.zeros(0, np.uint64), np.zeros(0, np.int64)
 
-    def __init__(self, task: Task, places: Places, views: Sequence[View]) -> None:
+    def make_room(self) -> None:
+        """Keep the hash table under half full, through one more question."""
+        if 2 * (needed := self.n_keys + self.decisions.most_options) > len(self.keys):
+            size, old = 4 << max(needed, FIRST_CAPACITY).bit_length(), (self.keys, self.level)
+            self.keys, self.level = np.zeros(size, np.uint64), np.full(size, UNKNOWN)
+            move_keys(*old, self.keys, self.level)
+
+
+class _Kept(threading.local):
+    def __init__(self) -> None:
+        self.memo = lru_cache(MAPS_KEPT)(Memo)
+
+
+_kept = _Kept()
+
+
+class Observer:
+    """Goes with an animal through a subject's sessions, and sees each option in some views."""
+
+    def __init__(self, task: Task, places: Places, views: Sequence[View], subject: Subject) -> None:
+        if _kept.memo(task, places).n_keys > MAX_KEYS_KEPT:
+            _kept.memo.cache_clear()
         self.task, self.places, self.views = task, places, views
-        self.decisions = list_decisions(task, places)
-        self.numbers: list[dict[tuple[Level, ...], int]] = [{} for _ in views]
-        self.n_keys = 0
-        self._labels: dict[str, dict[str, int]] = defaultdict(dict)
-        first_columns = boundaries([len(view.columns) for view in views])
+        self._memo = memo = _kept.memo(task, places)
+        self.decisions = memo.decisions
+        self.numbers = [memo.numbers.setdefault(view, {}) for view in views]
+        identities = {id(numbers): i for i, numbers in enumerate(memo.numbers.values())}
+        first_columns = accumulate((len(view.columns) for view in views), initial=0)
         reads = [
             (
+                identities[id(numbers)],
                 *(view.depth(name) for name in ("feeders", "routes", "outcomes")),
                 *(view.reads("previous"), view.reads("visited"), first, len(view.columns), 0),
             )
-            for view, first in zip(views, first_columns, strict=False)
+            for view, numbers, first in zip(views, self.numbers, first_columns, strict=False)
         ]
         self.levels = Levels(
             np.array(reads, dtype=VIEW),
-            *self._hash_table(FIRST_CAPACITY),
+            memo.keys,
+            memo.level,
             np.zeros((len(views), FIRST_CAPACITY), np.int64),
             np.zeros(3, np.int64),
             np.zeros((self.decisions.most_options, 3), np.int64),
         )
+        self.catch_up()
+        self._watch(subject)
 
-    def watch(self, subject: Subject) -> None:
-        """Go with this subject from now on. What is known of the levels still holds."""
+    def _watch(self, subject: Subject) -> None:
         names = [name for view in self.views for name in view.columns]
         cells = np.empty((len(subject.route), len(names)), np.int64)
         for place, name in enumerate(names):
-            (codes, labels), known = subject.column(self.task, name), self._labels[name]
-            cells[:, place] = np.array([known.setdefault(each, len(known)) for each in labels])[
-                codes
-            ]
-        self._cells = [list(self._labels[name]) for name in names]
+            (codes, labels), known = subject.column(self.task, name), self._memo.labels[name]
+            numbers = [known.setdefault(label, len(known)) for label in labels]
+            cells[:, place] = np.take(numbers, codes)
+        self._cells = [list(self._memo.labels[name]) for name in names]
         first_piece = np.searchsorted(subject.session, np.arange(len(subject.sessions) + 1))
         self.walk = Walk(
             np.zeros(1, HISTORY),
@@ -86,6 +116,20 @@ class Observer:
         """How many levels of each view there is room for."""
         return self.levels.entry.shape[1]
 
+    @property
+    def is_overgrown(self) -> bool:
+        return self._memo.n_keys > MAX_KEYS_KEPT
+
+    def catch_up(self) -> None:
+        """Make room for all that is known by now, which other observers may have added to."""
+        memo, most = self._memo, max(map(len, self.numbers), default=0)
+        memo.make_room()
+        if self.levels.keys is not memo.keys:
+            self.levels = self.levels._replace(keys=memo.keys, level=memo.level)
+        if most > self.capacity:
+            entry = np.pad(self.levels.entry, ((0, 0), (0, 2 * most)))
+            self.levels = self.levels._replace(entry=entry)
+
     def answer(self) -> None:
         """Work out the levels that a kernel has asked about."""
         levels = self.levels
@@ -94,6 +138,7 @@ class Observer:
         known, numbers = self._recall(v, asked[0][2], previous), self.numbers[v]
         is_new = (levels.level[levels.answers[:n_options, 0]] == UNKNOWN).tolist()
         asked = list(compress(asked, is_new))
+        self._memo.n_keys += len(asked)
         for visited in {row[1] for row in asked}:
             rows = [row for row in asked if row[1] == visited]
             actions = [self.decisions.named[row[2]][1] for row in rows]
@@ -101,18 +146,7 @@ class Observer:
                 NONE if level is None else numbers.setdefault(level, len(numbers))
                 for level in self.views[v].levels(known | {"visited": bool(visited)}, actions)
             ]
-        self.n_keys += len(asked)
-        if len(numbers) > self.capacity:
-            entry = np.pad(levels.entry, ((0, 0), (0, 2 * len(numbers))))
-            self.levels = self.levels._replace(entry=entry)
-        if 2 * (self.n_keys + self.decisions.most_options) > len(levels.keys):
-            keys, level = self._hash_table(self.n_keys)
-            self.levels = self.levels._replace(keys=keys, level=level)
-            move_keys(levels.keys, levels.level, self.levels)
-
-    def _hash_table(self, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
-        size = 4 << (n_keys + self.decisions.most_options).bit_length()
-        return np.zeros(size, np.uint64), np.full(size, UNKNOWN)
+        self.catch_up()
 
     def _recall(self, v: int, action: int, previous: int) -> dict[str, Any]:
         """Return the attributes of the `History` when an action is on offer."""

@@ -19,11 +19,12 @@ from cogmaze.task.barriers import Shut
 from cogmaze.task.names import fold
 
 _BLIND_AFTER = {"episode": ENDS_EPISODE, "trial": ENDS_TRIAL, "session": 0}
+_FIELDS = LEARNER.names or ()
 
 
 class Layout(NamedTuple):
     memory: Memory
-    loads: Ints
+    loads: list[tuple[int, int]]
     """Each row that holds a parameter, with that one's number."""
     rows_of: list[dict[str, int]]
     """For each learner, the row of each of its parameters."""
@@ -48,15 +49,16 @@ def lay_out(
     With `copies`, each learner is there that many times in a row, to take other parameters.
     """
     number = {name: i for i, name in enumerate(agent.parameters)}
-    learners = np.zeros(sum(copies) or len(agent.learners), dtype=LEARNER)
+    n_learners = sum(copies) or len(agent.learners)
+    learners: list[dict[str, int]] = []
     tables: list[tuple[int, int, int]] = []
     packed = graph.pack_graph(agent, layouts)
     sums = PROBABILITY_ROW + 2 * (most_options + 1)
     # With no learner, the preferences are still summed where the first would write.
-    first_spare = sums + stretch * max(len(learners), 1)
+    first_spare = sums + stretch * max(n_learners, 1)
     n_rows = first_spare + stretch * len(agent.names_of(agent.lapse))
     spares = range(first_spare, n_rows, stretch)
-    n_listed, n_columns, i, retained, rows_of = len(packed), 0, 0, [], []
+    n_listed, n_columns, retained, rows_of = len(packed), 0, [], []
     varied: list[tuple[int, int, int]] = []
     conditions = enumerate(agent.variations, sum(len(each.rule.columns) for each in agent.learners))
     condition = {variation.parameter: column for column, variation in conditions}
@@ -78,24 +80,24 @@ def lay_out(
         tables.append((n_rows + 1, length or 0, view))
         n_rows += (length or n_levels[view]) + 2
 
-    for learner, count in zip(agent.learners, copies or [1] * len(learners), strict=True):
+    for learner, count in zip(agent.learners, copies or [1] * n_learners, strict=True):
         views = [agent.views.index(view) for view in learner.views]
+        address, n_numbers = address_of(learner.rule), len(numbers_of(learner.rule))
         for _ in range(count):
-            place = learners[i]
-            place["address"], place["blind_after"] = (
-                address_of(learner.rule),
-                _BLIND_AFTER[learner.horizon],
-            )
-            place["out"], place["values"], place["numbers"] = (
-                sums + i * stretch,
-                n_rows,
-                n_rows + most_options,
-            )
-            place["first_table"], place["first_column"] = len(tables), n_columns
-            place["lists"], place["capacity"] = n_listed, n_levels[views[0]] + 2
-            n_rows = int(place["numbers"]) + len(numbers_of(learner.rule))
+            place = {
+                "address": address,
+                "blind_after": _BLIND_AFTER[learner.horizon],
+                "out": sums + len(learners) * stretch,
+                "values": n_rows,
+                "numbers": n_rows + most_options,
+                "first_table": len(tables),
+                "first_column": n_columns,
+                "first_varied": len(varied),
+                "lists": n_listed,
+                "capacity": n_levels[views[0]] + 2,
+            }
+            n_rows, n_listed = place["numbers"] + n_numbers, n_listed + 3 * place["capacity"]
             own: dict[str, int] = {}
-            place["first_varied"] = len(varied)
             for row, name in enumerate((*learner.parameters, learner.retention), place["numbers"]):
                 if name:
                     own |= add_parameter(name, row)
@@ -103,7 +105,7 @@ def lay_out(
                     retained.append(row)
             place["n_varied"] = len(varied) - place["first_varied"]
             rows_of.append(own)
-            n_listed, i = n_listed + 3 * int(place["capacity"]), i + 1
+            learners.append(place)
             for view in views:
                 add_table(view)
             for table in learner.rule.graph_tables.values():
@@ -118,19 +120,21 @@ def lay_out(
     # by unpacking an option, must fail rather than learn from zeros.
     rows[PROBABILITY_ROW:sums] = np.nan
     loads = [(row, number[name]) for own in (lapses, *rows_of) for name, row in own.items()]
+    lists = np.zeros(n_listed, np.int32)
+    lists[: len(packed)] = packed
     memory = Memory(
         rows,
-        learners,
-        _stack(tables, 3),
+        np.array([tuple(each.get(n, 0) for n in _FIELDS) for each in learners], LEARNER),
+        as_rows(tables, 3),
         len(agent.biases),
-        np.pad(packed, (0, n_listed - len(packed))),
+        lists,
         sums,
-        _stack(varied, 3),
+        as_rows(varied, 3),
     )
-    return Layout(memory, _stack(loads, 2), rows_of, spares)
+    return Layout(memory, loads, rows_of, spares)
 
 
-def _stack(rows: Sequence[Sequence[int]], width: int) -> Ints:
+def as_rows(rows: Sequence[Sequence[int]], width: int) -> Ints:
     return np.array(rows, dtype=np.int64).reshape(-1, width)
 
 
@@ -140,9 +144,8 @@ def read_cells(agent: Agent, subject: Subject) -> Floats:
     cells = np.full((len(subject.route) + 1, len(columns) + len(agent.variations)), np.nan)
     for place, column in enumerate(columns):
         codes, labels = subject.column(agent.task, column.name)
-        cells[:-1, place] = np.array(_read(column, labels, column.name in agent.task.columns))[
-            codes
-        ]
+        numbers = _read(column, labels, column.name in agent.task.columns)
+        cells[:-1, place] = np.take(numbers, codes)
     for place, variation in enumerate(agent.variations, len(columns)):
         cells[:, place] = np.append(variation.by_piece(agent.task, subject), 0)
     return cells

@@ -1,11 +1,11 @@
 """Replaying a subject's record under an agent."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints, boundaries
+from cogmaze.arrays import Floats, Ints
 from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
@@ -13,13 +13,9 @@ from cogmaze.engine.decisions import list_decisions
 from cogmaze.engine.kernels.memory import Memory, Tape
 from cogmaze.engine.kernels.replay import replay
 from cogmaze.engine.lanes import LANES
-from cogmaze.engine.memory import Layout, lay_out, read_cells
-from cogmaze.engine.tape import record_view
+from cogmaze.engine.memory import Layout, as_rows, lay_out, read_cells
+from cogmaze.engine.tape import STRETCH, record_view
 from cogmaze.task.representation import state_view
-from cogmaze.task.views import rank_level
-
-# So many options' preferences, from a few learners, stay in the processor's nearest cache.
-STRETCH = 64
 
 
 class Replay:
@@ -39,39 +35,27 @@ class Replay:
         views = agent.views or (state_view(task),)
         self._recordings = [record_view(task, subject, agent.places, view) for view in views]
         steps = self._recordings[0].steps
-        entries = np.stack([recording.entries for recording in self._recordings])
+        entries = np.array([recording.entries for recording in self._recordings])
         self.tape = Tape(steps, entries, read_cells(agent, subject))
         self.most_options = list_decisions(task, agent.places).most_options
         columns = {name: i for i, name in enumerate(agent.parameters)}
         self.bias_parameters: list[list[int]] = []
         for b, bias in enumerate(agent.biases, -len(agent.biases)):
-            names = {level: bias.parameter(task, level) for level in self._recordings[b].levels}
-            for level in sorted(names, key=partial(rank_level, task)):
-                columns.setdefault(names[level], len(columns))
-            self.bias_parameters.append([columns[name] for name in names.values()])
+            by_entry, in_order = self._recordings[b].parameters_of(bias)
+            for name in in_order:
+                columns.setdefault(name, len(columns))
+            self.bias_parameters.append([columns[name] for name in by_entry])
         self.parameters = list(columns)
-
-    @cached_property
-    def stretches(self) -> Ints:
-        """The boundaries of the stretches of steps that a learner goes through at a time."""
-        n_steps = len(self.tape.steps)
-        if not self.agent.is_separable:
-            return np.arange(n_steps + 1)
-        offered = boundaries(self.tape.steps["n_options"])[:-1]
-        # The last step has no options, so it never begins a stretch: there are fewer than steps.
-        return np.append(np.flatnonzero(np.diff(offered[:-1] // STRETCH, prepend=-1)), n_steps)
+        self.stretches = self._recordings[0].stretches
+        if not agent.is_separable:
+            self.stretches = np.arange(len(steps) + 1)
 
     def lay_out(self, copies: Sequence[int] = ()) -> Layout:
         n_levels, most = [len(each.levels) for each in self._recordings], self.most_options
         layout = lay_out(self.agent, self.subject.layouts, n_levels, most, STRETCH + most, copies)
-        biases = [
-            pair
-            for b, columns in enumerate(self.bias_parameters)
-            for pair in enumerate(columns, layout.bias_row(b))
-        ]
-        return layout._replace(
-            loads=np.vstack([layout.loads, np.reshape(biases, (-1, 2)).astype(np.int64)])
-        )
+        for b, columns in enumerate(self.bias_parameters):
+            layout.loads.extend(enumerate(columns, layout.bias_row(b)))
+        return layout
 
     def total(self, parameters: Floats) -> Floats:
         """Return the log-likelihood (sets,) under each parameter set (sets, parameters)."""
@@ -80,13 +64,14 @@ class Replay:
     def by_route(self, parameters: Floats) -> Floats:
         """Return the log-likelihood of each route (sets, routes); 0 for one that is unscored."""
         totals = self._run(parameters, self.subject.n_routes).transpose(0, 2, 1)
+        totals = totals[:, : len(parameters)]
         return _impossible_unless_finite(totals.reshape(-1, totals.shape[2])[: len(parameters)])
 
     @cached_property
     def arguments(self) -> tuple[Tape, Memory, Ints, Ints, bool]:
         """What a kernel that replays it takes first."""
-        memory, loads, *_ = self.lay_out()
-        return self.tape, memory, loads, self.stretches, self.agent.lapse is not None
+        layout, has_lapse = self.lay_out(), self.agent.lapse is not None
+        return self.tape, layout.memory, as_rows(layout.loads, 2), self.stretches, has_lapse
 
     def _run(self, parameters: Floats, n_totals: int) -> Floats:
         totals = np.empty((-(-len(parameters) // LANES), n_totals, LANES))

@@ -19,16 +19,13 @@ from cogmaze.engine.levels import Observer, as_log
 from cogmaze.engine.memory import lay_out, read_cells
 from cogmaze.parameters import Values
 
-MAX_KEYS_KEPT = 300_000
-"""With a long memory in a large maze every run meets new states, and few are worth keeping."""
-
 
 class Stepper:
-    """An agent with its parameters. It keeps what it finds out about levels from run to run."""
+    """An agent with its parameters. It serves one thread."""
 
     def __init__(self, agent: Agent, values: Values, subject: Subject) -> None:
         self.agent, self.values, self.subject = agent, values, subject
-        self.observer = self._new_observer()
+        self.observer = Observer(agent.task, agent.places, agent.views, subject)
         room = 2 * self.observer.decisions.most_options + 2
         entries = np.full((len(agent.views), 1 + 3 * room), NONE, np.int32)
         self.tape = Tape(np.zeros(3, STEP), entries, read_cells(agent, subject))
@@ -38,38 +35,35 @@ class Stepper:
         self, kernel: Callable[..., bool], make_arguments: Callable[[], tuple[Any, ...]]
     ) -> Any:
         """Run a kernel to the end, from a naive agent, and return its last argument."""
-        if self.observer.n_keys > MAX_KEYS_KEPT:
-            self.observer = self._new_observer()
+        agent = self.agent
+        if self.observer.is_overgrown:
+            self.observer = Observer(agent.task, agent.places, agent.views, self.subject)
             self._make_memory()
-        observer = self.observer
-        while True:
-            capacity, arguments = observer.capacity, make_arguments()
-            restart(observer.levels, observer.walk, self.tape, self._layout.memory)
-            with blaming_rules(self.agent):
-                while observer.capacity == capacity:
-                    if kernel(
-                        observer.levels, observer.walk, self.tape, self._layout.memory, *arguments
-                    ):
-                        return arguments[-1]
-                    observer.answer()
-                    if observer.capacity == capacity:
-                        self._load_biases()
-            # The tables have filled up. That is rare, so the run simply begins again.
-            self._make_memory()
-
-    def _new_observer(self) -> Observer:
-        observer = Observer(self.agent.task, self.agent.places, self.agent.views)
-        observer.watch(self.subject)
-        return observer
+        observer, arguments = self.observer, None
+        observer.catch_up()
+        with blaming_rules(agent):
+            while True:
+                if observer.capacity != self._capacity:
+                    # The tables have filled up. That is rare, so the run simply begins again.
+                    self._make_memory()
+                    arguments = None
+                self._load_biases()
+                given = observer.levels, observer.walk, self.tape, self._layout.memory
+                if arguments is None:
+                    arguments = make_arguments()
+                    restart(*given)
+                if kernel(*given, *arguments):
+                    return arguments[-1]
+                observer.answer()
 
     def _make_memory(self) -> None:
         agent, most = self.agent, self.observer.decisions.most_options
-        n_levels = [self.observer.capacity] * len(agent.views)
+        self._capacity = self.observer.capacity
+        n_levels = [self._capacity] * len(agent.views)
         self._layout = lay_out(agent, self.subject.layouts, n_levels, most, most)
         for row, parameter in self._layout.loads:
             self._layout.memory.rows[row] = self.values[agent.parameters[parameter]]
         self._n_loaded = [0] * len(agent.biases)
-        self._load_biases()
 
     def _load_biases(self) -> None:
         """Give each new level of a bias its row. These keep their entries from run to run."""

@@ -1,28 +1,55 @@
 """Recording a subject's steps under a map, with each option's entry in a view."""
 
 import threading
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from cogmaze.arrays import Ints, boundaries
 from cogmaze.data.subject import IRREGULAR, Subject
+from cogmaze.engine.agent import Bias
 from cogmaze.engine.decisions import NONE, list_decisions, list_offers
-from cogmaze.engine.kernels.entries import UNMET, Entries, record, room_for
+from cogmaze.engine.kernels.entries import Entries, record, room_for
 from cogmaze.engine.kernels.walk import STEP
 from cogmaze.engine.levels import Observer, as_log
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
-from cogmaze.task.views import Level, View
+from cogmaze.task.views import Level, View, rank_level
 
 RECORDINGS_KEPT = 48
+# So many options' preferences, from a few learners, stay in the processor's nearest cache.
+STRETCH = 64
 
 
-class Recording(NamedTuple):
+@dataclass(eq=False)
+class Recording:
+    task: Task
     steps: np.ndarray
     entries: Entries
     levels: list[tuple[Level, ...]]
     """The level of each entry from 1 on."""
+    _named: dict[Bias, tuple[list[str], list[str]]] = field(default_factory=dict)
+
+    @property
+    def choices(self) -> np.ndarray:
+        """The steps at which something was chosen."""
+        return self.steps.compress(self.steps["chosen"] != NONE)
+
+    @cached_property
+    def stretches(self) -> Ints:
+        """The boundaries of the stretches of steps that a learner goes through at a time."""
+        # The last step has no options, so it never begins a stretch: there are fewer than steps.
+        offered = boundaries(self.steps["n_options"])[:-2]
+        return np.append(np.flatnonzero(np.diff(offered // STRETCH, prepend=-1)), len(self.steps))
+
+    def parameters_of(self, bias: Bias) -> tuple[list[str], list[str]]:
+        """Return the names of a bias's parameters: by entry, and in the order of their levels."""
+        if bias not in self._named:
+            names = {level: bias.parameter(self.task, level) for level in self.levels}
+            in_order = sorted(names, key=partial(rank_level, self.task))
+            self._named[bias] = list(names.values()), [names[level] for level in in_order]
+        return self._named[bias]
 
 
 def record_view(task: Task, subject: Subject, places: Places, view: View) -> Recording:
@@ -31,9 +58,7 @@ def record_view(task: Task, subject: Subject, places: Places, view: View) -> Rec
 
 
 def _record(task: Task, subject: Subject, places: Places, view: View) -> Recording:
-    observer, log = _kept.observers(task, places, (view,)), as_log(task, subject)
-    observer.watch(subject)
-    observer.levels.entry[:] = observer.levels.views["n_met"] = UNMET
+    observer, log = Observer(task, places, (view,), subject), as_log(task, subject)
     n_steps, n_positions = _count_steps(task, subject, places)
     steps, entries = np.empty(n_steps, STEP), np.full((1, n_positions), NONE, np.int32)
     t = 0
@@ -41,7 +66,7 @@ def _record(task: Task, subject: Subject, places: Places, view: View) -> Recordi
         observer.answer()
     entry, levels = observer.levels.entry[0], list(observer.numbers[0])
     met = np.flatnonzero(entry)
-    return Recording(steps, entries[0], [levels[i] for i in met[np.argsort(entry[met])]])
+    return Recording(task, steps, entries[0], [levels[i] for i in met[np.argsort(entry[met])]])
 
 
 def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int]:
@@ -60,7 +85,6 @@ def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int
 class _Kept(threading.local):
     def __init__(self) -> None:
         self.recordings = lru_cache(RECORDINGS_KEPT)(_record)
-        self.observers = lru_cache(RECORDINGS_KEPT)(Observer)
 
 
 _kept = _Kept()

@@ -6,29 +6,27 @@ import numpy as np
 
 from cogmaze.arrays import Floats
 from cogmaze.inference.interface import Expansion
-from cogmaze.jit import kernel
+from cogmaze.jit import brief
 
 STEP = 2e-4
 
 
-def inward(points: Floats, step: float = STEP) -> Floats:
-    """Differences are one-sided, since a rule need not be defined beyond its bounds."""
-    return np.where(points < 0.5, step, -step)
-
-
 def by_differences(function: Callable[[Floats], Floats], points: Floats) -> Expansion:
-    (count, n), steps = points.shape, inward(points)
+    (count, n), steps = points.shape, np.empty(points.shape)
     stencils = np.empty((count, (n + 1) * (n + 2) // 2, n))
-    _write(points, steps, stencils)
+    _write(np.ascontiguousarray(points), steps, stencils)
     values = function(stencils.reshape(-1, n)).reshape(count, -1)
     gradients, hessians = np.empty((count, n)), np.empty((count, n, n))
     _read(values, steps, gradients, hessians)
     return values[:, 0].copy(), gradients, hessians
 
 
-@kernel
+@brief
 def _write(points: Floats, steps: Floats, stencils: Floats) -> None:
-    """Write each centre, one step along each axis, and then each sum of two steps."""
+    """Write each centre, one step along each axis, and then each sum of two steps.
+
+    Steps go inward, since a rule need not be defined beyond its bounds.
+    """
     n = points.shape[1]
     for c in range(len(points)):
         for k in range(stencils.shape[1]):
@@ -36,6 +34,7 @@ def _write(points: Floats, steps: Floats, stencils: Floats) -> None:
                 stencils[c, k, i] = points[c, i]
         k = n + 1
         for i in range(n):
+            steps[c, i] = STEP if points[c, i] < 0.5 else -STEP
             stencils[c, 1 + i, i] += steps[c, i]
             for j in range(i + 1):
                 stencils[c, k, i] += steps[c, i]
@@ -43,7 +42,7 @@ def _write(points: Floats, steps: Floats, stencils: Floats) -> None:
                 k += 1
 
 
-@kernel
+@brief
 def _read(values: Floats, steps: Floats, gradients: Floats, hessians: Floats) -> None:
     for c in range(len(values)):
         at, step, k = values[c], steps[c], steps.shape[1] + 1

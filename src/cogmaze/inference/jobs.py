@@ -4,7 +4,7 @@ import os
 import queue
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -123,10 +123,11 @@ def open_runner(
         # Our matrices are tiny, and idle BLAS threads would spin on the cores that jobs need.
         stack.enter_context(_one_blas_thread())
         if executor is None:
-            executor = ThreadPoolExecutor(jobs or _usable_cores())
+            executor = ThreadPoolExecutor(jobs or usable_cores())
             # Only a run that is interrupted leaves jobs under way, and one may take minutes.
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)
-        yield Runner(executor, Journal(Path(checkpoint)) if checkpoint else None, progress)
+        journal = stack.enter_context(closing(Journal(Path(checkpoint)))) if checkpoint else None
+        yield Runner(executor, journal, progress)
 
 
 def _one_blas_thread() -> Any:
@@ -135,7 +136,7 @@ def _one_blas_thread() -> Any:
     return threadpool_limits(1, user_api="blas")
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

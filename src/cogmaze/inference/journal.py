@@ -3,7 +3,7 @@
 import contextlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 JOURNAL = "jobs.jsonl"
 
@@ -14,6 +14,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.path = folder / JOURNAL
         self.finished: dict[str, Any] = {}
+        self._file: BinaryIO | None = None
         if self.path.exists():
             for line in self.path.read_bytes().splitlines():
                 # A kill or a full disk may have cut a line short. That job is simply run again.
@@ -22,6 +23,11 @@ class Journal:
                     self.finished[key] = result
 
     def record(self, key: str, result: Any) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps([key, result]))
+        if not self._file:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = self.path.open("ab", buffering=0)
+        self._file.write(b"\n" + json.dumps([key, result]).encode())
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()

@@ -1,13 +1,15 @@
 """A likelihood as the optimisers see it: a function on the unit cube."""
 
+import math
 from copy import copy
 from typing import Self
 
 import numpy as np
 
-from cogmaze.arrays import Bools, Floats, independent_columns
-from cogmaze.inference.differences import by_differences, inward
+from cogmaze.arrays import Bools, Floats, Ints, independent_columns
+from cogmaze.inference.differences import by_differences
 from cogmaze.inference.interface import Expansion, Likelihood
+from cogmaze.jit import brief
 from cogmaze.parameters import Parameter, Values
 
 MAX_DIFFERENCED = 4
@@ -32,11 +34,7 @@ class Objective:
         self.is_concave: Bools = np.array([p.concave for p in parameters], dtype=np.bool_)
         self._held = np.array([list(held.values())], dtype=np.float64)
         self._columns = np.flatnonzero([name in is_free for name in held])
-        self._low, self._high, self._knee = (
-            np.array([(p.low, p.high, _knee(p)) for p in parameters], np.float64).reshape(-1, 3).T
-        )
-        self._origin = np.arcsinh(self._low / self._knee)
-        self._span = np.arcsinh(self._high / self._knee) - self._origin
+        self._axes = np.array(list(map(_axis, parameters)), np.float64).reshape(-1, 5)
 
     def holding(self, values: Values) -> Self:
         """Return this objective with some more parameters held at given values."""
@@ -51,19 +49,20 @@ class Objective:
     def expand(self, points: Floats) -> Expansion:
         if len(self.free) <= MAX_DIFFERENCED or not (derivatives := self.likelihood.derivatives):
             return by_differences(self, points)
-        slope = self._knee * self._span * np.cosh(self._origin + self._span * points)
-        steps = slope * inward(points, _TINY_STEP)
-        values, gradients, hessians = derivatives(self.rows(points), steps, self._columns)
-        with np.errstate(invalid="ignore", over="ignore"):
-            return values, gradients * slope, hessians * (slope[:, None] * slope[..., None])
+        rows, slopes, steps = self._place(points)
+        values, gradients, hessians = derivatives(rows, steps, self._columns)
+        _rescale(slopes, gradients, hessians)
+        return values, gradients, hessians
 
     def rows(self, points: Floats) -> Floats:
         """Return all the parameters at each point."""
+        return self._place(points)[0]
+
+    def _place(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         rows = self._held.repeat(len(points), axis=0)
-        inside = self._knee * np.sinh(self._origin + self._span * points)
-        inside = np.where(points < 1, inside, self._high)
-        rows[:, self._columns] = np.where(points > 0, inside, self._low)
-        return rows
+        found = rows, np.empty(points.shape), np.empty(points.shape)
+        _place(np.ascontiguousarray(points, np.float64), self._axes, self._columns, *found)
+        return found
 
     def values(self, point: Floats) -> dict[str, float]:
         return dict(zip(self.space.parameters, self.rows(point[None])[0].tolist(), strict=True))
@@ -71,7 +70,8 @@ class Objective:
     def point(self, values: Values) -> Floats:
         """Return the point nearest to these values; defaults stand in for any not given."""
         given = [values.get(name, self.space.parameters[name].default) for name in self.free]
-        return np.clip((np.arcsinh(given / self._knee) - self._origin) / self._span, 0, 1)
+        _, _, knee, origin, span = self._axes.T
+        return ((np.arcsinh(given / knee) - origin) / span).clip(0, 1)
 
     def identifiable(self) -> Self:
         """Hold at their defaults the parameters that the data could not identify.
@@ -117,12 +117,37 @@ class Objective:
         return has_effect
 
 
-def _knee(parameter: Parameter) -> float:
-    """Return the size below which a parameter's axis is linear, and above which logarithmic.
+def _axis(parameter: Parameter) -> tuple[float, ...]:
+    """Return its bounds; its knee; and the origin and span of asinh(value / knee).
 
-    So a "log" scale can reach 0, and pass through it.
+    The axis is linear below the knee and logarithmic above, so a "log" scale can pass through 0.
     """
-    size = max(abs(parameter.low), abs(parameter.high))
-    if parameter.scale == "linear":
-        return size * 1e6
-    return size / (20 if parameter.low < 0 < parameter.high else 500)
+    low, high = parameter.low, parameter.high
+    size = max(abs(low), abs(high))
+    knee = size * 1e6 if parameter.scale == "linear" else size / (20 if low < 0 < high else 500)
+    origin = math.asinh(low / knee)
+    return low, high, knee, origin, math.asinh(high / knee) - origin
+
+
+@brief
+def _place(
+    points: Floats, axes: Floats, columns: Ints, rows: Floats, slopes: Floats, steps: Floats
+) -> None:
+    """Write each parameter, how fast it moves along its axis, and a tiny step inward."""
+    for k in range(len(points)):
+        for i in range(len(columns)):
+            x, knee, span = points[k, i], axes[i, 2], axes[i, 4]
+            angle = axes[i, 3] + span * x
+            inside = knee * math.sinh(angle)
+            rows[k, columns[i]] = inside if 0 < x < 1 else axes[i, 1] if x > 0 else axes[i, 0]
+            slopes[k, i] = knee * span * math.cosh(angle)
+            steps[k, i] = slopes[k, i] * (_TINY_STEP if x < 0.5 else -_TINY_STEP)
+
+
+@brief
+def _rescale(slopes: Floats, gradients: Floats, hessians: Floats) -> None:
+    for k in range(len(slopes)):
+        for i in range(slopes.shape[1]):
+            gradients[k, i] *= slopes[k, i]
+            for j in range(slopes.shape[1]):
+                hessians[k, i, j] *= slopes[k, i] * slopes[k, j]

@@ -24,7 +24,7 @@ _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False, "no_cfu
 
 
 def kernel(function: Function, version: str = "", **options: Any) -> Function:
-    """Compile a function that Python calls.
+    """Compile a function that Python calls. Other threads run while it does.
 
     Numba's cache takes no notice of edits in other files. So each kernel gets a name, and with it
     a cache file, that carries a checksum of everything that may be compiled into it.
@@ -32,9 +32,14 @@ def kernel(function: Function, version: str = "", **options: Any) -> Function:
     own = function.__module__.split(".")[1:2]
     sources = source_checksum("jit", "engine", "rules", "task", *own)
     function.__qualname__ = f"{function.__name__}_{sources[:16]}{version}"
-    dispatcher = numba.njit(function, nogil=True, **_OPTIONS | options)
+    dispatcher = numba.njit(function, **_OPTIONS | {"nogil": True} | options)
     dispatcher._cache = open_cache(function)
     return dispatcher
+
+
+def brief(function: Function) -> Function:
+    """Compile a kernel that is over so soon that letting another thread in would only cost time."""
+    return kernel(function, nogil=False)
 
 
 def inline(function: Function, **options: Any) -> Function:

@@ -8,7 +8,6 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints, boundaries, ranges
 from cogmaze.data.subject import Subject
-from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.entries import Entries
 from cogmaze.engine.tape import record_view
 from cogmaze.task.barriers import count_options
@@ -41,8 +40,8 @@ def fit_baselines(
     baselines = [Baseline("Chance", 0, chance[training].sum(), _loss(chance[~training]))]
     for memory, cued in sorted({(1, False), *((max(v.memory, 1), bool(v.cue)) for v in rivals)}):
         view = state_view(task, memory, cued)
-        steps, entries, levels = record_view(task, subject, frozenset(), view)
-        steps = steps[steps["chosen"] != NONE][subject.is_scored]
+        seen = record_view(task, subject, frozenset(), view)
+        steps, entries, levels = seen.choices[subject.is_scored], seen.entries, seen.levels
         first, counts = steps["position"], steps["n_options"]
         offered, chosen = entries[ranges(first, counts)], entries[first + steps["chosen"]]
         starts, known = boundaries(counts), chosen[training]

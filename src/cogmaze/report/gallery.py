@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -17,6 +17,7 @@ from matplotlib.ticker import FixedLocator
 
 from cogmaze.report import style
 from cogmaze.report.wording import number
+from cogmaze.study.results import Results
 
 # Text stays text in the file, and nothing in it varies from run to run.
 SETTINGS: dict[Any, Any] = {
@@ -27,7 +28,6 @@ SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "cogmaze",
     "axes.edgecolor": style.GREY,
-    "text.usetex": False,
 }
 PIXELS_PER_INCH = 96
 WIDTH = 3.7
@@ -99,10 +99,35 @@ def _read_out(ax: Axes) -> str:
     return " ".join(f"{text}." for text in (axes, "; ".join(courses)) if text)
 
 
+class Drawing(NamedTuple):
+    svg: str
+    description: str
+    width: int
+    height: int
+
+
+def _draw(
+    plot: Callable[..., Axes], arguments: tuple[Any, ...], size: tuple[float, float]
+) -> Drawing:
+    svg = io.StringIO()
+    with matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
+        # The viewer's fonts draw the text, so it does not matter which glyphs ours lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure()
+        ax = plot(*arguments, ax=figure.add_axes((0, 0, 1, 1)))
+        title = ax.get_title("left")
+        _fit_margins(figure, ax, *size)
+        figure.savefig(svg, format="svg", dpi=125, metadata={"Date": None, "Creator": None})
+    said = " ".join(filter(None, [title and f"{title}.", _read_out(ax)]))
+    width, height = (round(inches * PIXELS_PER_INCH) for inches in figure.get_size_inches())
+    return Drawing(_tidy(svg.getvalue()), said, width, height)
+
+
 class Gallery:
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
-        self._drawn: dict[tuple[Any, ...], Picture] = {}
+        self.drawings: dict[tuple[Any, ...], Drawing] = {}
+        self._pictures: dict[tuple[Any, ...], Picture] = {}
 
     def draw(
         self,
@@ -118,24 +143,17 @@ class Gallery:
         `size` is the figure's width and its axes' height. `shows` says what a figure with no named
         lines shows.
         """
-        if (key := (plot, *arguments)) in self._drawn:
-            return self._drawn[key]._replace(caption=caption)
-        svg = io.StringIO()
-        with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
-            # The viewer's fonts draw the text, so it does not matter which glyphs ours lack.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-            figure = Figure()
-            ax = plot(*arguments, ax=figure.add_axes((0, 0, 1, 1)))
-            title = ax.get_title("left")
-            _fit_margins(figure, ax, *size)
-            figure.savefig(svg, format="svg", dpi=125, metadata={"Date": None, "Creator": None})
-        file, text = self._file_name(name), _tidy(svg.getvalue())
-        self.files[file] = text
-        source = "data:image/svg+xml;base64," + base64.b64encode(text.encode()).decode()
-        said = " ".join(filter(None, [title and f"{title}.", _read_out(ax), shows]))
-        width, height = (round(inches * PIXELS_PER_INCH) for inches in figure.get_size_inches())
-        self._drawn[key] = Picture(file, source, caption, said.replace(r"\$", "$"), width, height)
-        return self._drawn[key]
+        # A report is of one set of results, of which a worker has only a part.
+        key = plot, *(each for each in arguments if not isinstance(each, Results))
+        if key not in self.drawings:
+            self.drawings[key] = _draw(plot, arguments, size)
+        if key not in self._pictures:
+            file, (svg, said, width, height) = self._file_name(name), self.drawings[key]
+            self.files[file] = svg
+            source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+            said = f"{said} {shows}".strip().replace(r"\$", "$")
+            self._pictures[key] = Picture(file, source, caption, said, width, height)
+        return self._pictures[key]._replace(caption=caption)
 
     def _file_name(self, name: str) -> str:
         stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:100]

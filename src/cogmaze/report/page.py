@@ -18,6 +18,7 @@ from cogmaze.report.key import MAX_MODELS_SHOWN, make_key
 from cogmaze.report.methods import describe_methods
 from cogmaze.report.tables import as_html
 from cogmaze.report.verdict import QUESTIONS, Verdict
+from cogmaze.report.workers import draw_ahead
 from cogmaze.study.folder import FIGURES, REPORT
 from cogmaze.study.results import Outcome, Recovery, Results
 from cogmaze.study.schema import MAX_SUBJECTS_DRAWN
@@ -25,7 +26,7 @@ from cogmaze.study.schema import MAX_SUBJECTS_DRAWN
 FEW_SUBJECTS = 4
 
 
-def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[str, str]:
+def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> dict[str, str]:
     """Return the report and its figures, by file name. `subjects` get all figures, and no other."""
     results, recoveries = _sort_out(outcomes)
     first, gallery, templates = results or outcomes[0], Gallery(), _load_templates()
@@ -46,6 +47,7 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str] = ()) -> dict[st
     if results:
         context |= _present_study(gallery, results)
         details = _share_out_figures(results, subjects)
+        draw_ahead(gallery, results, details, cores)
         context["subjects"] = [
             _present_subject(gallery, said, number, details.get(said.subject, Detail.NONE))
             for number, said in enumerate(verdicts, 1)

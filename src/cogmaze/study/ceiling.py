@@ -93,8 +93,8 @@ def _list_choices(
     """Return what is known at each of a subject's routes, numbering any new `traits`."""
     by_view = []
     for v, view in enumerate(views):
-        steps, entries, levels = record_view(task, subject, frozenset(), view)
-        steps = steps[steps["chosen"] != NONE]
+        seen = record_view(task, subject, frozenset(), view)
+        steps, entries, levels = seen.choices, seen.entries, seen.levels
         numbers = [traits.setdefault((v, level), len(traits)) for level in (None, *levels)]
         rank = np.arange(steps["n_options"].max())
         is_offered = rank < steps["n_options"][:, None]

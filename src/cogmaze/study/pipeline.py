@@ -71,12 +71,12 @@ class Study:
         runner: Runner,
         candidates: Sequence[Model] = (),
         are_named: bool = False,
+        may_gain_parts: bool = False,
     ) -> None:
-        """Where the user has neither named `candidates` nor limited them, they may gain parts."""
         if not len(data):
             raise CogmazeError("These data have no subjects. Select one or more.")
         self.are_named, self.effort = are_named, QUICK if options.quick else USUAL
-        self.is_open = bool(candidates) and not (are_named or options.paper or options.quick)
+        self.may_gain_parts = may_gain_parts
         self.catalogue, self.options, self.runner = catalogue, options, runner
         self.code = options.code(data.task)
         self.fitter: Fitter[Model] = Fitter(runner, options.optimizer, options.seed)
@@ -143,11 +143,11 @@ class Study:
         if not contests:
             raise CogmazeError(f"Nothing could be fitted. {listing(self.runner.failures, 3)}")
         if not self.options.quick:
-            contend(fitter, self.catalogue, contests, self.is_open)
+            contend(fitter, self.catalogue, contests, self.may_gain_parts)
         count = int(self.design is not None or bool(self.options.vary))
         if self.options.hierarchical:
             count = MAX_NAMED if self.are_named else N_HIERARCHICAL
-        order = list_extras(self.catalogue).parts if self.is_open else ()
+        order = list_extras(self.catalogue).parts if self.may_gain_parts else ()
         return contests, fit_common_models(fitter, contests, order, count) if count else []
 
     def _validate(
@@ -189,7 +189,7 @@ class Study:
     def _account(self, findings: pd.DataFrame) -> dict[str, Any]:
         reasons = findings.query("not_simulated != ''").set_index("subject")["not_simulated"]
         return {
-            "backgrounds_may_win": self.is_open,
+            "backgrounds_may_win": self.may_gain_parts,
             "counts": {
                 "resamples": N_RESAMPLES,
                 "runs": self.effort.winner,

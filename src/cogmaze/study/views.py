@@ -34,6 +34,6 @@ def first_alike(
 @lru_cache(maxsize=4096)
 def _sorting(task: Task, subject: Subject, places: Places, view: View) -> str:
     """Entries are numbered as they are met, so two views that sort alike have equal ones."""
-    steps, entries, _ = record_view(task, subject, places, view)
-    tells_options_apart = (entries[steps["position"] - 1] > 1).any()
-    return checksum(entries) if tells_options_apart else ""
+    seen = record_view(task, subject, places, view)
+    tells_options_apart = (seen.entries[seen.steps["position"] - 1] > 1).any()
+    return checksum(seen.entries) if tells_options_apart else ""

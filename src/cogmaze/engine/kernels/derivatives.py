@@ -51,6 +51,8 @@ class Plan(NamedTuple):
     """Three rows for each option of a decision, and two for each that moves."""
     met: Ints
     """Room for one decision: each option's biases, then a list of those that move, then flags."""
+    sums: Floats
+    """Room for the gradient, and then the information. In these, an axis's unit is its step."""
 
 
 @kernel
@@ -62,19 +64,42 @@ def differentiate(
     plan: Plan,
     parameters: Floats,
     steps: Floats,
-    gradient: Floats,
-    information: Floats,
-    value: Floats,
+    values: Floats,
+    gradients: Floats,
+    hessians: Floats,
 ) -> None:
-    """Add to the last three, for up to LANES sets. An axis's unit is its step.
+    """Write the last three for each parameter set."""
+    n, sums = steps.shape[1], view_table(plan.sums, 0)
+    for first in range(0, len(steps), LANES):
+        make_naive(memory, loads, parameters, first)
+        for axis in plan.axes:
+            for lane in range(LANES if axis.nudged != NONE else 0):
+                source = min(first + lane, len(steps) - 1)
+                memory.rows[axis.nudged, lane] += steps[source, axis.parameter]
+        for row in range(len(plan.sums)):
+            sums[row] = 0.0
+        view_table(plan.room, 0)[0] = _go_through(tape, memory, stretches, plan, n)
+        for s in range(first, min(first + LANES, len(steps))):
+            values[s] = plan.room[0, s - first]
+            _read_lane(plan, s - first, steps[s], gradients[s], hessians[s])
 
-    Only the lower half of `information` is written.
-    """
-    make_naive(memory, loads, parameters, 0)
-    for axis in plan.axes:
-        for lane in range(LANES if axis.nudged != NONE else 0):
-            memory.rows[axis.nudged, lane] += steps[min(lane, len(steps) - 1), axis.parameter]
-    slopes, products, n = view_table(gradient, 0), view_table(information, 0), len(gradient)
+
+@inline
+def _read_lane(plan: Plan, lane: int, steps: Floats, gradient: Floats, hessian: Floats) -> None:
+    n, units = len(steps), gradient
+    for i in range(n):
+        is_nudged = i < len(plan.axes) and plan.axes[i].nudged != NONE
+        units[i] = 1 / steps[i] if is_nudged else 1.0
+        for j in range(i + 1):
+            hessian[i, j] = hessian[j, i] = -plan.sums[n + i * n + j, lane] * (units[i] * units[j])
+    for i in range(n):
+        gradient[i] = units[i] * plan.sums[i, lane]
+
+
+@inline
+def _go_through(tape: Tape, memory: Memory, stretches: Ints, plan: Plan, n: int) -> Lanes:
+    """Return the log-likelihood. Add to the gradient, and to the information's lower half."""
+    slopes, products, value = view_table(plan.sums, 0), view_table(plan.sums, n), spread(0.0)
     for s in range(len(stretches) - 1):
         run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
         k, total = 0, spread(0.0)
@@ -85,8 +110,9 @@ def differentiate(
             else:
                 total += _score(tape, memory, plan, step, k, slopes, products, n)
             k += step.n_options
-        view_table(value, 0)[0] += total
+        value += total
         _multiply_axes(memory, plan, k, products, n)
+    return value
 
 
 @inline

@@ -28,6 +28,7 @@ ones are on offer; each option's entry, from the step's position on; and the dis
 
 VIEW = np.dtype(
     [
+        ("identity", np.int64),  # among all the views that share the hash table
         ("n_feeders", np.int64),
         ("n_routes", np.int64),
         ("n_outcomes", np.int64),
@@ -92,7 +93,7 @@ def enter(
 @inline
 def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int) -> bool:
     view, history = levels.views[v], walk.history[0]
-    key = _mix(np.uint64(v), previous * view.reads_previous)
+    key = _mix(np.uint64(view.identity), previous * view.reads_previous)
     for i in range(view.n_feeders):
         key = _mix(key, history.feeders[i])
     for i in range(view.n_routes):
@@ -132,10 +133,10 @@ def _claim(keys: np.ndarray, key: Any) -> int:
 
 
 @kernel
-def move_keys(keys: np.ndarray, level: Ints, larger: Levels) -> None:
+def move_keys(keys: np.ndarray, level: Ints, new_keys: np.ndarray, new_level: Ints) -> None:
     for place in range(len(keys)):
         if keys[place] != EMPTY:
-            larger.level[_claim(larger.keys, keys[place])] = level[place]
+            new_level[_claim(new_keys, keys[place])] = level[place]
 
 
 @kernel

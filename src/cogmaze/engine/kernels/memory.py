@@ -72,7 +72,7 @@ class Memory(NamedTuple):
     tables: Ints
     """The learners' tables. The biases' come last."""
     n_biases: int
-    lists: Ints
+    lists: Entries
     """The packed graph, if a rule sees it, and then each learner's lists of entries."""
     sums: int
     """The row where the parts' preferences are summed. The first learner writes there."""
@@ -143,15 +143,15 @@ def add_up(tape: Tape, memory: Memory, step: Any, k: int) -> None:
 
 
 @inline
-def normalise(preferences: Any, n_options: int) -> tuple[Lanes, Lanes]:
-    """Return the largest preference, and the sum of the exponentials of each less that."""
-    largest = preferences[0]
+def exponentiate(preferences: Any, n_options: int, out: Any) -> tuple[Lanes, Lanes]:
+    """Write the exponential of each preference less the largest. Return that, and their sum."""
+    largest, total = preferences[0], spread(0.0)
     for rank in range(1, n_options):
         largest = maximum(largest, preferences[rank])
-    denominator = spread(0.0)
     for rank in range(n_options):
-        denominator += exp(preferences[rank] - largest)
-    return largest, denominator
+        out[rank] = each = exp(preferences[rank] - largest)
+        total += each
+    return largest, total
 
 
 @inline
@@ -159,12 +159,7 @@ def write_policy(tape: Tape, memory: Memory, step: Any, first_row: int) -> None:
     """Turn one decision's summed preferences into each option's probability."""
     rows, sums = view_table(memory.rows, 0), view_table(memory.rows, memory.sums)
     n_options, lapse = as_int(step.n_options), lapse_at(tape, memory, step.piece)
-    largest, denominator = sums[0], spread(0.0)
-    for rank in range(1, n_options):
-        largest = maximum(largest, sums[rank])
-    for rank in range(n_options):
-        rows[first_row + rank] = exp(sums[rank] - largest)
-        denominator += rows[first_row + rank]
+    _, denominator = exponentiate(sums, n_options, view_table(memory.rows, first_row))
     share, floor = (1.0 - lapse) / denominator, lapse * (1.0 / n_options)
     for rank in range(n_options):
         rows[first_row + rank] = share * rows[first_row + rank] + floor

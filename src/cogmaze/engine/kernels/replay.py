@@ -8,9 +8,9 @@ from cogmaze.engine.kernels.memory import (
     Memory,
     Tape,
     add_up,
+    exponentiate,
     lapse_at,
     make_naive,
-    normalise,
     run_learners,
     write_policy,
 )
@@ -67,14 +67,16 @@ def replay(
                         product *= 1.0 + exp(-abs(lead))
                         total += 0.5 * (lead - abs(lead))
                     else:
-                        largest, denominator = normalise(preferences, n)
+                        # The preferences have served their purpose, and make way.
+                        own = preferences[chosen]
+                        largest, denominator = exponentiate(preferences, n, preferences)
                         if has_lapse:
                             lapse = lapse_at(tape, memory, step.piece)
-                            intended = exp(preferences[chosen] - largest) / denominator
+                            intended = preferences[chosen] / denominator
                             total += log((1.0 - lapse) * intended + lapse / n)
                         else:
                             product *= denominator
-                            total += preferences[chosen] - largest
+                            total += own - largest
                     if by_route and step.ends & ENDS_ROUTE:
                         out[route], route = total - log(product), route + 1
                         total, product = spread(0.0), spread(1.0)
