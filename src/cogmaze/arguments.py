@@ -39,7 +39,7 @@ def checked(function: Function, signature: inspect.Signature | None = None) -> F
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
-        for name in (name for name in keywords if name not in known):
+        if name := next((name for name in keywords if name not in known), ""):
             meant = [each for each in _SYNONYMS.get(name, ()) if each in known]
             hint = did_you_mean(next(iter(meant), name), known)
             raise ArgumentError(

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Expansion = tuple[Floats, Floats, Floats]
+"""At each of several points: a value (sets,), gradient (sets, n) and Hessian (sets, n, n)."""
 
 
 def boundaries(lengths: ArrayLike) -> Ints:
@@ -19,11 +21,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return np.arange(edges[-1]) + np.repeat(starts - edges[:-1], lengths)
 
 
-def independent_columns(gram: Floats, tolerance: float = 1e-8) -> Bools:
+def independent_columns(gram: Floats) -> Bools:
     """Say which columns of X are not a combination of those before them, given XᵀX."""
     rest, kept = gram.copy(), np.zeros(len(gram), dtype=np.bool_)
     for i, size in enumerate(np.diag(gram)):
-        if rest[i, i] > tolerance * size > 0:
+        if rest[i, i] > 1e-8 * size > 0:
             kept[i] = True
             rest[i:, i:] -= np.outer(rest[i:, i], rest[i, i:] / rest[i, i])
     return kept

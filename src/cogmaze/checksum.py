@@ -22,7 +22,7 @@ def checksum(*items: object) -> str:
 
 @cache
 def source_checksum(*folders: str) -> str:
-    """Return a checksum of the source in some of the package's folders."""
+    """Return a checksum of the source in some of the package's folders; "" is all."""
     root = Path(__file__).parent
     files = sorted(path for folder in folders for path in (root / folder).rglob("*.py"))
     return checksum(*(path.read_bytes() for path in files))

@@ -1,11 +1,21 @@
 """The one exception that users are meant to see, and the words that go in it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class CogmazeError(ValueError):
     """Something the user can mend. The message names the place, the cause and the mend."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put a place in front of any message raised within."""
+    try:
+        yield
+    except CogmazeError as error:
+        raise CogmazeError(f"{place}: {error}") from None
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
@@ -16,6 +26,7 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 
 
 def join(parts: list[str]) -> str:
+    """Join words as a sentence would: a, b and c."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from enum import EnumType
+from functools import partial
 from inspect import cleandoc
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -43,14 +44,15 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
     The source file would not do, since a constant may come from another module or a notebook.
     `names` are those that the referring code uses, and so the attributes it may take of a module.
     """
-    item = getattr(item, "py_func", item)
+    item = getattr(item, "__wrapped__" if hasattr(item, "cache_info") else "py_func", item)
     if isinstance(item, FunctionType | ModuleType):
         if (item, names) in seen:
             return
         seen.add((item, names))
     if isinstance(item, FunctionType):
         cells = [cell.cell_contents for cell in item.__closure__ or ()]
-        for part in (item.__code__, item.__defaults__, *cells, *_globals_used(item).values()):
+        defaults = *(item.__defaults__ or ()), *(item.__kwdefaults__ or {}).values()
+        for part in (item.__code__, *defaults, *cells, *_globals_used(item).values()):
             yield from fingerprint(part, seen, tuple(_names(item.__code__)))
     elif isinstance(item, ModuleType):
         for name in names:
@@ -59,6 +61,11 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
         yield _Code(item.co_code, (*item.co_names, *item.co_varnames))
         for constant in item.co_consts:
             yield from fingerprint(constant, seen)
+    elif isinstance(item, partial):
+        for part in (item.func, *item.args, *item.keywords, *item.keywords.values()):
+            yield from fingerprint(part, seen)
+    elif isinstance(item, set | frozenset):
+        yield sorted(map(repr, item))  # Its own order changes from process to process.
     elif isinstance(item, EnumType):
         yield dict(item.__members__)
     else:

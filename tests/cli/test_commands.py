@@ -109,3 +109,13 @@ def test_a_slip_gets_a_short_error_and_leaves_nothing_behind(
     assert done.code == 1
     assert message in done.err
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_folder_named_like_the_task_is_no_input(tmp_path):
+    (tmp_path / "tmaze").mkdir()
+    done = run("simulate", "--model", "Paths.Q", "--sessions", 1, "--out", "tmaze/sim.csv")
+    assert done.code == 0, done.err
+
+
+def test_the_version():
+    assert run("--version").out == f"cogmaze {cogmaze.__version__}\n"

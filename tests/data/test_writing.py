@@ -1,5 +1,6 @@
 """Output is what its name says, appears whole, and never replaces an input."""
 
+import csv
 import errno
 import os
 import subprocess
@@ -84,3 +85,15 @@ def test_output_survives_a_console_that_is_not_utf_8(tmp_path):
         command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
     )
     assert (done.returncode, "\\u6797é" in done.stdout.decode("cp1252")) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["rat 1", "a,b", 'say "b"', "two\nlines", "=1+1"])
+def test_every_kind_of_cell_is_read_back(tmp_path, name):
+    table = pd.DataFrame({"subject": [name, "x"], "p": [1 / 3, None], "best": [True, False]})
+    save_table(table.assign(judged=pd.array([None, True], "boolean")), tmp_path / "t.csv")
+    with (tmp_path / "t.csv").open(newline="") as file:
+        assert list(csv.reader(file)) == [
+            ["subject", "p", "best", "judged"],
+            [name.replace("=", "'="), "0.3333333333333333", "True", ""],
+            ["x", "", "False", "True"],
+        ]

@@ -1,6 +1,7 @@
 """No fault in the compilation cache stops a run."""
 
 import os
+import re
 import time
 from pathlib import Path
 from types import FunctionType
@@ -9,6 +10,7 @@ import numba
 import pytest
 from numba.core import caching
 
+import cogmaze
 from cogmaze.jit import cache, kernel
 
 
@@ -40,6 +42,16 @@ def test_damaged_code_is_compiled_again_and_mended(folder, damage):
     (path,) = folder.glob("*/*")
     path.write_bytes(damage(path.read_bytes()))
     assert [is_loaded(), is_loaded()] == [False, True]
+
+
+def test_no_compiled_code_goes_round_this_cache():
+    files = Path(cogmaze.__file__).parent.rglob("*.py")
+    users = [
+        path.parent.name
+        for path in files
+        if re.search(r"\bn?jit\(|@n?jit", path.read_text("utf-8"))
+    ]
+    assert users == ["jit"]
 
 
 def test_a_full_disk_costs_only_the_saving(monkeypatch, caplog):

@@ -24,6 +24,7 @@ def free(name, task, sessions=3, **options):
         ("Paths.CoACA+lapse", "tmaze", {"alpha", "gamma", "lapse"}),
         ("Paths.None", "tmaze", set()),
         ("Paths.None+lapse", "tmaze", set()),
+        ("Paths.None+bias@back+lapse", "tmaze", {"bias@back_yes", "lapse"}),
         ("Paths.WSLS+Q@won+bias@won", "tmaze", {T}),
         (
             "Paths.None+habit+habit2",

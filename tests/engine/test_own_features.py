@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from functools import partial
+from functools import cache, partial
 
 import cloudpickle
 import numpy as np
@@ -15,6 +15,7 @@ from helpers import model_of, simulated, subject_from
 
 import cogmaze
 from cogmaze import feature
+from cogmaze.task.views import spell_level
 
 TMAZE = cogmaze.load_task("tmaze")
 
@@ -234,3 +235,37 @@ def test_they_survive_being_sent_to_another_process(own_file, tmp_path):
         check=True,
     )
     assert done.stdout.decode().split() == expected
+
+
+def test_features_that_differ_only_in_what_they_were_given_are_told_apart():
+    def by_keyword(node):
+        return feature(name="at")(lambda history, action, *, node=node: action.end == node)
+
+    def by_partial(node):
+        is_there = partial(str.__eq__, node)
+        return feature(name="at")(lambda history, action: is_there(action.end))
+
+    def by_cache(node):
+        is_there = cache(lambda end: end == node)
+        return feature(name="at")(lambda history, action: is_there(action.end))
+
+    for make in (by_keyword, by_partial, by_cache):
+        assert make("LF").digest == make("LF").digest != make("RF").digest
+
+
+def test_a_feature_with_a_set_has_one_digest_in_every_process():
+    code = (
+        "from cogmaze import feature; "
+        "print(feature(name='f')(lambda history, action: action.end in {'a', 'b', 'c'}).digest)"
+    )
+    printed = {
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": s}
+        )
+        for s in "12"
+    }
+    assert len(printed) == 1
+
+
+def test_a_level_of_minus_zero_is_named_as_zero_is():
+    assert spell_level(TMAZE, (-0.0, (-0.0, -1.0))) == "0,0--1"

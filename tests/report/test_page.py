@@ -83,3 +83,13 @@ def test_the_methods_paragraph_is_true_of_the_run(small_csv, tmp_path):
         assert words in methods
     assert "inverse temperature free" not in methods
     assert "CoACA" not in methods
+
+
+def test_groups_are_drawn_by_the_estimates_that_were_compared():
+    table = cogmaze.simulate("Paths.Q", "bandit", subjects=6, sessions=1, routes=60)
+    data = cogmaze.read_visits(table.assign(group=table["subject"] > "sim3"), "bandit")
+    results = cogmaze.fit(data, "Paths.Q", group="group", hierarchical=True, quick=True)
+    drawn = [
+        y for line in cogmaze.plot_group_parameter(results, "alpha").lines for y in line.get_ydata()
+    ]
+    assert sorted(drawn) == sorted(results.shrunken.query("parameter == 'alpha'")["estimate"])

@@ -134,3 +134,21 @@ def test_a_track_is_never_overwritten_by_its_own_table(maze_file, walk, tmp_path
     result = run("visits", tmp_path, "--task", maze_file, "--out", track, "--overwrite")
     assert "one of the inputs" in result.err
     assert track.read_text().startswith("time,x,y")
+
+
+def test_a_wrong_keyword_is_named(maze, walk):
+    with pytest.raises(CogmazeError, match='Did you mean "max_gap"'):
+        extract_visits(walk(*GOOD), maze, max_gaps=1)
+
+
+@pytest.mark.parametrize(("cell", "is_labelled"), [("no", False), (0, False), ("yes", True)])
+def test_only_simulated_tracks_are_labelled_so(maze, walk, cell, is_labelled):
+    visits = extract_visits(walk(*GOOD).assign(simulated=cell), maze).visits
+    assert ("simulated" in visits) == is_labelled
+
+
+def test_chances_that_come_from_a_column_leave_rewards_blank(maze_text, walk):
+    task = task_from(maze_text + '[rewards]\npay = [{route = "Good.LF", probability = "p_left"}]')
+    found = extract_visits(walk(*GOOD), task)
+    assert found.visits.reward.isna().all()
+    assert any("pays by chance" in note for note in found.notes)

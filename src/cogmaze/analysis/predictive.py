@@ -108,10 +108,8 @@ def simulate_curves(
     seed: int,
 ) -> dict[str, list[list[float]]]:
     """Return the `Curves` of a model's free runs, as lists."""
-    rng, simulator = (
-        np.random.default_rng(seed_for(seed, model.name)),
-        model.simulator(values, experiment),
-    )
+    rng = np.random.default_rng(seed_for(seed, model.name))
+    simulator = model.simulator(values, experiment)
     runs = (simulator.run(rng) for _ in range(n_runs))
     trace = Tracer(experiment.task, experiment.form, followed)
     traces = np.array([trace(run.slot, run.route, run.reward) for run in runs])
@@ -133,7 +131,6 @@ def tabulate_curves(
     measures = ["success rate", *(task.route_names[route] for route in followed)]
     return pd.DataFrame(
         {
-            "subject": subject.name,
             "measure": np.repeat(measures, len(sizes)),
             "route_number": np.tile(stage_middles(subject.n_scored), len(measures)),
             "observed": observed[SUCCESS:, :LATE].ravel(),

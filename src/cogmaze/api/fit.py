@@ -67,7 +67,15 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
         return Proposal({"models": [model.name for model in candidates]}, {})
 
     with settings.runner() as runner:
-        study = Study(data, catalogue, settings, runner, candidates, bool(models), may_gain_parts)
+        study = Study(
+            data,
+            catalogue,
+            settings,
+            runner,
+            candidates,
+            are_named=bool(models),
+            may_gain_parts=may_gain_parts,
+        )
         return study.run("fit", propose, partial(render, jobs=settings.jobs))
 
 
@@ -130,7 +138,7 @@ def search(
     memory
         How many feeders may be remembered; by default, as the task says.
     terms
-        Also search sums of parts, over every rule and view. With `paper`, only the terms
+        Also search sums of parts, of every rule. With `paper`, only the terms
         temperature, bias, habit and forget.
     max_maps
         Fit every map if the maze has no more than this many; otherwise search locally.

@@ -8,11 +8,12 @@ import gc
 import io
 import sys
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup, TyperOption
 
+import cogmaze
 from cogmaze.cli import inference, inputs, models, simulation, task, tracking
 from cogmaze.cli.interruption import ending_on_ctrl_c
 from cogmaze.errors import CogmazeError
@@ -49,6 +50,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _say_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"cogmaze {cogmaze.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_say_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(simulation.demo)
 app.command()(inference.fit)
 app.command()(inference.search)

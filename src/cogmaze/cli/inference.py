@@ -1,6 +1,6 @@
 """The commands that fit models."""
 
-import sys
+import io
 from collections.abc import Callable
 from inspect import get_annotations
 from pathlib import Path
@@ -68,7 +68,7 @@ def search(
         typer.Option(metavar="N", help="Feeders remembered. Repeatable.  [default: the task's]"),
     ] = None,
     terms: Annotated[
-        bool, typer.Option("--terms", help="Also search sums of parts, over every rule and view.")
+        bool, typer.Option("--terms", help="Also search sums of parts, of every rule.")
     ] = False,
     max_maps: Annotated[
         int, typer.Option(metavar="N", help="With more maps than this, search locally.")
@@ -137,7 +137,8 @@ def score(
     values = o.parse_values(set_)
     dataset = read_data(data, task, column, time_unit, subject)
     scores = cogmaze.score(dataset, model, values, rule or (), o.parse_vary(vary))
-    write_csv(scores, sys.stdout.buffer)
+    write_csv(scores, text := io.BytesIO())
+    typer.echo(text.getvalue().decode(), nl=False)
 
 
 def report(

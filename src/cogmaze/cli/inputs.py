@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cogmaze.cli.options import Overwrite
+from cogmaze.cli.options import Overwrite, TableOut
 from cogmaze.cli.reading import (
     ColumnOption,
     DataArgument,
@@ -55,9 +55,7 @@ def fetch(
         Path | None,
         typer.Option("--from", metavar="DIR", help="Take the R files from here: no download."),
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The table to write.")] = Path(
-        "paper-rats.csv"
-    ),
+    out: TableOut = Path("paper-rats.csv"),
     overwrite: Overwrite = False,
 ) -> None:
     """Download the paper's two public rats, and write them as a visit table."""

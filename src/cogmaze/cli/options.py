@@ -31,7 +31,8 @@ Vary = Annotated[
 Switch = Annotated[bool, Option("--switch", help="Look for one switch of model in training.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same output.")]
 Optimizer = Annotated[str, Option(metavar="default|sade", help="sade is the paper's optimiser.")]
-Jobs = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: all cores]")]
+TableOut = Annotated[Path, Option(metavar="FILE", help="The table to write.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 Holdout = Annotated[
     float | None, Option(metavar="SHARE", help="Keep the last sessions out, and predict them.")

@@ -54,7 +54,7 @@ class LongRun:
 @contextmanager
 def long_run(out: Path, overwrite: bool) -> Iterator[LongRun]:
     """Hold a result folder for a command. If any job fails, end with an error."""
-    from cogmaze.study.folder import check_destination
+    from cogmaze.study.folder import REPORT, check_destination
 
     run = LongRun(out, overwrite)
     check_destination(out, overwrite)
@@ -68,7 +68,7 @@ def long_run(out: Path, overwrite: bool) -> Iterator[LongRun]:
                 partial = run.journal.parent.name
                 note(f"Stopped. Finished jobs are in {partial}; the same command carries on.")
             raise
-    typer.echo(f"Report: {out / 'report.html'}")
+    typer.echo(f"Report: {out / REPORT}")
     if run.n_failed:
         raise CogmazeError(
             f"{run.n_failed} job(s) failed; the rest are saved. To try only those again, repeat "

@@ -84,7 +84,8 @@ def simulate(
     """Write a table of simulated subjects. With DATA, unset parameters are fitted to it."""
     from cogmaze.data.writing import claim_table, save_table
 
-    claim_table(out, overwrite, [*(data or ()), task, *(rule or ())])
+    files = [file for file in (task, *(rule or ())) if Path(file).is_file()]
+    claim_table(out, overwrite, [*(data or ()), *files])
     if subject and not data:
         raise CogmazeError("--subject picks a real subject to copy. Give the data too.")
     table = cogmaze.simulate(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cogmaze.atomic import new_folder
-from cogmaze.cli.options import Overwrite
+from cogmaze.cli.options import Overwrite, TableOut
 from cogmaze.cli.reading import (
     ColumnOption,
     DataArgument,
@@ -32,9 +32,7 @@ def visits(
         list[Path], typer.Argument(metavar="FILES...", help="Tracker exports, or folders of them.")
     ],
     task: TaskOption = "tmaze",
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The table to write.")] = Path(
-        "visits.csv"
-    ),
+    out: TableOut = Path("visits.csv"),
     pattern: Annotated[
         str | None, typer.Option(help='How files are named, as in "{subject}_day{session}".')
     ] = None,

@@ -7,7 +7,7 @@ import numpy as np
 from cogmaze.arrays import Bools, Ints
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.layout import key
-from cogmaze.data.subject import IRREGULAR, NOWHERE, Subject
+from cogmaze.data.subject import NOWHERE, Subject
 from cogmaze.errors import listing
 from cogmaze.task.task import Task
 
@@ -32,8 +32,7 @@ def _find_sign(task: Task, subject: Subject) -> str | None:
     if "simulated" in subject.attributes:
         return None
     follows = np.diff(subject.session, prepend=-1) == 0
-    is_whole = subject.end != NOWHERE
-    is_jump = (subject.route == IRREGULAR) & (subject.last_row == subject.first_row + 1) & is_whole
+    is_jump = subject.is_jump
     after_reward = follows & np.roll(subject.reward > 0, 1)
     if _nearly_always(is_jump[after_reward]) and is_jump[~after_reward].mean() < 0.5:
         return "after each reward, the log jumps to a node that no route leads to"

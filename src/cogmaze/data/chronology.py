@@ -14,7 +14,7 @@ from cogmaze.data.layout import key
 from cogmaze.data.sessions import how_to_order, order_sessions
 from cogmaze.data.table import Table
 from cogmaze.data.times import DAY
-from cogmaze.errors import CogmazeError, listing
+from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.names import fold
 
 Part = tuple[Table, Codes]
@@ -29,15 +29,13 @@ def find_sessions(
     """Return the table of each session, in the order in which they were run."""
     starts = _find_starts(name, parts)
     listed, table, in_one_table = tuple(starts), parts[0][0], len(parts) == 1
-    try:
+    with at(f'{table.origin.name}, subject "{name}"'):
         sessions = order_sessions(listed, listed_in_order=in_one_table, stated=order)
         if in_one_table and sessions != listed and not order:
             _check_periods(table, {label: row for label, (_, row) in starts.items()}, sessions)
             diagnostics.note(
                 "the sessions were not in order, and are sorted by their labels.", name
             )
-    except CogmazeError as error:
-        raise CogmazeError(f'{table.origin.name}, subject "{name}": {error}') from None
     return {label: starts[label][0] for label in sessions}
 
 

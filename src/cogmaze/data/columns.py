@@ -6,16 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from cogmaze.data.subject import Subject
-from cogmaze.data.table import Table
+from cogmaze.data.table import Table, each_table
 
 
 def keep_columns(subject: Subject, tables: Sequence[Table]) -> Subject:
     """Give each piece the cells of the line where it ends. `tables` has each session's table."""
-    distinct = {id(table): table for table in tables}.values()
-    numbers: dict[str, dict[str, int]] = {name: {} for t in distinct for name in t.attributes}
+    numbers: dict[str, dict[str, int]] = {name: {} for t in tables for name in t.attributes}
     cells: np.ndarray = np.zeros((len(subject.route), len(numbers)), dtype=np.int32)
-    for table in distinct:
-        here = np.array([other is table for other in tables])[subject.session]
+    for table, here in each_table(tables, subject.session):
         lines = table.origin.lines
         rows = np.searchsorted(lines, subject.last_row[here].astype(lines.dtype))
         for place, (name, known) in enumerate(numbers.items()):

@@ -138,7 +138,7 @@ def _merge_repeats(visits: Visits) -> Visits:
 
 
 def _end_trials_at_goals(visits: Visits, maze: Maze) -> Visits:
-    at_goal = np.isin(visits.node, [maze.index[goal] for goal in maze.goals])
+    at_goal = maze.is_goal(visits.node)
     return replace(visits, trial=np.cumsum(visits.is_put | np.roll(at_goal, 1)))
 
 
@@ -154,11 +154,10 @@ def _fill_junctions(visits: Visits, maze: Maze) -> Visits:
     filled = visits[np.repeat(np.arange(len(n_edges)), n_edges)]
     reward = np.zeros(len(filled.node))
     reward[np.cumsum(n_edges) - 1] = visits.reward
+    walked = np.array([node for walk in walks for node in walk], np.int64)
     return replace(
         filled,
-        node=np.array([node for walk in walks for node in walk], np.int64)[
-            ranges(walk_starts[step_of_row], n_edges)
-        ],
+        node=walked[ranges(walk_starts[step_of_row], n_edges)],
         duration=filled.duration / np.repeat(n_edges, n_edges),
         reward=reward,
     )

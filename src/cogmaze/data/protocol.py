@@ -35,7 +35,7 @@ def read_trial_numbers(task: Task, sheet: Sheet, columns: Mapping[str, Column]) 
 
 def seems_put(task: Task, node: Codes, trial: Ints) -> Bools:
     """Find the rows that follow a goal, or name a new trial."""
-    is_put = np.roll(np.isin(node, [task.maze.index[goal] for goal in task.maze.goals]), 1)
+    is_put = np.roll(task.maze.is_goal(node), 1)
     if len(trial):
         is_put |= (trial != BLANK) & (trial != np.roll(trial, 1))
     return is_put
@@ -64,7 +64,8 @@ def read_closed(
         return np.empty(0, np.int64), [()]
     codes, cells = columns["closed"].labels()
     known = task.file.trials.options if task.file.trials and task.is_one_step else task.maze.nodes
-    names, layouts = Names(known), {(): 0}  # type: tuple[Names, dict[Shut, int]]
+    names = Names(known)
+    layouts: dict[Shut, int] = {(): 0}
     layout, n_unknown = np.full(len(cells), BLANK), 0
     for code in np.unique(codes).tolist():
         try:

@@ -6,8 +6,8 @@ import numpy as np
 
 from cogmaze.arrays import Ints
 from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.subject import IRREGULAR, Subject
-from cogmaze.data.table import Table
+from cogmaze.data.subject import Subject
+from cogmaze.data.table import Table, each_table
 from cogmaze.errors import CogmazeError
 from cogmaze.task.barriers import MAX_LAYOUTS, open_routes, shut_nodes
 from cogmaze.task.task import Task
@@ -42,10 +42,10 @@ def check_protocol(
         )
         report(_hopeless_trials(task, subject), subject.first_row, cause)
     column = None if task.file.trials else task.file.carried
-    for table in {id(t): t for t in tables if column and column not in t.headers}.values():
-        here = np.array([other is table for other in tables])[subject.session]
-        is_jump = (subject.route == IRREGULAR) & (subject.end >= 0)
-        if (here & is_jump & (subject.last_row == subject.first_row + 1)).any():
+    for table, here in each_table(tables, subject.session):
+        if not column or column in table.headers:
+            continue
+        if (here & subject.is_jump).any():
             diagnostics.problem(
                 f'{table.origin.name}: there is no column "{column}" to say when the animal was '
                 f"carried. Add it or, if it has another name, pass --column {column}=NAME."
@@ -70,7 +70,7 @@ def _hopeless_trials(task: Task, subject: Subject) -> Ints:
     if not len(firsts):
         return firsts
     is_shut = shut_nodes(maze, subject.layouts)
-    at_goal = np.isin(subject.end, [maze.index[goal] for goal in maze.goals])
+    at_goal = maze.is_goal(subject.end)
     hopeless = []
     for first, stop in zip(firsts, [*firsts[1:], len(at_goal)], strict=True):
         if not at_goal[stop - 1]:

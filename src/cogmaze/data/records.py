@@ -17,7 +17,7 @@ from cogmaze.data.protocol import BLANK, hold_over_blanks
 from cogmaze.data.protocol_checks import check_protocol
 from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings
 from cogmaze.data.subject import Subject, Timing
-from cogmaze.data.table import UNREADABLE, Table
+from cogmaze.data.table import UNREADABLE, Table, each_table
 from cogmaze.data.trials import unfold_choices, unfold_steps
 from cogmaze.errors import CogmazeError
 from cogmaze.task.barriers import Shut
@@ -132,7 +132,7 @@ def _find_timing(task: Task, name: str, parts: Sequence[Part], visits: Visits) -
             f'{first} and {others[0][1]} time subject "{name}" in different ways. Give all of a '
             "subject's tables durations, or clock times, or neither."
         )
-    at_goal = np.isin(visits.node, [task.maze.index[goal] for goal in task.maze.goals])
+    at_goal = task.maze.is_goal(visits.node)
     at_feeder = is_feeder(visits.node, task.maze) & ~at_goal
     left = visits.departure[at_feeder & ~np.roll(visits.is_put, -1)]
     return "departures" if timing == "arrivals" and not np.isnan(left).any() else timing
@@ -148,13 +148,11 @@ def _check_durations(
     task: Task, name: str, edges: Visits, tables: Sequence[Table], diagnostics: Diagnostics
 ) -> None:
     """Check the edges of routes. Elsewhere a duration is never used."""
-    place = "choice" if task.file.trials else "node"
-    for table in {id(table): table for table in tables}.values():
-        here = np.array([other is table for other in tables])[edges.session]
+    for table, here in each_table(tables, edges.session):
         duration, line, sheet = edges.duration[here], edges.row[here], table.origin
         what = "duration" if table.timing == "durations" else "time, here or on the row before,"
-        cause = f"the {what} is missing inside a route. Fill it in, or write ? for the {place}."
-        if task.file.trials and table.timing == "durations":
+        cause = f"the {what} is missing inside a route. Fill it in, or write ? for the node."
+        if task.file.trials:
             cause = (
                 "the reaction time is missing. Fill it in, write ? for the choice, or do without "
                 f"reaction times: --column {task.file.trials.reaction_time}=."

@@ -14,6 +14,7 @@ from cogmaze.arrays import Bools, Floats, Ints, boundaries
 from cogmaze.checksum import checksum
 from cogmaze.errors import listing, look_up
 from cogmaze.task.barriers import Shut, count_options
+from cogmaze.task.names import fold
 from cogmaze.task.task import Task
 
 IRREGULAR = -1
@@ -24,6 +25,11 @@ Timing = Literal["durations", "departures", "arrivals", "none"]
 
 Remarks = dict[str, tuple[str, ...]]
 """Messages, each with the subjects or files that it is about; with none, it is about all."""
+
+
+def says_simulated(cell: str) -> bool:
+    """Read a cell of the column `simulated`."""
+    return fold(cell) not in ("", "no", "false", "0")
 
 
 def as_notes(remarks: Remarks) -> tuple[str, ...]:
@@ -135,6 +141,12 @@ class Subject:
         return boundaries(self.ends_episode)[:-1]
 
     @property
+    def is_jump(self) -> Bools:
+        """For each piece, whether it goes in one line to a feeder that no route leads to."""
+        in_one_line = self.last_row == self.first_row + 1
+        return (self.route == IRREGULAR) & (self.end != NOWHERE) & in_one_line
+
+    @property
     def routes_per_session(self) -> Ints:
         return np.bincount(self.session[self.regular], minlength=len(self.sessions))
 
@@ -202,7 +214,7 @@ class Dataset:
     Attributes
     ----------
     skipped
-        The subjects that had nothing to score, each with the reason.
+        The subjects that cannot be scored, each with the reason.
     remarks
         What the user should know about how the input was read.
     inputs

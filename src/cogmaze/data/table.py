@@ -18,7 +18,7 @@ from cogmaze.data.sheet import ABOVE, TOTALS, UNITS, Sheet
 from cogmaze.data.subject import Timing
 from cogmaze.data.times import NOT_A_TIME, read_durations, read_moments, seconds_in_unit
 from cogmaze.data.trials import read_walks
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import CogmazeError, at
 from cogmaze.task.barriers import Shut
 from cogmaze.task.names import Names, fold, whole
 from cogmaze.task.rewards import named_values
@@ -156,7 +156,8 @@ class TableReader:
         """Leave out the rows that are labelled as sums, and where the animal went nowhere."""
         nodes = Names(self.task.maze.nodes)
         sums = [word + end for word in _SUMS for end in ("", ":") if not nodes.fitting(word)]
-        for column in self.layout.named(place, sheet.columns)[:1] if len(sheet) else ():
+        if len(sheet) and (named := self.layout.named(place, sheet.columns)):
+            column = named[0]
             is_first = column.holds(*sums, *NOT_AVAILABLE)
             # In the last row, a column of numbered nodes may have been added up like any other.
             is_first[-1] |= not nodes.fitting(column.cell(-1))
@@ -276,10 +277,8 @@ class TableReader:
             times["duration"] = read_durations(timed["duration"], units["duration"] or 1.0)
         if clock := [role for role in timed if role != "duration"]:
             its_units = [units[role] or 1.0 for role in clock]
-            try:
+            with at(sheet.name):
                 moments = read_moments([timed[role] for role in clock], its_units, sessions)
-            except CogmazeError as error:
-                raise CogmazeError(f"{sheet.name}: {error}") from None
             times |= zip(clock, moments, strict=True)
         for role, column in timed.items():
             # Beside durations, clock times only place the routes on a track.
@@ -297,3 +296,9 @@ class TableReader:
                 )
                 del times["duration"]
         return times, bool(units.get("duration" if "duration" in times else "time"))
+
+
+def each_table(tables: Sequence[Table], session: Ints) -> Iterator[tuple[Table, Bools]]:
+    """Given each session's table, yield each distinct one, and which of `session` are in it."""
+    for table in {id(table): table for table in tables}.values():
+        yield table, np.array([other is table for other in tables])[session]

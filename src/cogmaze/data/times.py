@@ -75,9 +75,8 @@ def read_durations(column: Column, unit: float) -> Floats:
     if not column.is_clock:
         return (column.numbers_of_values() * unit)[column.codes]
     cells = _read_values(column, unit, {})
-    return np.where((cells["date"] < 0) & ~cells["has_zone"], cells["seconds"], np.nan)[
-        column.codes
-    ]
+    is_length = (cells["date"] < 0) & ~cells["has_zone"]
+    return np.where(is_length, cells["seconds"], np.nan)[column.codes]
 
 
 def read_moments(

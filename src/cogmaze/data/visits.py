@@ -19,7 +19,7 @@ from cogmaze.data.layout import Chosen, Layout, table_roles, take_setting
 from cogmaze.data.records import build_subject
 from cogmaze.data.screening import screen
 from cogmaze.data.sheet import Sheet, check_size
-from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.subject import Dataset, Subject, says_simulated
 from cogmaze.data.table import Table, TableReader
 from cogmaze.data.units import check_units, reward_unit
 from cogmaze.errors import CogmazeError, listing
@@ -34,8 +34,8 @@ class Inspection:
     """How some tables were understood.
 
     `headers` gives, for each table, the column of each role, and `accounts` what became of
-    its lines. `dataset` holds the subjects that
-    could be read, and is fit for use only if `diagnostics` has no problems.
+    its lines. `dataset` holds the subjects that could be read, and is fit for use only if
+    `diagnostics` has no problems.
     """
 
     headers: dict[str, dict[str, str]]
@@ -138,7 +138,7 @@ def inspect_visits(
 
 
 def _is_simulated(subject: Subject) -> bool:
-    return fold(subject.attributes.get("simulated", "no")) not in ("no", "false", "0")
+    return says_simulated(subject.attributes.get("simulated", ""))
 
 
 def _read_tables(

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from cogmaze.atomic import new_file, refuse_to_replace
@@ -18,28 +19,33 @@ _FORMULA_START = r"'*[=+\-@\t\r]"
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
 
 
-def protect(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.str.match(_FORMULA_START, na=False), "'" + cells)
+def _protect(cells: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(cells, f"^{_FORMULA_START}", r"'\0")
 
 
 def unprotect(cells: pd.Series) -> pd.Series:
-    """Undo `protect`."""
+    """Undo what `write_csv` does to keep text from being run."""
     return cells.mask(cells.str.match("'" + _FORMULA_START, na=False), cells.str[1:])
 
 
 def write_csv(table: pd.DataFrame, file: BinaryIO, separator: str = ",") -> None:
     """Arrow writes the rows, ten times as fast as pandas. It quotes all text, or none."""
-    words = table.select_dtypes(include=["str", "object", "category", "bool", "boolean"])
-    safe, quoting = table.copy(deep=False), "none"
-    for column in words:
-        cells = words[column].astype("category")
-        labels = protect(pd.Series(cells.cat.categories, dtype="str"))
-        safe[column] = cells.cat.rename_categories(labels.array)
-        quoting = "needed" if labels.str.contains(f'["\r\n{separator}]').any() else quoting
-    header = pd.DataFrame(columns=protect(pd.Series(table.columns, dtype="str")))
-    header.to_csv(file, sep=separator, index=False, lineterminator="\n")
+    mixed = {
+        name: "str" for name, kind in table.dtypes.items() if str(kind) in ("object", "category")
+    }
+    columns = pa.Table.from_pandas(table.astype(mixed), preserve_index=False).columns
+    quoting = "none"
+    for i, cells in enumerate(columns):
+        if cells.type == pa.bool_():
+            columns[i] = pc.if_else(cells, "True", "False")
+        elif cells.type in (pa.string(), pa.large_string()):
+            columns[i] = _protect(cells)
+            if pc.any(pc.match_substring_regex(cells.unique(), f'["\r\n{separator}]')).as_py():
+                quoting = "needed"
+    names = _protect(pa.array(map(str, table.columns), pa.string())).to_pylist()
+    pd.DataFrame(columns=names).to_csv(file, sep=separator, index=False, lineterminator="\n")
     options = csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
-    csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), file, options)
+    csv.write_csv(pa.table(columns, names), file, options)
 
 
 def claim_table(

@@ -117,10 +117,8 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     for name, hook in rule.hooks.items():
         namespace[name] = detach(hook, partial(inline, boundscheck=True))
 
-    floats, steps, learners = (
-        numba.float64[:, ::1],
-        *(numba.from_dtype(dtype)[::1] for dtype in (STEP, LEARNER)),
-    )
+    floats = numba.float64[:, ::1]
+    steps, learners = (numba.from_dtype(dtype)[::1] for dtype in (STEP, LEARNER))
     tape = (steps, numba.int32[:, ::1], floats)
     ints = numba.int64[:, ::1]
     memory = (floats, learners, ints, numba.int64, numba.int32[::1], numba.int64, ints)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Expansion, Floats, Ints
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.derivatives import AXIS, Plan, differentiate
@@ -22,9 +22,6 @@ FEW_SETS = 3
 """So many go quicker one by one, with their parameters in the lanes, than side by side."""
 
 
-Found = tuple[Floats, Floats, Floats]
-
-
 class Derivatives:
     """The derivatives of a separable agent's log-likelihood. It serves one thread."""
 
@@ -32,7 +29,7 @@ class Derivatives:
         self.replay = replay
         self._plans: dict[bytes, tuple[Memory, Ints, Ints, Plan]] = {}
 
-    def __call__(self, parameters: Floats, steps: Floats, moving: Ints) -> Found:
+    def __call__(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
         """Return the log-likelihood, and its gradient and expected Hessian in the `moving` columns.
 
         `steps` has, for each set and each of those, the step by which to take differences.
@@ -41,20 +38,22 @@ class Derivatives:
             return self.side_by_side(parameters, steps, moving)
         return self.one_by_one(parameters, steps, moving)
 
-    def one_by_one(self, parameters: Floats, steps: Floats, moving: Ints) -> Found:
-        return self._run(compare_nudges, *self._given, moving, parameters, steps)
+    def one_by_one(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
+        return self._run(compare_nudges, (*self._given, moving), parameters, steps)
 
-    def side_by_side(self, parameters: Floats, steps: Floats, moving: Ints) -> Found:
+    def side_by_side(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
         """A bias or a lapse needs no step here: its derivatives are exact."""
         if (key := moving.tobytes()) not in self._plans:
             self._plans[key] = self._make_plan(moving.tolist())
-        return self._run(differentiate, self.replay.tape, *self._plans[key], parameters, steps)
+        return self._run(differentiate, (self.replay.tape, *self._plans[key]), parameters, steps)
 
-    def _run(self, kernel: Callable[..., None], *given: Any) -> Found:
-        n_sets, n = given[-1].shape
+    def _run(
+        self, kernel: Callable[..., None], given: tuple[Any, ...], parameters: Floats, steps: Floats
+    ) -> Expansion:
+        n_sets, n = steps.shape
         found = np.empty(n_sets), np.empty((n_sets, n)), np.empty((n_sets, n, n))
         with blaming_rules(self.replay.agent):
-            kernel(*given[:-2], *map(np.ascontiguousarray, given[-2:]), *found)
+            kernel(*given, *map(np.ascontiguousarray, (parameters, steps)), *found)
         return found
 
     @cached_property

@@ -1,9 +1,7 @@
 """Answering a kernel's questions about the levels of views, by calling their features."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import accumulate, compress
 from typing import Any
 
@@ -11,14 +9,16 @@ import numpy as np
 
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE, list_decisions, list_offers
-from cogmaze.engine.kernels.entries import UNKNOWN, VIEW, Levels, move_keys
+from cogmaze.engine.kernels.entries import READS, UNKNOWN, Levels, move_keys
 from cogmaze.engine.kernels.walk import HISTORY, NEVER, Log, Walk
+from cogmaze.engine.threads import ThreadCache
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View
 
 FIRST_CAPACITY = 64
-MAPS_KEPT, MAX_KEYS_KEPT = 8, 300_000
+MAPS_KEPT = 8
+MAX_KEYS_KEPT = 300_000
 """With a long memory in a large maze every run meets new states, and few are worth keeping."""
 
 
@@ -47,36 +47,30 @@ class Memo:
             move_keys(*old, self.keys, self.level)
 
 
-class _Kept(threading.local):
-    def __init__(self) -> None:
-        self.memo = lru_cache(MAPS_KEPT)(Memo)
-
-
-_kept = _Kept()
+_memos = ThreadCache(Memo, MAPS_KEPT)
 
 
 class Observer:
     """Goes with an animal through a subject's sessions, and sees each option in some views."""
 
     def __init__(self, task: Task, places: Places, views: Sequence[View], subject: Subject) -> None:
-        if _kept.memo(task, places).n_keys > MAX_KEYS_KEPT:
-            _kept.memo.cache_clear()
+        if _memos.get(task, places).n_keys > MAX_KEYS_KEPT:
+            _memos.get.cache_clear()
         self.task, self.places, self.views = task, places, views
-        self._memo = memo = _kept.memo(task, places)
+        self._memo = memo = _memos.get(task, places)
         self.decisions = memo.decisions
         self.numbers = [memo.numbers.setdefault(view, {}) for view in views]
-        identities = {id(numbers): i for i, numbers in enumerate(memo.numbers.values())}
         first_columns = accumulate((len(view.columns) for view in views), initial=0)
         reads = [
             (
-                identities[id(numbers)],
+                list(memo.numbers).index(view),
                 *(view.depth(name) for name in ("feeders", "routes", "outcomes")),
                 *(view.reads("previous"), view.reads("visited"), first, len(view.columns), 0),
             )
-            for view, numbers, first in zip(views, self.numbers, first_columns, strict=False)
+            for view, first in zip(views, first_columns, strict=False)
         ]
         self.levels = Levels(
-            np.array(reads, dtype=VIEW),
+            np.array(reads, dtype=READS),
             memo.keys,
             memo.level,
             np.zeros((len(views), FIRST_CAPACITY), np.int64),

@@ -24,10 +24,8 @@ def span(typing_context: Any, pointer: Any, first: Any, length: Any) -> Any:
     kind = types.Array(pointer.dtype, 1, "C", readonly=True)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
-        found, data = (
-            context.make_array(kind)(context, builder),
-            builder.gep(arguments[0], [arguments[1]]),
-        )
+        found = context.make_array(kind)(context, builder)
+        data = builder.gep(arguments[0], [arguments[1]])
         size = context.get_constant(types.intp, pointer.dtype.bitwidth // 8)
         shape = {"shape": [arguments[2]], "strides": [size], "itemsize": size}
         context.populate_array(found, data=data, meminfo=None, **shape)

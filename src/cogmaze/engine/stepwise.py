@@ -12,6 +12,7 @@ from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.describe import THOUGHTS, Description, describe
+from cogmaze.engine.kernels.entries import room_for
 from cogmaze.engine.kernels.memory import Tape
 from cogmaze.engine.kernels.stepwise import restart
 from cogmaze.engine.kernels.walk import STEP
@@ -26,7 +27,7 @@ class Stepper:
     def __init__(self, agent: Agent, values: Values, subject: Subject) -> None:
         self.agent, self.values, self.subject = agent, values, subject
         self.observer = Observer(agent.task, agent.places, agent.views, subject)
-        room = 2 * self.observer.decisions.most_options + 2
+        room = room_for(self.observer.decisions.most_options)
         entries = np.full((len(agent.views), 1 + 3 * room), NONE, np.int32)
         self.tape = Tape(np.zeros(3, STEP), entries, read_cells(agent, subject))
         self._make_memory()

@@ -1,8 +1,7 @@
 """Recording a subject's steps under a map, with each option's entry in a view."""
 
-import threading
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import Entries, record, room_for
 from cogmaze.engine.kernels.walk import STEP
 from cogmaze.engine.levels import Observer, as_log
+from cogmaze.engine.threads import ThreadCache
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, rank_level
@@ -54,7 +54,7 @@ class Recording:
 
 def record_view(task: Task, subject: Subject, places: Places, view: View) -> Recording:
     """Return a recording. A thread works on one subject for a while, so it keeps its last few."""
-    return _kept.recordings(task, subject, places, view)
+    return _recordings.get(task, subject, places, view)
 
 
 def _record(task: Task, subject: Subject, places: Places, view: View) -> Recording:
@@ -79,12 +79,7 @@ def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int
     layout = np.concatenate([subject.layout[subject.regular].repeat(n_taken), subject.layout[lost]])
     n_options = list_offers(task, places, subject.layouts)["n_options"][layout, faced]
     n_options = np.append(n_options, np.zeros(len(subject.sessions), np.int64))
-    return len(n_options), 1 + int(room_for.py_func(n_options).sum())  # type: ignore[attr-defined]
+    return len(n_options), 1 + int(room_for(n_options).sum())
 
 
-class _Kept(threading.local):
-    def __init__(self) -> None:
-        self.recordings = lru_cache(RECORDINGS_KEPT)(_record)
-
-
-_kept = _Kept()
+_recordings = ThreadCache(_record, RECORDINGS_KEPT)

@@ -9,15 +9,14 @@ from cogmaze.arrays import Floats
 from cogmaze.inference.fitting import Fit
 from cogmaze.inference.interface import Subject
 from cogmaze.inference.intervals import Interval, guess_covariance
-from cogmaze.inference.objective import Objective
+from cogmaze.inference.objective import as_fitted
 
 MAX_EXACT = 50
 
 
 def correlations(fit: Fit[Any], subject: Subject) -> dict[tuple[str, str], float]:
     """Return how the errors of each two estimates go together."""
-    objective = Objective(fit.model.likelihood(subject))
-    objective = objective.holding({n: fit.values[n] for n in objective.free if n not in fit.free})
+    objective = as_fitted(fit.model.likelihood(subject), fit.values, fit.free)
     peak = objective.point(fit.values)
     covariance = guess_covariance(objective.expand(peak[None])[2][0], peak)
     spread = np.sqrt(np.diag(covariance))
@@ -33,9 +32,9 @@ def difference_interval(
     def join(x: float, y: float) -> float:
         return np.sqrt(max(x * x + y * y - 2 * correlation * x * y, 0))
 
-    return b - a - join(b - around_b[0], around_a[1] - a), b - a + join(
-        around_b[1] - b, a - around_a[0]
-    )
+    below = join(b - around_b[0], around_a[1] - a)
+    above = join(around_b[1] - b, a - around_a[0])
+    return b - a - below, b - a + above
 
 
 def paired_test(differences: Floats, falls: Floats) -> dict[str, float]:

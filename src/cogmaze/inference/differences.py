@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cogmaze.arrays import Floats
-from cogmaze.inference.interface import Expansion
+from cogmaze.arrays import Expansion, Floats
 from cogmaze.jit import brief
 
 STEP = 2e-4

@@ -79,10 +79,8 @@ class _Pair:
         self, design: pd.DataFrame, a: str, b: str, n_permutations: int, rng: np.random.Generator
     ) -> None:
         self.either = design["group"].isin([a, b]).to_numpy()
-        self.in_b, strata = (
-            (design["group"] == b).to_numpy()[self.either],
-            design["stratum"][self.either],
-        )
+        self.in_b = (design["group"] == b).to_numpy()[self.either]
+        strata = design["stratum"][self.either]
         # The first row holds the true labels.
         shuffled = np.tile(self.in_b, (1 + n_permutations, 1))
         n_labellings = 1

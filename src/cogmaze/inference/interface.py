@@ -5,11 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.arrays import Bools, Expansion, Floats, Ints
 from cogmaze.parameters import ParameterSpace, Values
-
-Expansion = tuple[Floats, Floats, Floats]
-"""At each of several points: a value (sets,), gradient (sets, n) and Hessian (sets, n, n)."""
 
 
 class Likelihood(Protocol):

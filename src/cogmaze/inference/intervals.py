@@ -11,7 +11,7 @@ from cogmaze.inference.fitting import Fit
 from cogmaze.inference.interface import Model, Subject
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.newton import climb_across
-from cogmaze.inference.objective import Objective
+from cogmaze.inference.objective import Objective, as_fitted
 
 Z = 1.959964
 Z_TOLERANCE, NARROW = 0.01, 0.01
@@ -49,8 +49,7 @@ def profile_intervals(
     The third item is "two-sided"; "one-sided" if a bound comes first on one side; or
     "not identified" if it does on both. Concave parameters get none where there are very many.
     """
-    objective = Objective(model.likelihood(subject))
-    objective = objective.holding({n: values[n] for n in objective.free if n not in free})
+    objective = as_fitted(model.likelihood(subject), values, free)
     peak, skips = objective.point(values), objective.is_concave.sum() > MAX_PROFILED_CONCAVE
     tops, _, hessians = objective.expand(peak[None])
     covariance = guess_covariance(hessians[0], peak)

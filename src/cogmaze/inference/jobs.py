@@ -49,39 +49,55 @@ class Runner:
 
     def run(self, stage: str, jobs: Sequence[Job]) -> list[Any]:
         """Return each job's result, in order; None for a job that failed."""
+        return self.begin(stage, jobs)()
+
+    def begin(self, stage: str, jobs: Sequence[Job]) -> Callable[[], list[Any]]:
+        """Set jobs going. Return a function that waits for what `run` would return."""
         keys = [job.key if self.journal else "" for job in jobs]
         results = [self.journal.finished.get(key) if self.journal else None for key in keys]
         waiting = [i for i, result in enumerate(results) if result is None]
-        failures = {}
-        if self.progress and waiting:
-            self.progress(stage, len(jobs) - len(waiting), len(jobs))
-        for n_done, (i, future) in enumerate(self._as_completed(jobs, waiting), 1):
-            try:
-                results[i] = future.result()
-            except Exception as error:
-                failures[i] = str(error) if isinstance(error, CogmazeError) else repr(error)
-            else:
-                if self.journal:
-                    self.journal.record(keys[i], results[i])
-            if self.progress:
-                self.progress(stage, len(jobs) - len(waiting) + n_done, len(jobs))
-        self.failures += [f"{jobs[i].label}: {failures[i]}" for i in sorted(failures)]
-        return results
+        completed = self._as_completed(jobs, waiting)
+        next(completed)
+
+        def finish() -> list[Any]:
+            failures = {}
+            if self.progress and waiting:
+                self.progress(stage, len(jobs) - len(waiting), len(jobs))
+            for n_done, (i, future) in enumerate(filter(None, completed), 1):
+                try:
+                    results[i] = future.result()
+                except Exception as error:
+                    failures[i] = str(error) if isinstance(error, CogmazeError) else repr(error)
+                else:
+                    if self.journal:
+                        self.journal.record(keys[i], results[i])
+                if self.progress:
+                    self.progress(stage, len(jobs) - len(waiting) + n_done, len(jobs))
+            self.failures += [f"{jobs[i].label}: {failures[i]}" for i in sorted(failures)]
+            return results
+
+        return finish
 
     def _as_completed(
         self, jobs: Sequence[Job], indices: list[int]
-    ) -> Iterator[tuple[int, Future[Any]]]:
+    ) -> Iterator[tuple[int, Future[Any]] | None]:
+        """Yield None once the first jobs are sent, and then each one's number and future."""
         finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         running: dict[Future[Any], int] = {}
         unsent = iter(indices)
+
+        def send() -> None:
+            for i in islice(unsent, MAX_IN_FLIGHT - len(running)):
+                running[future := self._submit(jobs[i])] = i
+                future.add_done_callback(finished.put)
+
         try:
-            for _ in indices:
-                for i in islice(unsent, MAX_IN_FLIGHT - len(running)):
-                    future = self._submit(jobs[i])
-                    running[future] = i
-                    future.add_done_callback(finished.put)
+            send()
+            yield None
+            while running:
                 future = self._next(finished)
                 yield running.pop(future), future
+                send()
         finally:
             for future in running if self._is_connected else ():
                 future.cancel()
@@ -141,9 +157,7 @@ def usable_cores() -> int:
 
 
 def _code_version() -> str:
-    return source_checksum(
-        "task", "data", "rules", "engine", "models", "inference", "analysis", "study"
-    )
+    return source_checksum("")
 
 
 def _run_pickled(code_version: str, pickled: bytes) -> Any:

@@ -9,9 +9,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Expansion, Floats, Ints
 from cogmaze.inference.differences import STEP
-from cogmaze.inference.interface import Expansion
 from cogmaze.jit import inline, kernel
 
 FIRST_RADIUS = 0.15

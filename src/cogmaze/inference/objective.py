@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from cogmaze.arrays import Bools, Floats, Ints, independent_columns
+from cogmaze.arrays import Bools, Expansion, Floats, Ints, independent_columns
 from cogmaze.inference.differences import by_differences
-from cogmaze.inference.interface import Expansion, Likelihood
+from cogmaze.inference.interface import Likelihood
 from cogmaze.jit import brief
 from cogmaze.parameters import Parameter, Values
 
@@ -49,16 +49,16 @@ class Objective:
     def expand(self, points: Floats) -> Expansion:
         if len(self.free) <= MAX_DIFFERENCED or not (derivatives := self.likelihood.derivatives):
             return by_differences(self, points)
-        rows, slopes, steps = self._place(points)
+        rows, slopes, steps = self._locate(points)
         values, gradients, hessians = derivatives(rows, steps, self._columns)
         _rescale(slopes, gradients, hessians)
         return values, gradients, hessians
 
     def rows(self, points: Floats) -> Floats:
         """Return all the parameters at each point."""
-        return self._place(points)[0]
+        return self._locate(points)[0]
 
-    def _place(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+    def _locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         rows = self._held.repeat(len(points), axis=0)
         found = rows, np.empty(points.shape), np.empty(points.shape)
         _place(np.ascontiguousarray(points, np.float64), self._axes, self._columns, *found)
@@ -88,12 +88,13 @@ class Objective:
             )
         ]
         counts, probed, default = np.zeros(len(axes), np.bool_), False, self.point({})
-        # Two like parts at the same values would seem confounded, so each is set apart.
+        # Two like parts at the same values would seem confounded, and a lapse needs some bias to
+        # lapse from. So each parameter is set apart.
         apart = 0.04 * np.sin(1 + np.arange(len(default)))
         for base in (0.9 * default + 0.05, 0.5 * default + 0.3, 0.2 * default + 0.1):
             if counts.all():
                 break
-            point = np.where(self.is_concave, default, base + apart)
+            point = (np.where(self.is_concave, default, base) + apart).clip(0, 1)
             if (found := self._probe(point, axes)) is not None:
                 counts, probed = counts | found, True
         held = (self.free[i] for i in axes[~counts & probed])
@@ -115,6 +116,12 @@ class Objective:
         has_slope = has_effect & (np.abs(slopes) > 1e-9).any(axis=1)
         has_effect[has_slope] = independent_columns(slopes[has_slope] @ slopes[has_slope].T)
         return has_effect
+
+
+def as_fitted(likelihood: Likelihood, values: Values, free: list[str]) -> Objective:
+    """Return the objective of a fit, with all that it did not move held where it was."""
+    objective = Objective(likelihood)
+    return objective.holding({name: values[name] for name in objective.free if name not in free})
 
 
 def _axis(parameter: Parameter) -> tuple[float, ...]:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from cogmaze.arrays import Floats
+from cogmaze.arrays import Expansion, Floats
 from cogmaze.inference.differences import by_differences
-from cogmaze.inference.interface import Expansion, Likelihood, Model, Subject
+from cogmaze.inference.interface import Likelihood, Model, Subject
 from cogmaze.inference.newton import climb
 from cogmaze.inference.objective import MAX_DIFFERENCED
 from cogmaze.parameters import Parameter

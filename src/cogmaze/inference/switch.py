@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Expansion, Floats, Ints
 from cogmaze.checksum import checksum
-from cogmaze.inference.interface import Expansion, Likelihood, Model
+from cogmaze.inference.interface import Likelihood, Model
 from cogmaze.parameters import Parameter, ParameterSpace
 
 SIDES = ("before", "after")
-MAX_DIFFERENCED = 8
+MOST_BY_DIFFERENCES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +66,11 @@ class SwitchLikelihood:
                 parameters[name] = replace(parameter, fixed=is_fixed)
         self.space, column = ParameterSpace(parameters), {n: i for i, n in enumerate(parameters)}
         self._columns = [np.array([column[name] for name in called], np.int64) for called in names]
-        self.derivatives = self._from_scores if len(self.space.free) > MAX_DIFFERENCED else None
+        self.derivatives = self._from_scores if len(self.space.free) > MOST_BY_DIFFERENCES else None
 
     def total(self, rows: Floats) -> Floats:
-        return logsumexp(self._by_boundary(*self._each(rows)), axis=1) - np.log(
-            len(self._starts) - 1
-        )
+        by_boundary = self._by_boundary(*self._each(rows))
+        return logsumexp(by_boundary, axis=1) - np.log(len(self._starts) - 1)
 
     def timing(self, row: Floats) -> Floats:
         """Return the probability that the switch came at each inner boundary."""
@@ -83,13 +82,11 @@ class SwitchLikelihood:
         block = np.searchsorted(self._starts, np.arange(before.shape[1]), side="right") - 1
         n_boundaries = len(self._starts) - 1
         with np.errstate(divide="ignore", invalid="ignore"):
-            leads = np.pad(
-                (before - after)[:, self._starts[1:] - 1], ((0, 0), (1, 0)), constant_values=-np.inf
-            )
+            leads = (before - after)[:, self._starts[1:] - 1]
+            leads = np.pad(leads, ((0, 0), (1, 0)), constant_values=-np.inf)
             switched = np.logaddexp.accumulate(leads, axis=1)[:, block] + after
-            so_far = np.logaddexp(switched, np.log(n_boundaries - block) + before) - np.log(
-                n_boundaries
-            )
+            not_yet = np.log(n_boundaries - block) + before
+            so_far = np.logaddexp(switched, not_yet) - np.log(n_boundaries)
             return np.nan_to_num(np.diff(so_far, prepend=0), nan=-np.inf, neginf=-np.inf)
 
     def _each(self, rows: Floats) -> list[Floats]:

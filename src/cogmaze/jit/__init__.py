@@ -19,7 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 as_int = cast("Callable[[Any], int]", np.int64)
 """Widen a whole number in a kernel, where `int` would leave its width as it is."""
 
-# Kernels allocate nothing, and without reference counts their helpers cost nothing to call.
+# Without reference counts (`_nrt`) a kernel cannot allocate, and its helpers cost nothing to call.
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False, "no_cfunc_wrapper": True}
 
 

@@ -31,7 +31,7 @@ def open_cache(function: Callable[..., Any]) -> Any:
         return NullCache()
 
 
-class Entries:
+class CodeFiles:
     """A file for each signature of one function, which begins with the checksum of the rest.
 
     Numba's own files have none, and damaged machine code would crash the process that loads it.
@@ -65,7 +65,7 @@ class Entries:
     def _prune(self) -> None:
         """Delete what has long lain unused: the code of earlier versions and of edited rules."""
         oldest = time.time() - DAYS_KEPT * 24 * 3600
-        for path in self.folder.glob("*.nb[ci]"):
+        for path in self.folder.glob("*.nbc"):
             with suppress(OSError):
                 if path.stat().st_mtime < oldest:
                     path.unlink()
@@ -74,7 +74,7 @@ class Entries:
 class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = Entries(Path(self.cache_path), self._impl.filename_base)
+        self._cache_file = CodeFiles(Path(self.cache_path), self._impl.filename_base)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:

@@ -104,10 +104,6 @@ class Catalogue:
     def state_view(self, memory: int, cued: bool = False) -> View:
         return self._view([str(memory)], cued)
 
-    def representation(self, name: str) -> Representation:
-        """Read a name such as ``Turns``, ``Paths@2:cue`` or ``at_B-A_LF-A@place``."""
-        return self._representation(parse_word(name))
-
     def part(self, name: str) -> Part:
         """Read a name such as ``lapse``, ``habit2@1`` or ``bias@turn``."""
         return self._part(parse_word(name))

@@ -93,10 +93,8 @@ class Model:
                 if self._reaches(setting, part, own, name) and not parameter.fixed:
                     varied.append(replace(setting.variation, parameter=name))
             for i, bias in enumerate(biases):
-                if setting.parameter.startswith(bias.prefix) and setting.rule in (
-                    None,
-                    self.rule.kind,
-                ):
+                is_for_rule = setting.rule in (None, self.rule.kind)
+                if is_for_rule and setting.parameter.startswith(bias.prefix):
                     biases[i] = bias.varying(setting.variation)
         return replace(agent, biases=tuple(biases), variations=tuple(varied))
 

@@ -1,1 +1,1 @@
-"""Results: their tables, their folder, their figures and the report."""
+"""Words, figures and the page, from a result's tables alone."""

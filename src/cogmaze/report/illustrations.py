@@ -147,9 +147,8 @@ def _widest(gaps: list[Any]) -> str:
 
 
 def draw_population(gallery: Gallery, results: Results) -> Iterator[Picture]:
-    caption = "A line for each subject" + f", up to {many.MAX_CURVES}" * (
-        len(results.subjects) > many.MAX_CURVES
-    )
+    are_many = len(results.subjects) > many.MAX_CURVES
+    caption = "A line for each subject" + f", up to {many.MAX_CURVES}" * are_many
     yield gallery.draw("success rates", f"{caption}.", many.plot_success_rates, results)
     if len(results.population):
         top = results.population.query("kind == 'model'").nlargest(3, "frequency")

@@ -7,6 +7,8 @@ from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of
 from cogmaze.study.results import Outcome, Recovery, Results
 
+LEAST_SUPPORT, LEAST_FREQUENCY = 0.005, 0.1
+"""A family with less, for a subject or among the subjects, is left off the page."""
 MAX_MODELS_SHOWN = 12
 # The columns from which a sentence, a table or a figure may take a model's name, or a map's.
 NAMING = {
@@ -66,8 +68,14 @@ def _named(results: Results, verdicts: Iterable[Verdict]) -> Iterator[str]:
             yield from filter(None, results.table(name).get(column, ()))
     # A search has too many maps to list, but the page names none that lacks all support.
     by_map = dict(zip(results.fits["representation"], results.fits["model"], strict=True))
-    families = results.table("families").query("weight >= 0.005 or support >= 0.005")["name"]
-    common: Any = results.population.query("frequency >= 0.1") if len(results.population) else {}
+    families = results.table("families").query(
+        f"weight >= {LEAST_SUPPORT} or support >= {LEAST_SUPPORT}"
+    )["name"]
+    common: Any = (
+        results.population.query(f"frequency >= {LEAST_FREQUENCY}")
+        if len(results.population)
+        else {}
+    )
     fitted = set(results.fits["model"])
     for names in (families, results.group_tests.get("measure", ()), common.get("name", ())):
         yield from (by_map.get(n, n) for n in names if n in by_map or n in fitted)

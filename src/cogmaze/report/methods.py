@@ -132,9 +132,10 @@ def _how(outcome: Outcome) -> str:
 def _on_checks(results: Results) -> Iterator[str]:
     findings, counts = results.findings, results.run["counts"]
     if findings["reward_matters"].notna().any():
+        freedom = "at least as much" if results.run["options"].get("paper") else "the same"
         yield (
             "Reward was taken to matter if the best learner, with a background, beat the best "
-            "model that ignores reward, chosen with the same freedom."
+            f"model that ignores reward, chosen with {freedom} freedom."
         )
     if findings["above_chance"].notna().any():
         yield (

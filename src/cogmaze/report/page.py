@@ -14,7 +14,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import change, groups, illustrations, overview, prediction, question, wording
 from cogmaze.report.gallery import Gallery
 from cogmaze.report.illustrations import Detail
-from cogmaze.report.key import MAX_MODELS_SHOWN, make_key
+from cogmaze.report.key import LEAST_FREQUENCY, LEAST_SUPPORT, MAX_MODELS_SHOWN, make_key
 from cogmaze.report.methods import describe_methods
 from cogmaze.report.tables import as_html
 from cogmaze.report.verdict import QUESTIONS, Verdict
@@ -119,7 +119,7 @@ def _present_subject(
         "families": [
             row | {"kind": wording.kind_of(row["kind"])}
             for row in results.rows("families", name)
-            if row["weight"] >= 0.005 or row["support"] >= 0.005
+            if row["weight"] >= LEAST_SUPPORT or row["support"] >= LEAST_SUPPORT
         ],
         "figures": illustrations.draw_subject(gallery, said, detail),
         "has_all_figures": detail is Detail.ALL,
@@ -140,7 +140,7 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
         "population": [
             row | {"kind": wording.kind_of(row["kind"])}
             for row in population
-            if row["frequency"] >= 0.1
+            if row["frequency"] >= LEAST_FREQUENCY
         ],
         "population_figures": list(illustrations.draw_population(gallery, results) if many else ()),
         "on_groups": groups.on_groups(results),

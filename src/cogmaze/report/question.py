@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from cogmaze.errors import CogmazeError, join, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
+from cogmaze.report.wording import capital
 from cogmaze.study.results import Results
 
 Y_LABELS = {
@@ -28,7 +29,7 @@ def on_question(results: Results, subject: str, briefly: bool = False) -> Iterat
             rivals = f"“{first['answer']}” from “{second['answer']}”"
             yield f"{question.asks} The data cannot tell {rivals}."
             return
-        answer = first["answer"][:1].upper() + first["answer"][1:]
+        answer = capital(first["answer"])
         why = (
             f": {first['model']} leads the best model for “{second['answer']}”, {second['model']}, "
             f"by {second['delta_bic']:.1f} BIC points"

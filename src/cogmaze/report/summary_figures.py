@@ -85,6 +85,10 @@ def plot_group_parameter(results: Results, parameter: str, ax: Axes | None = Non
     model, ax = _groups(results, "groups")["common_model"].iloc[0], style.axes(ax)
     rows = results.parameters[results.parameters["model"] == model]
     parameter = look_up(parameter, rows["parameter"].unique(), "parameter")
+    if len(shrunken := results.shrunken):
+        # Those are what the groups were compared by.
+        rows = pd.concat([shrunken[shrunken["model"] == model], rows])
+        rows = rows.drop_duplicates(["subject", "parameter"])[["subject", "parameter", "estimate"]]
     _draw_by_group(results, rows[rows["parameter"] == parameter], "estimate", ax)
     return style.label(ax, parameter, results.run["options"]["group"], "Estimate")
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from cogmaze.report.wording import number
+from cogmaze.report.wording import BLANK, number
 
 NAME = "name"
 """In place of a number's form: text that is a model's or a parameter's name."""
@@ -25,7 +25,7 @@ def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: s
     cells = {
         (heading, _kind(*form)): texts
         for heading, key, *form in columns
-        if key in rows[0] and set(texts := [_text(row[key], *form) for row in rows]) - {"", "–"}
+        if key in rows[0] and set(texts := [_text(row[key], *form) for row in rows]) - {"", BLANK}
     }
     head = "".join(f"<th{kind}>{escape(heading)}</th>" for heading, kind in cells)
     openings = [f'<td{kind} data-label="{escape(heading)}">' for heading, kind in cells]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from cogmaze.atomic import new_file, refuse_to_replace
 from cogmaze.errors import CogmazeError
 from cogmaze.report.gallery import SETTINGS
-from cogmaze.report.maze_figures import named_maps, plot_maze
+from cogmaze.report.maze_figures import MAX_LABELLED_NODES, named_maps, plot_maze
 from cogmaze.task.task import Task
 
 # Without dates, drawing the same task again gives the same file.
@@ -21,7 +21,7 @@ def draw_task(task: Task) -> Figure:
     names = named_maps(task)
     n_columns = min(len(names), 3)
     n_rows = -(-len(names) // n_columns)
-    width = 4 if len(task.maze.nodes) <= 40 else 8
+    width = 4 if len(task.maze.nodes) <= MAX_LABELLED_NODES else 8
     figure = Figure((width * n_columns, 0.75 * width * n_rows), layout="constrained")
     for i, name in enumerate(names, 1):
         plot_maze(task, name, figure.add_subplot(n_rows, n_columns, i))

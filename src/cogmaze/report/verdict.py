@@ -102,10 +102,7 @@ class Verdict:
                 found.baseline_predicts_better,
                 "A model that learns nothing predicts later sessions better.",
             ),
-            (
-                clear,
-                f"Among the models tried, it is clear {join(clear)}.",
-            ),
+            (clear, f"Among the models tried, it is clear {join(clear)}."),
             (unclear, f"The data do not settle {' or '.join(unclear)}."),
             (
                 found.weak_support and not unclear,
@@ -144,9 +141,8 @@ class Verdict:
             doubts.append("a switch of model fits better")
         if found.baseline_predicts_better:
             doubts.append("a baseline predicts the held-out sessions better")
-        open_questions = ["the map"] * (found.map_settled is False) + ["the rule"] * (
-            found.rule_settled is False
-        )
+        settled = {"the map": found.map_settled, "the rule": found.rule_settled}
+        open_questions = [name for name, answer in settled.items() if answer is False]
         if open_questions:
             doubts.append("the data do not settle " + " or ".join(open_questions))
         elif found.weak_support:
@@ -166,14 +162,14 @@ class Verdict:
             *on_switch(self.results, self.subject),
             *self._on_improvement(),
             *self._on_reward(),
-            *self.on_free_runs(),
+            *self._on_free_runs(),
             *self._on_rivals(),
             *self._on_baselines(),
             *self._on_holdout(),
             *on_winner(self.results, self.subject),
             *self._on_parts(),
             *self._on_parameters(),
-            *self.on_regression(),
+            *self._on_regression(),
         ]
 
     def _on_improvement(self) -> Iterator[str]:
@@ -212,7 +208,7 @@ class Verdict:
                 f"{found.reward_bic:.1f}."
             )
 
-    def on_free_runs(self) -> Iterator[str]:
+    def _on_free_runs(self) -> Iterator[str]:
         found = self.found
         if found.reproduces is None:
             return
@@ -297,7 +293,7 @@ class Verdict:
         if names := [name for name in on_bound if name not in unknown]:
             yield f"On a bound, so known from one side only: {listing(names, 6)}."
 
-    def on_regression(self) -> Iterator[str]:
+    def _on_regression(self) -> Iterator[str]:
         row = self.results.rows("regression", self.subject)[0]
         if row["slopes_disagree"]:
             yield (

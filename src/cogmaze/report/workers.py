@@ -3,6 +3,8 @@
 They are plain subprocesses. `multiprocessing` would run a user's script again in each.
 """
 
+import logging
+import os
 import pickle
 import subprocess
 import sys
@@ -11,10 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
-from cogmaze.report.gallery import Gallery
+from cogmaze.report.gallery import Drawing, Gallery
 from cogmaze.report.illustrations import Detail, draw_subject
 from cogmaze.report.verdict import Verdict
 from cogmaze.study.results import Results
+
+logger = logging.getLogger("cogmaze")
 
 LEAST_SHARE = 25
 """With fewer subjects than this, a process would take as long to start as to draw."""
@@ -30,8 +34,8 @@ def draw_ahead(
     with ThreadPoolExecutor(len(others)) as pool:
         answers = pool.map(_ask, [pickle.dumps((_only(results, s), s)) for s in others])
         gallery.drawings |= _draw(results, own).drawings
-        for answer in answers:
-            gallery.drawings |= pickle.loads(answer.stdout) if answer.returncode == 0 else {}
+        for drawings in answers:
+            gallery.drawings |= drawings
 
 
 def _only(results: Results, names: Mapping[str, Detail]) -> Results:
@@ -44,10 +48,17 @@ def _only(results: Results, names: Mapping[str, Detail]) -> Results:
     return replace(results, tables=tables, **bare)
 
 
-def _ask(request: bytes) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(
-        [sys.executable, "-P", "-m", __name__], input=request, capture_output=True
-    )
+def _ask(request: bytes) -> dict[tuple[Any, ...], Drawing]:
+    command = [sys.executable, "-P", "-m", __name__]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    try:
+        done = subprocess.run(
+            command, input=request, env=environment, capture_output=True, check=True
+        )
+        return pickle.loads(done.stdout)
+    except Exception as error:
+        logger.warning(f"A second process could not draw figures, so that will be slower: {error}")
+        return {}
 
 
 def _draw(results: Results, details: Mapping[str, Detail]) -> Gallery:

@@ -88,6 +88,7 @@ def _load(path: Path) -> list[Any]:
     if not path.is_file():
         raise CogmazeError(f"{path}: no such file. Give the Python file that defines your rule.")
     # Like a script, the file may import the modules that lie beside it.
+    searched = list(sys.path)
     sys.path.append(str(path.parent))
     try:
         names = runpy.run_path(str(path), run_name=_USERS_MODULE)
@@ -96,7 +97,7 @@ def _load(path: Path) -> list[Any]:
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
         raise CogmazeError(f"{path}{''.join(lines[-1:])}: {error}") from error
     finally:
-        sys.path.remove(str(path.parent))
+        sys.path[:] = searched
     if not (found := _made_in(names, _USERS_MODULE)):
         raise CogmazeError(
             f"{path} defines no rule or feature. Write a subclass of cogmaze.Rule in it, or a "

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cogmaze.data.subject import Subject
-from cogmaze.inference.fitting import Fit, Fitter
+from cogmaze.inference.fitting import Fit, Fitter, lowest_bic, ranked
 from cogmaze.inference.jobs import Job
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model, distinct
 from cogmaze.models.parts import NO_RULE, Learner
 from cogmaze.study.background import Extras, list_extras
 from cogmaze.study.selection import choose_models
-from cogmaze.study.stepwise import assemble
+from cogmaze.study.selector import assemble
 from cogmaze.task.representation import state_view
 
 MAX_CORES = 24
@@ -46,7 +46,7 @@ class Contest:
 
     @property
     def winner(self) -> Fit[Model]:
-        return min(self.listed, key=lambda fit: fit.bic)
+        return lowest_bic(self.listed)
 
     @property
     def every(self) -> list[Fit[Model]]:
@@ -69,7 +69,8 @@ def contend(
         nulls = (unfixed.build(replace(each, view=view), NO_RULE) for each in maps)
         cores.append(tuple(distinct([*candidates, *nulls, *map(_blinded, candidates)])))
         outcomes = {fit.model: fit.outcome for fit in contest.listed}
-        arguments = subject, cores[-1], tuple(map(outcomes.get, cores[-1])), extras, fitter.seed
+        known = tuple(map(outcomes.get, cores[-1]))
+        arguments = subject, cores[-1], known, extras, fitter.seed, catalogue.paper
         jobs.append(Job(f"{subject.name}, choosing a background", choose_models, arguments))
     done: list[Any] = fitter.runner.run("Choosing backgrounds", jobs)
     for (subject, contest), own, found in zip(contests.items(), cores, done, strict=True):
@@ -117,10 +118,10 @@ def shortlist(fits: Sequence[Fit[Model]]) -> list[Fit[Model]]:
     fits = [fit for fit in fits if fit.bic < float("inf")]
     if len(fits) <= MAX_CORES:
         return fits
-    ranked = sorted(fits, key=lambda fit: fit.bic)
-    leading = list(dict.fromkeys(fit.model.representation for fit in ranked))[:SHORTLISTED_MAPS]
+    fits = ranked(fits)
+    leading = list(dict.fromkeys(fit.model.representation for fit in fits))[:SHORTLISTED_MAPS]
     chosen: dict[object, Fit[Model]] = {}
-    for fit in ranked:
+    for fit in fits:
         if fit.model.representation in leading:
             chosen.setdefault((fit.model.representation, fit.model.rule), fit)
     return list(chosen.values())

@@ -8,7 +8,7 @@ import numpy as np
 from cogmaze.analysis.improvement import lasting_changes
 from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
-from cogmaze.inference.fitting import Fit
+from cogmaze.inference.fitting import Fit, ranked
 from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
 from cogmaze.task.task import Task
@@ -20,7 +20,7 @@ ENOUGH_SESSIONS = 12
 
 def trace_evidence(subject: Subject, contest: Contest) -> Iterator[dict[str, Any]]:
     """Yield the running lead over the winner of the best fit with each other map or rule."""
-    winner, ranked = contest.winner, sorted(contest.listed, key=lambda fit: fit.bic)
+    winner = contest.winner
     ends = subject.routes_per_session[: len(winner.by_session)].cumsum()
     by_session = len(np.unique(ends)) >= ENOUGH_SESSIONS
     if not by_session:
@@ -34,7 +34,7 @@ def trace_evidence(subject: Subject, contest: Contest) -> Iterator[dict[str, Any
     own = running(winner)
     for kind in ("map", "rule"):
         leaders: dict[str, Fit[Model]] = {}
-        for fit in (fit for fit in ranked if fit.bic < np.inf):
+        for fit in ranked(contest.listed):
             name = fit.model.representation.name if kind == "map" else fit.model.rule.label
             leaders.setdefault(name, fit)
         for name, fit in list(leaders.items())[1 : 1 + MAX_RIVALS]:

@@ -49,7 +49,7 @@ class Options:
     optimizer
         "default", or "sade" for the paper's own (it needs pygmo).
     jobs
-        The number of threads; by default, one for each core.
+        How many cores to use; by default, all.
     executor
         Runs the jobs in place of threads, as Dask's ``client.get_executor(pure=False)`` does.
     checkpoint
@@ -76,7 +76,7 @@ class Options:
         self.fixed = {name: float(value) for name, value in self.fixed.items()}
         self.bounds = {name: (float(a), float(b)) for name, (a, b) in self.bounds.items()}
         self.vary = {name: str(column) for name, column in (self.vary or {}).items()}
-        self.seed, self.paper = check_seed(self.seed), bool(self.paper)
+        self.seed, self.paper = _check_seed(self.seed), bool(self.paper)
         self.optimizer = look_up(self.optimizer, OPTIMIZERS, "optimizer")
         if self.optimizer == "sade":
             import_pygmo()
@@ -202,7 +202,7 @@ def as_list(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | PathLike | type | Feature) else list(given or ())
 
 
-def check_seed(seed: int) -> int:
+def _check_seed(seed: int) -> int:
     if seed < 0:
         raise CogmazeError(f"The seed must be 0 or more, not {seed}.")
     return int(seed)

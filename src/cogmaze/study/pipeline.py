@@ -107,7 +107,8 @@ class Study:
         tables = self._tabulate_fits(contests, next(iter(common), None)) | proposal.tables
         tables["parts"] = weigh_parts(self.fitter, {s: c.winner for s, c in contests.items()})
         tables |= find_switches(self.fitter, contests) if options.switch else {}
-        priors, by_model = None, []  # type: GroupPriors | None, list[dict[Subject, Any]]
+        priors: GroupPriors | None = None
+        by_model: list[dict[Subject, Any]] = []
         if options.hierarchical:
             models = [each.model for each in common]
             priors = GroupPriors(self.fitter, models, list(contests), "Group priors")

@@ -16,7 +16,7 @@ from cogmaze.inference.fitting import Fit, Fitter, Request, fit_roughly, lowest_
 from cogmaze.inference.jobs import Job
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
-from cogmaze.study.stepwise import TRIAL_STEPS
+from cogmaze.study.selector import TRIAL_STEPS
 from cogmaze.study.views import first_alike, list_other_views
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import Representation, represent, simplest_equivalent
@@ -29,7 +29,7 @@ MAX_STRIDES, MAX_CLIMBERS = 12, 3
 MAX_OPTIONS = 100
 """A named map with more at one decision is slow to fit, and gets other views only if it leads."""
 
-Climber = tuple[Subject, Fit[Model]]
+Foothold = tuple[Subject, Fit[Model]]
 
 
 @dataclass(frozen=True)
@@ -140,9 +140,9 @@ def _challenge_leaders(fitter: Fitter[Model], space: Space, subjects: Sequence[S
         if space.is_exhaustive or list_decisions(task, places).most_options <= MAX_OPTIONS
     ]
     others = space.on_every_map if space.is_exhaustive else space.nearby_maps
-    challenged: set[Climber] = set()
+    challenged: set[Foothold] = set()
 
-    def new_leaders() -> list[Climber]:
+    def new_leaders() -> list[Foothold]:
         leaders = ((s, lowest_bic(fits)) for s in subjects if (fits := fitter.fits(s)))
         return [leader for leader in leaders if leader not in challenged]
 
@@ -170,7 +170,7 @@ def share_winners(
     fitter.fit("Sharing winners", (Request(s, model) for s in fits for model in models))
 
 
-def _descend(fitter: Fitter[Model], space: Space, climbers: list[Climber]) -> None:
+def _descend(fitter: Fitter[Model], space: Space, climbers: list[Foothold]) -> None:
     """Move each climber on, while that lowers the BIC and it might yet lead."""
     for _ in range(MAX_STRIDES):
         strides = _find_strides(fitter, space, climbers)
@@ -186,8 +186,8 @@ def _descend(fitter: Fitter[Model], space: Space, climbers: list[Climber]) -> No
 
 
 def _find_strides(
-    fitter: Fitter[Model], space: Space, climbers: list[Climber]
-) -> dict[Climber, Fit[Model]]:
+    fitter: Fitter[Model], space: Space, climbers: list[Foothold]
+) -> dict[Foothold, Fit[Model]]:
     """Return a better map for each climber that has one, roughly fitted.
 
     Each place is added or dropped alone. Then the best 2, 4, 8... of the changes that paid are
@@ -195,9 +195,9 @@ def _find_strides(
     """
     # Fits on one map share a recording of the subject's steps, so they go side by side.
     singles = [(c, (approach,)) for approach in space.approaches for c in climbers]
-    paying: dict[Climber, dict[Fit[Model], tuple[Approach, ...]]] = defaultdict(dict)
+    paying: dict[Foothold, dict[Fit[Model], tuple[Approach, ...]]] = defaultdict(dict)
 
-    def note_those_that_pay(changes: Sequence[tuple[Climber, tuple[Approach, ...]]]) -> None:
+    def note_those_that_pay(changes: Sequence[tuple[Foothold, tuple[Approach, ...]]]) -> None:
         models = [space.toggled(fit.model, change) for (_, fit), change in changes]
         jobs = [
             Job(f"{s.name}, {m.name}", fit_roughly, (m, s, fitter.seed, fit.values, TRIAL_STEPS))

@@ -11,22 +11,19 @@ import pandas as pd
 from cogmaze.analysis import predictive
 from cogmaze.analysis.behaviour import measure_behaviour
 from cogmaze.analysis.patterns import longest_pattern
-from cogmaze.analysis.predictive import SUCCESS, Curves
+from cogmaze.analysis.predictive import SUCCESS
 from cogmaze.analysis.regression import regress_duration_on_entropy
 from cogmaze.analysis.timecourse import Timecourse
 from cogmaze.data.subject import Subject
-from cogmaze.engine.experiment import Experiment
-from cogmaze.errors import CogmazeError
-from cogmaze.inference.fitting import Fit
 from cogmaze.inference.jobs import Runner
-from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.evidence import list_rule_changes, trace_evidence
-from cogmaze.study.free_runs import Effort, Yardstick, own_experiment, run_freely
+from cogmaze.study.free_runs import Effort, FreeRuns, run_freely
 from cogmaze.study.rivals import check_robustness, judge_reward, judge_rivals
 from cogmaze.study.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.study.yardstick import Yardstick
 
 Rows: TypeAlias = pd.DataFrame | list[dict[str, Any]]
 
@@ -41,34 +38,22 @@ def analyse_subjects(
     seed: int,
 ) -> dict[str, pd.DataFrame]:
     """Return the tables that have rows for each subject. `contests` is by whole records."""
-    experiments: dict[Subject, Experiment] = {}
-    findings: dict[Subject, dict[str, Any]] = {s: {"subject": s.name} for s in contests}
-    for subject, contest in contests.items():
-        try:
-            experiments[subject] = own_experiment(contest.winner.model.task, subject)
-        except CogmazeError as error:
-            findings[subject]["not_simulated"] = str(error)
-    simulated = run_freely(runner, contests, experiments, effort, seed)
-
+    findings = []
     parts: dict[str, dict[str, Rows]] = defaultdict(dict)
     fits_of, baselines_of = (dict(list(table.groupby("subject"))) for table in (fits, baselines))
-    for n_done, (subject, contest) in enumerate(contests.items(), 1):
-        found, own_fits, own_baselines = (
-            findings[subject],
-            fits_of[subject.name],
-            baselines_of[subject.name],
-        )
+    for subject, runs in run_freely(runner, contests, effort, seed):
+        name, contest = subject.name, contests[subject]
         n_sessions = np.count_nonzero(subject.scored_per_session[: len(contest.winner.by_session)])
-        found |= raise_doubts(own_fits, own_baselines, int(n_sessions))
-        found |= judge_rivals(contest, own_fits["support"]) | judge_reward(contest, own_baselines)
+        found: dict[str, Any] = {"subject": name, "not_simulated": runs.why_not}
+        found |= raise_doubts(fits_of[name], baselines_of[name], int(n_sessions))
+        found |= judge_rivals(contest, fits_of[name]["support"])
+        found |= judge_reward(contest, baselines_of[name])
         found["sees_reward"] = contest.winner.model.sees_rewards
-        yardstick = Yardstick(experiments.pop(subject), subject) if subject in experiments else None
-        for name, rows in _analyse(subject, contest, yardstick, simulated[subject], found, window):
-            parts[name] |= {subject.name: rows} if len(rows) else {}
-        if runner.progress:
-            runner.progress("Analysing", n_done, len(contests))
+        findings.append(found)
+        for table, rows in _analyse(subject, contest, runs, found, window):
+            parts[table] |= {name: rows} if len(rows) else {}
     tables = {name: _stack(each) for name, each in parts.items() if each}
-    return {"findings": findings_table(findings.values())} | tables
+    return {"findings": findings_table(findings)} | tables
 
 
 def _stack(by_subject: Mapping[str, Any]) -> pd.DataFrame:
@@ -87,13 +72,12 @@ def _stack(by_subject: Mapping[str, Any]) -> pd.DataFrame:
 def _analyse(
     subject: Subject,
     contest: Contest,
-    yardstick: Yardstick | None,
-    runs: dict[Fit[Model], Curves],
+    free_runs: FreeRuns,
     findings: dict[str, Any],
     window: int,
 ) -> Iterator[tuple[str, Rows]]:
     """Yield the subject's rows of each table, and add to its `findings`."""
-    best = contest.winner
+    best, runs = contest.winner, free_runs.curves
     task, course = best.model.task, Timecourse(best.model, best.values, subject)
     cycle, length = longest_pattern(subject, window)
     observed = predictive.trace_subject(task, subject)
@@ -103,24 +87,15 @@ def _analyse(
     yield "rule_changes", list(list_rule_changes(task, subject))
     yield "routes", course.routes
     yield "patterns", [{"pattern": ", ".join(task.route_names[r] for r in cycle), "length": length}]
-    yield (
-        "regression",
-        [
-            regress_duration_on_entropy(
-                course.routes[subject.is_scored], has_times, THRESHOLDS.significance
-            )
-        ],
-    )
-    yield (
-        "behaviour",
-        [{"measure": m, "value": v} for m, v in measure_behaviour(task, subject).items()],
-    )
-    yield (
-        "curves",
-        predictive.tabulate_curves(task, subject, observed, course.expected, runs.get(best)),
-    )
-    if not yardstick:
+    scored = course.routes[subject.is_scored]
+    yield "regression", [regress_duration_on_entropy(scored, has_times, THRESHOLDS.significance)]
+    measures = measure_behaviour(task, subject)
+    yield "behaviour", [{"measure": name, "value": value} for name, value in measures.items()]
+    curves = predictive.tabulate_curves(task, subject, observed, course.expected, runs.get(best))
+    yield "curves", curves
+    if not free_runs.experiment:
         return
+    yardstick = Yardstick(free_runs.experiment, subject)
     findings |= yardstick.judge_improvement(findings.get("reward_matters"))
     yield "earnings", yardstick.tabulate(observed, runs.get(best))
     if best in runs:

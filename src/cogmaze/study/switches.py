@@ -62,10 +62,8 @@ def _block_starts(subject: Subject) -> Ints:
 def _tabulate(
     subject: Subject, contest: Contest, pairs: list[dict[str, Any]]
 ) -> dict[str, pd.DataFrame]:
-    single, maps = (
-        contest.winner,
-        {f.model.name: f.model.representation.name for f in contest.listed},
-    )
+    single = contest.winner
+    maps = {f.model.name: f.model.representation.name for f in contest.listed}
     row: dict[str, Any] = {"single": single.model.name, "single_bic": single.bic}
     if not pairs:
         return {"switches": _switches_row(row)}

@@ -10,7 +10,7 @@ from cogmaze.inference.jobs import Job
 from cogmaze.inference.optimise import FULL_STEPS
 from cogmaze.models.model import Model
 from cogmaze.study.moves import Move, Moves
-from cogmaze.study.stepwise import MAX_POLISHED, MIN_GAIN, TRIAL_SLACK, TRIAL_STEPS, could_pay
+from cogmaze.study.selector import MAX_POLISHED, MIN_GAIN, TRIAL_SLACK, TRIAL_STEPS, could_pay
 from cogmaze.study.thresholds import THRESHOLDS
 
 SHORTLIST, FINALISTS = 12, 4
@@ -117,10 +117,8 @@ class Climber:
         return None
 
     def _try(self, fit: Fit[Model], moves: list[Move]) -> Steps:
-        moves, now = (
-            [m for m in self._sensible(moves, fit) if m.model.behaviour not in self._tried],
-            self._score(fit),
-        )
+        moves = [m for m in self._sensible(moves, fit) if m.model.behaviour not in self._tried]
+        now = self._score(fit)
         room = self.budget - self.n_tried
         self.is_cut_short |= len(moves) > room
         if not (moves := moves[:room]):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
-from cogmaze.inference.fitting import Fitter
+from cogmaze.inference.fitting import Fitter, ranked
 from cogmaze.models.baselines import fit_baselines
 from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
@@ -38,7 +38,7 @@ class Validation:
         """Cross-validate each subject's leading models, and its null."""
         cases = []
         for subject, contest in self.contests.items():
-            leading = sorted((f for f in contest.listed if f.bic < np.inf), key=lambda f: f.bic)
+            leading = ranked(contest.listed)
             cases += [(subject, fit.model) for fit in (*leading[:n_leading], contest.null) if fit]
         self.models = self.folds.cross_validate(fitter, cases)
 

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 EpisodeRule = Literal["return", "route", "reward", "session"]
 EPISODE_RULES: tuple[str, ...] = (*get_args(EpisodeRule), "trial")
-RETURN, ROUTE, REWARD, SESSION, TRIAL = range(5)
+RETURN, ROUTE, REWARD = range(3)
 
 
 def ends_episode(rule: int, home: int, start: int, end: int, rewarded: bool) -> bool:

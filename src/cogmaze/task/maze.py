@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
+
+from cogmaze.arrays import Bools
 from cogmaze.errors import CogmazeError
 
 MAX_ROUTES = 5_000
@@ -48,6 +51,9 @@ class Maze:
         self._steps = self._two_way | set(self.one_way)
         self.routes = self._walk_routes()
         self.route_index = {route: i for i, route in enumerate(self.routes)}
+
+    def is_goal(self, nodes: np.ndarray) -> Bools:
+        return np.isin(nodes, [self.index[goal] for goal in self.goals])
 
     def is_feeder(self, node: str) -> bool:
         return self.index[node] < len(self.feeders)

@@ -43,9 +43,9 @@ class Names:
         """
         keys = _keys(text)
         found = [spelt.get(key) for spelt, key in zip(self._spelt, keys, strict=True)]
-        return next(
-            filter(None, found[-1:] if is_number and isinstance(keys[-1], float) else found), []
-        )
+        if is_number and isinstance(keys[-1], float):
+            found = found[-1:]
+        return next(filter(None, found), [])
 
     def only(self, text: str) -> str | None:
         """Return the name that a spelling means, if exactly one fits."""

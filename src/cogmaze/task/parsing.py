@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from cogmaze.errors import CogmazeError, did_you_mean, look_up
+from cogmaze.errors import CogmazeError, at, did_you_mean, look_up
 from cogmaze.task.schema import TaskFile
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
@@ -29,10 +29,8 @@ def parse_task_file(text: str, source: Path) -> TaskFile:
     """Check a task file. With ``base = "tmaze"`` it adds to a built-in task, key by key."""
     content = _read_toml(text, source)
     if "base" in content:
-        try:
+        with at(f"{source}, base"):
             base = look_up(str(content.pop("base")), builtin_tasks(), "built-in task")
-        except CogmazeError as error:
-            raise CogmazeError(f"{source}, base: {error}") from None
         path = BUILTIN_FOLDER / f"{base}.toml"
         content = _read_toml(path.read_text(encoding="utf-8"), path) | content
     try:

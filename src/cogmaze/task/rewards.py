@@ -1,4 +1,4 @@
-"""The task's reward rule. Only simulation uses it: fitting always takes the logged rewards."""
+"""The task's reward rule. Fitting never uses it, but takes the logged rewards."""
 
 import runpy
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -237,7 +237,7 @@ def chances_on_offer(task: Task, subject: Pieces) -> Floats:
 
 def ends_finished(task: Task, subject: Pieces) -> Bools:
     """Say which pieces end at a goal, or with nothing left to collect."""
-    finished = np.isin(subject.end, [task.maze.index[goal] for goal in task.maze.goals])
+    finished = task.maze.is_goal(subject.end)
     if isinstance(rule := reward_rule(task), _Once):
         pieces = zip(_recall(task, rule, subject), subject.end.tolist(), strict=True)
         contexts = _spell_out(task, subject.contexts)
@@ -288,7 +288,7 @@ def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardT
                 chance[-1][c, rank] = rule.chance(memory, route, context)
                 next_state[-1][c, rank] = states[after]
     feeder = np.array([memory[-1] for memory in memories])
-    at_goal = np.isin(feeder, [maze.index[goal] for goal in maze.goals])
+    at_goal = maze.is_goal(feeder)
     ends_trial = np.tile(at_goal, (len(conditions), 1))
     if task.is_carried and isinstance(rule, _Once):
         ends_trial |= [[rule.is_spent(memory, each) for memory in memories] for each in conditions]

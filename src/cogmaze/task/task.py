@@ -3,13 +3,13 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from cogmaze.errors import CogmazeError, did_you_mean, listing
+from cogmaze.errors import CogmazeError, at, did_you_mean, listing
 from cogmaze.task.building import build_maze, grid_positions
 from cogmaze.task.episodes import EPISODE_RULES
 from cogmaze.task.maze import Approach, Edge
@@ -162,12 +162,8 @@ class Task:
         last = [self.maze.feeders[self.feeder(name)] for name in payment.feeders][-2:]
         return {i for i, r in enumerate(self.maze.routes) if [r[0], r[-1]][-len(last) :] == last}
 
-    @contextmanager
-    def _section(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except CogmazeError as error:
-            raise CogmazeError(f"{self.source}, {name}: {error}") from None
+    def _section(self, name: str) -> AbstractContextManager[None]:
+        return at(f"{self.source}, {name}")
 
     def _find_starts(self, names: Iterable[str]) -> tuple[str, ...]:
         """Return the named feeders or, if there are none, all from which a trial can end."""

@@ -257,7 +257,7 @@ def spell_level(task: Task, levels: tuple[Level, ...]) -> str:
         if isinstance(level, bool):
             return "yes" if level else "no"
         if isinstance(level, float):
-            return repr(level).removesuffix(".0")
+            return repr(level + 0.0).removesuffix(".0")  # Adding makes -0 into 0, which it equals.
         return task.spell(level) if level in task.maze.index else str(level)
 
     return ",".join(map(spell, levels))

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
-from cogmaze.errors import CogmazeError, listing
+from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.names import Names
 
 JOINED = "tracks that follow one another are joined as one animal. To follow one, use --individual."
@@ -31,11 +31,9 @@ def choose_tracks(given: str | None, found: Sequence[str], source: str) -> list[
             "out or, if a column tells animals apart, pass --column individual=HEADER."
         )
     names = Names(filter(None, found))
-    try:
+    with at(source):
         wanted = [given] if names.fitting(given) else given.split(",")
         return list(dict.fromkeys(names.look_up(name.strip(), "individual") for name in wanted))
-    except CogmazeError as error:
-        raise CogmazeError(f"{source}: {error}") from None
 
 
 def in_each_session(

@@ -59,9 +59,8 @@ class Arena:
             near = np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top))
             inside = near[shapely.intersects_xy(shape, x[near], y[near])]
             node[inside] = i
-            is_clear[inside] = self._cores[i] is shape or shapely.intersects_xy(
-                self._cores[i], x[inside], y[inside]
-            )
+            core = self._cores[i]
+            is_clear[inside] = core is shape or shapely.intersects_xy(core, x[inside], y[inside])
         return node, is_clear
 
     def passes_near(self, xy: Floats, node: int, ends: tuple[int, int]) -> bool:

@@ -11,7 +11,7 @@ from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.layout import ask_about
 from cogmaze.data.sheet import EMPTY, Sheet
 from cogmaze.data.times import NOT_A_TIME, read_moments, seconds_in_unit
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import CogmazeError, at
 from cogmaze.tracking.animals import MOST_DOUBLES
 from cogmaze.tracking.track import Settings, Track
 
@@ -42,11 +42,9 @@ def read_clock(
     if time and time.unit == "frames" and settings.fps:
         time, frame = None, time
     if time:
-        try:
+        with at(sheet.name):
             unit = seconds_in_unit(time, settings.time_unit)
             (seconds,) = read_moments([time], [unit or 1.0], sessions)
-        except CogmazeError as error:
-            raise CogmazeError(f"{sheet.name}: {error}") from None
         diagnostics.bad_cells(sheet, time, np.isnan(seconds), NOT_A_TIME)
         return Clock(seconds, None, unit is not None)
     rate = settings.frame_rate(sheet.name)

@@ -9,11 +9,12 @@ from typing import Any
 
 import pandas as pd
 
+from cogmaze.arguments import with_options
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import find_files
 from cogmaze.data.sessions import order_sessions
 from cogmaze.data.visits import Source
-from cogmaze.errors import CogmazeError, listing
+from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.names import fold, whole
 from cogmaze.task.task import Task, load_task
 from cogmaze.tracking.arena import Arena
@@ -25,12 +26,13 @@ from cogmaze.tracking.sources import TRACK_FILES, read_tracks, without_twins
 from cogmaze.tracking.track import Settings
 
 
+@with_options(Settings)
 def extract_visits(
     tracks: Source | Iterable[Source],
     task: Task | str | PathLike[str],
     *,
     rewards: Source | None = None,
-    **settings: Any,
+    **options: Any,
 ) -> Conversion:
     """Turn tracking into a visit table.
 
@@ -43,9 +45,8 @@ def extract_visits(
         A task with ``[zones]``, or one whose nodes have zone columns in the files.
     rewards
         A log of reward times, on the tracks' clock. Without one, the task's rule is used.
-    **settings
-        Any field of `cogmaze.tracking.track.Settings`, such as ``pattern``, ``fps`` or
-        ``body_part``.
+    **options
+        Those of `Settings`.
 
     Returns
     -------
@@ -55,7 +56,7 @@ def extract_visits(
     task, diagnostics = load_task(task), Diagnostics()
     if task.file.trials:
         raise CogmazeError(f'"{task.name}" is a task of trials. Tracking needs feeders and edges.')
-    reader = ExportReader(task, Settings(**settings), diagnostics)
+    reader = ExportReader(task, Settings(**options), diagnostics)
     log_source = rewards if rewards is None or isinstance(rewards, pd.DataFrame) else Path(rewards)
     log = None if log_source is None else RewardLog(log_source, reader.settings, diagnostics)
     sources = [tracks] if isinstance(tracks, str | PathLike | pd.DataFrame) else list(tracks)
@@ -141,9 +142,7 @@ def _in_order(sessions: Sequence[Session], stated: str | None) -> list[Session]:
     ordered = []
     for subject, its in by_subject.items():
         in_one_file = len({session.source for session in its.values()}) == 1
-        try:
+        with at(f'Subject "{subject}"'):
             labels = order_sessions(tuple(its), listed_in_order=in_one_file, stated=stated)
-        except CogmazeError as error:
-            raise CogmazeError(f'Subject "{subject}": {error}') from None
         ordered += [its[label] for label in labels]
     return ordered

@@ -14,6 +14,7 @@ from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import read_names
 from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, key, take_setting
 from cogmaze.data.sheet import Sheet
+from cogmaze.data.subject import says_simulated
 from cogmaze.errors import CogmazeError
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task
@@ -100,6 +101,7 @@ class ExportReader:
         sessions = [codes for codes, _ in labelled.values()]
         clock = read_clock(sheet, columns, spare, sessions, self.settings, self.diagnostics)
         simulated = columns["simulated"].cell(0) if "simulated" in columns else ""
+        simulated = simulated if says_simulated(simulated) else ""
         whole = Track(sheet.name, clock.time, xy, zone, names, simulated, clock.fps)
         codes: Codes = np.zeros(len(sheet), np.uint8)
         labels = [""]
@@ -158,9 +160,8 @@ class ExportReader:
         if not {"x", "y"} <= point.keys():
             parts: dict[str, dict[str, Column]] = defaultdict(dict)
             for column in spare:
-                if not self.zones.is_a_zone(column.header) and (
-                    found := _split_axis(column.header)
-                ):
+                found = _split_axis(column.header)
+                if found and not self.zones.is_a_zone(column.header):
                     parts[found[0]][found[1]] = column
             tracked = [part for part, axes in parts.items() if {"x", "y"} <= axes.keys()]
             if not tracked:

@@ -27,13 +27,6 @@ MOST_LABELS = 40
 
 
 def draw_zones(task: Task, track_file: str | PathLike[str], **settings: Any) -> Figure:
-    """Return a figure of `plot_zones`, large enough to read coordinates from."""
-    figure = Figure(figsize=(9, 7.5), layout="constrained")
-    plot_zones(task, track_file, figure.add_subplot(), **settings)
-    return figure
-
-
-def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings: Any) -> None:
     """Draw a task's zones over a file's raw track, on a grid from which to read coordinates.
 
     The task need not have zones yet. `settings` are those of `extract_visits`, such as
@@ -50,7 +43,8 @@ def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings
             f"{track_file}: there are no positions to draw. Name their columns with --column "
             "x=HEADER and --column y=HEADER."
         )
-    _plot_track(task, xy, ax)
+    figure = Figure(figsize=(9, 7.5), layout="constrained")
+    _plot_track(task, xy, ax := figure.add_subplot())
     label = " (simulated)" if tracks[0].simulated else ""
     ax.set_title(f"Zones over {Path(track_file).name}{label}", parse_math=False)
     ax.xaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10]))
@@ -58,6 +52,7 @@ def plot_zones(task: Task, track_file: str | PathLike[str], ax: Axes, **settings
     ax.minorticks_on()
     ax.grid(which="major", alpha=0.5)
     ax.grid(which="minor", alpha=0.15)
+    return figure
 
 
 def _plot_track(task: Task, xy: Floats, ax: Axes) -> None:

@@ -28,9 +28,8 @@ def split_trials(stays: Stays, task: Task) -> tuple[Stays, Ints]:
     for i, node in enumerate(nodes):
         follows_gap = i > 1 and nodes[i - 1] == LOST
         if is_over:
-            jumps = follows_gap or not maze.are_neighbours(
-                *(maze.nodes[n] for n in nodes[i - 1 : i + 1])
-            )
+            step = (maze.nodes[n] for n in nodes[i - 1 : i + 1])
+            jumps = follows_gap or not maze.are_neighbours(*step)
             is_put = node in starts and (bool(task.file.starts) or jumps)
         else:
             was_held = (

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Floats, Ints
-from cogmaze.data.cells import fold
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.errors import CogmazeError
+from cogmaze.task.names import fold
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ def position_density(dataset: Dataset, window: int = 400) -> pd.DataFrame:
     dataset
         Read from a table that `cogmaze visits` wrote, with its positions still beside it.
     window
-        How many scored routes to take. Time at the feeders is no part of a route.
+        How many routes to take. Time at the feeders is no part of a route.
 
     Returns
     -------

@@ -17,7 +17,7 @@ from cogmaze.data.pieces import LOST, is_feeder
 from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings, read_amounts
 from cogmaze.data.sheet import Sheet
 from cogmaze.data.times import NOT_A_TIME, SECONDS_IN, read_moments, seconds_in_unit
-from cogmaze.errors import CogmazeError, listing
+from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.maze import Maze
 from cogmaze.task.names import fold
 from cogmaze.task.rewards import reward_chances
@@ -121,10 +121,8 @@ def _read_times(sheet: Sheet, column: Column, sessions: list[Codes], settings: S
     given = None if column.unit in SECONDS_IN else settings.time_unit
     if column.unit == "frames" and settings.fps:
         given = f"{settings.fps}fps"
-    try:
+    with at(sheet.name):
         return read_moments([column], [seconds_in_unit(column, given) or 1.0], sessions)[0]
-    except CogmazeError as error:
-        raise CogmazeError(f"{sheet.name}: {error}") from None
 
 
 def pay_from_log(
@@ -164,10 +162,13 @@ def pay_by_rule(sessions: Sequence[Session], diagnostics: Diagnostics) -> tuple[
     """Return what the task's rule pays, or blanks where that would be to invent rewards."""
     task = sessions[0].task
     paid = [np.zeros(len(session.stays)) for session in sessions]
+    chances = [each.probability for each in task.file.rewards.pay] if task.file.rewards else []
+    lacks_chances = any(isinstance(c, str) and not task.context_columns[c] for c in chances)
+    is_known = bool(task.file.rewards) and not lacks_chances
     for session, reward in zip(sessions, paid, strict=True):
-        if task.file.rewards and session.pieces:
+        if is_known and session.pieces:
             reward[session.pieces.last_row] = reward_chances(task, session.pieces)
-    if task.file.rewards and np.isin(np.concatenate(paid), (0, 1)).all():
+    if is_known and np.isin(np.concatenate(paid), (0, 1)).all():
         assumed = listing(f"{name} = {value}" for name, value in task.context_columns.items())
         diagnostics.note(
             f"Rewards come from the task's rule{assumed and f' (with {assumed})'}, not from a "

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.data.layout import Chosen
-from cogmaze.errors import CogmazeError, listing
+from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.names import Names
 
 OUTSIDE = -1
@@ -27,7 +27,7 @@ class Settings:
         ``session``, ``individual``, ``body_part``, or for a node's zone column, where it goes by
         another name. ``reward``, ``reward_total`` and ``order`` are as in `read_visits`.
     time_unit
-        ``"s"``, ``"ms"`` or ``"min"``, if the header does not say.
+        Such as ``"s"``, ``"ms"`` or ``"min"``, if the header does not say.
     fps
         Frames a second, for files without times.
     body_part, individual
@@ -109,7 +109,5 @@ def choose_part(given: str | None, found: list[str], source: str) -> str:
         )
     if given is None or found == [""]:
         return found[0]
-    try:
+    with at(source):
         return Names(found).look_up(given, "body part")
-    except CogmazeError as error:
-        raise CogmazeError(f"{source}: {error}") from None

@@ -2,5 +2,5 @@
 
 `walk` moves an animal from one decision to the next, and `entries` finds each option's entry in
 each view. Between them they write steps, which `learner` reads: a whole record of them in
-`replay` and `derivatives`, and one at a time in `describe` and `simulate`.
+`replay`, `derivatives` and `nudges`, and one at a time in `describe` and `simulate`.
 """

@@ -162,10 +162,8 @@ def _score(
     log_likelihood = -2.0 * log(inverse_root[chosen]) if plan.has_lapse else lead - log(denominator)
 
     for a, axis in enumerate(plan.axes):
-        here, there = (
-            view_table(memory.rows, axis.here + k),
-            view_table(memory.rows, axis.there + k),
-        )
+        here = view_table(memory.rows, axis.here + k)
+        there = view_table(memory.rows, axis.there + k)
         if axis.nudged == NONE:
             applies = (
                 axis.here == NONE
@@ -250,10 +248,8 @@ def _multiply_axes(memory: Memory, plan: Plan, count: int, products: Any, n: int
     """Add A·Aᵀ over a stretch. Six sums at a time keep the processor busy, in its registers."""
     axes, last = plan.axes, len(plan.axes) - 1
     for i in range(0, len(axes), 2):
-        a, b = (
-            view_table(memory.rows, axes[i].there),
-            view_table(memory.rows, axes[min(i + 1, last)].there),
-        )
+        a = view_table(memory.rows, axes[i].there)
+        b = view_table(memory.rows, axes[min(i + 1, last)].there)
         for j in range(0, min(i + 2, len(axes)), 3):
             x = view_table(memory.rows, axes[j].there)
             y = view_table(memory.rows, axes[min(j + 1, last)].there)

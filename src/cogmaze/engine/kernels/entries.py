@@ -26,7 +26,7 @@ FIRST_POSITION = 3
 """Position 0 holds NONE. Then each step has: how many entries have been met; how many distinct
 ones are on offer; each option's entry, from the step's position on; and the distinct ones."""
 
-VIEW = np.dtype(
+READS = np.dtype(
     [
         ("identity", np.int64),  # among all the views that share the hash table
         ("n_feeders", np.int64),
@@ -56,9 +56,11 @@ class Levels(NamedTuple):
     """For each of its options: its key's place, whether its end has been visited, and itself."""
 
 
-@inline
 def room_for(n_options: Any) -> Any:
     return 2 * n_options + 2
+
+
+_room_for = inline(room_for)
 
 
 @inline
@@ -148,7 +150,8 @@ def record(
     if t == 0:
         begin_session(walk, 0)
     while not is_over(walk):
-        position = steps[t - 1].position + room_for(steps[t - 1].n_options) if t else FIRST_POSITION
+        last = steps[t - 1]
+        position = last.position + _room_for(last.n_options) if t else FIRST_POSITION
         face(walk, steps[t], history.decision, position)
         if not enter(levels, walk, steps[t], history.previous, entries, True):
             break

@@ -57,9 +57,8 @@ def learn(rule: SR, origin: int, end: int, reward: float) -> float:
     graph, successor, alpha = rule.graph, rule.successor, rule.alpha
     own, onward, ahead = graph.pair(origin, 0), graph.pair(end, 0), alpha * rule.discount
     for node in range(graph.n_nodes):
-        successor[own + node] = (1 - alpha) * successor[own + node] + ahead * successor[
-            onward + node
-        ]
+        later = successor[onward + node]
+        successor[own + node] = (1 - alpha) * successor[own + node] + ahead * later
     successor[own + origin] += alpha
     rule.worth[origin] += (
         alpha * (rule.reward[origin] - rule.worth[origin]) + ahead * rule.worth[end]

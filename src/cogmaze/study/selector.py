@@ -58,7 +58,7 @@ def best_of(entries: Iterable[Entry]) -> Entry:
     return min(entries, key=lambda entry: entry.score)
 
 
-class Stepper:
+class Selector:
     """All that has been tried for one subject, and the moves from one entry to another."""
 
     def __init__(self, subject: Subject, cores: Sequence[Model], extras: Extras, seed: int) -> None:
@@ -88,6 +88,9 @@ class Stepper:
         return self._toggle(
             self.finish(entry), sorted(numbers, key=lambda i: i not in self._coarse)
         )
+
+    def prune(self, entry: Entry) -> Entry:
+        return self._toggle(self.finish(entry), sorted(entry.extras))
 
     def add_learner(self, entry: Entry) -> Entry:
         """Add the best second learner, if it pays once the parts that stood in for it are gone."""
@@ -187,8 +190,9 @@ class Stepper:
         return entry if n_steps else self.finish(entry)
 
     def _fit(self, model: Model, optimiser: Optimiser, hint: Values) -> Fit[Model]:
-        """Biases have no bearing on what else can be identified, so that is found out once."""
-        others = replace(model.agent, biases=()), *model.parameters.values()
+        """Beside a learner, biases have no bearing on what else can be identified."""
+        agent = replace(model.agent, biases=()) if model.agent.learners else model.agent
+        others = agent, *model.parameters.values()
         fit = fit_model(model, self.subject, optimiser, self.seed, hint, self._held.get(others))
         self._held[others] = {n: fit.values[n] for n in model.parameters if n not in fit.free}
         return fit
