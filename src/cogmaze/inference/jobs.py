@@ -137,19 +137,13 @@ def open_runner(
         raise CogmazeError(f"The number of jobs must be 1 or more, not {jobs}.")
     with ExitStack() as stack:
         # Our matrices are tiny, and idle BLAS threads would spin on the cores that jobs need.
-        stack.enter_context(_one_blas_thread())
+        stack.enter_context(threadpool_limits(1, user_api="blas"))
         if executor is None:
             executor = ThreadPoolExecutor(jobs or usable_cores())
             # Only a run that is interrupted leaves jobs under way, and one may take minutes.
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         journal = stack.enter_context(closing(Journal(Path(checkpoint)))) if checkpoint else None
         yield Runner(executor, journal, progress)
-
-
-def _one_blas_thread() -> Any:
-    import scipy.linalg  # noqa: F401  (a library can be limited only once it is loaded)
-
-    return threadpool_limits(1, user_api="blas")
 
 
 def usable_cores() -> int:

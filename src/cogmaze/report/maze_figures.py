@@ -182,11 +182,11 @@ def _draw_approaches(
 @lru_cache(maxsize=8)
 def _lay_out(task: Task) -> Floats:
     """Return the task's positions; failing those, ones whose distances follow the graph's."""
-    from scipy.sparse.csgraph import shortest_path
-
     maze, n = task.maze, len(task.maze.nodes)
     if len(task.positions) == n:
         return np.array([task.positions[node] for node in maze.nodes])
+    from scipy.sparse.csgraph import shortest_path  # slow to import
+
     joined = np.zeros((n, n))
     for a, b in maze.edges + maze.one_way:
         joined[maze.index[a], maze.index[b]] = 1

@@ -64,11 +64,11 @@ def contend(
     extras, view = list_extras(unfixed), unfixed.state_view(1)
     jobs, cores = [], []
     for subject, contest in contests.items():
-        candidates = [replace(fit.model, paper=False) for fit in shortlist(contest.listed)]
+        candidates = {replace(f.model, paper=False): f.outcome for f in shortlist(contest.listed)}
         maps = [*(model.representation for model in candidates), *unfixed.representations()]
         nulls = (unfixed.build(replace(each, view=view), NO_RULE) for each in maps)
         cores.append(tuple(distinct([*candidates, *nulls, *map(_blinded, candidates)])))
-        outcomes = {fit.model: fit.outcome for fit in contest.listed}
+        outcomes = {fit.model: fit.outcome for fit in contest.listed} | candidates
         known = tuple(map(outcomes.get, cores[-1]))
         arguments = subject, cores[-1], known, extras, fitter.seed, catalogue.paper
         jobs.append(Job(f"{subject.name}, choosing a background", choose_models, arguments))

@@ -20,15 +20,16 @@ def choose_models(
     known: tuple[Any, ...],
     extras: Extras,
     seed: int,
-    briefly: bool,
+    paper: bool,
 ) -> dict[str, Any]:
     """Return the fits to list, the best on other maps, and how learner and null compare.
 
     `cores` are the candidates and the bare maps; `known` has the outcome of any that is fitted.
-    With `briefly` the learners seek no background of their own, but shed parts of the null's.
+    With `paper` those had the paper's fixed temperature, and are only a start. The learners then
+    seek no background of their own, but shed parts of the null's.
     """
     selector = Selector(subject, cores, extras, seed)
-    bare = list(map(selector.start, range(len(cores)), known))
+    bare = [selector.start(core, outcome, not paper) for core, outcome in enumerate(known)]
     blind = [each.core for each in bare if not each.fit.model.sees_rewards]
     # A rule whose parameters all have no effect, as when nothing is ever paid, is no learner.
     idle = [
@@ -42,7 +43,7 @@ def choose_models(
     if learners:
         on_null = selector.carry_over(null, learners, n_steps=ROUGH_STEPS)
         plain = best_of(bare[i] for i in learners)
-        climb = _shed if briefly else _climb
+        climb = _shed if paper else _climb
         leader = climb(selector, best_of([*on_null, plain]), learners)
         # A background that adds little may only be standing in for a second learner.
         for single in [leader, plain][: 1 + (plain.score < leader.fit.bic + WORTH_A_LOOK)]:

@@ -70,9 +70,15 @@ class Selector:
         self._entries: dict[Hashable, Entry] = {}
         self._held: dict[Hashable, Values] = {}
 
-    def start(self, core: int, outcome: dict[str, Any] | None) -> Entry:
+    def start(self, core: int, outcome: dict[str, Any] | None, is_final: bool) -> Entry:
+        """Enter a bare core. An outcome that is not final is that of a model much like it."""
         model = self.cores[core]
-        fit = Fit(model, **outcome) if outcome else self._fit(model, maximise, {})
+        if not outcome:
+            fit = self._fit(model, maximise, {})
+        elif is_final:
+            fit = Fit(model, **outcome)
+        else:
+            fit = self._fit(model, refine, outcome["values"])
         return self._entries.setdefault(model.behaviour, Entry(core, frozenset(), fit))
 
     def ranked(self, cores: Sequence[int]) -> list[Entry]:
