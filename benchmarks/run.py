@@ -12,11 +12,11 @@ import os
 import subprocess
 import sys
 import venv
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+import limit
 import numpy as np
 import pandas as pd
 import tracking
@@ -56,6 +56,9 @@ def kernel(rats, scratch):
     ]
     theirs, ours = np.min(timings, axis=0) / len(rows) * 1e6
     print(f"scalar loop {theirs:.0f} µs, kernel {ours:.1f} µs: {theirs / ours:.1f} times")
+    count = limit.operations_of_drl(likelihood.replay.tape)
+    least = count * limit.seconds_an_operation() * 1e6
+    print(f"its {count:,} operations could take {least:.1f} µs: {ours / least:.1f} times less")
 
 
 def fits(rats, scratch):
@@ -143,30 +146,9 @@ def peer(rats, scratch):
 
 def recovery(rats, scratch):
     """`cogmaze recover --paper` on the first rat: 50 simulations of 12 models, whole process."""
-    subject, timings = cogmaze.read_visits(rats).subjects[0].name, []
-    for jobs in ("1", "2"):
-        out = scratch / f"recovery{jobs}"
-        arguments = ("recover", rats, "--subject", subject, "--paper", "--jobs", jobs, "--out", out)
-        timings.append(process(*COMMAND, *arguments)[0])
-    one, two = timings
-    print(f"one thread {one:.0f} s, two {two:.0f} s: {one / two:.2f} times")
-    print(f"two threads on the kernel alone: {ceiling(rats):.2f} times")
-    print(f"mean diagonal: {cogmaze.load_results(out).recovered.mean():.3f}")
-
-
-def ceiling(rats):
-    """Return the gain from a second thread with no Python to wait for. Cores may share hardware."""
-    data = cogmaze.read_visits(rats)
-    model = paper_model(data, "Turns.DRL")
-    rows = model.likelihood(data.subjects[0]).row({}).repeat(100_000, axis=0)
-
-    def run(n_threads):
-        with ThreadPoolExecutor(n_threads) as pool:
-            for _ in range(2):
-                pool.submit(model.likelihood(data.subjects[0]).total, rows)
-
-    one, two = np.min([(seconds(lambda: run(1)), seconds(lambda: run(2))) for _ in range(5)], 0)
-    return one / two
+    subject = cogmaze.read_visits(rats).subjects[0].name
+    taken, _ = process(*COMMAND, "recover", rats, "--subject", subject, "--paper", "--out", scratch)
+    print(f"{taken:.0f} s; mean diagonal {cogmaze.load_results(scratch).recovered.mean():.3f}")
 
 
 def growth(rats, scratch):
@@ -217,8 +199,9 @@ def startup(rats, scratch):
         caches = ("NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX", "MPLCONFIGDIR")
         empty = dict.fromkeys(caches, str(scratch / f"cache {name}"))
         empty["PYTHONDONTWRITEBYTECODE"] = ""
-        cold, *warm = (process(*COMMAND, *arguments, **empty)[0] for _ in range(3))
-        print(f"{name}: cold {cold:.2f} s, warm {min(warm):.2f} s")
+        cold, *warm = (process(*COMMAND, *arguments, **empty)[0] for _ in range(8))
+        spread = f"{min(warm):.1f} to {max(warm):.1f}"
+        print(f"{name}: cold {cold:.1f} s, warm {np.median(warm):.1f} s ({spread})", flush=True)
 
 
 def tracks(rats, scratch):

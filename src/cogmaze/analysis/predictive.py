@@ -87,10 +87,11 @@ def _tally(
     k, late_from = 0, len(stages) - max(len(stages) // 4, 1)
     for i in range(len(trial)):
         for row in range(len(sums) if is_scored[i] else 0):
-            share = by_trial[trial[i], row] / by_trial[trial[i], -1]
-            sums[row, stages[k]] += share
-            sums[row, LATE] += share * (k >= late_from)
-            sums[row, OVERALL] += share
+            if by_trial[trial[i], row]:
+                share = by_trial[trial[i], row] / by_trial[trial[i], -1]
+                sums[row, stages[k]] += share
+                sums[row, LATE] += share * (k >= late_from)
+                sums[row, OVERALL] += share
         k += is_scored[i]
 
 

@@ -83,9 +83,9 @@ app.command()(tracking.simulate_tracks)
 
 
 def main() -> None:
-    # The libraries make a million objects that live to the end. Searching those for cycles, often
+    # The libraries make very many objects that live to the end. Searching those for cycles, often
     # and again at exit, would take a quarter of a short command's time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # A name that the console's code page lacks must not cost the user a result.

@@ -30,17 +30,16 @@ def unprotect(cells: pd.Series) -> pd.Series:
 
 def write_csv(table: pd.DataFrame, file: BinaryIO, separator: str = ",") -> None:
     """Arrow writes the rows, ten times as fast as pandas. It quotes all text, or none."""
-    mixed = {
-        name: "str" for name, kind in table.dtypes.items() if str(kind) in ("object", "category")
-    }
+    mixed = dict.fromkeys(table.select_dtypes(["object", "category", "str"]), "str")
     columns = pa.Table.from_pandas(table.astype(mixed), preserve_index=False).columns
     quoting = "none"
     for i, cells in enumerate(columns):
         if cells.type == pa.bool_():
             columns[i] = pc.if_else(cells, "True", "False")
         elif cells.type in (pa.string(), pa.large_string()):
-            columns[i] = _protect(cells)
-            if pc.any(pc.match_substring_regex(cells.unique(), f'["\r\n{separator}]')).as_py():
+            labels = cells.unique()
+            columns[i] = cells if _protect(labels).equals(labels) else _protect(cells)
+            if pc.any(pc.match_substring_regex(labels, f'["\r\n{separator}]')).as_py():
                 quoting = "needed"
     names = _protect(pa.array(map(str, table.columns), pa.string())).to_pylist()
     pd.DataFrame(columns=names).to_csv(file, sep=separator, index=False, lineterminator="\n")

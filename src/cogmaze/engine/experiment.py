@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.checksum import checksum
@@ -86,9 +85,8 @@ class _Runs(NamedTuple):
 def copy_experiment(task: Task, subject: Subject) -> Experiment:
     """Return the experiment that a real subject went through, if the task's rule paid it."""
     form, limit = copy_form(task, fill_in_chances(task, subject))
-    amounts = subject.reward[subject.regular]
-    paid = pd.DataFrame({"cue": form.cue, "route": form.route, "amount": amounts})
-    return _build(task, form, limit, logged_weights(task, subject), _real_runs(task, subject), paid)
+    weights, runs = logged_weights(task, subject), _real_runs(task, subject)
+    return _build(task, form, limit, weights, runs, subject)
 
 
 def plan_experiment(
@@ -120,8 +118,7 @@ def plan_experiment(
     durations = np.maximum(np.round(plan.edge_duration * np.exp(noise), 3), 0.001)
     form, limit = plan_form(task, sessions, routes, rng)
     runs = _Runs(route, when, np.ones(len(noise)) if task.file.trials else durations)
-    unpaid = pd.DataFrame({"cue": 0, "route": 0, "amount": 0.0}, index=range(0))
-    return _build(task, form, limit, planned_weights(task), runs, unpaid)
+    return _build(task, form, limit, planned_weights(task), runs)
 
 
 def alternating(experiment: Experiment, variations: Iterable[Variation]) -> Experiment:
@@ -147,7 +144,12 @@ def alternating(experiment: Experiment, variations: Iterable[Variation]) -> Expe
 
 
 def _build(
-    task: Task, form: Subject, limit: Ints, weights: Floats, runs: _Runs, paid: pd.DataFrame
+    task: Task,
+    form: Subject,
+    limit: Ints,
+    weights: Floats,
+    runs: _Runs,
+    copied: Subject | None = None,
 ) -> Experiment:
     maze = task.maze
     world = World(
@@ -164,7 +166,7 @@ def _build(
         np.array([rank for routes in maze.routes_from for rank in range(len(routes))]),
         _sort(runs.route, runs.when, boundaries(_edge_counts(task)[runs.route])[:-1]),
         runs.durations,
-        *_list_payments(task, paid),
+        *_list_payments(task, copied),
     )
     return Experiment(task, world, form)
 
@@ -174,19 +176,26 @@ def _sort(kind: Ints, when: Ints, which: Ints) -> Samples:
     return Samples(boundaries(np.bincount(kind)), when[order], which[order])
 
 
-def _list_payments(task: Task, paid: pd.DataFrame) -> tuple[Samples, Floats]:
+def _list_payments(task: Task, subject: Subject | None) -> tuple[Samples, Floats]:
     """Return the logged amounts. A case that never came up gets the median of those like it."""
-    shape = max(len(task.cues), 1), len(task.maze.routes), 2
-    pays = (paid["amount"] > 0).astype(np.int64)
-    typical = np.empty(shape)
-    typical[:] = [paid["amount"][pays == k].median() if (pays == k).any() else k for k in (0, 1)]
-    for (route, k), amount in paid["amount"].groupby([paid["route"], pays]).median().items():
-        typical[:, route, k] = amount
-    kind = np.ravel_multi_index((paid["cue"], paid["route"], pays), shape)
-    unseen = np.setdiff1d(np.arange(typical.size), kind)
-    amounts = np.concatenate([paid["amount"], typical.ravel()[unseen]])
-    order = np.arange(len(amounts))
-    return _sort(np.concatenate([kind, unseen]), order, order), amounts
+    typical = np.tile([0.0, 1.0], (max(len(task.cues), 1), len(task.maze.routes), 1))
+    kind, amounts = np.zeros(0, np.int64), np.zeros(0)
+    if subject:
+        cue, route, amounts = (
+            x[subject.regular] for x in (subject.cue, subject.route, subject.reward)
+        )
+        pays = (amounts > 0).astype(np.int64)
+        kind = np.ravel_multi_index((cue, route, pays), typical.shape)
+        for k in np.unique(pays):
+            typical[..., k] = np.median(amounts[pays == k])
+        for case in np.unique(cases := 2 * route + pays):
+            typical[:, case // 2, case % 2] = np.median(amounts[cases == case])
+    # A case that always pays the same needs one sample, and is then quick to draw from.
+    varies = np.bincount(kind, amounts != typical.ravel()[kind], typical.size) > 0
+    when, others = np.flatnonzero(varies[kind]), np.flatnonzero(~varies)
+    amounts = np.concatenate([amounts[when], typical.ravel()[others]])
+    kind, when = np.concatenate([kind[when], others]), np.pad(when, (0, len(others)))
+    return _sort(kind, when, np.arange(len(amounts))), amounts
 
 
 def _edge_counts(task: Task) -> Ints:

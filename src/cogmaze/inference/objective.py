@@ -111,7 +111,8 @@ class Objective:
         afar, above, below = found[1:].reshape(3, len(axes), -1)
         has_effect = (np.abs(afar - found[0]) > 1e-9).any(axis=1)
         with np.errstate(invalid="ignore"):
-            slopes = np.nan_to_num(above - below, posinf=0, neginf=0)
+            slopes = above - below
+        slopes[~np.isfinite(slopes)] = 0
         # A threshold has an effect but no slope.
         has_slope = has_effect & (np.abs(slopes) > 1e-9).any(axis=1)
         has_effect[has_slope] = independent_columns(slopes[has_slope] @ slopes[has_slope].T)

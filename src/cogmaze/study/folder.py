@@ -127,7 +127,8 @@ def _write_records(subjects: Sequence[Subject], path: Path) -> None:
         rest = json.dumps({name: v for name, v in values.items() if name not in arrays})
         return pa.RecordBatch.from_pydict({"description": [rest], **arrays})
 
-    with pq.ParquetWriter(path, as_batch(subjects[0]).schema, compression="zstd") as writer:
+    how = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+    with pq.ParquetWriter(path, as_batch(subjects[0]).schema, **how) as writer:
         for subject in subjects:
             writer.write_batch(as_batch(subject))
 
