@@ -179,16 +179,17 @@ def _sort(kind: Ints, when: Ints, which: Ints) -> Samples:
 def _list_payments(task: Task, subject: Subject | None) -> tuple[Samples, Floats]:
     """Return the logged amounts. A case that never came up gets the median of those like it."""
     typical = np.tile([0.0, 1.0], (max(len(task.cues), 1), len(task.maze.routes), 1))
-    kind, amounts = np.zeros(0, np.int64), np.zeros(0)
+    kind: Ints = np.zeros(0, np.int64)
+    amounts: Floats = np.zeros(0)
     if subject:
-        cue, route, amounts = (
-            x[subject.regular] for x in (subject.cue, subject.route, subject.reward)
-        )
+        cue, route = subject.cue[subject.regular], subject.route[subject.regular]
+        amounts = subject.reward[subject.regular]
         pays = (amounts > 0).astype(np.int64)
-        kind = np.ravel_multi_index((cue, route, pays), typical.shape)
+        cases = 2 * route + pays
+        kind = cue * typical[0].size + cases
         for k in np.unique(pays):
             typical[..., k] = np.median(amounts[pays == k])
-        for case in np.unique(cases := 2 * route + pays):
+        for case in np.unique(cases):
             typical[:, case // 2, case % 2] = np.median(amounts[cases == case])
     # A case that always pays the same needs one sample, and is then quick to draw from.
     varies = np.bincount(kind, amounts != typical.ravel()[kind], typical.size) > 0

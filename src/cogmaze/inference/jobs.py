@@ -2,7 +2,7 @@
 
 import os
 import queue
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -60,27 +60,31 @@ class Runner:
         next(completed)
 
         def finish() -> list[Any]:
-            failures = {}
-            if self.progress and waiting:
-                self.progress(stage, len(jobs) - len(waiting), len(jobs))
-            for n_done, (i, future) in enumerate(filter(None, completed), 1):
-                try:
-                    results[i] = future.result()
-                except Exception as error:
-                    failures[i] = str(error) if isinstance(error, CogmazeError) else repr(error)
-                else:
-                    if self.journal:
-                        self.journal.record(keys[i], results[i])
-                if self.progress:
-                    self.progress(stage, len(jobs) - len(waiting) + n_done, len(jobs))
+            failures, n_kept = {}, len(jobs) - len(waiting)
+            with closing(completed):
+                if waiting:
+                    self.show(stage, n_kept, len(jobs))
+                for n_done, (i, future) in enumerate(filter(None, completed), n_kept + 1):
+                    try:
+                        results[i] = future.result()
+                    except Exception as error:
+                        failures[i] = str(error) if isinstance(error, CogmazeError) else repr(error)
+                    else:
+                        if self.journal:
+                            self.journal.record(keys[i], results[i])
+                    self.show(stage, n_done, len(jobs))
             self.failures += [f"{jobs[i].label}: {failures[i]}" for i in sorted(failures)]
             return results
 
         return finish
 
+    def show(self, stage: str, n_done: int, total: int) -> None:
+        if self.progress:
+            self.progress(stage, n_done, total)
+
     def _as_completed(
         self, jobs: Sequence[Job], indices: list[int]
-    ) -> Iterator[tuple[int, Future[Any]] | None]:
+    ) -> Generator[tuple[int, Future[Any]] | None, None, None]:
         """Yield None once the first jobs are sent, and then each one's number and future."""
         finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         running: dict[Future[Any], int] = {}

@@ -74,8 +74,7 @@ def run_freely(
 
     def begin(first: int) -> Callable[[], dict[Subject, FreeRuns]]:
         def progress(stage: str, n_done: int, _: int) -> None:
-            if runner.progress:
-                runner.progress(stage, n_before[first] + n_done, n_before[-1])
+            runner.show(stage, n_before[first] + n_done, n_before[-1])
 
         batch = dict(planned[first : first + BATCH])
         return _begin(replace(runner, progress=progress), batch, effort, seed)
