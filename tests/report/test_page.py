@@ -5,6 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import cogmaze
+from cogmaze.study import schema
 
 AWKWARD = "<b>=1+1/$x$"
 
@@ -93,3 +94,18 @@ def test_groups_are_drawn_by_the_estimates_that_were_compared():
         y for line in cogmaze.plot_group_parameter(results, "alpha").lines for y in line.get_ydata()
     ]
     assert sorted(drawn) == sorted(results.shrunken.query("parameter == 'alpha'")["estimate"])
+
+
+def test_of_very_many_subjects_only_a_sample_is_drawn(monkeypatch, tmp_path):
+    monkeypatch.setattr(schema, "MAX_SUBJECTS_DRAWN", 2)
+    monkeypatch.setattr(schema, "SAMPLE_DRAWN", 1)
+    data = cogmaze.read_visits(cogmaze.simulate("Paths.Q", subjects=3, sessions=2, routes=40))
+    results = cogmaze.fit(data, ["Paths.Q", "Turns.Q"], quick=True)
+    assert results.table("candidate_curves").groupby("subject")["model"].nunique().tolist() == [
+        2,
+        1,
+        1,
+    ]
+    assert results.findings["reproduces"].notna().all()
+    figures = results.save(tmp_path / "out") / "figures"
+    assert [path.name for path in figures.glob("success-sim*")] == ["success-sim1.svg"]

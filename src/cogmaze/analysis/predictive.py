@@ -10,7 +10,7 @@ from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.checksum import seed_for
 from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment
-from cogmaze.jit import kernel
+from cogmaze.jit import brief
 from cogmaze.models.model import Model
 from cogmaze.task.task import Task
 
@@ -62,7 +62,7 @@ class Tracer:
         return sums[:-1] / np.maximum(sums[-1], 1e-300)
 
 
-@kernel
+@brief
 def _tally(
     trial: Ints,
     is_scored: Bools,

@@ -18,10 +18,10 @@ from cogmaze.report.key import LEAST_FREQUENCY, LEAST_SUPPORT, MAX_MODELS_SHOWN,
 from cogmaze.report.methods import describe_methods
 from cogmaze.report.tables import as_html
 from cogmaze.report.verdict import QUESTIONS, Verdict
-from cogmaze.report.workers import draw_ahead
+from cogmaze.report.workers import drawing_ahead
 from cogmaze.study.folder import FIGURES, REPORT
 from cogmaze.study.results import Outcome, Recovery, Results
-from cogmaze.study.schema import MAX_SUBJECTS_DRAWN
+from cogmaze.study.schema import count_drawn
 
 FEW_SUBJECTS = 4
 
@@ -45,9 +45,9 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
     if results:
-        context |= _present_study(gallery, results)
         details = _share_out_figures(results, subjects)
-        draw_ahead(gallery, results, details, cores)
+        with drawing_ahead(gallery, results, details, cores):
+            context |= _present_study(gallery, results)
         context["subjects"] = [
             _present_subject(gallery, said, number, details.get(said.subject, Detail.NONE))
             for number, said in enumerate(verdicts, 1)
@@ -95,7 +95,7 @@ def _share_out_figures(results: Results, asked: Sequence[str]) -> dict[str, Deta
     if asked:
         return {look_up(name, names, "fitted subject"): Detail.ALL for name in asked}
     detail = Detail.USUAL if len(names) <= FEW_SUBJECTS else Detail.BRIEF
-    return dict.fromkeys(names[:MAX_SUBJECTS_DRAWN], detail)
+    return dict.fromkeys(names[: count_drawn(len(names))], detail)
 
 
 def _present_subject(

@@ -8,9 +8,11 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from cogmaze.report.gallery import Drawing, Gallery
@@ -24,17 +26,17 @@ LEAST_SHARE = 25
 """With fewer subjects than this, a process would take as long to start as to draw."""
 
 
-def draw_ahead(
+@contextmanager
+def drawing_ahead(
     gallery: Gallery, results: Results, details: Mapping[str, Detail], cores: int
-) -> None:
-    """Give a gallery the drawings that it will be asked for. It makes any that are missing."""
-    if (count := min(cores, len(details) // LEAST_SHARE)) < 2:
-        return
+) -> Iterator[None]:
+    """By the end, a gallery has the subjects' drawings. It will itself make any that it lacks."""
+    count = max(min(cores, len(details) // LEAST_SHARE), 1)
     own, *others = (dict(list(details.items())[i::count]) for i in range(count))
-    with ThreadPoolExecutor(len(others)) as pool:
-        answers = pool.map(_ask, [pickle.dumps((_only(results, s), s)) for s in others])
-        gallery.drawings |= _draw(results, own).drawings
-        for drawings in answers:
+    with ThreadPoolExecutor(count) as pool:
+        answers = pool.map(_ask, [pickle.dumps((_only(results, each), each)) for each in others])
+        yield
+        for drawings in chain([_draw(results, own)] if others else [], answers):
             gallery.drawings |= drawings
 
 
@@ -61,12 +63,12 @@ def _ask(request: bytes) -> dict[tuple[Any, ...], Drawing]:
         return {}
 
 
-def _draw(results: Results, details: Mapping[str, Detail]) -> Gallery:
+def _draw(results: Results, details: Mapping[str, Detail]) -> dict[tuple[Any, ...], Drawing]:
     gallery = Gallery()
     for name, detail in details.items():
         draw_subject(gallery, Verdict(results, name), detail)
-    return gallery
+    return gallery.drawings
 
 
 if __name__ == "__main__":
-    pickle.dump(_draw(*pickle.load(sys.stdin.buffer)).drawings, sys.stdout.buffer)
+    pickle.dump(_draw(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

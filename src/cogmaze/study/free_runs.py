@@ -17,7 +17,7 @@ from cogmaze.inference.fitting import Fit, ranked
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.model import Model
 from cogmaze.study.contest import Contest
-from cogmaze.study.schema import MAX_SUBJECTS_DRAWN
+from cogmaze.study.schema import count_drawn
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
 
@@ -67,7 +67,7 @@ def run_freely(
     while the caller works on the one before.
     """
     planned = [
-        (subject, _leaders(contest)[: MAX_RIVALS if i < MAX_SUBJECTS_DRAWN else 1])
+        (subject, _leaders(contest)[: MAX_RIVALS if i < count_drawn(len(contests)) else 1])
         for i, (subject, contest) in enumerate(contests.items())
     ]
     n_before = boundaries([len(fits) for _, fits in planned]).tolist()

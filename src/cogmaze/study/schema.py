@@ -17,8 +17,7 @@ TABLES = (
     *("glossary", "recovered_parameters"),
 )
 
-MAX_SUBJECTS_DRAWN = 120
-"""A report gives figures to so many, and only for them are the winner's rivals run freely."""
+MAX_SUBJECTS_DRAWN, SAMPLE_DRAWN = 120, 12
 
 QUESTIONS = ("improves", "reward_matters", "reproduces", "map_settled", "rule_settled")
 
@@ -44,6 +43,14 @@ _FIGURES = (
 )
 FINDINGS = {"subject": "str", "model": "str"} | dict.fromkeys(QUESTIONS, "boolean")
 FINDINGS |= {name: kind for kind, names in _FIGURES for name in names.split()}
+
+
+def count_drawn(n_subjects: int) -> int:
+    """Return how many subjects, from the first, get figures and have their rivals run freely.
+
+    Nobody leafs through many hundreds, so of those only a sample is drawn.
+    """
+    return n_subjects if n_subjects <= MAX_SUBJECTS_DRAWN else SAMPLE_DRAWN
 
 
 def findings_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:

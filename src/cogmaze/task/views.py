@@ -194,7 +194,7 @@ class View:
     cue: Feature | None = None
     of_states: bool = False
 
-    @property
+    @cached_property
     def name(self) -> str:
         return "@" + ",".join(each.name for each in self.features) + ":cue" * bool(self.cue)
 

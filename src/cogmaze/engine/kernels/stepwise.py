@@ -17,7 +17,7 @@ from cogmaze.engine.kernels.memory import (
     write_policy,
 )
 from cogmaze.engine.kernels.walk import Walk, begin_session, face
-from cogmaze.jit import inline, kernel
+from cogmaze.jit import brief, inline
 
 BEFORE, NOW, IMAGINED = range(3)
 
@@ -27,7 +27,7 @@ def _room(tape: Tape) -> int:
     return (tape.entries.shape[1] - 1) // 3
 
 
-@kernel
+@brief
 def restart(levels: Levels, walk: Walk, tape: Tape, memory: Memory) -> None:
     """Make the agent naive, and put it at the start of its first session."""
     for v in range(len(levels.views) - memory.n_biases):
