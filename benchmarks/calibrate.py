@@ -58,13 +58,13 @@ STRANGERS = {
 
 
 @cache
-def findings(kind, count):
-    """Return the findings of a default fit, for so many animals of one kind on each task."""
+def findings(kind, count, **options):
+    """Return the findings of a fit, for so many animals of one kind on each task."""
     tables = []
     for task, (mind, length) in TASKS.items():
         make = partial((BLIND | CANDIDATES | STRANGERS)[kind], mind=mind)
         data = cogmaze.read_visits(animals.cohort(make, task, count, kind, **length), task)
-        tables.append(cogmaze.fit(data).findings.assign(task=task, kind=kind))
+        tables.append(cogmaze.fit(data, **options).findings.assign(task=task, kind=kind))
     return pd.concat(tables)
 
 
@@ -93,6 +93,16 @@ def learners():
     true = table[table["kind"].isin(list(CANDIDATES))]
     yield "the winner does not reproduce a candidate's animal", ~true["reproduces"].dropna(), 0, 0.1
     yield "a true reward rule is taken for another", table["not_simulated"] != "", 0, 0.02
+
+
+def paper():
+    """The shorter search that judges the winners of `--paper`."""
+    for kinds, count, claim, low, high in (
+        (BLIND, 3, "a reward-blind animal", 0, 0.05),
+        (CANDIDATES | STRANGERS, 4, "a learner", 0.7, 1),
+    ):
+        table = pd.concat(findings(kind, count, paper=True) for kind in kinds)
+        yield f"reward matters to {claim}", table["reward_matters"].fillna(False), low, high
 
 
 TRUTHS = (
@@ -299,6 +309,7 @@ SECTIONS = {
     for section in (
         blind,
         learners,
+        paper,
         true_models,
         groups,
         parts,
