@@ -99,7 +99,7 @@ def paper():
     """The shorter search that judges the winners of `--paper`."""
     for kinds, count, claim, low, high in (
         (BLIND, 3, "a reward-blind animal", 0, 0.05),
-        (CANDIDATES | STRANGERS, 4, "a learner", 0.7, 1),
+        (CANDIDATES | STRANGERS, 4, "a learner", 0.8, 1),
     ):
         table = pd.concat(findings(kind, count, paper=True) for kind in kinds)
         yield f"reward matters to {claim}", table["reward_matters"].fillna(False), low, high

@@ -101,11 +101,8 @@ def test_of_very_many_subjects_only_a_sample_is_drawn(monkeypatch, tmp_path):
     monkeypatch.setattr(schema, "SAMPLE_DRAWN", 1)
     data = cogmaze.read_visits(cogmaze.simulate("Paths.Q", subjects=3, sessions=2, routes=40))
     results = cogmaze.fit(data, ["Paths.Q", "Turns.Q"], quick=True)
-    assert results.table("candidate_curves").groupby("subject")["model"].nunique().tolist() == [
-        2,
-        1,
-        1,
-    ]
+    curves = results.table("candidate_curves")
+    assert curves.groupby("subject")["model"].nunique().tolist() == [2, 1, 1]
     assert results.findings["reproduces"].notna().all()
     figures = results.save(tmp_path / "out") / "figures"
     assert [path.name for path in figures.glob("success-sim*")] == ["success-sim1.svg"]

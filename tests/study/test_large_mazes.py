@@ -30,7 +30,7 @@ def test_a_long_memory_gives_the_same_runs_when_earlier_runs_states_are_forgotte
     monkeypatch.setattr(levels, "MAX_KEYS_KEPT", 100)
     monkeypatch.setattr(stepwise, "Observer", lambda *given: made.append(1) or new(*given))
     pd.testing.assert_frame_equal(simulate(), kept)
-    assert len(made) >= 3
+    assert len(made) == 3
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.checksum import checksum
@@ -189,8 +190,8 @@ def _list_payments(task: Task, subject: Subject | None) -> tuple[Samples, Floats
         kind = cue * typical[0].size + cases
         for k in np.unique(pays):
             typical[..., k] = np.median(amounts[pays == k])
-        for case in np.unique(cases):
-            typical[:, case // 2, case % 2] = np.median(amounts[cases == case])
+        medians = pd.Series(amounts).groupby(cases).median()
+        typical.reshape(len(typical), -1)[:, medians.index] = medians
     # A case that always pays the same needs one sample, and is then quick to draw from.
     varies = np.bincount(kind, amounts != typical.ravel()[kind], typical.size) > 0
     when, others = np.flatnonzero(varies[kind]), np.flatnonzero(~varies)

@@ -39,6 +39,10 @@ class Memo:
         self.labels: dict[str, dict[str, int]] = defaultdict(dict)
         self.keys, self.level = np.zeros(0, np.uint64), np.zeros(0, np.int64)
 
+    @property
+    def is_overgrown(self) -> bool:
+        return self.n_keys > MAX_KEYS_KEPT
+
     def make_room(self) -> None:
         """Keep the hash table under half full, through one more question."""
         if 2 * (needed := self.n_keys + self.decisions.most_options) > len(self.keys):
@@ -54,10 +58,10 @@ class Observer:
     """Goes with an animal through a subject's sessions, and sees each option in some views."""
 
     def __init__(self, task: Task, places: Places, views: Sequence[View], subject: Subject) -> None:
-        if _memos.get(task, places).n_keys > MAX_KEYS_KEPT:
+        if _memos.get(task, places).is_overgrown:
             _memos.get.cache_clear()
         self.task, self.places, self.views = task, places, views
-        self._memo = memo = _memos.get(task, places)
+        self.memo = memo = _memos.get(task, places)
         self.decisions = memo.decisions
         self.numbers = [memo.numbers.setdefault(view, {}) for view in views]
         first_columns = accumulate((len(view.columns) for view in views), initial=0)
@@ -84,10 +88,10 @@ class Observer:
         names = [name for view in self.views for name in view.columns]
         cells = np.empty((len(subject.route), len(names)), np.int64)
         for place, name in enumerate(names):
-            (codes, labels), known = subject.column(self.task, name), self._memo.labels[name]
+            (codes, labels), known = subject.column(self.task, name), self.memo.labels[name]
             numbers = [known.setdefault(label, len(known)) for label in labels]
             cells[:, place] = np.take(numbers, codes)
-        self._cells = [list(self._memo.labels[name]) for name in names]
+        self._cells = [list(self.memo.labels[name]) for name in names]
         first_piece = np.searchsorted(subject.session, np.arange(len(subject.sessions) + 1))
         self.walk = Walk(
             np.zeros(1, HISTORY),
@@ -110,13 +114,9 @@ class Observer:
         """How many levels of each view there is room for."""
         return self.levels.entry.shape[1]
 
-    @property
-    def is_overgrown(self) -> bool:
-        return self._memo.n_keys > MAX_KEYS_KEPT
-
     def catch_up(self) -> None:
         """Make room for all that is known by now, which other observers may have added to."""
-        memo, most = self._memo, max(map(len, self.numbers), default=0)
+        memo, most = self.memo, max(map(len, self.numbers), default=0)
         memo.make_room()
         if self.levels.keys is not memo.keys:
             self.levels = self.levels._replace(keys=memo.keys, level=memo.level)
@@ -132,7 +132,7 @@ class Observer:
         known, numbers = self._recall(v, asked[0][2], previous), self.numbers[v]
         is_new = (levels.level[levels.answers[:n_options, 0]] == UNKNOWN).tolist()
         asked = list(compress(asked, is_new))
-        self._memo.n_keys += len(asked)
+        self.memo.n_keys += len(asked)
         for visited in {row[1] for row in asked}:
             rows = [row for row in asked if row[1] == visited]
             actions = [self.decisions.named[row[2]][1] for row in rows]

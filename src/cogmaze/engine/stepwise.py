@@ -37,7 +37,7 @@ class Stepper:
     ) -> Any:
         """Run a kernel to the end, from a naive agent, and return its last argument."""
         agent = self.agent
-        if self.observer.is_overgrown:
+        if self.observer.memo.is_overgrown:
             self.observer = Observer(agent.task, agent.places, agent.views, self.subject)
             self._make_memory()
         observer, arguments = self.observer, None

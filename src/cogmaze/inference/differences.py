@@ -1,13 +1,22 @@
 """Gradients and Hessians in the unit cube, by finite differences, for many points in one call."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from cogmaze.arrays import Expansion, Floats
-from cogmaze.jit import brief
+from cogmaze.jit import brief, inline
 
 STEP = 2e-4
+
+
+def inward(points: Any, step: float) -> Any:
+    """Differences are one-sided, since a rule need not be defined beyond its bounds."""
+    return step * (2 * (points < 0.5) - 1)
+
+
+compiled_inward = inline(inward)
 
 
 def by_differences(function: Callable[[Floats], Floats], points: Floats) -> Expansion:
@@ -22,10 +31,7 @@ def by_differences(function: Callable[[Floats], Floats], points: Floats) -> Expa
 
 @brief
 def _write(points: Floats, steps: Floats, stencils: Floats) -> None:
-    """Write each centre, one step along each axis, and then each sum of two steps.
-
-    Steps go inward, since a rule need not be defined beyond its bounds.
-    """
+    """Write each centre, one step along each axis, and then each sum of two steps."""
     n = points.shape[1]
     for c in range(len(points)):
         for k in range(stencils.shape[1]):
@@ -33,7 +39,7 @@ def _write(points: Floats, steps: Floats, stencils: Floats) -> None:
                 stencils[c, k, i] = points[c, i]
         k = n + 1
         for i in range(n):
-            steps[c, i] = STEP if points[c, i] < 0.5 else -STEP
+            steps[c, i] = compiled_inward(points[c, i], STEP)
             stencils[c, 1 + i, i] += steps[c, i]
             for j in range(i + 1):
                 stencils[c, k, i] += steps[c, i]

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from cogmaze.arrays import Bools, Expansion, Floats, Ints, independent_columns
-from cogmaze.inference.differences import by_differences
+from cogmaze.inference.differences import by_differences, compiled_inward
 from cogmaze.inference.interface import Likelihood
 from cogmaze.jit import brief
 from cogmaze.parameters import Parameter, Values
@@ -149,7 +149,7 @@ def _place(
             inside = knee * math.sinh(angle)
             rows[k, columns[i]] = inside if 0 < x < 1 else axes[i, 1] if x > 0 else axes[i, 0]
             slopes[k, i] = knee * span * math.cosh(angle)
-            steps[k, i] = slopes[k, i] * (_TINY_STEP if x < 0.5 else -_TINY_STEP)
+            steps[k, i] = slopes[k, i] * compiled_inward(x, _TINY_STEP)
 
 
 @brief

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from cogmaze.arrays import Expansion, Floats
-from cogmaze.inference.differences import by_differences
+from cogmaze.inference.differences import by_differences, inward
 from cogmaze.inference.interface import Likelihood, Model, Subject
 from cogmaze.inference.newton import climb
 from cogmaze.inference.objective import MAX_DIFFERENCED
@@ -84,7 +84,7 @@ class Posterior:
         theta, met = self.theta(points), self._met
         values = self.scale.natural(theta)
         slope = self.scale.slope(values)[:, met]
-        steps = slope * np.where(points[:, met] < 0.5, _TINY_STEP, -_TINY_STEP)
+        steps = slope * inward(points[:, met], _TINY_STEP)
         totals, rises, bends = derivatives(self._rows(values), steps, self._columns)
         gradients = (self.prior.mean - theta) / self.prior.variance
         hessians = np.tile(-np.diag(1 / self.prior.variance), (len(points), 1, 1))

@@ -1,7 +1,7 @@
 """Compiling a kernel's helpers only as far as the kernel needs them.
 
 Numba would optimise each and make machine code of it, again at every level of nesting, and again
-for every constant that it is called with. That would be a third of the time that a first run takes.
+for every constant that it is called with. A first run would wait for all of that.
 """
 
 from typing import Any

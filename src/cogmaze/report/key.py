@@ -68,14 +68,10 @@ def _named(results: Results, verdicts: Iterable[Verdict]) -> Iterator[str]:
             yield from filter(None, results.table(name).get(column, ()))
     # A search has too many maps to list, but the page names none that lacks all support.
     by_map = dict(zip(results.fits["representation"], results.fits["model"], strict=True))
-    families = results.table("families").query(
-        f"weight >= {LEAST_SUPPORT} or support >= {LEAST_SUPPORT}"
-    )["name"]
-    common: Any = (
-        results.population.query(f"frequency >= {LEAST_FREQUENCY}")
-        if len(results.population)
-        else {}
-    )
+    is_supported = f"weight >= {LEAST_SUPPORT} or support >= {LEAST_SUPPORT}"
+    families = results.table("families").query(is_supported)["name"]
+    population = results.population
+    common: Any = population.query(f"frequency >= {LEAST_FREQUENCY}") if len(population) else {}
     fitted = set(results.fits["model"])
     for names in (families, results.group_tests.get("measure", ()), common.get("name", ())):
         yield from (by_map.get(n, n) for n in names if n in by_map or n in fitted)

@@ -101,7 +101,8 @@ def _climb(selector: Selector, start: Entry, cores: list[int]) -> Entry:
 
 
 def _shed(selector: Selector, start: Entry, cores: list[int]) -> Entry:
-    return best_of(selector.carry_over(selector.prune(start), _contenders(selector, cores)))
+    pruned = selector.prune(start, start.extras)
+    return best_of(selector.carry_over(pruned, _contenders(selector, cores)))
 
 
 def _contenders(selector: Selector, cores: list[int]) -> list[int]:

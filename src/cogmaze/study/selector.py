@@ -95,15 +95,16 @@ class Selector:
             self.finish(entry), sorted(numbers, key=lambda i: i not in self._coarse)
         )
 
-    def prune(self, entry: Entry) -> Entry:
-        return self._toggle(self.finish(entry), sorted(entry.extras))
+    def prune(self, entry: Entry, parts: frozenset[int]) -> Entry:
+        """Drop any of these parts that does not pay."""
+        return self._toggle(self.finish(entry), sorted(parts))
 
     def add_learner(self, entry: Entry) -> Entry:
         """Add the best second learner, if it pays once the parts that stood in for it are gone."""
         trials = [t for i in sorted(self._second) if (t := self._trial(entry, i))]
         if not trials or (best := best_of(trials)).score > entry.score + WORTH_A_LOOK:
             return entry
-        pruned = self._toggle(self.finish(best), sorted(entry.extras))
+        pruned = self.prune(best, entry.extras)
         return pruned if pruned.score < entry.score - MIN_GAIN else entry
 
     def carry_over(
