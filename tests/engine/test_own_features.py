@@ -133,6 +133,7 @@ def test_a_feature_is_shown_the_last_routes_and_outcomes():
         ("return history.outcome", "mine.py, line 4: .*outcome"),
         ("return history.columns['dose']", r"line 4: .*columns=\[\"dose\"\]"),
         ("return float('nan')", "the feature odd .*NaN"),
+        ("return len(history.outcomes) and history.outcomes[-1]", '@odd .* both "0" and "no"'),
     ],
 )
 def test_a_mistake_in_a_feature_is_named(tmp_path, body, message):
@@ -143,6 +144,26 @@ def test_a_mistake_in_a_feature_is_named(tmp_path, body, message):
         cogmaze.fit(data, "Paths@odd.Q", rules=rules, quick=True)
     with pytest.raises(cogmaze.CogmazeError, match=message):
         cogmaze.simulate("Paths.Q+bias@odd", rules=rules)
+
+
+def test_numpy_s_values_are_the_levels_that_python_s_would_be():
+    @feature(level_phrase="long routes")
+    def far(history, action):
+        return np.int64(len(action.nodes)) > 3
+
+    @feature
+    def size(history, action):
+        return np.float64(len(action.nodes) / 2), np.float32(0.1)
+
+    rules = [far, size]
+    table = cogmaze.simulate("Paths.None+bias@far", rules=rules, values={"bias@far_yes": 2})
+    by_far, by_size = (
+        cogmaze.fit(cogmaze.read_visits(table), f"Paths.None+bias@{name}", rules=rules, quick=True)
+        for name in ("far", "size")
+    )
+    assert by_far.estimates("sim1") == pytest.approx({"bias@far_no": 0, "bias@far_yes": 2}, abs=0.3)
+    assert "favours long routes" in by_far.describe("sim1")
+    assert list(by_size.estimates("sim1")) == ["bias@size_1.5-0.1", "bias@size_2-0.1"]
 
 
 def test_what_is_no_feature_is_refused():

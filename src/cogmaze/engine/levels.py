@@ -12,9 +12,10 @@ from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import READS, UNKNOWN, Levels, move_keys
 from cogmaze.engine.kernels.walk import HISTORY, NEVER, Log, Walk
 from cogmaze.engine.threads import ThreadCache
+from cogmaze.errors import CogmazeError
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
-from cogmaze.task.views import Level, View
+from cogmaze.task.views import Level, View, spell_level
 
 FIRST_CAPACITY = 64
 MAPS_KEPT = 8
@@ -34,14 +35,27 @@ class Memo:
     """
 
     def __init__(self, task: Task, places: Places) -> None:
-        self.decisions, self.n_keys = list_decisions(task, places), 0
+        self.task, self.decisions, self.n_keys = task, list_decisions(task, places), 0
         self.numbers: dict[View, dict[tuple[Level, ...], int]] = {}
         self.labels: dict[str, dict[str, int]] = defaultdict(dict)
         self.keys, self.level = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+        self._as_first_met: dict[tuple[View, tuple[Level, ...]], tuple[Level, ...]] = {}
 
     @property
     def is_overgrown(self) -> bool:
         return self.n_keys > MAX_KEYS_KEPT
+
+    def number(self, view: View, level: tuple[Level, ...]) -> int:
+        """Return a level's number. Its name must not depend on which subject met it first."""
+        first = self._as_first_met.setdefault((view, level), level)
+        if first is not level and repr(first) != repr(level):
+            names = sorted({spell_level(self.task, each) for each in (first, level)})
+            if len(names) > 1:
+                raise CogmazeError(
+                    f'The view {view.name} has one level that is both "{names[0]}" and '
+                    f'"{names[1]}". Make its feature return either numbers, or True and False.'
+                )
+        return self.numbers[view].setdefault(level, len(self.numbers[view]))
 
     def make_room(self) -> None:
         """Keep the hash table under half full, through one more question."""
@@ -129,7 +143,7 @@ class Observer:
         levels = self.levels
         v, n_options, previous = levels.question.tolist()
         asked = levels.answers[:n_options].tolist()
-        known, numbers = self._recall(v, asked[0][2], previous), self.numbers[v]
+        known, view = self._recall(v, asked[0][2], previous), self.views[v]
         is_new = (levels.level[levels.answers[:n_options, 0]] == UNKNOWN).tolist()
         asked = list(compress(asked, is_new))
         self.memo.n_keys += len(asked)
@@ -137,8 +151,8 @@ class Observer:
             rows = [row for row in asked if row[1] == visited]
             actions = [self.decisions.named[row[2]][1] for row in rows]
             levels.level[[row[0] for row in rows]] = [
-                NONE if level is None else numbers.setdefault(level, len(numbers))
-                for level in self.views[v].levels(known | {"visited": bool(visited)}, actions)
+                NONE if level is None else self.memo.number(view, level)
+                for level in view.levels(known | {"visited": bool(visited)}, actions)
             ]
         self.catch_up()
 

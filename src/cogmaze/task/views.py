@@ -7,6 +7,8 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any, NamedTuple, overload
 
+import numpy as np
+
 from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError
 from cogmaze.freezing import fingerprint, first_paragraph, names_used
@@ -80,7 +82,7 @@ class Feature:
 
     def __call__(self, history: History, action: Action) -> Level:
         try:
-            level = self.function(history, action)
+            level = _plain(self.function(history, action))
             hash(level)
             if level != level:
                 raise ValueError("NaN is no level; return None for none")
@@ -96,6 +98,16 @@ class Feature:
                 "tuple of those, early in a session too, when the history is short."
             ) from error
         return level
+
+
+def _plain(level: Any) -> Level:
+    """Put Python's own values for NumPy's, which are equal to them but would be named otherwise."""
+    if isinstance(level, tuple):
+        return tuple(map(_plain, level))
+    # The shortest digits of a 32-bit 0.1 are 0.1, and those of the same as a float are not.
+    if isinstance(level, np.floating):
+        return float(str(level))
+    return level.item() if isinstance(level, np.generic) else level
 
 
 class _Cells(dict[str, str]):
