@@ -18,6 +18,23 @@ PUBLIC = [item for name in cogmaze.__all__ if inspect.isfunction(item := getattr
 PUBLIC += [getattr(cogmaze.Results, name) for name in METHODS]
 
 
+ZONED = """base = "wtrack"
+[zones]
+0 = { centre = [0, 100], radius = 15 }
+1 = { centre = [100, 100], radius = 15 }
+2 = { centre = [200, 100], radius = 15 }
+J = { centre = [100, 0], radius = 15 }
+"""
+
+
+def by_way_of_tracks(table, folder):
+    (task := folder / "zoned.toml").write_text(ZONED)
+    tracks = cogmaze.simulate_tracks(cogmaze.read_visits(table, task))
+    frames = [track.frames.assign(subject=track.subject, session=track.session) for track in tracks]
+    cogmaze.extract_visits(frames, task).save(folder / "visits.csv")
+    return cogmaze.read_visits(folder / "visits.csv", task)
+
+
 @pytest.fixture(scope="module")
 def given(tmp_path_factory):
     """The names that the examples take as given. docs/api.md says what they are."""
@@ -27,6 +44,9 @@ def given(tmp_path_factory):
     return {
         "cogmaze": cogmaze,
         "data": data,
+        "tracked": by_way_of_tracks(
+            table[table["subject"] == "sim1"], tmp_path_factory.mktemp("t")
+        ),
         "results": results,
         "recovery": cogmaze.recover(data, "sim1", models="DRL", simulations=2),
         "folder": results.save(tmp_path_factory.mktemp("given") / "results"),
@@ -41,6 +61,9 @@ def test_a_public_function_documents_its_arguments_and_its_example_runs(function
     assert set(inspect.signature(function).parameters) - {"self"} <= documented
     assert documented & {"Returns", "Yields"}
     example = doctest.DocTestParser().get_doctest(text, dict(given), function.__name__, None, 0)
+    assert example.examples
+    if function is cogmaze.plot_gaps:
+        pytest.importorskip("optax")
     assert doctest.DocTestRunner().run(example).failed == 0
     plt.close("all")
 

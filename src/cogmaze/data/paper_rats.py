@@ -44,6 +44,10 @@ def fetch_paper_rats(folder: str | PathLike[str] | None = None) -> pd.DataFrame:
     -------
     DataFrame
         A table that `read_visits` takes.
+
+    Examples
+    --------
+    >>> rats = cogmaze.read_visits(cogmaze.fetch_paper_rats())  # doctest: +SKIP
     """
     rows: list[tuple[object, ...]] = []
     for rat, (name, checksum) in FILES.items():

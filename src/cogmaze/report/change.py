@@ -144,7 +144,10 @@ def plot_evidence(results: Results, subject: str, ax: Axes | None = None) -> Axe
     return style.label(ax, f"{subject}: evidence over training", ROUTE_NUMBER, "Lead (nats)")
 
 
-@public()
+@public(
+    'results, "sim1"',
+    'results = cogmaze.fit(data, ["Paths.Q", "Paths@2.Q"], switch=True, quick=True)',
+)
 def plot_switch(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the probability that a subject has switched, if it ever does, by each point."""
     rows = _rows(results, "switch_times", subject, "No switch was sought. Fit with switch=True.")
@@ -157,7 +160,12 @@ def plot_switch(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     return style.label(ax, f"{subject}: when it switches", ROUTE_NUMBER, "Probability")
 
 
-@public()
+@public(
+    'results, "alpha"',
+    'drug, rates = {"alpha": "drug"}, {"alpha:saline": 0.1, "alpha:muscimol": 0.3}',
+    'table = cogmaze.simulate("Paths.Q", "bandit", subjects=4, vary=drug, values=rates)',
+    'results = cogmaze.fit(cogmaze.read_visits(table, "bandit"), "Paths.Q", vary=drug, quick=True)',
+)
 def plot_conditions(results: Results, parameter: str, ax: Axes | None = None) -> Axes:
     """Draw each subject's estimate of a parameter at each level, and the medians."""
     if (rows := results.conditions).empty:

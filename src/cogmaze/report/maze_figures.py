@@ -79,7 +79,11 @@ def list_layouts(results: Results) -> list[tuple[int, ...]]:
     return [layout for layout in dict.fromkeys(met) if layout]
 
 
-@public()
+@public(
+    "results",
+    'rat = cogmaze.read_visits(cogmaze.simulate("Turns@place.Q", "plus"), "plus")',
+    "results = cogmaze.fit(rat, quick=True)",
+)
 def plot_layouts(results: Results, ax: Axes | None = None) -> Axes:
     """Draw each layout of barriers that the subjects met. Shut nodes are black, goals stars."""
     if not (layouts := list_layouts(results)):

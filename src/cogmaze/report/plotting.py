@@ -22,18 +22,19 @@ ARGUMENTS = {
 }
 
 
-def public(example: str = "") -> Callable[[Function], Function]:
-    """`example` has the arguments of a call, where an ordinary fit is enough for one."""
+def public(example: str, *first: str) -> Callable[[Function], Function]:
+    """`example` has the arguments of a call, and `first` any lines that must come before it."""
 
     def publish(plot: Function) -> Function:
         names = inspect.signature(plot).parameters
+        lines = *first, f"ax = cogmaze.{plot.__name__}({example})"
         sections = [
             inspect.getdoc(plot) or "",
             "Parameters\n----------\n" + "\n".join(f"{n}\n    {ARGUMENTS[n]}" for n in names),
             "Returns\n-------\nAxes\n    Those that it drew on.",
-            f"Examples\n--------\n>>> ax = cogmaze.{plot.__name__}({example})" * bool(example),
+            "Examples\n--------\n" + "\n".join(f">>> {line}" for line in lines),
         ]
-        plot.__doc__ = "\n\n".join(filter(None, sections))
+        plot.__doc__ = "\n\n".join(sections)
         return checked(plot)
 
     return publish

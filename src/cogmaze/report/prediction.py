@@ -97,7 +97,10 @@ def on_priors(results: Results) -> list[str]:
     return [f"Under group priors, the share of subjects is {shares}."]
 
 
-@public()
+@public(
+    'results, "sim1"',
+    'results = cogmaze.fit(data.select(["sim1"]), "Paths.Q", folds=2, ceiling=True, quick=True)',
+)
 def plot_gaps(results: Results, subject: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw where a winner, or all the winners together, fall behind the network."""
     if subject is not None:

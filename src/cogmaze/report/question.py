@@ -51,7 +51,11 @@ def on_answers(results: Results) -> list[str]:
     return [f"{question.asks} Of {len(results.subjects)} subjects, {said}."]
 
 
-@public()
+@public(
+    'results, "sim1"',
+    'rat = cogmaze.read_visits(cogmaze.simulate("Turns@place.Q", "plus"), "plus")',
+    "results = cogmaze.fit(rat, quick=True)",
+)
 def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw the usual plot of a standard experiment, for the animal and its best model.
 

@@ -158,7 +158,7 @@ def plot_duration_on_entropy(results: Results, subject: str, ax: Axes | None = N
     return style.label(ax, f"{subject}: duration on entropy", "Entropy (bits)", "Duration (s)")
 
 
-@public()
+@public('results, "sim1", "1"', 'results = cogmaze.fit(tracked, "Paths.Q", quick=True)')
 def plot_positions(results: Results, subject: str, feeder: str, ax: Axes | None = None) -> Axes:
     """Draw the density of tracked positions on the first routes that start at one feeder."""
     rows, ax = _rows(results, "position_density", subject), style.axes(ax)

@@ -83,6 +83,11 @@ class Outcome:
         -------
         DataFrame
             It is empty if the table was not made.
+
+        Examples
+        --------
+        >>> len(results.table("routes", "sim1"))
+        280
         """
         table = self.tables.get(look_up(name, TABLES, "table"))
         if table is None or subject is None:
@@ -116,6 +121,11 @@ class Outcome:
         -------
         Path
             The folder.
+
+        Examples
+        --------
+        >>> (results.save(folder, overwrite=True) / "report.html").exists()
+        True
         """
         files.check_destination(Path(folder), overwrite)
         contents = files.Contents(self.task, self.run, self.tables, self.code, self._records)

@@ -52,6 +52,13 @@ def extract_visits(
     -------
     Conversion
         The visits, the cleaned positions and each session's quality.
+
+    Examples
+    --------
+    >>> track = next(cogmaze.simulate_tracks(tracked))
+    >>> conversion = cogmaze.extract_visits(track.frames, tracked.task)
+    >>> conversion.quality["routes"].tolist()
+    [70]
     """
     task, diagnostics = load_task(task), Diagnostics()
     if task.file.trials:

@@ -35,6 +35,12 @@ def position_density(dataset: Dataset, window: int = 400) -> pd.DataFrame:
         Columns subject, feeder (where the routes started), x, y and density, on a grid of square
         cells. Each map integrates to 1. It is a Gaussian kernel estimate with Scott's bandwidth,
         and at least one cell. There are no rows if there are no positions.
+
+    Examples
+    --------
+    >>> density = cogmaze.position_density(tracked, window=100)
+    >>> sorted(set(density["feeder"]))
+    ['0', '1', '2']
     """
     if not dataset.positions:
         return pd.DataFrame(columns=COLUMNS)

@@ -68,6 +68,12 @@ def simulate_tracks(
     ------
     SimulatedTrack
         One session's frames and rewards.
+
+    Examples
+    --------
+    >>> track = next(cogmaze.simulate_tracks(tracked, fps=25))
+    >>> track.frames["time"].head(3).tolist()
+    [0.0, 0.04, 0.08]
     """
     task = dataset.task
     if missing := [node for node in task.maze.nodes if node not in task.zones]:
