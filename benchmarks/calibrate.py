@@ -14,7 +14,7 @@ from itertools import product
 
 import animals
 import pandas as pd
-from animals import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce, Sum, Switcher
+from agents import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce, Sum, Switcher
 from scipy.stats import binomtest
 from studies import TASKS, TWO_PARTS, parts_of, study_of_conditions, two_part_animals
 

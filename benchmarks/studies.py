@@ -4,7 +4,7 @@ import random
 
 import animals
 import pandas as pd
-from animals import Habit, Q, Sum
+from agents import Habit, Q, Sum
 
 import cogmaze
 

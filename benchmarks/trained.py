@@ -8,7 +8,7 @@ import random
 from collections import defaultdict
 
 import pandas as pd
-from animals import pick
+from agents import pick
 
 ARMS = "12345678"
 LEADS_TO = {("S", "right"): "E", ("S", "left"): "W", ("N", "right"): "W", ("N", "left"): "E"}

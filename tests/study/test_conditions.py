@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import studies
-from animals import DRL
+from agents import DRL
 from helpers import run
 from hypothesis import given
 from hypothesis import strategies as st

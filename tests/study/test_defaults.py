@@ -4,7 +4,8 @@ import animals
 import numpy as np
 import pandas as pd
 import pytest
-from animals import DRL, CoACA, Fixed, Habit, Onward, bandit, ymaze
+from agents import DRL, CoACA, Fixed, Habit, Onward
+from animals import bandit, ymaze
 from helpers import run, task_from
 
 import cogmaze

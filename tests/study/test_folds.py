@@ -6,7 +6,7 @@ import animals
 import numpy as np
 import pandas as pd
 import pytest
-from animals import DRL, Habit
+from agents import DRL, Habit
 from helpers import run
 from scipy.optimize import minimize
 

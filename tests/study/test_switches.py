@@ -4,7 +4,7 @@ import animals
 import numpy as np
 import pandas as pd
 import pytest
-from animals import DRL, Habit, Q, Sum, Switcher
+from agents import DRL, Habit, Q, Sum, Switcher
 from helpers import model_of, run
 from scipy.special import logsumexp
 
