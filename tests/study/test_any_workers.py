@@ -48,6 +48,19 @@ def assert_same(found, expected):
         pd.testing.assert_frame_equal(found.tables[name], table, check_exact=True, obj=name)
 
 
+def test_a_checkpoint_whose_numbers_were_damaged_is_not_believed(data, tmp_path):
+    def study():
+        return cogmaze.fit(data, "Paths.Q", quick=True, checkpoint=tmp_path)
+
+    expected, journal = study(), tmp_path / "jobs.jsonl"
+    text = journal.read_text()
+    journal.write_text(damaged := text.replace('"alpha": 0.', '"alpha": 0.0'))
+    assert damaged != text
+    assert_same(study(), expected)
+    with pytest.raises(cogmaze.CogmazeError, match="is a file"):
+        cogmaze.fit(data, "Paths.Q", checkpoint=journal)
+
+
 def test_a_run_resumed_on_three_threads(on_one_thread, data, tmp_path):
     study, expected, lines = on_one_thread
     # With every other job kept, each stage mixes results from disk with fresh ones.

@@ -2,32 +2,43 @@
 
 import contextlib
 import json
+import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from cogmaze.errors import CogmazeError
 
 JOURNAL = "jobs.jsonl"
 
 
 class Journal:
-    """A line of JSON for each finished job, under a key that covers all that went into it."""
+    """A line of JSON for each job: a key that covers all that went in, its result, a checksum."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / JOURNAL
         self.finished: dict[str, Any] = {}
         self._file: BinaryIO | None = None
+        if folder.is_file():
+            raise CogmazeError(f"{folder} is a file. Name a folder for the checkpoint.")
         if self.path.exists():
             for line in self.path.read_bytes().splitlines():
-                # A kill or a full disk may have cut a line short. That job is simply run again.
+                # A kill, a full disk or a bad copy may have damaged a line. That job is run again.
                 with contextlib.suppress(ValueError, TypeError):
-                    key, result = json.loads(line)
-                    self.finished[key] = result
+                    key, result, check = json.loads(line)
+                    if check == zlib.crc32(line.rpartition(b", ")[0]):
+                        self.finished[key] = result
 
     def record(self, key: str, result: Any) -> None:
         if not self._file:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("ab", buffering=0)
-        self._file.write(b"\n" + json.dumps([key, result]).encode())
+        self._file.write(b"\n" + _as_line(key, result))
 
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+
+def _as_line(key: str, result: Any) -> bytes:
+    text = json.dumps([key, result]).encode().removesuffix(b"]")
+    return b"%b, %d]" % (text, zlib.crc32(text))
