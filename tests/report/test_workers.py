@@ -1,5 +1,7 @@
 """Figures are the same whoever draws them."""
 
+import signal
+import subprocess
 import sys
 
 import matplotlib
@@ -30,3 +32,12 @@ def test_a_process_that_cannot_start_costs_only_time(results, monkeypatch, caplo
     monkeypatch.setattr(sys, "executable", "")
     assert render([results], jobs=2) == render([results], jobs=1)
     assert "slower" in caplog.text
+
+
+def test_a_process_that_is_interrupted_is_not_said_to_have_failed(results, monkeypatch, caplog):
+    def interrupted(command, **_):
+        raise subprocess.CalledProcessError(-signal.SIGINT, command)
+
+    monkeypatch.setattr(subprocess, "run", interrupted)
+    render([results], jobs=2)
+    assert not caplog.text

@@ -6,6 +6,7 @@ They are plain subprocesses. `multiprocessing` would run a user's script again i
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -59,7 +60,9 @@ def _ask(request: bytes) -> dict[tuple[Any, ...], Drawing]:
         )
         return pickle.loads(done.stdout)
     except Exception as error:
-        logger.warning(f"A second process could not draw figures, so that will be slower: {error}")
+        # A terminal sends Ctrl-C to that process too.
+        if getattr(error, "returncode", 0) != -signal.SIGINT:
+            logger.warning(f"A second process could not draw, so the report is slower: {error}")
         return {}
 
 
