@@ -1,11 +1,16 @@
 """Capturing users' functions as they stand: as copies, and as a fingerprint."""
 
-from collections.abc import Callable, Iterator
+import builtins
+import dis
+from collections.abc import Callable, Collection, Iterator, Mapping
 from enum import EnumType
 from functools import partial
 from inspect import cleandoc
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
+
+_COPIED_MODULE = f"{__name__}.helpers"
 
 
 class _Code(NamedTuple):
@@ -13,13 +18,34 @@ class _Code(NamedTuple):
     names: tuple[str, ...]
 
 
+class Use(NamedTuple):
+    """One instruction of a function."""
+
+    place: str
+    reads: object
+    """The global, or the attribute of a module, that it loads, if any."""
+    sets: str | None
+    """The attribute that it assigns to, if any."""
+
+
+def lies_in(folders: Collection[Path], module: Mapping[str, Any]) -> bool:
+    """Say whether a module, given by its globals, was imported from one of these folders."""
+    name, file = module.get("__name__", ""), Path(module.get("__file__") or "")
+    if file.suffix != ".py" or name.partition(".")[0] == __package__:
+        return False
+    depth = name.count(".") + (file.stem == "__init__")
+    return any(root in folders for root in file.resolve().parents[depth : depth + 1])
+
+
 def detach(function: FunctionType, wrap: Callable[[FunctionType], Any] = lambda copy: copy) -> Any:
-    """Copy a function, and the helpers that it calls from its own module, out of that module.
+    """Copy a function and its helpers: those of its own module, and of any that lies beside it.
 
     A worker, or a later run that loads compiled code, cannot import a user's file. The copies
     belong to this module instead, and are pickled whole. Each goes through `wrap`.
     """
-    copies: dict[FunctionType, Any] = {}
+    # A notebook has no folder of its own, and imports from the working one.
+    folders = Path(function.__code__.co_filename).resolve().parent, Path.cwd()
+    copies: dict[object, Any] = {}
 
     def copy(original: FunctionType) -> Any:
         if original not in copies:
@@ -27,13 +53,25 @@ def detach(function: FunctionType, wrap: Callable[[FunctionType], Any] = lambda 
             twin = FunctionType(code, scope, None, original.__defaults__, original.__closure__)
             twin.__kwdefaults__ = original.__kwdefaults__
             copies[original] = wrap(twin)
-            for name, item in _globals_used(original).items():
-                plain = getattr(item, "py_func", item)
-                is_helper = (
-                    isinstance(plain, FunctionType) and plain.__module__ == original.__module__
-                )
-                scope[name] = copy(plain) if is_helper else item
+            scope |= {name: take(item, original) for name, item in _globals_used(original).items()}
         return copies[original]
+
+    def copy_module(original: ModuleType, user: FunctionType) -> ModuleType:
+        if (original, user) not in copies:
+            twin = copies[original, user] = ModuleType(_COPIED_MODULE)
+            for name in vars(original).keys() & _names(user.__code__):
+                setattr(twin, name, take(vars(original)[name], user))
+        return copies[original, user]
+
+    def take(item: Any, user: FunctionType) -> Any:
+        if isinstance(item, ModuleType):
+            is_helper = item.__name__ == _COPIED_MODULE or lies_in(folders, vars(item))
+            return copy_module(item, user) if is_helper else item
+        plain = getattr(item, "py_func", item)
+        is_helper = isinstance(plain, FunctionType) and (
+            plain.__module__ == user.__module__ or lies_in(folders, plain.__globals__)
+        )
+        return copy(plain) if is_helper else item
 
     return copy(function)
 
@@ -82,13 +120,33 @@ def names_used(*functions: Callable[..., Any]) -> frozenset[str]:
     return frozenset(name for part in parts if isinstance(part, _Code) for name in part.names)
 
 
+def list_uses(function: FunctionType, seen: set[object]) -> Iterator[Use]:
+    """Go through a detached function, and through each of its helpers once."""
+    seen.add(function)
+    scope, item = vars(builtins) | function.__globals__, None
+    for code in _codes(function.__code__):
+        for step in dis.get_instructions(code):
+            if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(item, ModuleType):
+                item = getattr(item, step.argval, None)
+            else:
+                item = scope.get(step.argval) if step.opname == "LOAD_GLOBAL" else None
+            place = f"{code.co_filename}, line {step.positions and step.positions.lineno}"
+            yield Use(place, item, step.argval if step.opname == "STORE_ATTR" else None)
+            if isinstance(item, FunctionType) and item.__module__ == __name__ and item not in seen:
+                yield from list_uses(item, seen)
+
+
 def _globals_used(function: FunctionType) -> dict[str, Any]:
     scope = function.__globals__
     return {name: scope[name] for name in _names(function.__code__) if name in scope}
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    return (name for each in _codes(code) for name in each.co_names)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _codes(constant)

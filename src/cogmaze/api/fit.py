@@ -14,8 +14,8 @@ from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.fitting import Fitter, Request, lowest_bic
 from cogmaze.models.checks import check_settings
 from cogmaze.models.model import Model
-from cogmaze.rules.definition import WEIGHT
 from cogmaze.rules.library import RuleSource
+from cogmaze.rules.rule import WEIGHT
 from cogmaze.study.background import list_extras
 from cogmaze.study.moves import Moves
 from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cogmaze.engine.variation import Variation
+from cogmaze.errors import CogmazeError
 from cogmaze.rules.definition import Definition
 from cogmaze.rules.rule import Horizon
 from cogmaze.task.features import from_column
@@ -58,6 +59,16 @@ class Agent:
     """The parameter that is its share of choices made at random."""
     variations: tuple[Variation, ...] = ()
     """Those of the learners' parameters, and of the lapse."""
+
+    def __post_init__(self) -> None:
+        varied = {each.parameter for each in self.variations}
+        for learner in self.learners if varied else ():
+            for own, name in zip(learner.rule.parameters, learner.parameters, strict=True):
+                if own in learner.rule.changed and name in varied:
+                    raise CogmazeError(
+                        f"{name} cannot vary by condition, since the rule {learner.rule.name} "
+                        "changes it. Keep the change in a Number, and multiply the two."
+                    )
 
     def names_of(self, parameter: str | None) -> tuple[str, ...]:
         """Return a parameter's name or, if it varies, its name at each level."""

@@ -17,7 +17,14 @@ from cogmaze.engine.kernels import learner
 from cogmaze.engine.kernels.graph import view_graph, view_nothing
 from cogmaze.engine.kernels.memory import LEARNER, Memory, Tape
 from cogmaze.engine.kernels.walk import STEP
-from cogmaze.engine.types import AgentType, graph_table, table, table_on_another_view, viewer
+from cogmaze.engine.types import (
+    AgentType,
+    graph_table,
+    state_table,
+    table,
+    table_on_another_view,
+    viewer,
+)
 from cogmaze.errors import CogmazeError
 from cogmaze.freezing import detach
 from cogmaze.jit import inline, kernel
@@ -39,9 +46,16 @@ _MISTAKES = {
     r"Cannot cast .* to OptionalType\(Lanes": "after_choice must return a number or nothing",
     r">>> spread\(": "preference must return a number",
     r"<ufunc '(\w+)'>": r"NumPy's \1 cannot be used. Take functions from cogmaze.rules",
+    r">>> [gs]etitem\(Table\w*, State": (
+        "step.state and step.next_state index a StateTable. A Table has a number for each option: "
+        "read it at step.chosen, or use step.ahead"
+    ),
+    r">>> [gs]etitem\(StateTable": (
+        "a StateTable is read at step.state or step.next_state. To loop over it, use its .entries"
+    ),
     r">>> [gs]etitem\(TableOnAnotherView": (
-        "a table with a view of its own is read at step.chosen, step.state, step.next_state or "
-        "an item of step.offered. To loop over it, use its .entries"
+        "a table with a view of its own is read at step.chosen or an item of step.offered. To loop "
+        "over it, use its .entries"
     ),
     r">>> [gs]etitem\(GraphTable": (
         "a GraphTable is read at a number, such as self.graph.place[self.graph.action_of(option)]"
@@ -50,6 +64,9 @@ _MISTAKES = {
     r">>> setitem\(readonly": "a step's lists cannot be changed",
     r">>> (?!getitem|setitem)\w+\(.*Table": (
         "a table is changed an entry at a time, in a loop, or with its .scale or .fill"
+    ),
+    r"(?:Untyped global name|Unknown attribute) '(\w+)'(?:.*class 'function'| of type Module)": (
+        r"\1 cannot be used. Take functions from cogmaze.rules, this file, or one beside it"
     ),
     "IMPORT_NAME": "put imports at the top of the file",
     "context manager": "a method cannot use `with`",
@@ -95,7 +112,9 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     kinds = {
         name: table_on_another_view if name != "value" and t.is_apart else table
         for name, t in rule.tables.items()
-    } | dict.fromkeys(rule.graph_tables, graph_table)
+    }
+    kinds |= {name: state_table for name, t in rule.tables.items() if t.of_states}
+    kinds |= dict.fromkeys(rule.graph_tables, graph_table)
     overrides = _overrides(rule)
     namespace: dict[str, Any] = vars(learner) | {
         "view_agent": viewer(

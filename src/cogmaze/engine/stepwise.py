@@ -17,7 +17,7 @@ from cogmaze.engine.kernels.memory import Tape
 from cogmaze.engine.kernels.stepwise import restart
 from cogmaze.engine.kernels.walk import STEP
 from cogmaze.engine.levels import Observer, as_log
-from cogmaze.engine.memory import lay_out, read_cells
+from cogmaze.engine.memory import as_rows, lay_out, read_cells
 from cogmaze.parameters import Values
 
 
@@ -52,6 +52,8 @@ class Stepper:
                 given = observer.levels, observer.walk, self.tape, self._layout.memory
                 if arguments is None:
                     arguments = make_arguments()
+                    # A rule may have changed its parameters in the last run.
+                    self._layout.memory.rows[self._loads[0]] = self._loads[1]
                     restart(*given)
                 if kernel(*given, *arguments):
                     return arguments[-1]
@@ -62,8 +64,11 @@ class Stepper:
         self._capacity = self.observer.capacity
         n_levels = [self._capacity] * len(agent.views)
         self._layout = lay_out(agent, self.subject.layouts, n_levels, most, most)
-        for row, parameter in self._layout.loads:
-            self._layout.memory.rows[row] = self.values[agent.parameters[parameter]]
+        rows, parameters = as_rows(self._layout.loads, 2).T
+        self._loads = (
+            rows,
+            np.array([self.values[agent.parameters[i]] for i in parameters])[:, None],
+        )
         self._n_loaded = [0] * len(agent.biases)
 
     def _load_biases(self) -> None:

@@ -28,6 +28,7 @@ from cogmaze.arrays import Floats
 from cogmaze.engine.lanes import LANES, VECTOR, Emitter, lanes
 from cogmaze.engine.pointers import keep_rolled
 from cogmaze.rules import Graph, Option
+from cogmaze.rules.rule import State
 
 _CACHE_LINE = 64
 _INDEX = ir.IntType(64)
@@ -36,8 +37,9 @@ _INDEX = ir.IntType(64)
 class TableType(types.Type):
     """A table. One on another view takes no whole numbers, as `step.action` would be wrong."""
 
-    def __init__(self, name: str, takes_numbers: bool, takes_options: bool) -> None:
-        self.takes_numbers, self.takes_options = takes_numbers, takes_options
+    def __init__(self, name: str, takes_numbers: bool, *keys: types.Type) -> None:
+        """`keys` are the types that find their own entry in it."""
+        self.takes_numbers, self.keys = takes_numbers, keys
         super().__init__(name)
 
 
@@ -56,10 +58,12 @@ class AgentType(types.Type):
         super().__init__(f"Agent({numbers}; {tables}; {columns}; {sees_graph})")
 
 
-table = TableType("Table", takes_numbers=True, takes_options=True)
-table_on_another_view = TableType("TableOnAnotherView", takes_numbers=False, takes_options=True)
-graph_table = TableType("GraphTable", takes_numbers=True, takes_options=False)
 option = types.NamedTuple((types.intp, types.boolean, lanes), Option)
+state = types.NamedUniTuple(types.intp, 1, State)
+table = TableType("Table", True, option)
+table_on_another_view = TableType("TableOnAnotherView", False, option)
+state_table = TableType("StateTable", False, option, state)
+graph_table = TableType("GraphTable", True)
 _SPAN = types.Array(types.int32, 1, "C", readonly=True)
 graph = types.NamedTuple(
     [types.intp if kind is int else _SPAN for kind in Graph.__annotations__.values()], Graph
@@ -139,7 +143,7 @@ def entries_of(typing_context: Any, rows: Any) -> Any:
 @intrinsic
 def tables_of(typing_context: Any, agent: Any) -> Any:
     """Return an agent's tables on views."""
-    every = types.UniTuple(table, sum(kind.takes_options for kind in agent.tables.values()))
+    every = types.UniTuple(table, sum(bool(kind.keys) for kind in agent.tables.values()))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
         tables = [builder.extract_value(arguments[0], 2 + i) for i in range(len(every))]
@@ -198,14 +202,14 @@ def _define_indexing(function: Any, result: types.Type, emit: Emitter, *more: ty
         rows, index = operands[:2]
         if not isinstance(rows, TableType):
             return None
-        if rows.takes_options and index == option:
-            return result(rows, option, *more)
+        if index in rows.keys:
+            return result(rows, index, *more)
         is_number = rows.takes_numbers and isinstance(index, types.Integer)
         return result(rows, types.intp, *more) if is_number else None
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         rows, index, *rest = operands
-        if signature.args[1] == option:
+        if signature.args[1] != types.intp:
             place = builder.gep(builder.extract_value(rows, 2), [builder.extract_value(index, 0)])
             index = builder.sext(builder.load(place), _INDEX)
         elif context.enable_boundscheck:
@@ -216,7 +220,7 @@ def _define_indexing(function: Any, result: types.Type, emit: Emitter, *more: ty
         return emit(builder, rows, index, *rest)
 
     infer_global(function)(type("TableTemplate", (AbstractTemplate,), {"generic": generic}))
-    for index_type in (types.intp, option):
+    for index_type in (types.intp, option, state):
         lower_builtin(function, TableType, index_type, *more)(generate)
 
 

@@ -7,7 +7,7 @@ from cogmaze.models.glossary import Glossary, Term, labels_of
 from cogmaze.models.names import Word, parse_name, parse_word
 from cogmaze.models.parts import NO_RULE, Bias
 from cogmaze.parameters import Values
-from cogmaze.rules.definition import WEIGHT
+from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.representation import find_map, state_view
 from cogmaze.task.task import Task
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from cogmaze.models.names import Word, parse_name, parse_word
 from cogmaze.models.parts import BIAS_LEVEL, PLAIN_PARTS, Bias
-from cogmaze.rules.definition import WEIGHT
 from cogmaze.rules.library import Library
+from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.features import from_column
 from cogmaze.task.task import Task
 

@@ -19,7 +19,7 @@ from cogmaze.models.likelihood import ModelLikelihood
 from cogmaze.models.parts import BIAS_LEVEL, NO_RULE, Learner, Part
 from cogmaze.models.settings import Setting, task_settings
 from cogmaze.parameters import Parameter, ParameterSpace, Values
-from cogmaze.rules.definition import WEIGHT
+from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.representation import Representation, simplest_equivalent
 from cogmaze.task.task import Task
 from cogmaze.task.views import View

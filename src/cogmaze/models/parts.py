@@ -7,7 +7,8 @@ from cogmaze.engine import agent as engine
 from cogmaze.engine.agent import Agent
 from cogmaze.models.settings import Setting
 from cogmaze.parameters import Parameter, Values
-from cogmaze.rules.definition import WEIGHT, Definition, Words
+from cogmaze.rules.definition import Definition, Words
+from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.representation import state_view
 from cogmaze.task.views import Feature, View
 

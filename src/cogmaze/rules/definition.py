@@ -3,20 +3,14 @@
 import inspect
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from cogmaze.checksum import checksum
-from cogmaze.errors import CogmazeError, did_you_mean, listing
-from cogmaze.freezing import detach, fingerprint, first_paragraph, names_used
+from cogmaze.freezing import detach, fingerprint, first_paragraph, list_uses, names_used
 from cogmaze.parameters import Parameter, Values
-from cogmaze.rules.graph import GraphTable, Over
-from cogmaze.rules.rule import Column, Horizon, Number, Rule, Table
-
-HOOKS = (
-    *("preference", "before_training", "before_choice"),
-    *("after_choice", "after_route", "after_episode", "after_session"),
-)
-WEIGHT = "inverse_temperature"
+from cogmaze.rules.checks import check_declarations, check_uses
+from cogmaze.rules.graph import GraphTable
+from cogmaze.rules.rule import HOOKS, WEIGHT, Column, Horizon, Number, Rule, Table
 
 
 class Words(NamedTuple):
@@ -44,6 +38,8 @@ class Definition:
     hooks: dict[str, FunctionType] = field(compare=False, repr=False)
     mentions: frozenset[str] = field(compare=False, repr=False)
     """The attributes that its methods use."""
+    changed: frozenset[str] = field(compare=False, repr=False)
+    """The parameters that its methods assign to."""
     horizon: Horizon = field(compare=False, repr=False)
     only_view: str | None = field(compare=False, repr=False)
     starts: tuple[Values, ...] = field(compare=False, repr=False)
@@ -88,8 +84,11 @@ def define(rule: type[Rule]) -> Definition:
         for key in ("name", "horizon", "starts", "only_view")
     )
     name = name if name and "name" in vars(rule) else rule.__name__
-    _check(rule, declared, horizon, {key for start in starts for key in start} - named.keys())
+    started = {key for start in starts for key in start}
+    check_declarations(rule, declared, horizon, started - named.keys())
     hooks = {hook: detach(vars(Rule)[hook] if hook in kept else declared[hook]) for hook in HOOKS}
+    uses = [use for hook in hooks.values() for use in list_uses(hook, set())]
+    check_uses(name, uses)
     views = tuple((key, table.of_states, table.view) for key, table in tables.items())
     identity = [name, parameters, *of_kind(Number), views, columns, horizon, starts]
     identity += [only_view, of_kind(GraphTable)]
@@ -104,6 +103,7 @@ def define(rule: type[Rule]) -> Definition:
         columns=columns,
         hooks=hooks,
         mentions=names_used(*hooks.values()),
+        changed=frozenset(p.removesuffix("_") for p in parameters.keys() & {u.sets for u in uses}),
         horizon=horizon,
         only_view=only_view,
         starts=tuple(starts),
@@ -116,40 +116,3 @@ def _words_of(rule: type[Rule], declared: dict[str, Any]) -> Words:
     docstrings = (base.__doc__ for base in rule.__mro__ if base not in Rule.__mro__)
     given = (declared[key] if isinstance(declared[key], str) else "" for key in Words._fields[1:])
     return Words(first_paragraph(next(filter(None, docstrings), "")), *given)
-
-
-def _check(rule: type[Rule], declared: dict[str, Any], horizon: str, unknown: set[str]) -> None:
-    place = f"In the rule {rule.__name__}"
-    if not isinstance(declared[WEIGHT], Parameter) or type(declared["value"]) is not Table:
-        raise CogmazeError(f"{place}, {WEIGHT} must be a Parameter and value a Table.")
-    if horizon not in get_args(Horizon):
-        raise CogmazeError(f"{place}, the horizon must be one of {listing(get_args(Horizon))}.")
-    if any(isinstance(t, GraphTable) and t.over not in get_args(Over) for t in declared.values()):
-        raise CogmazeError(f"{place}, a GraphTable is over one of {listing(get_args(Over))}.")
-    if unknown:
-        raise CogmazeError(f"{place}, starts names {min(unknown)}, which is not a parameter.")
-    if isinstance(declared["__init__"], FunctionType):
-        raise CogmazeError(
-            f"{_line(declared['__init__'])}: the rule {rule.__name__} has an __init__, which would "
-            "never be called. Set starting values in before_training."
-        )
-    for name, item in vars(rule).items():
-        if isinstance(item, FunctionType) and name not in HOOKS and not name.startswith("__"):
-            raise CogmazeError(
-                f"{_line(item)}: the rule {rule.__name__} has a method {name}, which would never "
-                "be called. Put helpers outside the class."
-                + (did_you_mean(name, HOOKS) or f" Its methods may be {listing(HOOKS)}.")
-            )
-    for name in HOOKS:
-        hook, wanted = declared[name], list(inspect.signature(vars(Rule)[name]).parameters)
-        try:
-            if isinstance(hook, FunctionType):
-                inspect.signature(hook).bind(*wanted)
-        except TypeError:
-            raise CogmazeError(
-                f"{_line(hook)}: in the rule {rule.__name__}, write {name}({', '.join(wanted)})."
-            ) from None
-
-
-def _line(function: FunctionType) -> str:
-    return f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from cogmaze.errors import CogmazeError
-from cogmaze.freezing import detach
+from cogmaze.freezing import detach, lies_in
 from cogmaze.rules import builtin
 from cogmaze.rules.definition import Definition, define
 from cogmaze.rules.rule import Rule
@@ -88,7 +88,7 @@ def _load(path: Path) -> list[Any]:
     if not path.is_file():
         raise CogmazeError(f"{path}: no such file. Give the Python file that defines your rule.")
     # Like a script, the file may import the modules that lie beside it.
-    searched = list(sys.path)
+    searched, imported = list(sys.path), set(sys.modules)
     sys.path.append(str(path.parent))
     try:
         names = runpy.run_path(str(path), run_name=_USERS_MODULE)
@@ -98,6 +98,10 @@ def _load(path: Path) -> list[Any]:
         raise CogmazeError(f"{path}{''.join(lines[-1:])}: {error}") from error
     finally:
         sys.path[:] = searched
+        # They are read afresh each time, as the file is: another rule may have others of that name.
+        for name in sys.modules.keys() - imported:
+            if lies_in([path.parent.resolve()], getattr(sys.modules[name], "__dict__", {})):
+                del sys.modules[name]
     if not (found := _made_in(names, _USERS_MODULE)):
         raise CogmazeError(
             f"{path} defines no rule or feature. Write a subclass of cogmaze.Rule in it, or a "

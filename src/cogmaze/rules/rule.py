@@ -10,6 +10,11 @@ from cogmaze.rules.graph import Graph
 from cogmaze.task.views import Feature
 
 Horizon = Literal["episode", "trial", "session"]
+HOOKS = (
+    *("preference", "before_training", "before_choice"),
+    *("after_choice", "after_route", "after_episode", "after_session"),
+)
+WEIGHT = "inverse_temperature"
 
 
 class Option(NamedTuple):
@@ -19,6 +24,12 @@ class Option(NamedTuple):
     chosen: bool
     probability: float
     """How likely the whole model was to choose it. Read it by this name, in `after_choice`."""
+
+
+class State(NamedTuple):
+    """Where the animal stands at one decision. It finds its entry in a `StateTable`."""
+
+    position: int
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,12 @@ class StateTable(Table):
 
     of_states = True
 
+    if TYPE_CHECKING:
+
+        def __getitem__(self, entry: int | Option | State) -> float: ...
+
+        def __setitem__(self, entry: int | Option | State, value: float) -> None: ...
+
 
 class Number:
     """Declares one number that a rule keeps. It starts at 0."""
@@ -103,8 +120,8 @@ class Column:
 class Step(NamedTuple):
     """An action that has just been carried out.
 
-    `action`, `options` and `taken` are entries of the rule's own view. `chosen`, `offered`,
-    `state` and `next_state` index a table on any view.
+    `action`, `options` and `taken` are entries of the rule's own view. `chosen` and `offered`
+    index a table on any view, and `state` and `next_state` a `StateTable`.
     """
 
     action: int
@@ -118,9 +135,9 @@ class Step(NamedTuple):
     """Every entry taken in this episode so far, this one too, each once."""
     chosen: Option
     offered: Iterable[Option]
-    state: Option
-    next_state: Option
-    """Past the rule's horizon, any table holds 0 for it."""
+    state: State
+    next_state: State
+    """Past the rule's horizon, a table holds 0 for it."""
 
 
 class Episode(NamedTuple):

@@ -187,7 +187,10 @@ def load(folder: Path) -> tuple[Contents, int]:
             tables[name] = _read_table(place := folder / f"{name}.csv", dtypes)
         task = Task((place := folder / TASK).read_text(encoding="utf-8"), folder / CODE / TASK)
         task.name = run["task"]
-        code = {path.name: path.read_text("utf-8") for path in (folder / CODE).glob("*.py")}
+        code = {
+            path.relative_to(folder / CODE).as_posix(): path.read_text("utf-8")
+            for path in (folder / CODE).rglob("*.py")
+        }
         subjects = _read_records(place := folder / RECORDS) if RECORDS in run.pop("files") else ()
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise damaged(place) from error

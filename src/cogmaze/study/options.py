@@ -1,14 +1,11 @@
 """The options that `fit`, `search` and `recover` share."""
 
-import contextlib
-import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields
 from importlib.util import find_spec
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from cogmaze import __version__
@@ -19,6 +16,7 @@ from cogmaze.inference.optimise import OPTIMIZERS, import_pygmo
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.conditions import vary_settings
 from cogmaze.rules.library import RuleSource, gather
+from cogmaze.study.code import gather_code
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
 from cogmaze.task.views import Feature
@@ -123,20 +121,10 @@ class Options:
 
     def code(self, task: Task) -> dict[str, str]:
         """Return the user's own code, by file name, to be kept with the results."""
-        code = {}
         sources = list(self.rules)
         if task.file.rewards and task.file.rewards.function:
             sources.append(task.source.parent / task.file.rewards.function.rsplit(":", 1)[0])
-        for source in sources:
-            # A class typed at a prompt has no source to keep.
-            with contextlib.suppress(OSError, TypeError):
-                if isinstance(source, type):
-                    code[f"{source.__name__}.py"] = inspect.getsource(source)
-                elif isinstance(source, Feature):
-                    code[f"{source.function.__name__}.py"] = inspect.getsource(source.function)
-                else:
-                    code[Path(source).name] = Path(source).read_text("utf-8", errors="replace")
-        return code
+        return gather_code(sources)
 
 
 @dataclass(kw_only=True)

@@ -27,6 +27,7 @@ from cogmaze.engine.pointers import point_to, span
 from cogmaze.engine.types import entries_of, reading, tables_of, view_table
 from cogmaze.jit import as_int
 from cogmaze.rules import Episode, Option, Step, maximum
+from cogmaze.rules.rule import State
 
 RETENTION = "retention__"
 """One more number of every rule, after its parameters: what a session's end leaves of `value`."""
@@ -156,8 +157,8 @@ def _as_seen(agent: Any, rows: Any, learner: Any, lists: Any, step: Any, followi
         is_taken[action] = 1
 
     n_ahead = 0 if step.ends & learner.blind_after else following.n_options
-    next_state = Option(following.position if n_ahead else 0, False, spread(np.nan))
-    ahead = agent.value[next_state]
+    next_first = Option(following.position if n_ahead else 0, False, spread(np.nan))
+    ahead = agent.value[next_first]
     for rank in range(1, n_ahead):
         ahead = maximum(ahead, agent.value[entries[following.position + rank]])
 
@@ -171,8 +172,8 @@ def _as_seen(agent: Any, rows: Any, learner: Any, lists: Any, step: Any, followi
         span(taken, 0, learner.n_taken),
         chosen,
         make_offer(first, step.n_options, step.chosen, rows, PROBABILITY_ROW),
-        chosen,
-        next_state,
+        State(chosen.position),
+        State(next_first.position),
     )
 
 

@@ -1,0 +1,103 @@
+"""Rules that change their parameters, or that lean on the files beside them."""
+
+import shutil
+import subprocess
+import sys
+
+import cloudpickle
+import pandas as pd
+import pytest
+from helpers import simulated
+
+import cogmaze
+from cogmaze import Number, Parameter, Rule
+from cogmaze.rules.library import gather
+
+
+class Slowing(Rule):
+    alpha = Parameter(0, 1, default=0.5)
+
+    def after_choice(self, step):
+        self.value[step.action] += self.alpha * (step.reward - self.value[step.action])
+        self.alpha *= 0.9
+
+
+class SlowingByNumber(Rule):
+    name = "Slowing"  # The seed of a simulation depends on the model's name.
+    alpha, rate = Parameter(0, 1, default=0.5), Number()
+
+    def before_training(self):
+        self.rate = self.alpha
+
+    def after_choice(self, step):
+        self.value[step.action] += self.rate * (step.reward - self.value[step.action])
+        self.rate *= 0.9
+
+
+def test_each_simulated_animal_starts_with_the_parameters_that_were_given():
+    found, expected = (
+        cogmaze.simulate("Paths.Slowing", "bandit", rules=[rule], subjects=3, sessions=2)
+        for rule in (Slowing, SlowingByNumber)
+    )
+    pd.testing.assert_series_equal(found["choice"], expected["choice"])
+
+
+def test_a_parameter_that_a_rule_changes_cannot_also_vary():
+    given = {"vary": {"alpha": "drug"}, "values": {"alpha:on": 0.1, "alpha:off": 0.3}}
+    with pytest.raises(cogmaze.CogmazeError, match=r"alpha cannot vary.*Slowing changes it"):
+        cogmaze.simulate("Paths.Slowing", "bandit", rules=[Slowing], **given)
+
+
+RULE = """import tools.rates
+from cogmaze.rules import Rule
+from helper import error_of
+
+class {name}(Rule):
+    def after_choice(self, step):
+        self.value[step.action] += tools.rates.rate() * error_of(self, step)
+"""
+
+
+def write_rule(folder, name, rate):
+    """A delta rule, spread over three files."""
+    (folder / "tools").mkdir(parents=True)
+    (folder / "tools/__init__.py").touch()
+    (folder / "tools/rates.py").write_text(f"RATE = {rate}\ndef rate():\n    return RATE\n")
+    (folder / "helper.py").write_text(
+        "error_of = lambda s, step: step.reward - s.value[step.action]"
+    )
+    (folder / "unrelated.py").write_text("SECRET = 1")
+    (folder / "rule.py").write_text(RULE.format(name=name))
+    return folder / "rule.py"
+
+
+def test_each_rule_has_its_own_helpers_and_they_are_saved_with_it(tmp_path):
+    data, rates = simulated("Paths.DRL", "bandit", sessions=2), {"Slow": 0.1, "Fast": 0.6}
+    files = [write_rule(tmp_path / name, name, rate) for name, rate in rates.items()]
+    results = cogmaze.fit(data, ["Paths.Slow", "Paths.Fast"], rules=files, quick=True)
+    found = results.fits.set_index("model")["log_likelihood"]
+    for name, rate in rates.items():
+        delta = cogmaze.estimate(data, "Paths.Q", fixed={"alpha": rate, "decay": 0, "discount": 0})
+        assert found[f"Paths.{name}"] == pytest.approx(delta["log_likelihood"][0], abs=1e-4)
+
+    code = results.save(tmp_path / "out") / "code"
+    expected = {name: results.by_choice("sim1", f"Paths.{name}") for name in rates}
+    for name in rates:
+        shutil.rmtree(tmp_path / name)
+    assert not list(code.rglob("unrelated.py"))
+    again = cogmaze.load_results(code.parent, rules=[code / "rule.py", code / "2/rule.py"])
+    assert again.code == results.code
+    for name in rates:
+        pd.testing.assert_frame_equal(again.by_choice("sim1", f"Paths.{name}"), expected[name])
+
+
+def test_a_worker_needs_none_of_a_rule_s_files(tmp_path):
+    rule = gather([write_rule(tmp_path / "mine", "Slow", 0.1)]).rules["Slow"]
+    shutil.rmtree(tmp_path / "mine")
+    script = (
+        "import pickle, sys; from cogmaze.engine.compiler import address_of; "
+        "rule = pickle.load(sys.stdin.buffer); address_of(rule); "
+        "print(rule.hooks['after_choice'].__globals__['tools'].rates.rate())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], input=cloudpickle.dumps(rule))
+    assert float(printed) == 0.1
