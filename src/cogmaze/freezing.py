@@ -2,6 +2,7 @@
 
 import builtins
 import dis
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from enum import EnumType
 from functools import partial
@@ -28,50 +29,55 @@ class Use(NamedTuple):
     """The attribute that it assigns to, if any."""
 
 
-def lies_in(folders: Collection[Path], module: Mapping[str, Any]) -> bool:
-    """Say whether a module, given by its globals, was imported from one of these folders."""
-    name, file = module.get("__name__", ""), Path(module.get("__file__") or "")
-    if file.suffix != ".py" or name.partition(".")[0] == __package__:
+def lies_in(folder: Path, module: Mapping[str, Any]) -> bool:
+    """Say whether a module, given by its globals, is one that was imported from a folder."""
+    parts, file = module.get("__name__", "").split("."), module.get("__file__")
+    place, is_package = folder.joinpath(*parts), "__path__" in module
+    if parts[0] == __package__:
         return False
-    depth = name.count(".") + (file.stem == "__init__")
-    return any(root in folders for root in file.resolve().parents[depth : depth + 1])
+    if not file:
+        return is_package and place.is_dir()
+    expected = place / "__init__.py" if is_package else Path(f"{place}.py")
+    return expected.resolve() == Path(file).resolve()
 
 
-def detach(function: FunctionType, wrap: Callable[[FunctionType], Any] = lambda copy: copy) -> Any:
-    """Copy a function and its helpers: those of its own module, and of any that lies beside it.
+def detach(
+    function: FunctionType,
+    wrap: Callable[[FunctionType], Any] = lambda copy: copy,
+    folders: Collection[Path] = (),
+) -> Any:
+    """Copy a function with its helpers: those from its own module, or from any in `folders`.
 
     A worker, or a later run that loads compiled code, cannot import a user's file. The copies
     belong to this module instead, and are pickled whole. Each goes through `wrap`.
     """
-    # A notebook has no folder of its own, and imports from the working one.
-    folders = Path(function.__code__.co_filename).resolve().parent, Path.cwd()
     copies: dict[object, Any] = {}
+    scopes: dict[int, dict[str, Any]] = defaultdict(lambda: {"__name__": __name__})
+
+    def is_near(module: Mapping[str, Any]) -> bool:
+        return module.get("__name__") == _COPIED_MODULE or any(lies_in(f, module) for f in folders)
 
     def copy(original: FunctionType) -> Any:
         if original not in copies:
-            code, scope = original.__code__, {"__name__": __name__}
+            code, scope = original.__code__, scopes[id(original.__globals__)]
             twin = FunctionType(code, scope, None, original.__defaults__, original.__closure__)
             twin.__kwdefaults__ = original.__kwdefaults__
             copies[original] = wrap(twin)
             scope |= {name: take(item, original) for name, item in _globals_used(original).items()}
         return copies[original]
 
-    def copy_module(original: ModuleType, user: FunctionType) -> ModuleType:
-        if (original, user) not in copies:
-            twin = copies[original, user] = ModuleType(_COPIED_MODULE)
-            for name in vars(original).keys() & _names(user.__code__):
-                setattr(twin, name, take(vars(original)[name], user))
-        return copies[original, user]
-
-    def take(item: Any, user: FunctionType) -> Any:
-        if isinstance(item, ModuleType):
-            is_helper = item.__name__ == _COPIED_MODULE or lies_in(folders, vars(item))
-            return copy_module(item, user) if is_helper else item
+    def take(item: Any, user: FunctionType, *within: ModuleType) -> Any:
+        if isinstance(item, ModuleType) and is_near(vars(item)):
+            twin, within = copies.setdefault(item, ModuleType(_COPIED_MODULE)), (*within, item)
+            for name in vars(item).keys() & _names(user.__code__):
+                # A package and its modules may import one another.
+                if all(vars(item)[name] is not outer for outer in within):
+                    setattr(twin, name, take(vars(item)[name], user, *within))
+            return twin
         plain = getattr(item, "py_func", item)
-        is_helper = isinstance(plain, FunctionType) and (
-            plain.__module__ == user.__module__ or lies_in(folders, plain.__globals__)
-        )
-        return copy(plain) if is_helper else item
+        if isinstance(plain, FunctionType) and plain.__module__ == user.__module__:
+            return copy(plain)
+        return copy(item) if isinstance(item, FunctionType) and is_near(item.__globals__) else item
 
     return copy(function)
 

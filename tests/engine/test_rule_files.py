@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import cloudpickle
 import pandas as pd
@@ -59,10 +61,12 @@ class {name}(Rule):
 
 
 def write_rule(folder, name, rate):
-    """A delta rule, spread over three files."""
+    """A delta rule, spread over four files."""
     (folder / "tools").mkdir(parents=True)
-    (folder / "tools/__init__.py").touch()
-    (folder / "tools/rates.py").write_text(f"RATE = {rate}\ndef rate():\n    return RATE\n")
+    (folder / "tools/units.py").write_text("ONE = 1.0")
+    (folder / "tools/rates.py").write_text(
+        f"import tools.units\ndef rate():\n    return {rate} * tools.units.ONE"
+    )
     (folder / "helper.py").write_text(
         "error_of = lambda s, step: step.reward - s.value[step.action]"
     )
@@ -71,9 +75,10 @@ def write_rule(folder, name, rate):
     return folder / "rule.py"
 
 
-def test_each_rule_has_its_own_helpers_and_they_are_saved_with_it(tmp_path):
+def test_each_rule_has_its_own_helpers_and_they_are_saved_with_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     data, rates = simulated("Paths.DRL", "bandit", sessions=2), {"Slow": 0.1, "Fast": 0.6}
-    files = [write_rule(tmp_path / name, name, rate) for name, rate in rates.items()]
+    files = [write_rule(Path(name), name, rate) for name, rate in rates.items()]
     results = cogmaze.fit(data, ["Paths.Slow", "Paths.Fast"], rules=files, quick=True)
     found = results.fits.set_index("model")["log_likelihood"]
     for name, rate in rates.items():
@@ -101,3 +106,30 @@ def test_a_worker_needs_none_of_a_rule_s_files(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", script], input=cloudpickle.dumps(rule))
     assert float(printed) == 0.1
+
+
+FEATURE = """import cogmaze, sides
+SIDE = None
+
+def prepare():
+    global SIDE
+    SIDE = getattr(sides, "L" + "F")
+
+@cogmaze.feature
+def side(history, action):
+    prepare()
+    return SIDE if action.end == "LF" else sides.other()
+"""
+
+
+def test_a_feature_s_helpers_are_plain_python(tmp_path):
+    (tmp_path / "mine.py").write_text(FEATURE)
+    (tmp_path / "sides.py").write_text(
+        "import functools\nLF = 'a'\n@functools.cache\ndef other(): return 'b'"
+    )
+    given = simulated("Paths.DRL", sessions=1), "Paths.None+bias@side"
+    results = cogmaze.fit(*given, rules=tmp_path / "mine.py", quick=True)
+    assert list(results.estimates("sim1")) == ["bias@side_a", "bias@side_b"]
+    assert results.code.keys() == {"mine.py", "sides.py"}
+    with ProcessPoolExecutor(1) as pool, pytest.raises(cogmaze.CogmazeError, match="to a worker"):
+        cogmaze.fit(*given, rules=tmp_path / "mine.py", executor=pool)

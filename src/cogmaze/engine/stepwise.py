@@ -53,7 +53,7 @@ class Stepper:
                 if arguments is None:
                     arguments = make_arguments()
                     # A rule may have changed its parameters in the last run.
-                    self._layout.memory.rows[self._loads[0]] = self._loads[1]
+                    self._layout.memory.rows[self._loaded_rows] = self._loaded[:, None]
                     restart(*given)
                 if kernel(*given, *arguments):
                     return arguments[-1]
@@ -64,11 +64,8 @@ class Stepper:
         self._capacity = self.observer.capacity
         n_levels = [self._capacity] * len(agent.views)
         self._layout = lay_out(agent, self.subject.layouts, n_levels, most, most)
-        rows, parameters = as_rows(self._layout.loads, 2).T
-        self._loads = (
-            rows,
-            np.array([self.values[agent.parameters[i]] for i in parameters])[:, None],
-        )
+        self._loaded_rows, parameters = as_rows(self._layout.loads, 2).T
+        self._loaded = np.array([self.values[agent.parameters[i]] for i in parameters])
         self._n_loaded = [0] * len(agent.biases)
 
     def _load_biases(self) -> None:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from pickle import PicklingError
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -127,7 +128,14 @@ class Runner:
         if not self._is_connected:
             raise ConnectionError(_LOST)
         # Plain pickling would send a user's rule by name, and the worker has no such file.
-        return self.executor.submit(_run_pickled, _code_version(), cloudpickle.dumps(job))
+        try:
+            pickled = cloudpickle.dumps(job)
+        except (PicklingError, TypeError) as error:
+            raise CogmazeError(
+                f"Your code uses something that cannot be sent to a worker ({error}). Use plain "
+                "functions and values, or move it to a library that is installed on the workers."
+            ) from error
+        return self.executor.submit(_run_pickled, _code_version(), pickled)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -86,7 +87,7 @@ def define(rule: type[Rule]) -> Definition:
     name = name if name and "name" in vars(rule) else rule.__name__
     started = {key for start in starts for key in start}
     check_declarations(rule, declared, horizon, started - named.keys())
-    hooks = {hook: detach(vars(Rule)[hook] if hook in kept else declared[hook]) for hook in HOOKS}
+    hooks = {hook: _freeze(vars(Rule)[hook] if hook in kept else declared[hook]) for hook in HOOKS}
     uses = [use for hook in hooks.values() for use in list_uses(hook, set())]
     check_uses(name, uses)
     views = tuple((key, table.of_states, table.view) for key, table in tables.items())
@@ -110,6 +111,11 @@ def define(rule: type[Rule]) -> Definition:
         redundant_terms=tuple(rule.redundant_terms),
         words=_words_of(rule, declared),
     )
+
+
+def _freeze(hook: FunctionType) -> FunctionType:
+    # A notebook has no folder of its own, and imports from the working one.
+    return detach(hook, folders=(Path(hook.__code__.co_filename).parent, Path()))
 
 
 def _words_of(rule: type[Rule], declared: dict[str, Any]) -> Words:

@@ -100,7 +100,7 @@ def _load(path: Path) -> list[Any]:
         sys.path[:] = searched
         # They are read afresh each time, as the file is: another rule may have others of that name.
         for name in sys.modules.keys() - imported:
-            if lies_in([path.parent.resolve()], getattr(sys.modules[name], "__dict__", {})):
+            if lies_in(path.parent, getattr(sys.modules[name], "__dict__", {})):
                 del sys.modules[name]
     if not (found := _made_in(names, _USERS_MODULE)):
         raise CogmazeError(
