@@ -13,6 +13,8 @@ import sys
 import time
 
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
+# Idle BLAS threads spin between the steps of L-BFGS-B, and would be counted as work.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import jax
 import jax.numpy as jnp
