@@ -1,7 +1,7 @@
 """Answering a kernel's questions about the levels of views, by calling their features."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress
 from typing import Any
 
@@ -45,17 +45,15 @@ class Memo:
     def is_overgrown(self) -> bool:
         return self.n_keys > MAX_KEYS_KEPT
 
-    def number(self, view: View, level: tuple[Level, ...]) -> int:
-        """Return a level's number. Its name must not depend on which subject met it first."""
-        first = self._as_first_met.setdefault((view, level), level)
-        if first is not level and repr(first) != repr(level):
-            names = sorted({spell_level(self.task, each) for each in (first, level)})
-            if len(names) > 1:
+    def check_names(self, view: View, levels: Iterable[tuple[Level, ...] | None]) -> None:
+        """Refuse a level whose name would depend on which subject met it first."""
+        for level in filter(None, levels):
+            first = self._as_first_met.setdefault((view, level), level)
+            if len(names := sorted({spell_level(self.task, each) for each in (first, level)})) > 1:
                 raise CogmazeError(
                     f'The view {view.name} has one level that is both "{names[0]}" and '
                     f'"{names[1]}". Make its feature return either numbers, or True and False.'
                 )
-        return self.numbers[view].setdefault(level, len(self.numbers[view]))
 
     def make_room(self) -> None:
         """Keep the hash table under half full, through one more question."""
@@ -143,16 +141,23 @@ class Observer:
         levels = self.levels
         v, n_options, previous = levels.question.tolist()
         asked = levels.answers[:n_options].tolist()
-        known, view = self._recall(v, asked[0][2], previous), self.views[v]
+        known, view, numbers = (
+            self._recall(v, asked[0][2], previous),
+            self.views[v],
+            self.numbers[v],
+        )
         is_new = (levels.level[levels.answers[:n_options, 0]] == UNKNOWN).tolist()
         asked = list(compress(asked, is_new))
         self.memo.n_keys += len(asked)
         for visited in {row[1] for row in asked}:
             rows = [row for row in asked if row[1] == visited]
             actions = [self.decisions.named[row[2]][1] for row in rows]
+            found = view.levels(known | {"visited": bool(visited)}, actions)
+            if any(each.is_users for each in view.features):
+                self.memo.check_names(view, found)
             levels.level[[row[0] for row in rows]] = [
-                NONE if level is None else self.memo.number(view, level)
-                for level in view.levels(known | {"visited": bool(visited)}, actions)
+                NONE if level is None else numbers.setdefault(level, len(numbers))
+                for level in found
             ]
         self.catch_up()
 

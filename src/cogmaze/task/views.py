@@ -82,7 +82,7 @@ class Feature:
 
     def __call__(self, history: History, action: Action) -> Level:
         try:
-            level = _plain(self.function(history, action))
+            level = self.function(history, action)
             hash(level)
             if level != level:
                 raise ValueError("NaN is no level; return None for none")
@@ -97,7 +97,11 @@ class Feature:
                 f"{' '.join(action.nodes)}: {error!r}. It must return a word, a number, or a "
                 "tuple of those, early in a session too, when the history is short."
             ) from error
-        return level
+        return _plain(level) if self.is_users else level
+
+    @cached_property
+    def is_users(self) -> bool:
+        return not str(self.function.__module__).startswith(f"{__package__}.")
 
 
 def _plain(level: Any) -> Level:
