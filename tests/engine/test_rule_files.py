@@ -96,6 +96,13 @@ def test_each_rule_has_its_own_helpers_and_they_are_saved_with_it(tmp_path, monk
         pd.testing.assert_frame_equal(again.by_choice("sim1", f"Paths.{name}"), expected[name])
 
 
+def test_a_rule_whose_helper_is_edited_is_another_rule(tmp_path):
+    file = write_rule(tmp_path, "Slow", 0.1)
+    before, again = (gather([file]).rules["Slow"] for _ in range(2))
+    (tmp_path / "tools/units.py").write_text("ONE = 1.25")
+    assert before == again != gather([file]).rules["Slow"]
+
+
 def test_a_worker_needs_none_of_a_rule_s_files(tmp_path):
     rule = gather([write_rule(tmp_path / "mine", "Slow", 0.1)]).rules["Slow"]
     shutil.rmtree(tmp_path / "mine")
