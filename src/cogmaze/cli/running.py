@@ -12,7 +12,6 @@ import typer
 from cogmaze.atomic import claim, partial_folder
 from cogmaze.cli.progress import note, showing_progress
 from cogmaze.errors import CogmazeError
-from cogmaze.inference.journal import JOURNAL
 
 if TYPE_CHECKING:
     from cogmaze.study.results import Outcome
@@ -30,6 +29,8 @@ class LongRun:
 
     @property
     def journal(self) -> Path:
+        from cogmaze.inference.journal import JOURNAL
+
         return partial_folder(self.out) / JOURNAL
 
     @contextmanager

@@ -141,11 +141,8 @@ class Observer:
         levels = self.levels
         v, n_options, previous = levels.question.tolist()
         asked = levels.answers[:n_options].tolist()
-        known, view, numbers = (
-            self._recall(v, asked[0][2], previous),
-            self.views[v],
-            self.numbers[v],
-        )
+        view, numbers = self.views[v], self.numbers[v]
+        known = self._recall(v, asked[0][2], previous)
         is_new = (levels.level[levels.answers[:n_options, 0]] == UNKNOWN).tolist()
         asked = list(compress(asked, is_new))
         self.memo.n_keys += len(asked)

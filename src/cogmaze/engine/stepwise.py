@@ -26,6 +26,7 @@ class Stepper:
 
     def __init__(self, agent: Agent, values: Values, subject: Subject) -> None:
         self.agent, self.values, self.subject = agent, values, subject
+        self._parameters = np.array([[values[name] for name in agent.parameters]], np.float64)
         self.observer = Observer(agent.task, agent.places, agent.views, subject)
         room = room_for(self.observer.decisions.most_options)
         entries = np.full((len(agent.views), 1 + 3 * room), NONE, np.int32)
@@ -52,9 +53,7 @@ class Stepper:
                 given = observer.levels, observer.walk, self.tape, self._layout.memory
                 if arguments is None:
                     arguments = make_arguments()
-                    # A rule may have changed its parameters in the last run.
-                    self._layout.memory.rows[self._loaded_rows] = self._loaded[:, None]
-                    restart(*given)
+                    restart(*given, self._loads, self._parameters)
                 if kernel(*given, *arguments):
                     return arguments[-1]
                 observer.answer()
@@ -64,8 +63,7 @@ class Stepper:
         self._capacity = self.observer.capacity
         n_levels = [self._capacity] * len(agent.views)
         self._layout = lay_out(agent, self.subject.layouts, n_levels, most, most)
-        self._loaded_rows, parameters = as_rows(self._layout.loads, 2).T
-        self._loaded = np.array([self.values[agent.parameters[i]] for i in parameters])
+        self._loads = as_rows(self._layout.loads, 2)
         self._n_loaded = [0] * len(agent.biases)
 
     def _load_biases(self) -> None:

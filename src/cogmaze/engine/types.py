@@ -37,7 +37,7 @@ _INDEX = ir.IntType(64)
 class TableType(types.Type):
     """A table. One on another view takes no whole numbers, as `step.action` would be wrong."""
 
-    def __init__(self, name: str, takes_numbers: bool, *keys: types.Type) -> None:
+    def __init__(self, name: str, *keys: types.Type, takes_numbers: bool) -> None:
         """`keys` are the types that find their own entry in it."""
         self.takes_numbers, self.keys = takes_numbers, keys
         super().__init__(name)
@@ -60,10 +60,10 @@ class AgentType(types.Type):
 
 option = types.NamedTuple((types.intp, types.boolean, lanes), Option)
 state = types.NamedUniTuple(types.intp, 1, State)
-table = TableType("Table", True, option)
-table_on_another_view = TableType("TableOnAnotherView", False, option)
-state_table = TableType("StateTable", False, option, state)
-graph_table = TableType("GraphTable", True)
+table = TableType("Table", option, takes_numbers=True)
+table_on_another_view = TableType("TableOnAnotherView", option, takes_numbers=False)
+state_table = TableType("StateTable", option, state, takes_numbers=False)
+graph_table = TableType("GraphTable", takes_numbers=True)
 _SPAN = types.Array(types.int32, 1, "C", readonly=True)
 graph = types.NamedTuple(
     [types.intp if kind is int else _SPAN for kind in Graph.__annotations__.values()], Graph

@@ -2,10 +2,10 @@
 
 import contextlib
 import json
-import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError
 
 JOURNAL = "jobs.jsonl"
@@ -24,21 +24,17 @@ class Journal:
             for line in self.path.read_bytes().splitlines():
                 # A kill, a full disk or a bad copy may have damaged a line. That job is run again.
                 with contextlib.suppress(ValueError, TypeError):
-                    key, result, check = json.loads(line)
-                    if check == zlib.crc32(line.rpartition(b", ")[0]):
+                    (key, result), check = json.loads(line)
+                    if check == checksum(json.dumps([key, result])):
                         self.finished[key] = result
 
     def record(self, key: str, result: Any) -> None:
         if not self._file:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("ab", buffering=0)
-        self._file.write(b"\n" + _as_line(key, result))
+        text = json.dumps([key, result])
+        self._file.write(f'\n[{text}, "{checksum(text)}"]'.encode())
 
     def close(self) -> None:
         if self._file:
             self._file.close()
-
-
-def _as_line(key: str, result: Any) -> bytes:
-    text = json.dumps([key, result]).encode().removesuffix(b"]")
-    return b"%b, %d]" % (text, zlib.crc32(text))

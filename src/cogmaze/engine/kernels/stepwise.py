@@ -5,6 +5,7 @@ Its tape has three steps: the one before, the one that it faces, and an imagined
 
 from typing import Any
 
+from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.entries import FIRST_POSITION, UNMET, Levels, enter
 from cogmaze.engine.kernels.memory import (
@@ -13,6 +14,7 @@ from cogmaze.engine.kernels.memory import (
     Memory,
     Tape,
     add_up,
+    make_naive,
     run_learners,
     write_policy,
 )
@@ -28,14 +30,15 @@ def _room(tape: Tape) -> int:
 
 
 @brief
-def restart(levels: Levels, walk: Walk, tape: Tape, memory: Memory) -> None:
+def restart(
+    levels: Levels, walk: Walk, tape: Tape, memory: Memory, loads: Ints, parameters: Floats
+) -> None:
     """Make the agent naive, and put it at the start of its first session."""
     for v in range(len(levels.views) - memory.n_biases):
         levels.views[v].n_met = 0
         for level in range(levels.entry.shape[1]):
             levels.entry[v, level] = UNMET
-    for i in range(len(memory.learners)):
-        memory.learners[i].has_begun = False
+    make_naive(memory, loads, parameters, 0)
     begin_session(walk, 0)
     face(walk, tape.steps[BEFORE], NONE, 0)
     face(walk, tape.steps[NOW], NONE, 0)
