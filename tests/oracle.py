@@ -206,7 +206,7 @@ class Part:
 
     def __init__(self, world, view, weight=1.0, forget=1.0, carry=False, **parameters):
         self.world, self.view, self.weight, self.forget = world, view, weight, forget
-        self.p = parameters
+        self.p, self.trend = parameters, parameters.get("trend", 0)
         self.horizon = "session" if carry else self.horizon
         self.unmet = parameters.get("initial_value", 0.0)
         self.value = defaultdict(lambda: self.unmet)
@@ -441,6 +441,7 @@ class Animal:
     world: World
     parts: list
     lapse: float = 0.0
+    n_routes: int = 0
     steps: list = field(default_factory=list)
     errors: list = field(default_factory=list)
     """For each choice, each part's prediction error."""
@@ -450,8 +451,9 @@ class Animal:
     """The size of the largest preference, which says how much rounding may matter."""
 
     def log_policy(self, moment):
+        stage = 1 + self.n_routes / 100
         liking = {
-            action: sum(part.preference(moment, action) for part in self.parts)
+            action: sum(stage**part.trend * part.preference(moment, action) for part in self.parts)
             for action in self.world.options(moment)
         }
         sizes = (abs(x) if math.isfinite(x) else math.inf for x in liking.values())
@@ -528,6 +530,7 @@ class Animal:
             moment, i = after, j
             for part in self.parts if i < last else ():
                 part.look(moment)
+        self.n_routes += 1
         return moment
 
     def run_session(self, rows):

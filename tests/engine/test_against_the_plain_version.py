@@ -51,7 +51,7 @@ def test_every_rule_on_every_feature(kind, view):
             case.check(seed_for(case.model.name))
 
 
-@pytest.mark.parametrize("term", ["lapse", "forget", "carry"])
+@pytest.mark.parametrize("term", ["lapse", "forget", "carry", "trend"])
 @pytest.mark.parametrize("kind", [*RULES, "None"])
 def test_every_rule_with_every_plain_term(kind, term):
     for task in (TMAZE, trial_task()):
@@ -101,7 +101,7 @@ def sums(draw):
     cues = st.booleans() if task.cues else st.just(False)
     first = draw(st.builds(Term, st.sampled_from([*RULES, "None"]), views, cues))
     kinds, numbers = st.sampled_from([*RULES, "bias", "bias"]), st.sampled_from(["", "2"])
-    plain = st.sampled_from(["lapse", "forget", "carry"]).map(Term)
+    plain = st.sampled_from(["lapse", "forget", "carry", "trend"]).map(Term)
     others = st.lists(st.builds(Term, kinds, views, cues, numbers) | plain, max_size=5, unique=True)
     return Case(task, places, [first, *draw(others)])
 

@@ -9,7 +9,7 @@ from cogmaze.engine.lanes import LANES
 
 LEARNERS = [
     *(Term("DRL", (2,)), Term("Q", ("place",)), Term("GainLoss", ("mirror",))),
-    *(Term("habit", (1,)), Term("CoACA", ("turn",)), Term("forget")),
+    *(Term("habit", (1,)), Term("CoACA", ("turn",)), Term("forget"), Term("trend")),
 ]
 BIASES = [Term("bias", (feature,)) for feature in ("place", "distance", "turn", "back")]
 LAPSE = [Term("lapse")]

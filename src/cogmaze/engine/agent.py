@@ -23,6 +23,13 @@ class Learner:
     horizon: Horizon
     retention: str | None = None
     """The parameter by which values are multiplied at each session's end."""
+    trend: str | None = None
+    """The parameter that is the power of (1 + routes so far / 100) in its weight."""
+
+    @property
+    def loaded(self) -> tuple[str | None, ...]:
+        """The parameter that each of its first numbers takes its value from, if any."""
+        return (*self.parameters, self.retention, self.trend)
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Agent:
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """All but the biases', which depend on the levels that an animal meets."""
-        names = [n for each in self.learners for n in (*each.parameters, each.retention)]
+        names = [n for each in self.learners for n in each.loaded]
         return tuple(each for name in (*names, self.lapse) for each in self.names_of(name))
 
     @cached_property

@@ -78,7 +78,8 @@ _lock = threading.Lock()
 def numbers_of(rule: Definition) -> tuple[str, ...]:
     """Return a rule's numbers in the order of their rows. Those that are loaded come first."""
     n_parameters = len(rule.parameters)
-    return (*rule.numbers[:n_parameters], learner.RETENTION, *rule.numbers[n_parameters:])
+    parameters, others = rule.numbers[:n_parameters], rule.numbers[n_parameters:]
+    return (*parameters, learner.RETENTION, learner.TREND, *others)
 
 
 def address_of(rule: Definition) -> int:
@@ -122,7 +123,7 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         ),
         "view_graph": view_graph if rule.sees_graph else view_nothing,
         "N_TABLES": len(kinds),
-        "N_LOADED": len(rule.parameters) + 1,
+        "N_LOADED": len(rule.parameters) + 2,
         "N_NUMBERS": len(numbers_of(rule)),
         # An episode that is unpacked, as a tuple may be, gives up its list without naming it.
         "LISTS_TAKEN": "taken" in rule.mentions or "after_episode" in overrides,

@@ -65,12 +65,7 @@ class Derivatives:
         replay, agent = self.replay, self.replay.agent
         mover = {replay.parameters[column]: i for i, column in enumerate(moving)}
         nudged = [
-            [
-                n
-                for name in (*each.parameters, each.retention)
-                for n in agent.names_of(name)
-                if n in mover
-            ]
+            [n for name in each.loaded for n in agent.names_of(name) if n in mover]
             for each in agent.learners
         ]
         layout = replay.lay_out([1 + len(each) for each in nudged])

@@ -87,6 +87,7 @@ def lay_out(
             place = {
                 "address": address,
                 "blind_after": _BLIND_AFTER[learner.horizon],
+                "has_trend": learner.trend is not None,
                 "out": sums + len(learners) * stretch,
                 "values": n_rows,
                 "numbers": n_rows + most_options,
@@ -98,11 +99,11 @@ def lay_out(
             }
             n_rows, n_listed = place["numbers"] + n_numbers, n_listed + 3 * place["capacity"]
             own: dict[str, int] = {}
-            for row, name in enumerate((*learner.parameters, learner.retention), place["numbers"]):
+            for row, name in enumerate(learner.loaded, place["numbers"]):
                 if name:
                     own |= add_parameter(name, row)
-                else:
-                    retained.append(row)
+            if not learner.retention:
+                retained.append(place["numbers"] + len(learner.parameters))
             place["n_varied"] = len(varied) - place["first_varied"]
             rows_of.append(own)
             learners.append(place)

@@ -167,11 +167,7 @@ class Model:
         learners = Counter(
             (
                 *(each.rule, each.horizon, tuple(map(seen, each.views))),
-                *(
-                    settled[n]
-                    for name in (*each.parameters, each.retention)
-                    for n in agent.names_of(name)
-                ),
+                *(settled[n] for name in each.loaded for n in agent.names_of(name)),
             )
             for each in agent.learners
         )

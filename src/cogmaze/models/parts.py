@@ -180,6 +180,32 @@ class Forget(Part):
 
 
 @dataclass(frozen=True)
+class Trend(Part):
+    word, acts_on_first_rule = "trend", True
+    words = Words(
+        "The first rule's weight is multiplied by (1 + n / 100) ^ trend, after n routes.",
+        "follows what it has learnt more and more closely",
+        "follows what it has learnt less and less closely",
+    )
+
+    def parameters(self) -> dict[str, Parameter]:
+        return {
+            "trend": Parameter(
+                -2,
+                2,
+                default=0,
+                off=0,
+                meaning="growth of the first rule's weight with training",
+                unit="exponent",
+            )
+        }
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        first, *others = agent.learners
+        return replace(agent, learners=(replace(first, trend=names[0]), *others))
+
+
+@dataclass(frozen=True)
 class Carry(Part):
     word, acts_on_first_rule = "carry", True
     words = Words(
@@ -200,6 +226,7 @@ class Temperature(Part):
 
 NO_RULE = Part()
 PLAIN_PARTS: dict[str, Part] = {
-    part.kind: part for part in (NO_RULE, Temperature(), Bias(), Forget(), Carry(), Lapse())
+    part.kind: part
+    for part in (NO_RULE, Temperature(), Bias(), Forget(), Carry(), Lapse(), Trend())
 }
 """The parts that are not rules, by their names."""

@@ -4,6 +4,7 @@ Nothing here is called as it stands. `compiler` copies this file's functions for
 the placeholders bound to that rule's methods.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,11 +27,12 @@ from cogmaze.engine.offers import make_offer
 from cogmaze.engine.pointers import point_to, span
 from cogmaze.engine.types import entries_of, reading, tables_of, view_table
 from cogmaze.jit import as_int
-from cogmaze.rules import Episode, Option, Step, maximum
+from cogmaze.rules import Episode, Option, Step, exp, maximum
 from cogmaze.rules.rule import State
 
-RETENTION = "retention__"
-"""One more number of every rule, after its parameters: what a session's end leaves of `value`."""
+RETENTION, TREND = "retention__", "trend__"
+"""Two more numbers of every rule, after its parameters. See `Learner`."""
+TREND_ROUTES = 100
 
 # The placeholders.
 view_agent: Any = None
@@ -66,9 +68,12 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
         if mode & LEARN and step.decision != NONE:
             take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
             before_choice(agent)
+        growth = spread(1.0)
+        if learner.has_trend:
+            growth = exp(agent.trend__ * math.log(1 + learner.n_routes / TREND_ROUTES))
         for rank in range(n_options):
             worth = spread(preference(agent, Option(position + rank, False, spread(np.nan))))
-            out[k + rank] = agent.inverse_temperature * worth
+            out[k + rank] = agent.inverse_temperature * growth * worth
             if mode & DESCRIBE:
                 rows[learner.values + rank] = worth
         k += n_options
@@ -106,7 +111,7 @@ def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any, step: Any) -> 
             view_table(memory.rows, tables[k, START])[entry] = 0.0
     _clear_episode(learner, _lists(memory, learner))
     _clear_route(learner)
-    learner.has_begun = True
+    learner.has_begun, learner.n_routes = True, 0
     take_up_condition(tape, memory, learner.first_varied, learner.n_varied, 0)
     agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
     before_training(_at(tape, memory, learner, agent, step, 0))
@@ -131,6 +136,7 @@ def _learn(
     if step.chosen != NONE:
         seen = _as_seen(agent, rows, learner, lists, step, following)
         error = after_choice(agent, seen)
+        learner.n_routes += (step.ends & ENDS_ROUTE) != 0
         if mode & DESCRIBE:
             learner.ahead, learner.error = first_lane(seen.ahead), first_lane(error)
         if SUMS_ROUTES:

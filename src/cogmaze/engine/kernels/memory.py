@@ -42,7 +42,9 @@ LEARNER = np.dtype(
         ("lists", np.int64),  # where its lists of entries begin
         ("capacity", np.int64),  # the length of each list
         ("blind_after", np.int64),  # the ends that it does not look past
+        ("has_trend", np.int64),
         ("has_begun", np.int64),
+        ("n_routes", np.int64),  # in all of training so far
         ("n_choices", np.int64),  # in this episode
         ("n_taken", np.int64),
         ("n_taken_on_route", np.int64),
