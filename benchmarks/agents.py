@@ -21,9 +21,12 @@ def pick(rng, preferences):
 
 @dataclass(kw_only=True)
 class Agent:
-    """It decides at feeders alone, or with `turns` at every junction. This one picks at random."""
+    """It decides at feeders alone, or with `turns` at every junction. This one picks at random.
 
-    turns: bool = False
+    `turns` may also be a set of approaches, such as "A>B".
+    """
+
+    turns: bool | frozenset = False
     memory: int = 1
     cued: bool = False
     value: dict = field(default_factory=lambda: defaultdict(float))

@@ -145,7 +145,10 @@ def _list_options(task, turns):
             ways_on[before, node].add(after)
     for route in routes:
         cuts = [
-            i for i in range(1, len(route) - 1) if turns and len(ways_on[route[i - 1 : i + 1]]) > 1
+            i
+            for i in range(1, len(route) - 1)
+            if turns is True or ">".join(route[i - 1 : i + 1]) in (turns or ())
+            if len(ways_on[route[i - 1 : i + 1]]) > 1
         ]
         for a, b in pairwise([0, *cuts, len(route) - 1]):
             options[route[: a + 1]][route[a + 1 : b + 1]] = None

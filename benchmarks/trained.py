@@ -87,8 +87,13 @@ def delayed_alternation(rng, uses_sample):
             yield {"session": session, "trial": trial} | row
 
 
-def two_step(rng, planning, trials=201):
-    """Daw's task and hybrid, with a weight of `planning` on the model-based values."""
+def two_step(rng, planning, trials=201, has_habits=False):
+    """Daw's task and hybrid, with a weight of `planning` on the model-based values.
+
+    With `has_habits` its first choice also has a side bias, and follows a slow habit.
+    """
+    side, pull = (rng.gauss(0, 0.6), rng.uniform(1, 2.5)) if has_habits else (0, 0)
+    habit = [0.0, 0.0]
     alpha, temperature = rng.uniform(0.3, 0.7), rng.uniform(4, 8)
     trace, sticks = rng.uniform(0.5, 1), rng.uniform(0, 0.8)
     chances = [[rng.uniform(0.25, 0.75) for _ in range(2)] for _ in range(2)]
@@ -96,7 +101,9 @@ def two_step(rng, planning, trials=201):
     for trial in range(1, trials + 1):
         planned = [0.7 * max(second[a]) + 0.3 * max(second[1 - a]) for a in (0, 1)]
         mixed = [planning * planned[a] + (1 - planning) * first[a] for a in (0, 1)]
-        a = last = pick(rng, [temperature * mixed[a] + sticks * (a == last) for a in (0, 1)])
+        blind = [sticks * (a == last) + pull * habit[a] + side * a for a in (0, 1)]
+        a = last = pick(rng, [temperature * mixed[a] + blind[a] for a in (0, 1)])
+        habit = [each + 0.05 * ((i == a) - each) for i, each in enumerate(habit)]
         state = a if rng.random() < 0.7 else 1 - a
         b = pick(rng, [temperature * value for value in second[state]])
         reward = int(rng.random() < chances[state][b])

@@ -10,7 +10,7 @@ import cogmaze
 from cogmaze.inference.groups import compare_groups, holm
 from cogmaze.inference.population import NEGLIGIBLE_EVIDENCE, select
 from cogmaze.report.groups import on_groups
-from cogmaze.study.groups import read_design
+from cogmaze.study.cohort.groups import read_design
 
 
 @settings(max_examples=20)

@@ -22,7 +22,8 @@ LATE, OVERALL = -2, -1
 """The last columns: after the stages of training come its last quarter, and all of it."""
 
 Curves = dict[str, Floats]
-"""The "simulated" mean, and the "low" and "high" ends of the 95% band."""
+"""The "simulated" mean and its standard "error"; the "low" and "high" ends of the 95% band; and
+the "lower_quartile" and "upper_quartile"."""
 
 
 def commonest_routes(subject: Subject) -> tuple[int, ...]:
@@ -115,8 +116,10 @@ def simulate_curves(
     trace = Tracer(experiment.task, experiment.form, followed)
     traces = np.array([trace(run.slot, run.route, run.reward) for run in runs])
     # With this method, one more run falls within the band 95% of the time, given 39 or more.
-    low, high = np.percentile(traces, [2.5, 97.5], axis=0, method="weibull")
-    return {"simulated": traces.mean(axis=0).tolist(), "low": low.tolist(), "high": high.tolist()}
+    ends = np.percentile(traces, [2.5, 25, 75, 97.5], axis=0, method="weibull")
+    curves = dict(zip(("low", "lower_quartile", "upper_quartile", "high"), ends, strict=True))
+    curves |= {"simulated": traces.mean(axis=0), "error": traces.std(axis=0) / np.sqrt(n_runs)}
+    return {name: curve.tolist() for name, curve in curves.items()}
 
 
 def tabulate_curves(

@@ -2,34 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from math import inf
 from typing import Any
 
 import pandas as pd
 
 from cogmaze.api.saved import render
 from cogmaze.arguments import checked, with_options
-from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.subject import Dataset
 from cogmaze.errors import CogmazeError, listing
-from cogmaze.inference.fitting import Fitter, Request, lowest_bic
+from cogmaze.inference.fitting import Fitter, Request
+from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.checks import check_settings
 from cogmaze.models.model import Model
 from cogmaze.rules.library import RuleSource
 from cogmaze.rules.rule import WEIGHT
-from cogmaze.study.background import list_extras
-from cogmaze.study.moves import Moves
 from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset
-from cogmaze.study.pipeline import Proposal, Study
+from cogmaze.study.pipeline import Study
 from cogmaze.study.results import Results
-from cogmaze.study.search import Space, search_maps, share_winners, weigh_places
-from cogmaze.study.term_search import search_terms
+from cogmaze.study.scope import Scope, scope_of_fit, scope_of_search
 
 MAX_EXHAUSTIVE_MAPS = 2**14
 
 
 @with_options(StudyOptions)
 def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any) -> Results:
-    """Fit models to each subject, and say how far each winner can be trusted.
+    """Search each subject's models, and say which claims about it survive the search.
 
     Parameters
     ----------
@@ -37,15 +34,14 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
         From `read_visits`.
     models
         Names such as ``"Turns.DRL"`` or ``"Paths@2.DRL+habit"``; a rule alone stands for that
-        rule on each of the task's representations. By default, the task's candidates, each
-        with and without the background that a subject's data call for.
+        rule on each of the task's representations. By default, every map with any sum of parts.
     **options
         Those of `StudyOptions`.
 
     Returns
     -------
     Results
-        The tables. `findings` has each subject's winner, and `save` writes the report.
+        The tables. `claims` has the verdicts, and `save` writes the report.
 
     Examples
     --------
@@ -56,34 +52,28 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
     check_dataset(data)
     settings = StudyOptions(**options)
     catalogue = settings.catalogue(data.task, data)
-    candidates = catalogue.candidates(as_list(models))
-    may_gain_parts = not (models or settings.paper or settings.quick)
-    extras = list_extras(catalogue).parts if may_gain_parts and catalogue.settings else ()
-    larger = (model.adding([part]) for model in candidates for part in extras)
-    check_settings(catalogue, [*candidates, *larger], data)
+    scope = scope_of_fit(catalogue, as_list(models), settings.quick)
+    return _study("fit", data, catalogue, scope, settings)
 
-    def propose(fitter: Fitter[Model], subjects: Sequence[Subject]) -> Proposal:
-        fitter.fit("Fitting", (Request(s, model) for s in subjects for model in candidates))
-        return Proposal({"models": [model.name for model in candidates]}, {})
 
+def _study(
+    command: str, data: Dataset, catalogue: Catalogue, scope: Scope, settings: StudyOptions
+) -> Results:
+    models = list(scope.space.candidates)
+    if catalogue.settings:
+        # A setting may be meant for a part that only the search adds.
+        models += [model.adding([part]) for model in models[:3] for part in scope.space.terms]
+    check_settings(catalogue, models, data)
     with settings.runner() as runner:
-        study = Study(
-            data,
-            catalogue,
-            settings,
-            runner,
-            candidates,
-            are_named=bool(models),
-            may_gain_parts=may_gain_parts,
-        )
-        return study.run("fit", propose, partial(render, jobs=settings.jobs))
+        study = Study(data, catalogue, scope, settings, runner)
+        return study.run(command, partial(render, jobs=settings.jobs))
 
 
 @with_options(Options)
 def estimate(
     data: Dataset, models: Sequence[str] | str | None = None, **options: Any
 ) -> pd.DataFrame:
-    """Return the maximum-likelihood fits alone, without `fit`'s backgrounds and checks.
+    """Return the maximum-likelihood fits alone, without `fit`'s search and checks.
 
     Parameters
     ----------
@@ -124,12 +114,12 @@ def estimate(
 def search(
     data: Dataset,
     memory: Sequence[int] | int | None = None,
-    terms: bool = False,
+    terms: bool | None = None,
     max_maps: int = 256,
-    budget: int = 2500,
+    budget: int = 4000,
     **options: Any,
 ) -> Results:
-    """Search every set of places of decision, with each rule, and the first rule's view.
+    """Run the search of `fit`, and then go on with a larger budget.
 
     Parameters
     ----------
@@ -138,25 +128,25 @@ def search(
     memory
         How many feeders may be remembered; by default, as the task says.
     terms
-        Also search sums of parts, of every rule. With `paper`, only the terms
-        temperature, bias, habit and forget.
+        Whether to search sums of parts. By default it does, unless with `paper` or `quick`. With
+        `paper`, the only terms are temperature, bias, habit and forget.
     max_maps
-        Fit every map if the maze has no more than this many; otherwise search locally.
+        Try every map if the maze has no more than this many; otherwise only those nearby.
     budget
-        With `terms`, the most sums that are tried for one subject.
+        The most fits that the search makes for one subject.
     **options
         Those of `StudyOptions`.
 
     Returns
     -------
     Results
-        As from `fit`, with the weight of deciding at each approach in `places`.
+        As from `fit`.
 
     Examples
     --------
     >>> found = cogmaze.search(data.select(["sim1"]), memory=2, paper=True, quick=True)
-    >>> found.run["search"]["exhaustive"]
-    True
+    >>> len(found.fits)  # Two rules, on each of the W-track's eight maps.
+    16
     """
     check_dataset(data)
     if max_maps > MAX_EXHAUSTIVE_MAPS:
@@ -166,40 +156,12 @@ def search(
     settings = StudyOptions(**options)
     catalogue = settings.catalogue(data.task, data)
     asked = [memory] if isinstance(memory, int) else memory or data.task.file.memory
-    space = Space(catalogue, tuple(sorted(set(map(int, asked)))), max_maps, data.subjects)
-    moves, plain = Moves(space), space.starts(settings.seed)
-    parts = moves.parts if terms and catalogue.settings else ()
-    check_settings(catalogue, [*plain, *(m.adding([p]) for m in plain[:3] for p in parts)], data)
-    extent = {
-        "exhaustive": space.is_exhaustive,
-        "approaches": len(space.approaches),
-        "memory": list(space.memories),
-        "views": [view.name[1:] for view in space.views[len(space.state_views) :]],
-        "terms": terms,
-    }
-
-    def propose(fitter: Fitter[Model], subjects: Sequence[Subject]) -> Proposal:
-        search_maps(fitter, space, subjects)
-        spent = (
-            {"budget": budget, "spent": search_terms(fitter, moves, subjects, budget)}
-            if terms
-            else {}
-        )
-        fits = {s: fitter.fits(s) for s in subjects if any(f.bic < inf for f in fitter.fits(s))}
-        places = pd.DataFrame(
-            row
-            for s, found in fits.items()
-            if space.is_exhaustive
-            for row in weigh_places(space, s, found)
-        )
-        share_winners(
-            fitter, fits, study.profiled + moves.consensus(map(lowest_bic, fits.values()))
-        )
-        return Proposal({"search": extent | spent}, {"places": places})
-
-    with settings.runner() as runner:
-        study = Study(data, catalogue, settings, runner)
-        return study.run("search", propose, partial(render, jobs=settings.jobs))
+    if terms is None:
+        terms = not (settings.paper or settings.quick)
+    scope = scope_of_search(
+        catalogue, set(map(int, asked)), terms, max_maps, budget, settings.quick
+    )
+    return _study("search", data, catalogue, scope, settings)
 
 
 @checked

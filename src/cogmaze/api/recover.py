@@ -17,7 +17,7 @@ from cogmaze.inference.recovery import recover_models
 from cogmaze.models.checks import check_settings
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.models.model import Model
-from cogmaze.study.free_runs import own_experiment
+from cogmaze.study.claims.free_runs import own_experiment
 from cogmaze.study.options import Options, as_list, check_dataset
 from cogmaze.study.pipeline import try_models
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery

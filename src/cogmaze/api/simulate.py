@@ -16,7 +16,7 @@ from cogmaze.inference.fitting import fit_model
 from cogmaze.inference.optimise import maximise
 from cogmaze.models.checks import check_settings
 from cogmaze.rules.library import RuleSource
-from cogmaze.study.free_runs import own_experiment
+from cogmaze.study.claims.free_runs import own_experiment
 from cogmaze.study.options import Options, check_dataset
 from cogmaze.task.task import Task, load_task
 

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 MAX_MODELS_LISTED = 12
 MAX_PARAMETERS_LISTED = 16
 MAX_SUBJECTS_IN_FULL = 6
-MODELS_LISTED_IN_BRIEF = 3
 
 
 def say(text: str, indent: str = "") -> None:
@@ -46,29 +45,32 @@ def print_table(
 
 
 def print_results(results: "Results") -> None:
-    from cogmaze.report import change, groups, overview, prediction, question, verdict
+    from cogmaze.report import change, claims, groups, overview, prediction, question, verdict
 
+    for line in claims.on_narrowing(results):
+        say(line)
     in_full = len(results.subjects) <= MAX_SUBJECTS_IN_FULL
     for subject in results.subjects:
         said = verdict.Verdict(results, subject)
         label = " (simulated)" * results.run["simulated"]
         typer.secho(f"\n{subject}{label}", bold=True)
-        say(said.headline, "  ")
-        say(f"In words: {said.does}", "  ")
-        say("   ".join(f"{asked}: {answer}" for asked, answer in said.answers.items()), "  ")
-        _print_ranking(said, MAX_MODELS_LISTED if in_full else MODELS_LISTED_IN_BRIEF)
-        if in_full and said.parameters:
+        say(said.clear, "  ")
+        if in_full:
+            others = (text for name, text in said.claims.items() if name != "yes")
+            for line in (*question.on_question(results, subject), *others):
+                say(line, "  ")
+            say("   ".join(f"{asked}: {answer}" for asked, answer in said.answers.items()), "  ")
+            say(f"Best predictor: {said.best['model']}. {said.does} {said.doubts}".strip(), "  ")
+            _print_ranking(said)
             _print_parameters(said)
-        for detail in said.details if in_full else ():
-            say(detail, "  - ")
+            for detail in said.details:
+                say(detail, "  - ")
     typer.echo()
     across = [] if len(results.subjects) <= 2 else overview.on_population(results)
     across += [*prediction.on_study(results), *prediction.on_priors(results)]
     across += question.on_answers(results)
     across += [*change.on_switches(results), *change.on_conditions(results)]
-    for line in (*overview.on_search(results), *across, *groups.on_groups(results)):
-        say(line)
-    for line in overview.caveats(results):
+    for line in (*across, *groups.on_groups(results), *overview.caveats(results)):
         say(line)
     say("To have any model's name explained: cogmaze models NAME --task TASK")
 
@@ -84,18 +86,17 @@ def _print_parameters(said: "Verdict") -> None:
         )
         for row in said.parameters
     ]
-    print_table(("parameter", "estimate", "meaning"), rows[:MAX_PARAMETERS_LISTED], left=(0, 2))
+    if rows:
+        print_table(("parameter", "estimate", "meaning"), rows[:MAX_PARAMETERS_LISTED], left=(0, 2))
     if more := len(rows[MAX_PARAMETERS_LISTED:]):
         say(f"and {more} more, in parameters.csv", "  ")
 
 
-def _print_ranking(said: "Verdict", most: int) -> None:
-    columns = {"support": ".0%", "delta_bic": ".1f", "bic": ".2f", "log_likelihood": ".2f"}
+def _print_ranking(said: "Verdict") -> None:
+    columns = {"delta_bic": ".1f", "bic": ".2f", "log_likelihood": ".2f"}
     columns |= {"n_params": "d"} | {n: ".3f" for n in ("holdout_loss", "cv_loss") if n in said.best}
     baselines = [
-        row
-        | {"model": f"{row['model']} (baseline)", "support": math.nan}
-        | {"delta_bic": row["bic"] - said.best["bic"]}
+        row | {"model": f"{row['model']} (baseline)"} | {"delta_bic": row["bic"] - said.best["bic"]}
         for row in sorted(said.baselines, key=lambda row: row["bic"])
     ]
     # Names may be long, so they come last.
@@ -106,7 +107,7 @@ def _print_ranking(said: "Verdict", most: int) -> None:
                 *("" if math.isnan(row[c]) else format(row[c], f) for c, f in columns.items()),
                 row["model"],
             ]
-            for row in said.ranking[:most] + baselines
+            for row in said.ranking[:MAX_MODELS_LISTED] + baselines
         ),
         left=[len(columns)],
     )

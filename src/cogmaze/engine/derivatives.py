@@ -1,9 +1,5 @@
 """Setting up the passes that give a sum of parts its gradient and curvature."""
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any
-
 import numpy as np
 
 from cogmaze.arrays import Expansion, Floats, Ints
@@ -15,15 +11,14 @@ from cogmaze.engine.kernels.nudges import compare_nudges
 from cogmaze.engine.lanes import LANES
 from cogmaze.engine.memory import as_rows
 from cogmaze.engine.replay import Replay
-from cogmaze.engine.tape import STRETCH
 from cogmaze.engine.types import allocate
 
-FEW_SETS = 3
-"""So many go quicker one by one, with their parameters in the lanes, than side by side."""
+FEW_PASSES = 4
+"""Sets go quicker one by one, with their parameters in the lanes, if that takes no more passes."""
 
 
 class Derivatives:
-    """The derivatives of a separable agent's log-likelihood. It serves one thread."""
+    """The derivatives of an agent's log-likelihood. It serves one thread."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
@@ -34,32 +29,48 @@ class Derivatives:
 
         `steps` has, for each set and each of those, the step by which to take differences.
         """
-        if len(steps) > FEW_SETS or len(moving) >= LANES:
+        n_passes = len(steps) * _count_blocks(len(moving))
+        if n_passes > FEW_PASSES and self.replay.agent.is_separable:
             return self.side_by_side(parameters, steps, moving)
         return self.one_by_one(parameters, steps, moving)
 
     def one_by_one(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
-        return self._run(compare_nudges, (*self._given, moving), parameters, steps)
-
-    def side_by_side(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
-        """A bias or a lapse needs no step here: its derivatives are exact."""
-        if (key := moving.tobytes()) not in self._plans:
-            self._plans[key] = self._make_plan(moving.tolist())
-        return self._run(differentiate, (self.replay.tape, *self._plans[key]), parameters, steps)
-
-    def _run(
-        self, kernel: Callable[..., None], given: tuple[Any, ...], parameters: Floats, steps: Floats
-    ) -> Expansion:
-        n_sets, n = steps.shape
-        found = np.empty(n_sets), np.empty((n_sets, n)), np.empty((n_sets, n, n))
-        with blaming_rules(self.replay.agent):
-            kernel(*given, *map(np.ascontiguousarray, (parameters, steps)), *found)
+        values, gradients, hessians = found = _make_room(*steps.shape)
+        for i, (row, step) in enumerate(zip(parameters, steps, strict=True)):
+            totals, changes, columns, _ = self.nudge(row, step, moving)
+            with np.errstate(invalid="ignore", over="ignore"):
+                values[i], gradients[i] = totals[0], (totals[columns] - totals[0]) / step
+                hessians[i] = -(changes.T @ changes)[columns[:, None], columns]
+            hessians[i] /= step[:, None] * step
         return found
 
-    @cached_property
-    def _given(self) -> tuple[Any, ...]:
-        replay = self.replay
-        return *replay.arguments, allocate(LANES + STRETCH + replay.most_options)
+    def nudge(
+        self, parameters: Floats, steps: Floats, moving: Ints
+    ) -> tuple[Floats, Floats, Ints, Floats]:
+        """Take a step in each moving parameter of one set. See `compare_nudges`.
+
+        Return the log-likelihoods (sets,), ΔP / √P (options, sets), the set in which each
+        parameter moved, and the policy (options, 3).
+        """
+        n_blocks, n_options = _count_blocks(len(moving)), self.replay.n_scored_options
+        columns = np.arange(len(moving))
+        columns += 1 + columns // (LANES - 1)
+        sets = parameters[None].repeat(n_blocks * LANES, axis=0)
+        sets[columns, moving] += steps
+        totals, changes = np.empty((n_blocks, LANES)), np.empty((n_options * n_blocks, LANES))
+        policy = np.empty((n_options, 3))
+        with blaming_rules(self.replay.agent):
+            compare_nudges(*self.replay.arguments, sets, totals, changes, policy)
+        return totals.ravel(), changes.reshape(n_options, n_blocks * LANES), columns, policy
+
+    def side_by_side(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
+        """For a separable agent. A bias or a lapse needs no step: its derivatives are exact."""
+        if (key := moving.tobytes()) not in self._plans:
+            self._plans[key] = self._make_plan(moving.tolist())
+        found, given = _make_room(*steps.shape), map(np.ascontiguousarray, (parameters, steps))
+        with blaming_rules(self.replay.agent):
+            differentiate(*(self.replay.tape, *self._plans[key], *given, *found))
+        return found
 
     def _make_plan(self, moving: list[int]) -> tuple[Memory, Ints, Ints, Plan]:
         replay, agent = self.replay, self.replay.agent
@@ -94,3 +105,11 @@ class Derivatives:
             allocate(len(moving) * (len(moving) + 1)),
         )
         return layout.memory, as_rows(layout.loads, 2), replay.stretches, plan
+
+
+def _count_blocks(n_moving: int) -> int:
+    return max(-(-n_moving // (LANES - 1)), 1)
+
+
+def _make_room(n_sets: int, n: int) -> Expansion:
+    return np.empty(n_sets), np.empty((n_sets, n)), np.empty((n_sets, n, n))

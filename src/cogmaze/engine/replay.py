@@ -47,6 +47,7 @@ class Replay:
             self.bias_parameters.append([columns[name] for name in by_entry])
         self.parameters = list(columns)
         self.stretches = self._recordings[0].stretches
+        self.n_scored_options = self._recordings[0].n_scored_options
         if not agent.is_separable:
             self.stretches = np.arange(len(steps) + 1)
 

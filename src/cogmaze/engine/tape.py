@@ -10,14 +10,14 @@ from cogmaze.data.subject import IRREGULAR, Subject
 from cogmaze.engine.agent import Bias
 from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import Entries, record, room_for
-from cogmaze.engine.kernels.walk import STEP
+from cogmaze.engine.kernels.walk import STEP, UNSCORED
 from cogmaze.engine.levels import Observer, as_log
 from cogmaze.engine.threads import ThreadCache
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, rank_level
 
-RECORDINGS_KEPT = 48
+RECORDINGS_KEPT = 128
 # So many options' preferences, from a few learners, stay in the processor's nearest cache.
 STRETCH = 64
 
@@ -35,6 +35,13 @@ class Recording:
     def choices(self) -> np.ndarray:
         """The steps at which something was chosen."""
         return self.steps.compress(self.steps["chosen"] != NONE)
+
+    @cached_property
+    def n_scored_options(self) -> int:
+        """How many options there are in all the scored choices that had more than one."""
+        steps = self.steps
+        is_scored = (steps["chosen"] != NONE) & (steps["ends"] & UNSCORED == 0)
+        return int(steps["n_options"].sum(where=is_scored & (steps["n_options"] > 1)))
 
     @cached_property
     def stretches(self) -> Ints:

@@ -4,14 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from cogmaze.arrays import Floats
 from cogmaze.inference.interface import Model, Subject
 from cogmaze.inference.jobs import Job, Runner
+from cogmaze.inference.newton import Maximum
 from cogmaze.inference.objective import Objective
 from cogmaze.inference.optimise import OPTIMIZERS, refine
 from cogmaze.parameters import Values
@@ -19,7 +19,7 @@ from cogmaze.parameters import Values
 BOUND_TOLERANCE = 1e-4
 
 AnyModel = TypeVar("AnyModel", bound=Model)
-Optimiser = Callable[[Objective, int, Values | None], Floats]
+Optimiser = Callable[[Objective, int, Values | None], Maximum]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,8 @@ class Fit(Generic[AnyModel]):
     free: list[str]
     at_bound: list[str]
     by_session: list[float]
+    headroom: float = 0
+    """The log-likelihood that it might yet gain. It is 0 if the optimiser converged."""
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -48,7 +50,7 @@ class Fit(Generic[AnyModel]):
     @property
     def outcome(self) -> dict[str, Any]:
         """All its fields but the model, as a job returns them."""
-        names = ("n_routes", "values", "free", "at_bound", "by_session")
+        names = ("n_routes", "values", "free", "at_bound", "by_session", "headroom")
         return {name: getattr(self, name) for name in names}
 
 
@@ -84,7 +86,8 @@ def fit_model(
     likelihood = model.likelihood(subject)
     objective = Objective(likelihood)
     objective = objective.identifiable() if held is None else objective.holding(held)
-    point = optimiser(objective, seed, hint) if objective.free else np.empty(0)
+    top = optimiser(objective, seed, hint) if objective.free else Maximum(np.empty(0), 0)
+    point = top.point
     on_bound = np.minimum(point, 1 - point) < BOUND_TOLERANCE
     counts = likelihood.routes_per_session
     by_route = likelihood.by_route(objective.rows(point[None]))[0]
@@ -97,6 +100,7 @@ def fit_model(
         by_session=np.bincount(
             np.repeat(np.arange(len(counts)), counts), by_route, len(counts)
         ).tolist(),
+        headroom=top.headroom,
     )
 
 
@@ -106,11 +110,9 @@ def fit_one(
     return fit_model(model, subject, OPTIMIZERS[optimizer], seed, hint).outcome
 
 
-def fit_roughly(
-    model: Model, subject: Subject, seed: int, hint: Values, n_steps: int
-) -> dict[str, Any]:
-    """Climb for so many steps, and only from a like model's estimates."""
-    return fit_model(model, subject, partial(refine, n_steps=n_steps), seed, hint).outcome
+def fit_locally(model: Model, subject: Subject, seed: int, hint: Values) -> dict[str, Any]:
+    """Climb only from a like model's estimates."""
+    return fit_model(model, subject, refine, seed, hint).outcome
 
 
 class Request(NamedTuple, Generic[AnyModel]):

@@ -18,6 +18,8 @@ Z_TOLERANCE, NARROW = 0.01, 0.01
 GAIN_TOLERANCE = 5e-3
 FIRST_STRIDE, MAX_STEPS, MAX_CLIMB = 0.1, 20, 20
 MAX_PROFILED_CONCAVE = 30
+KINDS = ("two-sided", "one-sided", "not identified")
+"""An interval's kind, by how many of the parameter's bounds it meets."""
 
 Limit = tuple[int, int]
 """An axis, and the bound towards which the limit lies."""
@@ -59,11 +61,7 @@ def profile_intervals(
     for axis in axes:
         low, high = (_value_at(objective, peak, axis, ends[axis, bound]) for bound in (0, 1))
         n_open = (ends[axis, 0] == 0) + (ends[axis, 1] == 1)
-        intervals[objective.free[axis]] = (
-            low,
-            high,
-            ("two-sided", "one-sided", "not identified")[n_open],
-        )
+        intervals[objective.free[axis]] = low, high, KINDS[n_open]
     return intervals
 
 

@@ -23,6 +23,8 @@ ROUGH_RADIUS = 0.01
 NUDGES = (-0.1, -0.03, 0.03, 0.1)
 MAX_RESTARTS = 3
 MAX_NUDGED = 4
+HEADROOM = 3
+"""What a climber may yet gain, as a multiple of what its next step promises."""
 
 # A climber is one row of the state: these numbers, its position, trial, gradient and Hessian.
 _VALUE, _RADIUS, _PROMISED, _CLIMBING, _HELD, _POSITION = range(6)
@@ -39,6 +41,8 @@ class Maximum(NamedTuple):
     value: float
     has_rivals: bool = False
     """Whether some climber ended on another hill of like height."""
+    headroom: float = 0
+    """If the climb was cut short, a generous guess at what it might yet have gained."""
 
 
 def climb(surface: Surface, starts: Floats, tolerance: float = GAIN_TOLERANCE) -> Maximum:
@@ -65,7 +69,21 @@ def climb(surface: Surface, starts: Floats, tolerance: float = GAIN_TOLERANCE) -
     # The last step proposed is too small to be worth its derivatives, but not too small to take.
     ends = best[_POSITION : _POSITION + 2 * n].reshape(2, n)
     values = surface(ends)
-    return Maximum(ends[values.argmax()], values.max(), has_rivals)
+    return Maximum(ends[values.argmax()], values.max(), has_rivals, _headroom(best))
+
+
+def ascend(
+    surface: Surface, starts: Floats, n_steps: int, tolerance: float, floor: float = -np.inf
+) -> Maximum:
+    """Climb the starts' own hills. Give up once it is plain that none will reach `floor`."""
+    state = _climb(surface, starts, SAME_PEAK, tolerance, n_steps, floor=floor)
+    best = state[np.argmax(state[:, _VALUE])]
+    point = best[_POSITION : _POSITION + starts.shape[1]]
+    return Maximum(point, best[_VALUE], headroom=_headroom(best))
+
+
+def _headroom(climber: Floats) -> float:
+    return float(HEADROOM * climber[_PROMISED] * climber[_CLIMBING])
 
 
 def race(surface: Surface, starts: Floats, n_steps: int, tolerance: float) -> Floats:
@@ -92,6 +110,7 @@ def _climb(
     tolerance: float,
     n_steps: int = MAX_ITERATIONS,
     held: Ints | int = -1,
+    floor: float = -np.inf,
 ) -> Floats:
     """Return the state in which each climber ends."""
     n_starts, n = starts.shape
@@ -99,9 +118,11 @@ def _climb(
     state[:, :_HELD], state[:, _HELD] = (-np.inf, FIRST_RADIUS, 0, True), held
     state[:, _POSITION : _POSITION + n] = state[:, _POSITION + n : _POSITION + 2 * n] = starts
     trials, room = starts.copy(), np.empty((n + 3, n))
-    for _ in range(n_steps):
+    for step in range(n_steps):
         found = surface.expand(trials[:n_starts])
         if not (n_starts := _advance(state, *found, trials, room, same_peak, tolerance)):
+            break
+        if step and (state[:, _VALUE] + HEADROOM * state[:, _PROMISED]).max() < floor:
             break
     return state
 

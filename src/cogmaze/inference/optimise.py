@@ -8,7 +8,7 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.errors import CogmazeError
-from cogmaze.inference.newton import SAME_HEIGHT, Maximum, climb, race
+from cogmaze.inference.newton import SAME_HEIGHT, Maximum, ascend, climb, race
 from cogmaze.inference.objective import Objective
 from cogmaze.parameters import Values
 
@@ -29,21 +29,21 @@ MAX_RACED = 200
 _SIGHTLINE = np.outer([-1, 1], [0.005, 0.012, 0.03, 0.07, 0.14, 0.25, 0.45, 1]).ravel()
 
 
-def maximise(objective: Objective, seed: int, hint: Values | None = None) -> Floats:
+def maximise(objective: Objective, seed: int, hint: Values | None = None) -> Maximum:
     """Return the best point found. `hint` holds a like model's estimates."""
     if objective.is_concave.all():
-        return climb(objective, objective.point(hint or {})[None]).point
+        return climb(objective, objective.point(hint or {})[None])
     is_small = len(objective.free) in SCATTERED and not objective.is_concave.any()
     method = _scatter_and_climb if is_small else _race_and_restart
-    return method(objective, seed, _near(objective, hint) if hint else []).point
+    return method(objective, seed, _near(objective, hint) if hint else [])
 
 
 def refine(
-    objective: Objective, seed: int, hint: Values | None = None, n_steps: int = FULL_STEPS
-) -> Floats:
+    objective: Objective, seed: int, hint: Values | None = None, floor: float = -np.inf
+) -> Maximum:
     """Climb only from a like model's estimates, with each start of any part that is new."""
     starts = np.array(_near(objective, hint or {}))
-    return race(objective, starts, n_steps, ROUGH_TOLERANCE)[0]
+    return ascend(objective, starts, FULL_STEPS, ROUGH_TOLERANCE, floor)
 
 
 def _near(objective: Objective, hint: Values) -> list[Floats]:
@@ -156,7 +156,7 @@ def import_pygmo() -> ModuleType:
     return pygmo
 
 
-def maximise_by_sade(objective: Objective, seed: int, hint: Values | None = None) -> Floats:
+def maximise_by_sade(objective: Objective, seed: int, hint: Values | None = None) -> Maximum:
     """Return the best point found by the paper's self-adaptive differential evolution."""
     pygmo = import_pygmo()
     n = len(objective.free)
@@ -172,7 +172,8 @@ def maximise_by_sade(objective: Objective, seed: int, hint: Values | None = None
     for start in _near(objective, hint) if hint else ():
         population.push_back(start)
     algorithm = pygmo.algorithm(pygmo.sade(gen=150 * n, ftol=1e-4, xtol=0, seed=seed % 2**32))
-    return algorithm.evolve(population).champion_x
+    population = algorithm.evolve(population)
+    return Maximum(population.champion_x, -population.champion_f[0])
 
 
 OPTIMIZERS = {"default": maximise, "sade": maximise_by_sade}

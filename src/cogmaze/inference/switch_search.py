@@ -9,7 +9,7 @@ import numpy as np
 from cogmaze.arrays import Floats, Ints
 from cogmaze.inference.fitting import fit_model
 from cogmaze.inference.interface import Model, Subject
-from cogmaze.inference.newton import climb
+from cogmaze.inference.newton import Maximum, climb
 from cogmaze.inference.objective import Objective
 from cogmaze.inference.switch import SIDES, Switch, sum_each_side
 from cogmaze.parameters import Values
@@ -82,8 +82,8 @@ def _fit_switch(
         # What the two share starts as the one that chooses for longer would have it.
         hints.append(early | late if 2 * starts[1 + boundary] < starts[-1] else late | early)
 
-    def from_each_peak(objective: Objective, seed: int, hint: Values | None) -> Floats:
-        return climb(objective, np.array(list(map(objective.point, hints))), TOLERANCE).point
+    def from_each_peak(objective: Objective, seed: int, hint: Values | None) -> Maximum:
+        return climb(objective, np.array(list(map(objective.point, hints))), TOLERANCE)
 
     fit = fit_model(switch, subject, from_each_peak, seed)
     timing = switch.likelihood(subject).timing(np.array([list(fit.values.values())]))

@@ -1,6 +1,7 @@
 """A model in plain words, put together from what its map and its parts say of themselves."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 from cogmaze.errors import join
 from cogmaze.models.glossary import Glossary, Term, labels_of
@@ -11,38 +12,50 @@ from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.representation import find_map, state_view
 from cogmaze.task.task import Task
 
-MAX_JUNCTIONS_NAMED = 4
+MAX_JUNCTIONS_NAMED, MAX_LEVELS_NAMED = 4, 3
+
+Intervals = Mapping[str, tuple[float, float]]
 
 
 class Describer(Glossary):
     """A glossary that can also put whole maps and models into words."""
 
-    def model(self, name: str, values: Values | None = None) -> str:
-        """Say what an animal with this model does. Its `values` give habits and biases a sign."""
+    def model(
+        self, name: str, values: Values | None = None, intervals: Intervals | None = None
+    ) -> str:
+        """Say what an animal with this model does.
+
+        Its `values` give habits and biases a sign. Where there are `intervals`, only what they
+        support is said.
+        """
         representation, _ = parse_name(name)
         has_map = bool(self.task.maze.approaches)
         clauses = [self.map(representation.head)] if representation and has_map else []
-        clauses += self._parts_in_words(name, values or {})
-        text = "; ".join(clauses) or "chooses at random"
+        limits = {n: (x, x) for n, x in (values or {}).items()} | dict(intervals or {})
+        clauses += self._parts_in_words(name, limits, intervals or {})
+        nothing = "shows no clear preference" if intervals else "chooses at random"
+        text = "; ".join(clauses) or nothing
         return f"{text[:1].upper()}{text[1:]}."
 
     def map(self, name: str) -> str:
         """Say where an animal decides, given a map's name with or without a view."""
-        task = self.task
-        places = find_map(task, parse_word(name).head, state_view(task)).places
-        if not task.maze.approaches:
+        places = find_map(self.task, parse_word(name).head, state_view(self.task)).places
+        if not self.task.maze.approaches:
             return "has no junction at which to decide"
         if not places:
-            return "picks a whole route on leaving a feeder"
+            return "picks a whole route before it sets off"
+        return f"decides on setting off and {self.places(places)}"
+
+    def places(self, approaches: Collection[tuple[str, ...]]) -> str:
+        """Put some approaches to junctions into words that can follow "decides"."""
         ways_in = defaultdict(list)
-        for origin, junction in sorted(places):
+        for origin, junction in sorted(approaches):
             ways_in[junction].append(origin)
-        if len(places) == len(task.maze.approaches) and len(ways_in) > 1:
-            return "decides afresh at every junction"
+        if len(approaches) == len(self.task.maze.approaches) and len(ways_in) > 1:
+            return "at every junction"
         if len(ways_in) > MAX_JUNCTIONS_NAMED:
-            return f"decides at feeders and on {len(places)} ways into {len(ways_in)} junctions"
-        spots = (_spot(task, junction, origins) for junction, origins in sorted(ways_in.items()))
-        return f"decides {join(['at feeders', *spots])}"
+            return f"on {len(approaches)} ways into {len(ways_in)} junctions"
+        return join([_spot(self.task, *each) for each in sorted(ways_in.items())])
 
     def representation(self, name: str) -> str:
         """Say where an animal decides, and how its first rule tells options apart."""
@@ -60,14 +73,31 @@ class Describer(Glossary):
                 return parse_word(label), parameter.removeprefix(f"{label}_")
         return None
 
-    def _parts_in_words(self, name: str, values: Values) -> list[str]:
-        """Return a clause for each thing that it does, however many parts do that."""
+    def _parts_in_words(self, name: str, limits: Intervals, intervals: Intervals) -> list[str]:
+        """Return a clause for each thing that it does, however many parts do that.
+
+        `limits` has each parameter's interval or, where it has none, its estimate twice.
+        """
         representation, words = parse_name(name)
         doings: dict[str, list[str]] = defaultdict(list)
         for label, word in zip(labels_of(name), words, strict=True):
             part, is_first = self.part(word.head), word is words[0]
-            own = {n[len(label) + 1 :]: x for n, x in values.items() if n.startswith(f"{label}_")}
-            weight = values.get(WEIGHT, 0) if is_first else own.get("weight", 0)
+            prefix = (
+                "" if is_first or (part.kind == "part" and part.name != Bias.word) else f"{label}_"
+            )
+            offs = {
+                prefix + ("weight" if prefix and term.name == WEIGHT else term.name): term.off
+                for term in self.parameters_of(part.name)
+            }
+            if any(
+                n in intervals and intervals[n][0] <= x <= intervals[n][1] for n, x in offs.items()
+            ):
+                continue
+            is_negative = any(n in limits and limits[n][1] < x for n, x in offs.items())
+            phrase = (is_negative and part.other_phrase) or part.phrase
+            # A rule that uses the graph looks ahead only by its discount.
+            if part.only_view and intervals.get(f"{prefix}discount", (1, 1))[0] == 0:
+                phrase = "learns which places pay"
             features = self.features_of(word)
             if representation and is_first:
                 features = self._first_view(representation)
@@ -76,12 +106,12 @@ class Describer(Glossary):
                 is_learner = part.kind == "rule" and not part.other_phrase
                 features = [each for each in features if is_learner and each.name != "1"]
             features = [each for each in features if each.name != part.only_view]
-            if part.name == Bias.word and (favourite := self._favourite(word, own)):
-                doings["favours"].append(favourite)
-            elif part.phrase and part.name != NO_RULE.word:
-                doings[(weight < 0 and part.other_phrase) or part.phrase].append(
-                    self._view(features)
-                )
+            if part.name == Bias.word:
+                levels = {n[len(prefix) :]: x for n, x in limits.items() if n.startswith(prefix)}
+                if liking := self._liking(word, levels):
+                    doings[liking[0]].append(liking[1])
+            elif phrase and part.name != NO_RULE.word:
+                doings[phrase].append(self._view(features))
         clauses = {
             verb: f"{verb} {join(list(dict.fromkeys(filter(None, how))))}".strip()
             for verb, how in doings.items()
@@ -91,9 +121,8 @@ class Describer(Glossary):
             if {part.phrase, part.other_phrase} <= clauses.keys():
                 clauses[part.phrase] += " in some ways and the opposite in others"
                 del clauses[part.other_phrase]
-        if "favours" in clauses and Bias.words.does in clauses:
-            del clauses[Bias.words.does]
-            clauses["favours"] += ", among other fixed preferences"
+        if Bias.words.does in clauses and clauses.keys() & {"favours", "avoids"}:
+            clauses[Bias.words.does] = "has other fixed preferences"
         return list(clauses.values())
 
     def _first_view(self, representation: Word) -> list[Term]:
@@ -106,14 +135,27 @@ class Describer(Glossary):
         opening, given, rest = text.partition("given ")
         return opening + given + rest.replace(" given ", " and ")
 
-    def _favourite(self, word: Word, levels: Values) -> str:
-        """Name the level that a bias likes best, where its levels have words of their own."""
+    def _liking(self, word: Word, levels: Intervals) -> tuple[str, str] | None:
+        """Return a verb for a bias and what follows it, or None if no level clearly differs.
+
+        The levels that it favours are the fewest whose intervals lie above all the others'. Those
+        held at 0 are named only if there is just one, since the rest may never be options.
+        """
+        levels = {name: x for name, x in levels.items() if name != "none" and ":" not in name}
+        held = [name for name, limits in levels.items() if limits == (0, 0)]
+        if levels and not any(low > 0 or high < 0 for low, high in levels.values()):
+            return None
         features = self.features_of(word)
         has_words = features[0].other_phrase if features else self.task.is_one_step
-        levels = {n: x for n, x in levels.items() if n != "none" and ":" not in n}
-        if len(features) > 1 or not has_words or len(set(levels.values())) < 2:
-            return ""
-        return self.level(word, max(levels, key=levels.__getitem__))
+        ranked = sorted(levels, key=lambda name: -sum(levels[name]))
+        for i in range(1, len(ranked)) if has_words and len(features) < 2 else ():
+            above, below = ranked[:i], ranked[i:]
+            if min(levels[n][0] for n in above) > max(levels[n][1] for n in below):
+                for verb, named in (("favours", above), ("avoids", below)):
+                    is_known = len(held) == 1 or set(held).isdisjoint(named)
+                    if is_known and len(named) <= MAX_LEVELS_NAMED:
+                        return verb, " or ".join(self.level(word, name) for name in named)
+        return Bias.words.does, ""
 
 
 def _spot(task: Task, junction: str, origins: list[str]) -> str:

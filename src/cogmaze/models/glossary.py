@@ -4,6 +4,7 @@ Rules, features and parameters each say this for themselves. It is gathered in a
 saved with the results, so that they can be explained without the user's code.
 """
 
+import math
 from collections.abc import Iterable
 from string import digits
 from typing import NamedTuple
@@ -36,6 +37,8 @@ class Term(NamedTuple):
     """For a rule, the words where its weight is negative; for a feature, those for one level."""
     source: str = ""
     only_view: str = ""
+    off: float = math.nan
+    """For a parameter, any value at which its part has no effect."""
 
 
 def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataFrame:
@@ -55,7 +58,12 @@ def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataF
         only_view = library.rules[name].only_view if kind == "rule" else None
         term = Term(kind, name, meaning, "", "", *words)
         terms.append(term._replace(only_view=only_view or ""))
-        terms += [Term("parameter", own, p.meaning, name, p.unit) for own, p in parameters.items()]
+        terms += [
+            Term(
+                "parameter", own, p.meaning, name, p.unit, off=math.nan if p.off is None else p.off
+            )
+            for own, p in parameters.items()
+        ]
     for name, each in ({name: from_column(name) for name in columns} | library.features).items():
         terms.append(Term("feature", name, each.meaning, "", "", each.phrase, each.level_phrase))
     return pd.DataFrame(terms)
@@ -66,6 +74,10 @@ class Glossary:
 
     def __init__(self, task: Task, table: pd.DataFrame) -> None:
         self.task, self.terms = task, [Term(*row) for row in table.itertuples(index=False)]
+        # Where routes end at a start box, or at any node at all, "feeder" would be untrue.
+        has_feeders = task.maze.approaches and not (task.is_carried or task.file.trials)
+        self.stop = "feeder" if has_feeders else "stopping place"
+        self.terms = [self._in_the_task_s_words(term) for term in self.terms]
         self._parts = {t.name: t for t in self.terms if t.kind in ("rule", "part")}
         self._features = {t.name: t for t in self.terms if t.kind == "feature"}
         self._parameters = {(t.part, t.name): t for t in self.terms if t.kind == "parameter"}
@@ -133,6 +145,14 @@ class Glossary:
         if level == "none":
             return f"options with no {features[0].name} to measure"
         return words.replace("{}", level)
+
+    def _in_the_task_s_words(self, term: Term) -> Term:
+        if term.kind != "feature" or not term.name.isdecimal():
+            return term
+        meaning, phrase = (
+            text.replace("feeder", self.stop) for text in (term.meaning, term.phrase)
+        )
+        return term._replace(meaning=meaning, phrase=phrase)
 
     def _of_a_later_part(self, word: Word, own: str) -> Term:
         part = self.part(word.head).name

@@ -61,8 +61,8 @@ class ModelLikelihood:
         return replace(self._declared, parameters=parameters)
 
     @cached_property
-    def derivatives(self) -> Derivatives | None:
-        return Derivatives(self.replay) if self.replay.agent.is_separable else None
+    def derivatives(self) -> Derivatives:
+        return Derivatives(self.replay)
 
     def row(self, values: Values) -> Floats:
         """Return one parameter set, with defaults for any value that is not given."""

@@ -12,6 +12,7 @@ from cogmaze.errors import join
 from cogmaze.report import change, maze_figures, prediction, question
 from cogmaze.report import subject_figures as one
 from cogmaze.report import summary_figures as many
+from cogmaze.report.claims import places_of
 from cogmaze.report.gallery import WIDTH, Gallery, Picture
 from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of, number
@@ -34,16 +35,34 @@ def draw_map(
     """Draw the maze with a map's decisions, once however many subjects have that map."""
     task, maze = outcome.task, outcome.task.maze
     name = map_of(name) if name and maze.approaches else None
-    caption = when + "Squares are feeders" + "; green ones end a trial" * bool(maze.goals) + "."
-    caption += " At an orange node, chance picks the way on." * bool(maze.chance)
-    shows = f"A maze of {len(maze.nodes)} nodes."
+    caption, shows = when + _explain_nodes(outcome), f"A maze of {len(maze.nodes)} nodes."
     if name:
-        shows += f" The animal {outcome.meanings.map(name)}."
+        shows += f" The model {outcome.meanings.map(name)}."
         has_arrows = task.maps.get(name, True)
         caption += " Arrows mark its other decisions." if has_arrows else " It decides only there."
-    size = (2.6, 1.7) if sum(map(len, maze.nodes)) <= 16 else (WIDTH, 2.2)
-    arguments = maze_figures.plot_maze, task, name
-    return gallery.draw(f"map {name or 'of the maze'}", caption, *arguments, size=size, shows=shows)
+    arguments, file = (maze_figures.plot_maze, task, name), f"map {name or 'of the maze'}"
+    return gallery.draw(file, caption, *arguments, size=_size_of_maze(outcome), shows=shows)
+
+
+def draw_places(gallery: Gallery, results: Results, subject: str) -> Picture:
+    """Draw the verdict on each place, once however many subjects have those verdicts."""
+    if not (verdicts := places_of(results, subject)):
+        return draw_map(gallery, results)
+    caption = f"{_explain_nodes(results)} A mark lies on each way into a junction."
+    shows = "; ".join(f"{end} from {start}: {each}" for (start, end), each in verdicts.items())
+    arguments = maze_figures.draw_verdicts, results.task, tuple(verdicts.items())
+    size = _size_of_maze(results)
+    return gallery.draw(f"places {subject}", caption, *arguments, size=size, shows=f"{shows}.")
+
+
+def _explain_nodes(outcome: Outcome) -> str:
+    maze = outcome.task.maze
+    said = f"Squares are {outcome.meanings.stop}s" + "; green ones end a trial" * bool(maze.goals)
+    return f"{said}." + " At an orange node, chance picks the way on." * bool(maze.chance)
+
+
+def _size_of_maze(outcome: Outcome) -> tuple[float, float]:
+    return (2.6, 1.7) if sum(map(len, outcome.task.maze.nodes)) <= 16 else (WIDTH, 2.2)
 
 
 def draw_layouts(gallery: Gallery, results: Results) -> Iterator[Picture]:
@@ -71,15 +90,15 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
     def has(table: str) -> bool:
         return not results.table(table, name).empty
 
-    drawn["opening"] = [draw_map(gallery, results, said.best["representation"])]
-    beside = ", beside its model's" * (said.found.reproduces is not None)
+    drawn["opening"] = [draw_places(gallery, results, name)]
+    beside = ", beside its model's" * has("predictive")
     curve = one.plot_earnings if has("earnings") else one.plot_success
     draw("opening", "success", f"Its learning curve{beside}.", curve)
     if has("standard_plot"):
         caption = "The model predicts each choice from the animal's own past."
         draw("question", "question", caption, question.plot_question)
     if has("evidence"):
-        caption = "Where a line rises, that map or rule predicts better than the winner."
+        caption = "Where a line rises, the candidate with that map or rule predicts better than the winner."
         draw("training", "evidence", caption, change.plot_evidence)
     if switch := said.switch:
         caption = "The probability that the switch has come by each route."
@@ -105,16 +124,6 @@ def _draw_usual(results: Results, name: str, draw: Any) -> None:
         draw("routes", "duration", caption, one.plot_duration_on_entropy)
     if gaps := results.rows("gaps", name):
         draw("parts", "gaps", GAPS, prediction.plot_gaps, size=TALL, shows=_widest(gaps))
-    places = results.rows("places", name)
-    for terms in dict.fromkeys(row["terms"] for row in places):
-        weights = [
-            "{1} from {0}: {2:.2f}".format(*row["approach"].split(">"), row["weight"])
-            for row in places
-            if row["terms"] == terms
-        ]
-        caption = "The evidence, from 0 to 1, that it decides on each way into a junction."
-        shows = f"{'; '.join(weights)}."
-        draw("model", "places", caption, maze_figures.plot_places, terms, size=TALL, shows=shows)
     density = results.table("position_density", name)
     for feeder in density["feeder"].unique()[:MAX_HEAT_MAPS] if len(density) else ():
         caption = f"Where it was on those of its first routes that left {feeder}."
@@ -131,8 +140,8 @@ def _draw_usual(results: Results, name: str, draw: Any) -> None:
 
 def _draw_the_rest(said: Verdict, draw: Any) -> None:
     results, name = said.results, said.subject
-    caption = "Each map with each rule. Darker is better, and the winner is at 0."
-    draw("model", "bic", caption, one.plot_bic, size=TALL, shows=f"{said.best['model']} is lowest.")
+    caption = "Each map with each rule. Darker is better, and the winner's BIC is 0."
+    draw("model", "bic", caption, one.plot_bic, size=TALL, shows=f"{said.best['model']} wins.")
     if results.rows("predictive", name):
         caption = "Dots are the animal. Lines and bands are the mean and 95% of the model's runs."
         draw("routes", "free-shares", caption, one.plot_route_shares, True)

@@ -7,16 +7,16 @@ from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of
 from cogmaze.study.results import Outcome, Recovery, Results
 
-LEAST_SUPPORT, LEAST_FREQUENCY = 0.005, 0.1
-"""A family with less, for a subject or among the subjects, is left off the page."""
-MAX_MODELS_SHOWN = 12
+LEAST_FREQUENCY = 0.1
+"""A family with less among the subjects is left off the page."""
+MAX_MODELS_SHOWN = 8
 # The columns from which a sentence, a table or a figure may take a model's name, or a map's.
 NAMING = {
-    "findings": ("null_model", "map_rival", "rule_rival"),
-    "robustness": ("best_model",),
+    "claims": ("model_for", "model_against"),
+    "validation": ("null_model",),
     "switches": ("before", "after"),
     "groups": ("common_model",),
-} | dict.fromkeys(("answers", "evidence", "hierarchy", "conditions"), ("model",))
+} | dict.fromkeys(("evidence", "hierarchy", "conditions"), ("model",))
 
 
 def make_key(
@@ -66,12 +66,9 @@ def _named(results: Results, verdicts: Iterable[Verdict]) -> Iterator[str]:
     for name, columns in NAMING.items():
         for column in columns:
             yield from filter(None, results.table(name).get(column, ()))
-    # A search has too many maps to list, but the page names none that lacks all support.
+    # A search has too many maps to list, but the page names none that is rare among the subjects.
     by_map = dict(zip(results.fits["representation"], results.fits["model"], strict=True))
-    is_supported = f"weight >= {LEAST_SUPPORT} or support >= {LEAST_SUPPORT}"
-    families = results.table("families").query(is_supported)["name"]
     population = results.population
     common: Any = population.query(f"frequency >= {LEAST_FREQUENCY}") if len(population) else {}
-    fitted = set(results.fits["model"])
-    for names in (families, results.group_tests.get("measure", ()), common.get("name", ())):
-        yield from (by_map.get(n, n) for n in names if n in by_map or n in fitted)
+    for names in (results.group_tests.get("measure", ()), common.get("name", ())):
+        yield from (by_map[name] for name in names if name in by_map)

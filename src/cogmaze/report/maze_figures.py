@@ -1,20 +1,22 @@
 """Figures of the maze itself."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from cogmaze.arrays import Floats
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
+from cogmaze.report.claims import places_of
 from cogmaze.report.plotting import public
 from cogmaze.report.wording import map_of
+from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
 from cogmaze.study.results import Results
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import find_map, state_view
@@ -24,6 +26,11 @@ MAX_LABELLED_NODES = 40
 LABEL_WIDTH = 10
 MAX_MAPS_DRAWN = 11
 MAX_LAYOUTS_DRAWN, LAYOUTS_A_ROW, LAYOUT_SPACING = 120, 4, 1.45
+VERDICT_MARKS = {
+    YES: ("Yes", ">", style.VERMILION),
+    NO: ("No", "x", style.INK),
+    UNCLEAR: ("Unclear", "o", style.GREY),
+}
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
@@ -44,33 +51,40 @@ def plot_maze(task: Task | str, representation: str | None = None, ax: Axes | No
     if representation:
         # A view changes nothing in the drawing.
         places = find_map(task, map_of(representation), state_view(task)).places
-        _draw_approaches(task, dict.fromkeys(places, style.VERMILION), ax)
+        _draw_approaches(task, places, ax)
     return style.label(ax, style.shorten(representation or task.name, 40))
 
 
 @public('results, "sim1"')
-def plot_places(
-    results: Results, subject: str, terms: str = "none", ax: Axes | None = None
-) -> Axes:
-    """Draw the weight of evidence that a subject decides at each approach."""
-    if results.places.empty:
-        raise CogmazeError("The evidence for each place comes from an exhaustive search only.")
-    rows = results.table("places", subject).query("terms == @terms")
-    approaches = [tuple(approach.split(">")) for approach in rows["approach"]]
-    weights = dict(zip(approaches, rows["weight"], strict=True))
-    ax = _draw_graph(results.task, style.axes(ax))
-    colours = {a: colormaps["Oranges"](0.2 + 0.7 * weight) for a, weight in weights.items()}
-    for approach, (spot, way) in _draw_approaches(results.task, colours, ax).items():
-        ax.annotate(
-            f"{weights[approach]:.2f}",
-            tuple(spot),
-            xytext=(-13 * way[1], 10 * way[0]),
-            textcoords="offset points",
-            **style.CENTRED,
-        )
-    return style.label(
-        ax, f"{subject}: weight of deciding here" + f", +{terms}" * (terms != "none")
+def plot_places(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw whether a subject decides on each way into a junction: yes, no or unclear."""
+    verdicts = places_of(results, look_up(subject, results.subjects, "fitted subject"))
+    if not verdicts:
+        raise CogmazeError("These results compare no places of decision. Fit with no --model.")
+    return draw_verdicts(results.task, tuple(verdicts.items()), ax)
+
+
+def draw_verdicts(task: Task, verdicts: tuple[tuple[Any, str], ...], ax: Axes | None) -> Axes:
+    """Each verdict has its own shape as well as its own colour."""
+    ax, xy = _draw_graph(task, style.axes(ax)), _lay_out(task)
+    _draw_approaches(task, [place for place, verdict in verdicts if verdict == YES], ax)
+    for verdict, (label, marker, colour) in VERDICT_MARKS.items():
+        ends = [xy[[task.maze.index[n] for n in place]] for place, v in verdicts if v == verdict]
+        spots = [end + 0.3 * (start - end) for start, end in ends if verdict != YES]
+        look: dict[str, Any] = {"color": colour, "markersize": 6, "markeredgewidth": 1.4}
+        fill = "white" if verdict == UNCLEAR else colour
+        ax.plot(*np.reshape(spots, (-1, 2)).T, marker, markerfacecolor=fill, label=label, **look)
+    ax.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0.02),
+        ncols=3,
+        frameon=False,
+        fontsize="small",
+        handletextpad=0.1,
+        columnspacing=0.8,
+        borderaxespad=0,
     )
+    return style.label(ax, "Does it decide here?")
 
 
 def list_layouts(results: Results) -> list[tuple[int, ...]]:
@@ -167,20 +181,14 @@ def _draw_graph(task: Task, ax: Axes) -> Axes:
     return ax
 
 
-def _draw_approaches(
-    task: Task, colours: Mapping[Approach, object], ax: Axes
-) -> dict[Approach, tuple[Floats, Floats]]:
-    """Draw an arrowhead on the way into each junction. Return its place and direction."""
-    xy, drawn = _lay_out(task), {}
-    for approach in sorted(colours):
+def _draw_approaches(task: Task, approaches: Iterable[Approach], ax: Axes) -> None:
+    """Draw an arrowhead on the way into each junction."""
+    xy = _lay_out(task)
+    arrow = {"arrowstyle": "-|>,head_length=0.75,head_width=0.4", "color": style.VERMILION}
+    for approach in sorted(approaches):
         origin, junction = (xy[task.maze.index[node]] for node in approach)
-        way = junction - origin
-        spot = junction - 0.34 * way
-        arrow = {"arrowstyle": "-|>,head_length=0.75,head_width=0.4", "color": colours[approach]}
-        arrow |= {"shrinkA": 0, "shrinkB": 0}
-        ax.annotate("", tuple(spot + 0.1 * way), tuple(spot), arrowprops=arrow, zorder=2)
-        drawn[approach] = spot, way / (np.hypot(*way) or 1)
-    return drawn
+        tip, tail = (junction + share * (origin - junction) for share in (0.24, 0.34))
+        ax.annotate("", tip, tail, arrowprops=arrow | {"shrinkA": 0, "shrinkB": 0}, zorder=2)
 
 
 @lru_cache(maxsize=8)

@@ -1,11 +1,10 @@
 """A methods paragraph that is true of one run."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from cogmaze.errors import join, listing
-from cogmaze.report.overview import on_search
-from cogmaze.report.verdict import VARIANT_WORDS
 from cogmaze.report.wording import exactly
 from cogmaze.study.results import Outcome, Recovery, Results
 
@@ -14,7 +13,7 @@ CITATION = (
     "Internal Model” (bioRxiv, doi:10.1101/2024.09.30.615767)"
 )
 EPISODES = {
-    "return": "An episode ended on return to the session's first feeder after visiting another.",
+    "return": "An episode ended on return to the session's first {stop} after visiting another.",
     "route": "Each route was an episode of its own.",
     "reward": "An episode ended with each reward.",
     "session": "Each session was one episode.",
@@ -25,6 +24,11 @@ TIMING = {
     "departures": "Durations ran from each departure to the next arrival.",
     "arrivals": "Durations ran from arrival to arrival, and so include dwell time.",
     "none": "No times were logged, so each edge was given a duration of 1.",
+}
+SEARCHED = {
+    "all": "added, dropped and swapped parts on each view, screening them by score tests",
+    "maps": "swapped the rule and its view",
+    "paper terms": "swapped the rule, and added or dropped terms",
 }
 OPTIMIZERS = {
     "default": "a quasi-random scatter followed by local ascent from several starts",
@@ -76,7 +80,7 @@ def _on_data(results: Results) -> Iterator[str]:
     )
     if (unit := results.run.get("reward_unit", 1)) != 1:
         yield f"All rewards were divided by {exactly(unit)}."
-    yield EPISODES[results.task.episode]
+    yield EPISODES[results.task.episode].format(stop=results.meanings.stop)
     timings = dict.fromkeys(c["timing"] for c in counts)
     for timing in timings:
         yield TIMING[timing].replace(".", " for some subjects." if len(timings) > 1 else ".")
@@ -84,15 +88,14 @@ def _on_data(results: Results) -> Iterator[str]:
 
 def _on_fitting(results: Results) -> Iterator[str]:
     fits, options = results.fits, results.run["options"]
-    if "search" in results.run:
-        yield f"We searched over places of decision with the rules {join(results.run['rules'])}."
-        yield from on_search(results)
-    else:
+    search = results.run.get("search", {})
+    if "models" in results.run:
         yield f"The candidates were {listing(results.run['models'], 24)}."
-    if results.run["backgrounds_may_win"]:
+    if search.get("parts"):
+        kinds = dict.fromkeys(re.split("[@:]", part)[0] for part in search["parts"])
         yield (
-            "Each was compared with and without a background of biases, habits and lapses, and a "
-            "second learner, which were chosen stepwise for each subject by BIC."
+            "From these, a stepwise search for each subject changed the places of decision one at "
+            f"a time, and {SEARCHED[search['space']]} ({join(list(kinds))})."
         )
     yield f"Each was fitted to each subject by maximum likelihood, {_how(results)}."
     held = results.parameters.query("parameter == 'inverse_temperature' and fixed").merge(fits)
@@ -104,6 +107,13 @@ def _on_fitting(results: Results) -> Iterator[str]:
             f"Only the first {1 - options['holdout']:.0%} of each subject's sessions (rounded up) "
             "were used to fit and select; learning then went on through the rest with parameters "
             "frozen, to measure the loss in prediction."
+        )
+    if search.get("space") in ("all", "maps") and not options["paper"]:
+        limits = results.run["thresholds"]
+        yield (
+            f"To prefer the plainer model in a near tie, the search added {limits['part_charge']:g} "
+            f"to BIC for each further part, and {limits['place_charge']:g} for each place by which "
+            "the map differed from a named one."
         )
     yield (
         "Models were ranked by BIC, with the number of routes as the sample size, and set against "
@@ -131,27 +141,30 @@ def _how(outcome: Outcome) -> str:
 
 def _on_checks(results: Results) -> Iterator[str]:
     findings, counts = results.findings, results.run["counts"]
-    if findings["reward_matters"].notna().any():
-        freedom = "at least as much" if results.run["options"].get("paper") else "the same"
+    if len(results.claims):
+        limits = results.run["thresholds"]
         yield (
-            "Reward was taken to matter if the best learner, with a background, beat the best "
-            f"model that ignores reward, chosen with {freedom} freedom."
+            "Each claim about an animal was tested by setting the best model that held it against "
+            "the best that denied it, each side having had its own search. It was called clear if "
+            f"one led by {limits['claim_lead']:g} in BIC, and its lead in log-likelihood, less any "
+            f"extra parameters, was {limits['claim_z']:g} standard errors, taken over blocks of "
+            "routes (after Vuong, 1989, doi:10.2307/1912557)."
+        )
+    if findings["reward_matters"].notna().any() and len(results.claims):
+        yield (
+            f"For reward, a lead of {limits['reward_lead']:g} in BIC over the best reward-blind "
+            "model, with habits and biases of its own, was enough."
         )
     if findings["above_chance"].notna().any():
         yield (
             "Improvement was judged in the expected reward of the routes taken, against that of "
             "routes taken at random, early and late under each reward rule."
         )
-    if results.fits["support"].notna().any():
-        yield (
-            f"Support is the share of {counts['resamples']:,} resamples of the sessions, "
-            "parameters fixed, in which a model won."
-        )
     yield from _on_change(results.run["options"])
     yield from _on_prediction(results.run["options"])
-    yield "Intervals are 95% profile-likelihood intervals."
-    variants = [VARIANT_WORDS[name] for name in results.robustness["variant"].unique()[1:]]
-    yield f"Selection was repeated {join([words[0].lower() + words[1:] for words in variants])}."
+    yield "Intervals are 95% profile-likelihood intervals, and assume that the model is right."
+    if len(results.claims) and not any(map(results.run["options"].get, ("paper", "quick"))):
+        yield "The winner's were widened to take in those under any habit, lapse or trend that lowered the AIC."
     if len(results.predictive):
         yield f"Each winner was run freely {counts['runs']} times through its subject's sessions."
     if results.regression["slope"].notna().any():
@@ -161,8 +174,8 @@ def _on_checks(results: Results) -> Iterator[str]:
         )
     if len(results.population):
         yield (
-            "Model frequencies come from random-effects Bayesian model selection on -BIC/2, among "
-            f"the {(results.population['kind'] == 'model').sum()} candidates fitted to everyone."
+            "Model frequencies come from random-effects Bayesian model selection on -BIC/2, each "
+            "candidate counting at its best with any other parts."
         )
     if len(results.group_tests):
         strata = results.run["options"]["strata"]

@@ -1,12 +1,13 @@
 """What was found across subjects, groups and simulations, in words."""
 
-from collections import Counter
 from typing import Any
 
 import pandas as pd
 
-from cogmaze.errors import join, listing
+from cogmaze.errors import listing
+from cogmaze.report.claims import count_claims
 from cogmaze.report.wording import exactly, kind_of, number, parameter_in_words
+from cogmaze.study.cohort.population import OTHER
 from cogmaze.study.results import Outcome, Recovery, Results, Row
 from cogmaze.study.schema import QUESTIONS
 from cogmaze.study.thresholds import THRESHOLDS
@@ -17,7 +18,6 @@ COUNTED = (
     ("improves", True, "the animal improves"),
     ("improves", False, "the animal shows no improvement"),
     ("reward_matters", True, "reward explains choices beyond habit"),
-    ("reward_matters", False, "a model that ignores reward does as well as any learner"),
     ("reproduces", True, "the winner, run freely, does what the animal did"),
     ("fails_to_learn", True, "the winner does not learn the task when it runs freely"),
     ("beats_baseline", False, "a baseline that learns nothing does as well as any candidate"),
@@ -41,16 +41,12 @@ def caveats(results: Outcome) -> list[str]:
     spent = run.get("search", {}).get("spent", {})
     if cut := [name for name, each in spent.items() if each["cut_short"]]:
         said.append(
-            f"The search for parts reached its budget of {run['search']['budget']:,} sums, and was "
-            f"cut short, for {listing(cut, 4)}. A larger --budget may find better."
+            f"The search reached its budget of {run['search']['budget']:,} fits for "
+            f"{listing(cut, 4)}, and the claims that it had not finished are unclear. "
+            "cogmaze search with a larger --budget goes further."
         )
     if not results.table("hierarchy").get("settled", pd.Series(True)).all():
         said.append("The group priors had not settled when their rounds ran out.")
-    if run["options"].get("quick"):
-        said.append(
-            "This quick run fitted the plain candidates alone. Whether reward matters is not "
-            "judged, and a habit or a bias could be passing for learning, a map or a rule."
-        )
     if run.get("reward_unit", 1) != 1:
         said.append(
             f"Rewards are counted in units of {exactly(run['reward_unit'])}, for all subjects."
@@ -58,29 +54,15 @@ def caveats(results: Outcome) -> list[str]:
     return said
 
 
-def on_search(results: Results) -> list[str]:
-    if not (search := results.run.get("search")):
-        return []
-    maps, memory = f"{2 ** search['approaches']:,}", join(list(map(str, search["memory"])))
-    most = results.fits.groupby("subject").size().max()
-    how = (
-        f"The search was exhaustive: all {maps} maps"
-        if search["exhaustive"]
-        else f"The search was local, from several starts: only some of the {maps} maps"
-    )
-    terms = " Parts were added, dropped and swapped one at a time." * search["terms"]
-    if views := join(search.get("views", [])):
-        tried = f" The views {views} were tried on the named and the leading maps."
-        terms = tried + terms
-    return [f"{how}, with each rule and memory {memory}.{terms} Up to {most:,} fits a subject."]
-
-
 def on_population(results: Results) -> list[str]:
     said = []
     if len(results.population):
         for kind, rows in results.population.groupby("kind", sort=False):
             top = rows.sort_values(["commonest", "frequency"], kind="stable").iloc[-1]
-            word = kind_of(str(kind))
+            word = kind_of(str(kind)).replace("rule", "first rule")
+            if top["name"] == OTHER:
+                said.append(f"No {word} among the task's candidates is clearly the commonest.")
+                continue
             figures = (
                 f"frequency {top['frequency']:.0%}; protected exceedance probability "
                 f"{top['protected_exceedance']:.3f}; ahead in {top['support']:.1%} of resamples of "
@@ -100,28 +82,13 @@ def on_population(results: Results) -> list[str]:
 
 
 def on_what_they_do(results: Results) -> list[str]:
-    """Say what the winners have in common, by counting them."""
-    best, meanings, n = results.best, results.meanings, len(results.subjects)
-    said: list[str] = []
-    for name, count in best["representation"].value_counts().head(2).items():
-        if (words := meanings.representation(str(name))) and (
-            not said or count >= MENTIONED_SHARE * n
-        ):
-            said.append(f"{count} of {n}: {words} [{name}].")
-    parts = Counter(
-        part
-        for model in best["model"]
-        for part in meanings.terms_in([model])
-        if part.kind != "feature" and part.phrase
-    )
-    # Learners come first, then habits, then the rest.
-    for part, count in sorted(
-        parts.most_common(), key=lambda p: (p[0].kind != "rule", p[0].other_phrase)
-    ):
-        if count >= MENTIONED_SHARE * n:
-            words = part.phrase + ", or the opposite" * bool(part.other_phrase)
-            said.append(f"{count} of {n}: {words} [{part.name}].")
-    return said
+    """Count the subjects of which each claim is clearly true, where that is a fair share."""
+    question, n = results.task.file.question, len(results.subjects)
+    return [
+        f"{row['yes']} of {n}: {row['meaning']}."
+        for row in count_claims(results)
+        if row["yes"] >= MENTIONED_SHARE * n and not (question and row["claim"] in question.answers)
+    ]
 
 
 def count_findings(results: Results) -> list[Row]:

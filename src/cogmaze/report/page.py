@@ -11,10 +11,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import change, groups, illustrations, overview, prediction, question, wording
+from cogmaze.report import (
+    change,
+    claims,
+    groups,
+    illustrations,
+    overview,
+    prediction,
+    question,
+    wording,
+)
 from cogmaze.report.gallery import Gallery
 from cogmaze.report.illustrations import Detail
-from cogmaze.report.key import LEAST_FREQUENCY, LEAST_SUPPORT, MAX_MODELS_SHOWN, make_key
+from cogmaze.report.key import LEAST_FREQUENCY, MAX_MODELS_SHOWN, make_key
 from cogmaze.report.methods import describe_methods
 from cogmaze.report.tables import as_html
 from cogmaze.report.verdict import QUESTIONS, Verdict
@@ -35,6 +44,7 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
     context: dict[str, Any] = {
         "task": first.task,
         "run": first.run,
+        "stop": first.meanings.stop,
         "results": results,
         "files": [f"{name}.csv" for name in first.tables],
         "caveats": [line for each in outcomes for line in overview.caveats(each)],
@@ -108,18 +118,15 @@ def _present_subject(
         "group": next((row["group"] for row in results.rows("subject_groups", name)), ""),
         "said": said,
         "asked": [
-            *question.on_question(results, name, briefly=True),
+            *question.on_question(results, name),
             *(change.on_before_and_after(results, said.switch) if said.switch else ()),
         ],
-        "parts": [
-            row | {"meaning": results.meanings.model(row["part"])}
-            for row in results.rows("parts", name)
+        "claims": [
+            row | {"meaning": claims.words_for(results, row["claim"]).clause}
+            for row in results.rows("claims", name)
         ],
-        "answers": results.rows("answers", name),
-        "families": [
-            row | {"kind": wording.kind_of(row["kind"])}
-            for row in results.rows("families", name)
-            if row["weight"] >= LEAST_SUPPORT or row["support"] >= LEAST_SUPPORT
+        "parts": [
+            row | {"meaning": said.does_in(row["part"])} for row in results.rows("parts", name)
         ],
         "figures": illustrations.draw_subject(gallery, said, detail),
         "has_all_figures": detail is Detail.ALL,
@@ -135,7 +142,8 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
         "counts": overview.count_findings(results),
         "on_answers": question.on_answers(results),
         "on_switches": change.on_switches(results),
-        "on_search": overview.on_search(results),
+        "narrowing": claims.on_narrowing(results),
+        "claim_counts": claims.count_claims(results) if many else [],
         "on_population": overview.on_population(results),
         "population": [
             row | {"kind": wording.kind_of(row["kind"])}

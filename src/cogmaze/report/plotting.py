@@ -13,7 +13,6 @@ ARGUMENTS = {
     "subject": "A subject's name.",
     "freely": "Draw the model's own runs, rather than its predictions.",
     "feeder": "Where the routes start.",
-    "terms": "Which of the sets of terms in `results.places` to draw.",
     "measure": 'One of those in the table `behaviour`, such as ``"success rate"``.',
     "parameter": "A parameter's name.",
     "rule": "A rule with its terms, as in the column `learner` of the table `recovered`.",

@@ -10,6 +10,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
 from cogmaze.study.results import Results
+from cogmaze.study.validation import share_of_the_way
 
 MAX_FEEDERS = 6
 PLACES = {
@@ -36,8 +37,8 @@ def on_study(results: Results) -> list[str]:
     means = table.drop(columns=["subject", "model", "null_model"]).mean()
     if "network_loss" in means:
         for name in ("chance", "null"):
-            way = means[f"{name}_loss"] - means[["cv_loss", "network_loss"]]
-            means[f"share_from_{name}"] = way.iloc[0] / way.iloc[1] if way.iloc[1] > 0 else np.nan
+            losses = means[[f"{name}_loss", "cv_loss", "network_loss"]]
+            means[f"share_from_{name}"] = share_of_the_way(*losses)
     said = list(_compare(means, "the average winner", "the best for each subject"))
     if n_behind := table.get("behind_network", pd.Series(False)).sum():
         said.append(
@@ -65,7 +66,9 @@ def _compare(row: pd.Series, winner: str, null: str) -> Iterator[str]:
             for name, start in (("chance", "chance"), ("null", "the reward-blind model"))
             if not np.isnan(share := row[f"share_from_{name}"])
         ]
-        outcome = f", and {winner} gets {' and '.join(ways)}" if ways else ", no less than chance"
+        outcome = (
+            f", and {winner} gets {' and '.join(ways)}" if ways else ", hardly less than chance"
+        )
         yield f"A recurrent network loses {row['network_loss']:.3f}{outcome}."
 
 

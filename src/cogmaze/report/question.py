@@ -11,8 +11,10 @@ from cogmaze.errors import CogmazeError, join, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
 from cogmaze.report.wording import capital
+from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
 from cogmaze.study.results import Results
 
+VERDICTS = {YES: "is needed", NO: "is not needed", UNCLEAR: "may or may not be"}
 Y_LABELS = {
     "choices by start": "Share of trials",
     "errors a trial": "Entries to a visited arm",
@@ -21,34 +23,27 @@ Y_LABELS = {
 }
 
 
-def on_question(results: Results, subject: str, briefly: bool = False) -> Iterator[str]:
-    question, rows = results.task.file.question, results.rows("answers", subject)
-    if question and len(rows):
-        first, second = rows[:2]
-        if not first["best"]:
-            rivals = f"“{first['answer']}” from “{second['answer']}”"
-            yield f"{question.asks} The data cannot tell {rivals}."
-            return
-        answer = capital(first["answer"])
-        why = (
-            f": {first['model']} leads the best model for “{second['answer']}”, {second['model']}, "
-            f"by {second['delta_bic']:.1f} BIC points"
-        )
-        doubt = "" if first["settled"] else ", but not clearly"
-        yield f"{question.asks} {answer}{doubt}{'' if briefly else why}."
+def on_question(results: Results, subject: str) -> Iterator[str]:
+    """Say what can be said of the task's question where no answer is clear."""
+    question = results.task.file.question
+    if not question or results.rows("findings", subject)[0]["answer"]:
+        return
+    rows = [row for row in results.rows("claims", subject) if row["claim"] in question.answers]
+    parts = [f"“{row['claim']}” {VERDICTS[row['verdict']]}" for row in rows]
+    if {row["verdict"] for row in rows} == {UNCLEAR}:
+        yield f"{question.asks} The data do not say."
+    elif rows:
+        yield f"{question.asks} {capital(join(parts))}."
 
 
 def on_answers(results: Results) -> list[str]:
     """Count the subjects that give each answer."""
-    question, rows = results.task.file.question, results.table("answers")
-    if not question or rows.empty or len(results.subjects) < 2:
+    question, answers = results.task.file.question, results.findings["answer"]
+    asked = question and results.claims.get("claim", answers).isin(list(question.answers)).any()
+    if not (question and asked) or len(answers) < 2:
         return []
-    counts = [
-        f"{answer} for {len(own)} (clearly for {own['settled'].sum()})"
-        for answer, own in rows[rows["best"]].groupby("answer", sort=False)
-    ]
-    said = join(counts) or "undecided for all"
-    return [f"{question.asks} Of {len(results.subjects)} subjects, {said}."]
+    counts = [f"{answer or 'not clear'} for {n}" for answer, n in answers.value_counts().items()]
+    return [f"{question.asks} Of {len(answers)} subjects, {join(counts)}."]
 
 
 @public(

@@ -44,7 +44,10 @@ def plot_bic(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     grid = grid.loc[shown["representation"].unique(), sorted(grid, key=lambda name: "+" in name)]
     ax = style.axes(ax)
     draw_grid(
-        ax, grid, 1 - np.log1p(grid) / np.log1p(1000), "{:.0f}" if grid.shape[1] > 4 else "{:.1f}"
+        ax,
+        grid,
+        1 - np.log1p(grid.clip(lower=0)) / np.log1p(1000),
+        "{:.0f}" if grid.shape[1] > 4 else "{:.1f}",
     )
     ax.tick_params(axis="x", labelrotation=90)
     return style.label(ax, f"{subject}: BIC above the best")

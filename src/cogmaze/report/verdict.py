@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogmaze.errors import join, listing
+from cogmaze.errors import listing
 from cogmaze.report.change import on_switch
+from cogmaze.report.claims import on_claims
 from cogmaze.report.prediction import on_winner
-from cogmaze.report.question import on_question
-from cogmaze.report.wording import map_of, number
+from cogmaze.report.wording import capital, number
+from cogmaze.study.claims.verdicts import YES
 from cogmaze.study.results import Results, Row
 
 QUESTIONS = {
@@ -22,15 +23,6 @@ QUESTIONS = {
     "reproduces": "Model reproduces it",
     "map_settled": "Map settled",
     "rule_settled": "Rule settled",
-}
-# Those after the first three are in results of format 1 only.
-VARIANT_WORDS = {
-    "as fitted": "As fitted",
-    "all tried": "Among all the models tried, with any background",
-    "AIC": "Under AIC",
-    "temperature": "With the inverse temperature free",
-    "carry": "With value carried across the episode's end",
-    "temperature+bias+habit": "With +temperature+bias+habit",
 }
 
 
@@ -51,17 +43,34 @@ def _note_on(parameter: Row) -> str:
 
 
 class Verdict:
-    """One subject in words: what it `does`, the `answers`, how sure those are, then `details`."""
+    """One subject in words: its `claims`, what its winner `does`, any `doubts`, then `details`."""
 
     def __init__(self, results: Results, subject: str) -> None:
         self.results, self.subject = results, subject
-        self.ranking = sorted(results.rows("fits", subject), key=itemgetter("bic"))
+        self.ranking = sorted(
+            results.rows("fits", subject), key=lambda r: (not r["best"], r["bic"])
+        )
         self.best = self.ranking[0]
         self.baselines = results.rows("baselines", subject)
-        self.robustness = results.rows("robustness", subject)
         self.switch = next((r for r in results.rows("switches", subject) if r["switched"]), None)
         # A finding that was not judged is None.
         self.found: Any = SimpleNamespace(**results.rows("findings", subject)[0])
+
+    @cached_property
+    def claims(self) -> dict[str, str]:
+        """A sentence for each verdict that some claim has."""
+        return on_claims(self.results, self.subject)
+
+    @cached_property
+    def clear(self) -> str:
+        """All that may be said of the animal itself."""
+        question = self.results.task.file.question
+        answer = (
+            [f"{question.asks} {capital(self.found.answer)}."]
+            if question and self.found.answer
+            else []
+        )
+        return " ".join([*answer, self.claims.get(YES, "")]).strip() or "Nothing is clear."
 
     @cached_property
     def parameters(self) -> list[Row]:
@@ -75,99 +84,57 @@ class Verdict:
 
     @cached_property
     def does(self) -> str:
-        values = {row["parameter"]: row["estimate"] for row in self.parameters}
-        return self.results.meanings.model(self.best["model"], values)
+        return self.results.meanings.model(self.best["model"], *self._limits)
+
+    def does_in(self, part: str) -> str:
+        """Say what one part of the winner does."""
+        is_first = part == self.best["rule"]
+        return self.results.meanings.model(part if is_first else f"None+{part}", *self._limits)
 
     @cached_property
-    def sureness(self) -> str:
-        """How far to believe what it `does`, with no model's name and no statistic."""
+    def _limits(self) -> tuple[dict[str, float], dict[str, tuple[float, float]]]:
+        values = {row["parameter"]: row["estimate"] for row in self.parameters}
+        known = (row for row in self.parameters if not np.isnan(row["ci_low"]))
+        return values, {row["parameter"]: (row["ci_low"], row["ci_high"]) for row in known}
+
+    @cached_property
+    def doubts(self) -> str:
+        """How far to believe the winner, with no model's name and no statistic."""
         found = self.found
-        # The nearest rival may decide at the same places, and differ only in its view.
-        is_of_places = found.map_settled or map_of(found.map_rival) != map_of(found.model)
-        has_places = is_of_places and self.results.task.maze.approaches
-        of_map = "where it decides" if has_places else "which options it tells apart"
-        is_open = {of_map: found.map_settled, "how it learns": found.rule_settled}
-        clear, unclear = (
-            [k for k, v in is_open.items() if v is wanted] for wanted in (True, False)
-        )
         cases = (
+            (found.converged is False, "Its fit did not converge."),
             (not found.beats_baseline, "A model that learns nothing fits at least as well."),
-            (found.sees_reward is False, "The best account of its choices ignores reward."),
-            (
-                found.sees_reward and found.reward_matters is False,
-                "Habit explains as much as reward does.",
-            ),
             (self.switch, "A switch of model during training fits better."),
             (
                 found.baseline_predicts_better,
                 "A model that learns nothing predicts later sessions better.",
             ),
-            (clear, f"Among the models tried, it is clear {join(clear)}."),
-            (unclear, f"The data do not settle {' or '.join(unclear)}."),
-            (
-                found.weak_support and not unclear,
-                "Other models often win when sessions are resampled.",
-            ),
-            (found.reproduces, "It behaves within the range of its model's free runs."),
-            (found.fails_to_learn, "Run freely, the model fails to learn the task."),
+            (found.reproduces, "Run freely, it typically does what the animal did."),
+            (found.fails_to_learn, "Run freely, it fails to learn the task."),
             (
                 found.reproduces is False and not found.fails_to_learn,
-                "Run freely, the model does not behave like the animal.",
+                "Run freely, it does not behave like the animal.",
+            ),
+            (
+                found.runs_undecided,
+                f"Whether it behaves like the animal is not judged: {found.runs_undecided}.",
             ),
         )
-        return " ".join(words for holds, words in cases if holds) or "No check could be made."
+        return " ".join(words for holds, words in cases if holds)
 
     @property
     def answers(self) -> dict[str, str]:
         return {words: answer(getattr(self.found, name)) for name, words in QUESTIONS.items()}
 
-    @property
-    def _field(self) -> str:
-        count = len(self.ranking)
-        return f"all {count} candidates" if count > 1 else "the one candidate"
-
-    @cached_property
-    def headline(self) -> str:
-        found, doubts = self.found, []
-        if not found.beats_baseline:
-            lead = -found.baseline_margin
-            outcome = (
-                f"beats {self._field} (by {lead:.1f})" if round(lead, 1) > 0 else "does as well"
-            )
-            doubts.append(f"{found.baseline}, which learns nothing, {outcome}")
-        if found.reward_matters is False and found.sees_reward:
-            doubts.append("reward explains no more than habit does")
-        if self.switch:
-            doubts.append("a switch of model fits better")
-        if found.baseline_predicts_better:
-            doubts.append("a baseline predicts the held-out sessions better")
-        settled = {"the map": found.map_settled, "the rule": found.rule_settled}
-        open_questions = [name for name, answer in settled.items() if answer is False]
-        if open_questions:
-            doubts.append("the data do not settle " + " or ".join(open_questions))
-        elif found.weak_support:
-            doubts.append("other models often win when the sessions are resampled")
-        if found.fails_to_learn:
-            doubts.append("the winner does not learn the task when it runs freely")
-        elif found.reproduces is False:
-            doubts.append("the winner, run freely, does not do what the animal did")
-        opening = "fits best" if len(self.ranking) > 1 else "is the only model fitted"
-        blind = " and ignores reward" * (found.sees_reward is False)
-        return f"{found.model} {opening}{blind}{', but ' * bool(doubts)}{', and '.join(doubts)}."
-
     @cached_property
     def details(self) -> list[str]:
         return [
-            *on_question(self.results, self.subject),
             *on_switch(self.results, self.subject),
             *self._on_improvement(),
-            *self._on_reward(),
             *self._on_free_runs(),
-            *self._on_rivals(),
-            *self._on_baselines(),
+            *self._on_other_fits(),
             *self._on_holdout(),
             *on_winner(self.results, self.subject),
-            *self._on_parts(),
             *self._on_parameters(),
             *self._on_regression(),
         ]
@@ -180,10 +147,8 @@ class Verdict:
             opening = "The animal improves"
         elif not found.above_chance:
             opening = "The animal earns no clear gain over chance"
-        elif found.improves is None:
-            opening = "The animal earns more than chance, and may have from the start"
         else:
-            opening = "The animal earns more than chance, but as a standing preference would"
+            opening = "The animal earns more than chance, with no clear rise"
         early, late, chance, best = self._rewards("early", "late", "chance", "best")
         yield (
             f"{opening}: its routes are worth {early} early under a reward rule, and {late} later, "
@@ -193,30 +158,14 @@ class Verdict:
     def _rewards(self, *whose: str) -> list[str]:
         return [number(getattr(self.found, f"{each}_reward"), "2") for each in whose]
 
-    def _on_reward(self) -> Iterator[str]:
-        found = self.found
-        if found.reward_matters:
-            yield (
-                "Reward explains its choices beyond habit: the best model that ignores reward, "
-                f"{found.null_model}, is {found.reward_margin:.1f} BIC points behind the best that "
-                "sees it."
-            )
-        elif found.reward_matters is False:
-            yield (
-                f"There is no evidence that reward shapes its choices. {found.null_model} ignores "
-                f"reward, and its BIC is {found.null_bic:.1f} to the best learner's "
-                f"{found.reward_bic:.1f}."
-            )
-
     def _on_free_runs(self) -> Iterator[str]:
         found = self.found
-        if found.reproduces is None:
+        if np.isnan(found.simulated_reward):
             return
         simulated, observed = self._rewards("simulated", "observed")
         low, high = number(found.simulated_low, "2"), number(found.simulated_high, "2")
         yield (
-            f"Run freely, the winner {'does' if found.reproduces else 'does not do'} what the "
-            f"animal did. It earns {simulated} a route (95% of simulations: {low} to {high}) and "
+            f"Run freely, the winner earns {simulated} a route (95% of runs: {low} to {high}) and "
             f"the animal {observed}, which is outside the model's band for "
             f"{found.stages_outside_band:.0%} of training."
         )
@@ -228,46 +177,20 @@ class Verdict:
                 f"a route, and the animal {number(found.observed_late_reward, '2')}."
             )
 
-    def _on_rivals(self) -> Iterator[str]:
+    def _on_other_fits(self) -> Iterator[str]:
         if diverged := [fit["model"] for fit in self.ranking if fit["bic"] == np.inf]:
             yield f"Values diverge at all the parameters tried in {listing(diverged, 4)}."
-        for kind in ("map", "rule"):
-            rival, margin, own, most = (
-                getattr(self.found, f"{kind}_{name}")
-                for name in ("rival", "margin", "support", "rival_support")
-            )
-            if rival:
-                support = f" Support: {own:.0%} for this {kind}, at most {most:.0%} for another."
-                yield (
-                    f"The best model with another {kind}, {rival}, is {abs(margin):.1f} BIC points "
-                    f"{'behind' if margin >= 0 else 'ahead'}.{'' if np.isnan(own) else support}"
-                )
-        for row in self.robustness:
-            if row["map_changed"] or row["rule_changed"]:
-                yield f"{VARIANT_WORDS[row['variant']]}, {row['best_model']} wins."
-        rival = self.ranking[min(1, len(self.ranking) - 1)]
-        if (
-            rival["log_likelihood"] > self.best["log_likelihood"]
-            and rival["terms"] == self.best["terms"]
-        ):
-            yield (
-                f"Its lead of {rival['delta_bic']:.1f} BIC points is all from the parameter "
-                f"penalty: {rival['model']} has the higher likelihood, with {rival['n_params']} "
-                f"parameters to its {self.best['n_params']}."
-            )
-        if self.found.weak_support is None:
-            yield "Support cannot be measured: it takes more than one session to resample."
-        elif self.found.few_sessions:
-            yield "Support rests on only a few sessions, so it is rough."
-
-    def _on_baselines(self) -> Iterator[str]:
+        lowest = min(self.ranking, key=itemgetter("bic"))
+        if (lead := self.best["bic"] - lowest["bic"]) >= 0.1:
+            yield f"{lowest['model']} has a BIC that is lower by {lead:.1f}, but is less plain."
         likeliest, most = (
             max(rows, key=itemgetter("log_likelihood")) for rows in (self.baselines, self.ranking)
         )
         if round(lead := likeliest["log_likelihood"] - most["log_likelihood"], 1) > 0:
+            field = f"all {len(self.ranking)} models" if self.ranking[1:] else "the one model"
             yield (
                 f"{likeliest['model']}, a model with no learning, has a higher likelihood than "
-                f"{self._field} (by {lead:.1f} nats, with {likeliest['n_params']} parameters)."
+                f"{field} (by {lead:.1f} nats, with {likeliest['n_params']} parameters)."
             )
 
     def _on_holdout(self) -> Iterator[str]:
@@ -278,12 +201,6 @@ class Verdict:
                 f"and the best baseline, {baseline['model']}, {baseline['holdout_loss']:.3f} "
                 "(less is better)."
             )
-
-    def _on_parts(self) -> Iterator[str]:
-        if parts := self.results.rows("parts", self.subject):
-            ranked = sorted(parts, key=itemgetter("bic_gain"), reverse=True)
-            gains = [f"{row['part']} {number(row['bic_gain'], '.0f')}" for row in ranked]
-            yield f"What each part adds to the rest, in BIC points: {join(gains)}."
 
     def _on_parameters(self) -> Iterator[str]:
         unknown = [r["parameter"] for r in self.parameters if r["interval"] == "not identified"]

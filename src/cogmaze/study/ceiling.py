@@ -1,7 +1,6 @@
 """The ceiling: what a recurrent network predicts, on the same folds and the same choices."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.study.folds import BLOCK, Folds
-from cogmaze.study.views import first_alike, list_other_views
+from cogmaze.study.search.views import list_other_views, sorting
 from cogmaze.task.task import Task
 from cogmaze.task.views import View
 
@@ -30,10 +29,10 @@ class Ceiling:
 
     def __init__(self, catalogue: Catalogue, subjects: Sequence[Subject]) -> None:
         task, self.subjects = catalogue.task, subjects
-        views = [catalogue.state_view(1, bool(task.cues))]
-        for view in list_other_views(replace(catalogue, paper=False)):
-            if first_alike(task, subjects, frozenset(), view, views) == view:
-                views.append(view)
+        unlike: dict[Hashable, View] = {}
+        for view in (catalogue.state_view(1, bool(task.cues)), *list_other_views(catalogue)):
+            unlike.setdefault(tuple(sorting(task, s, frozenset(), view) for s in subjects), view)
+        views = list(unlike.values())
         traits: dict[Hashable, int] = {}
         records = [_list_choices(task, subject, views, traits) for subject in subjects]
         if (n_routes := sum(s.n_routes for s in subjects)) * len(traits) > MAX_CELLS:

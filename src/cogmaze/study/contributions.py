@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from cogmaze.data.subject import Subject
-from cogmaze.inference.fitting import Fit, Fitter, fit_roughly
+from cogmaze.inference.fitting import Fit, Fitter, fit_locally
 from cogmaze.inference.jobs import Job
-from cogmaze.inference.optimise import FULL_STEPS
 from cogmaze.models.model import Model
 from cogmaze.models.parts import NO_RULE
 
@@ -23,8 +22,8 @@ def weigh_parts(fitter: Fitter[Model], winners: Mapping[Subject, Fit[Model]]) ->
     jobs = [
         Job(
             f"{subject.name}, without {part.label}",
-            fit_roughly,
-            (rest, subject, fitter.seed, fit.values, FULL_STEPS),
+            fit_locally,
+            (rest, subject, fitter.seed, fit.values),
         )
         for subject, fit, part, rest in cases
     ]

@@ -10,7 +10,7 @@ from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit, ranked
 from cogmaze.models.model import Model
-from cogmaze.study.contest import Contest
+from cogmaze.study.inquiry import Inquiry
 from cogmaze.task.task import Task
 
 MAX_RIVALS, N_POINTS = 3, 40
@@ -18,9 +18,9 @@ ENOUGH_SESSIONS = 12
 """With so many, their totals draw the curve, and no model need be run again."""
 
 
-def trace_evidence(subject: Subject, contest: Contest) -> Iterator[dict[str, Any]]:
-    """Yield the running lead over the winner of the best fit with each other map or rule."""
-    winner = contest.winner
+def trace_evidence(subject: Subject, inquiry: Inquiry) -> Iterator[dict[str, Any]]:
+    """Yield the running lead over the winner of the candidates with other maps or rules."""
+    winner = inquiry.winner
     ends = subject.routes_per_session[: len(winner.by_session)].cumsum()
     by_session = len(np.unique(ends)) >= ENOUGH_SESSIONS
     if not by_session:
@@ -34,7 +34,7 @@ def trace_evidence(subject: Subject, contest: Contest) -> Iterator[dict[str, Any
     own = running(winner)
     for kind in ("map", "rule"):
         leaders: dict[str, Fit[Model]] = {}
-        for fit in ranked(contest.listed):
+        for fit in (winner, *ranked(inquiry.candidates.values())):
             name = fit.model.representation.name if kind == "map" else fit.model.rule.label
             leaders.setdefault(name, fit)
         for name, fit in list(leaders.items())[1 : 1 + MAX_RIVALS]:

@@ -22,7 +22,7 @@ from cogmaze.errors import CogmazeError
 from cogmaze.study.integrity import check_contents, check_files, checksum_files, damaged
 from cogmaze.task.task import Task
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RUN, TASK, RECORDS, CODE = "run.json", "task.toml", "records.parquet", "code"
 REPORT, FIGURES = "report.html", "figures"
 

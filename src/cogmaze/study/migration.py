@@ -7,12 +7,14 @@ import pandas as pd
 
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.rules.library import RuleSource, gather
+from cogmaze.study.cohort.groups import mark_differences
+from cogmaze.study.cohort.population import mark_commonest
 from cogmaze.study.doubts import raise_doubts
-from cogmaze.study.groups import mark_differences
-from cogmaze.study.population import mark_commonest
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.schema import findings_table
-from cogmaze.study.thresholds import THRESHOLDS
+
+SETTLED_MARGIN = 6
+"""The lead in BIC by which format 1 took a map or a rule as settled."""
 
 
 def from_format_1(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
@@ -26,7 +28,6 @@ def from_format_1(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
         learners = {name: name.partition(".")[2] for name in run["models"]}
         tables["recovered"] = summarise_recovery(tables["confusion"], learners, run["simulations"])
         return
-    run["backgrounds_may_win"] = False
     run["counts"] = {"resamples": 2000, "runs": 100, "bootstraps": 2000}
     tables["findings"] = findings_table(
         _findings(run, tables, name) for name in tables["fits"]["subject"].unique()
@@ -40,6 +41,13 @@ def from_format_1(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
             tables[name] = mark(tables[name])
     if "groups" in tables:
         tables["groups"] = tables["groups"].assign(parameters_compared=True)
+
+
+def from_format_2(tables: dict[str, pd.DataFrame]) -> None:
+    """Give the findings their new columns, blank. No claims were tested, so none are made up."""
+    if (findings := tables.get("findings")) is not None:
+        blank = findings_table([{}] * len(findings))
+        tables["findings"] = findings.join(blank.drop(columns=list(findings), errors="ignore"))
 
 
 def add_explanations(
@@ -58,20 +66,16 @@ def add_explanations(
 def _findings(run: dict[str, Any], tables: dict[str, pd.DataFrame], subject: str) -> dict[str, Any]:
     rows = {name: t[t["subject"] == subject] for name, t in tables.items() if "subject" in t}
     fits, checks = rows["fits"].sort_values("bic", kind="stable"), rows["robustness"]
-    n_sessions = rows["routes"].head(fits["n_routes"].iloc[0])["session"].nunique()
     found = {"subject": subject, "not_simulated": run["not_simulated"].get(subject, "")}
-    found |= raise_doubts(fits, rows["baselines"], n_sessions)
+    found |= raise_doubts(fits, rows["baselines"])
     is_shaken = {
-        "map": (checks["map_changed"] | (checks["map_margin"] < THRESHOLDS.settled_margin)).any(),
+        "map": (checks["map_changed"] | (checks["map_margin"] < SETTLED_MARGIN)).any(),
         "rule": checks["rule_changed"].any(),
     }
     for kind, column in (("map", "representation"), ("rule", "rule")):
         if len(rivals := fits[fits[column] != fits[column].iloc[0]]):
-            margin = rivals["delta_bic"].iloc[0]
-            found |= {f"{kind}_rival": rivals["model"].iloc[0], f"{kind}_margin": margin}
-            found[f"{kind}_settled"] = bool(
-                margin >= THRESHOLDS.settled_margin and not is_shaken[kind]
-            )
+            is_clear = rivals["delta_bic"].iloc[0] >= SETTLED_MARGIN
+            found[f"{kind}_settled"] = bool(is_clear and not is_shaken[kind])
     for check in rows["predictive"].to_dict("records") if "predictive" in rows else ():
         found |= {str(name).replace("_success", "_reward"): value for name, value in check.items()}
         found |= {"reproduces": check["success_agrees"], "chance_reward": None}

@@ -150,14 +150,10 @@ class Results(Outcome):
     rules: tuple[RuleSource, ...] = ()
 
     findings = _table("findings", "A row for each subject: its model, and five judgements.")
+    claims = _table("claims", "A row for each subject and claim: yes, no or unclear.")
     fits = _table("fits", "A row for each subject and model.")
     parameters = _table("parameters", "Estimates, with intervals for the best model's.")
     baselines = _table("baselines", "Models that learn nothing.")
-    families = _table("families", "The support and weight of each rule and representation.")
-    robustness = _table("robustness", "The winner under other assumptions.")
-    places = _table(
-        "places", "After an exhaustive search, the weight of deciding at each approach."
-    )
     routes = _table("routes", "Each scored route under its subject's best model.")
     patterns = _table("patterns", "Each subject's longest recurring pattern.")
     regression = _table("regression", "Duration on entropy.")
@@ -180,7 +176,7 @@ class Results(Outcome):
     def _repr_html_(self) -> str:
         table = self.findings[["subject", "model", *QUESTIONS]]
         shown = table.head(MAX_DISPLAYED).astype(object).fillna("not judged")
-        shown.insert(1, "what it does", list(map(self.describe, shown["subject"])))
+        shown.insert(1, "best predictor", list(map(self.describe, shown["subject"])))
         first = f", the first {len(shown)} shown" * (len(shown) < len(table))
         return self._display(f"{len(table)} subject(s){first}", shown)
 
@@ -194,9 +190,9 @@ class Results(Outcome):
         return list(self.fits["subject"].unique())
 
     def ranking(self, subject: str | int) -> pd.DataFrame:
-        """Return a subject's rows of `fits`, the best first."""
+        """Return a subject's rows of `fits`: the winner, and then the others by BIC."""
         fits = self.table("fits", look_up(subject, self.subjects, "fitted subject"))
-        return fits.sort_values("bic", kind="stable")
+        return fits.sort_values(["best", "bic"], ascending=[False, True], kind="stable")
 
     def best_model(self, subject: str | int) -> str:
         """Return the name of a subject's winner."""
@@ -216,15 +212,15 @@ class Results(Outcome):
         Returns
         -------
         str
-            One sentence.
+            One sentence. Of the winner, it says only what the intervals support.
 
         Examples
         --------
         >>> results.describe("sim1", "Paths.DRL").split("; ")[0]
-        'Picks a whole route on leaving a feeder'
+        'Picks a whole route before it sets off'
         """
         subject, model = self._find(subject, model)
-        return self.meanings.model(model, self.estimates(subject, model))
+        return self.meanings.model(model, *self._estimates_and_intervals(subject, model))
 
     @checked
     def estimates(self, subject: str | int, model: str | None = None) -> dict[str, float]:
@@ -247,9 +243,7 @@ class Results(Outcome):
         >>> list(results.estimates("sim1", "Paths.CoACA"))
         ['alpha', 'gamma', 'inverse_temperature']
         """
-        subject, model = self._find(subject, model)
-        rows = self.table("parameters", subject).query("model == @model")
-        return dict(zip(rows["parameter"], rows["estimate"], strict=True))
+        return self._estimates_and_intervals(*self._find(subject, model))[0]
 
     @checked
     def by_route(self, subject: str | int, model: str | None = None) -> pd.DataFrame:
@@ -299,6 +293,12 @@ class Results(Outcome):
         """
         return self._timecourse(subject, model).choices
 
+    def _estimates_and_intervals(self, subject: str, model: str) -> tuple[Any, Any]:
+        rows = self.table("parameters", subject)
+        rows = rows[rows["model"] == model].set_index("parameter")
+        limits = rows[["ci_low", "ci_high"]].dropna()
+        return rows["estimate"].to_dict(), {name: (a, b) for name, a, b in limits.itertuples()}
+
     def _find(self, subject: str | int, model: str | None) -> tuple[str, str]:
         fits = self.ranking(subject)
         model = look_up(model, fits["model"], "fitted model") if model else fits["model"].iloc[0]
@@ -310,7 +310,9 @@ class Results(Outcome):
 
         subject, model = self._find(subject, model)
         record, values = self.data[subject], self.estimates(subject, model)
-        options = Options(rules=self.rules, paper=True, vary=self.run["options"].get("vary", {}))
+        # What was fixed decides which parameters vary.
+        settings = {name: self.run["options"].get(name, {}) for name in ("vary", "fixed")}
+        options = Options(rules=self.rules, paper=self.run["options"]["paper"], **settings)
         catalogue = options.catalogue(self.task, self.data)
         fitted, fit = catalogue.model(model), self.ranking(subject).set_index("model").loc[model]
         scored = fitted.by_route(record, values)[record.is_scored]

@@ -1,4 +1,4 @@
-"""The tables of a result, and the columns of the one that holds its findings."""
+"""The tables of a result, and the columns of those that hold its claims and findings."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,39 +6,40 @@ from typing import Any
 import pandas as pd
 
 TABLES = (
-    *("findings", "fits", "parameters", "baselines", "families", "robustness", "places"),
+    *("findings", "claims", "fits", "parameters", "baselines"),
     *("routes", "patterns", "regression", "predictive", "curves", "earnings", "candidate_curves"),
     *("position_density", "population", "group_frequencies", "subject_groups", "groups"),
     *("behaviour", "group_tests", "confusion", "inversion", "parameter_recovery", "simulations"),
     *("parts", "validation", "gaps", "hierarchy", "group_priors", "shrunken"),
     *("conditions", "condition_tests", "evidence", "rule_changes"),
     *("switches", "switch_fits", "switch_times", "switch_parameters"),
-    *("sources", "recovered", "no_learning", "answers", "standard_plot"),
+    *("sources", "recovered", "standard_plot"),
     *("glossary", "recovered_parameters"),
+    # Only results of earlier formats have these.
+    *("no_learning", "families", "robustness", "places", "answers"),
 )
+
+CLAIMS = {"subject": "str", "claim": "str", "verdict": "str", "lead": "float64", "z": "float64"}
+CLAIMS |= {"model_for": "str", "model_against": "str"}
 
 MAX_SUBJECTS_DRAWN, SAMPLE_DRAWN = 120, 12
 
 QUESTIONS = ("improves", "reward_matters", "reproduces", "map_settled", "rule_settled")
 
 _FIGURES = (
+    ("str", "answer"),
     ("boolean", "above_chance rises"),
     ("float64", "early_reward late_reward chance_reward best_reward share_of_best"),
     ("float64", "above_chance_p rise_p"),
-    ("boolean", "sees_reward"),
-    ("str", "reward_model null_model"),
-    ("float64", "reward_bic null_bic reward_margin"),
+    ("boolean", "sees_reward converged"),
     ("float64", "observed_reward simulated_reward simulated_low simulated_high"),
     ("float64", "observed_late_reward simulated_late_reward stages_outside_band"),
     ("str", "routes_that_disagree"),
     ("boolean", "fails_to_learn"),
-    ("str", "map_rival"),
-    ("float64", "map_margin map_support map_rival_support"),
-    ("str", "rule_rival"),
-    ("float64", "rule_margin rule_support rule_rival_support"),
+    ("str", "runs_undecided"),
     ("str", "baseline"),
     ("float64", "baseline_margin"),
-    ("boolean", "beats_baseline baseline_predicts_better weak_support few_sessions"),
+    ("boolean", "beats_baseline baseline_predicts_better"),
     ("str", "not_simulated"),
 )
 FINDINGS = {"subject": "str", "model": "str"} | dict.fromkeys(QUESTIONS, "boolean")

@@ -8,20 +8,22 @@ import pandas as pd
 
 from cogmaze.arrays import Ints
 from cogmaze.data.subject import Subject
-from cogmaze.inference.fitting import Fit, Fitter
+from cogmaze.inference.fitting import Fit, Fitter, ranked
 from cogmaze.inference.jobs import Job
 from cogmaze.inference.switch_search import Contender, fit_switches
 from cogmaze.models.model import Model
-from cogmaze.study.contest import Contest, shortlist
 from cogmaze.study.folds import list_blocks
+from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.schema import typed_table
 from cogmaze.study.thresholds import THRESHOLDS
 
+MAX_CONTENDERS = 24
+
 
 def find_switches(
-    fitter: Fitter[Model], contests: Mapping[Subject, Contest]
+    fitter: Fitter[Model], inquiries: Mapping[Subject, Inquiry]
 ) -> dict[str, pd.DataFrame]:
-    fields = {s: _list_fields(c) for s, c in contests.items() if len(_block_starts(s)) > 1}
+    fields = {s: _list_fields(c) for s, c in inquiries.items() if len(_block_starts(s)) > 1}
     jobs = [
         Job(
             f"{subject.name}, looking for a switch",
@@ -33,22 +35,21 @@ def find_switches(
     ]
     found = iter(fitter.runner.run("Looking for switches", jobs))
     rows: dict[str, list[pd.DataFrame]] = {}
-    for subject, contest in contests.items():
+    for subject, inquiry in inquiries.items():
         pairs = [pair for _ in fields.get(subject, ()) for pair in next(found) or ()]
-        for name, table in _tabulate(subject, contest, pairs).items():
+        for name, table in _tabulate(subject, inquiry, pairs).items():
             table.insert(0, "subject", subject.name)
             rows.setdefault(name, []).append(table)
     return {name: pd.concat(tables) for name, tables in rows.items()}
 
 
-def _list_fields(contest: Contest) -> list[list[Fit[Model]]]:
-    """Return the sets of fits among which a switch is sought. Each set has one background."""
-    named = [fit for fit in contest.listed if fit.model not in contest.cores]
-    if not contest.cores:
-        return [shortlist(named)]
-    like_the_winner = [f for f in contest.listed if f.model.terms == contest.winner.model.terms]
-    fields = [shortlist(named), shortlist(like_the_winner)]
-    return fields[: 1 + (set(fields[0]) != set(fields[1]))]
+def _list_fields(inquiry: Inquiry) -> list[list[Fit[Model]]]:
+    """Return the sets of fits among which a switch is sought: bare, and like the winner."""
+    bare = ranked(fit for fit in inquiry.listed if fit.model in inquiry.candidates)
+    like_the_winner = list(dict.fromkeys([inquiry.winner, *ranked(inquiry.candidates.values())]))
+    if set(bare) == set(like_the_winner):
+        return [bare[:MAX_CONTENDERS]]
+    return [bare[:MAX_CONTENDERS], like_the_winner[:MAX_CONTENDERS]]
 
 
 def _contender(fit: Fit[Model]) -> Contender:
@@ -60,10 +61,10 @@ def _block_starts(subject: Subject) -> Ints:
 
 
 def _tabulate(
-    subject: Subject, contest: Contest, pairs: list[dict[str, Any]]
+    subject: Subject, inquiry: Inquiry, pairs: list[dict[str, Any]]
 ) -> dict[str, pd.DataFrame]:
-    single = contest.winner
-    maps = {f.model.name: f.model.representation.name for f in contest.listed}
+    single = inquiry.winner
+    maps = {f.model.name: f.model.representation.name for f in inquiry.listed}
     row: dict[str, Any] = {"single": single.model.name, "single_bic": single.bic}
     if not pairs:
         return {"switches": _switches_row(row)}

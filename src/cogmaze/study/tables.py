@@ -12,19 +12,25 @@ from cogmaze.inference.fitting import Fit, aic, bic
 from cogmaze.inference.intervals import Intervals
 from cogmaze.models.baselines import fit_baselines
 from cogmaze.models.model import Model
+from cogmaze.study.inquiry import Inquiry
+from cogmaze.study.schema import CLAIMS, typed_table
 
 Fits = Mapping[Subject, list[Fit[Model]]]
 Whole = Mapping[Subject, Subject]
 """For each record that was fitted, the one that also has the held-out sessions, or itself."""
 
 
-def fits_table(fits: Fits, whole: Whole, seed: int) -> pd.DataFrame:
+def claims_table(inquiries: Mapping[Subject, Inquiry]) -> pd.DataFrame:
+    rows = ({"subject": s.name} | row for s, each in inquiries.items() for row in each.claims)
+    return typed_table(rows, CLAIMS)
+
+
+def fits_table(inquiries: Mapping[Subject, Inquiry], whole: Whole, seed: int) -> pd.DataFrame:
     """Return a row for each subject and model, in the order of fitting."""
     rows = []
-    for subject, found in fits.items():
+    for subject, inquiry in inquiries.items():
+        found, best = inquiry.listed, inquiry.winner
         supports = support(found, subject.scored_per_session > 0, seed_for(seed, subject.name))
-        scores = np.array([fit.bic for fit in found])
-        lowest, best = scores.min(), found[scores.argmin()]
         for fit, weight, share in zip(found, weights(found), supports, strict=True):
             representation = fit.model.representation
             row = {
@@ -39,11 +45,12 @@ def fits_table(fits: Fits, whole: Whole, seed: int) -> pd.DataFrame:
                 "n_params": len(fit.free),
                 "log_likelihood": fit.log_likelihood,
                 "bic": fit.bic,
-                "delta_bic": fit.bic - lowest,
+                "delta_bic": fit.bic - best.bic,
                 "aic": fit.aic,
                 "support": share,
                 "weight": weight,
                 "best": fit is best,
+                "converged": not fit.headroom,
             }
             if whole[subject] is not subject:
                 row["holdout_loss"] = _holdout_loss(fit, whole[subject])
@@ -87,7 +94,7 @@ def _unmet(model: Model, subject: Subject) -> set[str]:
     }
 
 
-def baselines_table(fits: Fits, whole: Whole) -> pd.DataFrame:
+def baselines_table(inquiries: Mapping[Subject, Inquiry], whole: Whole) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "subject": subject.name,
@@ -98,23 +105,11 @@ def baselines_table(fits: Fits, whole: Whole) -> pd.DataFrame:
             "aic": aic(baseline.log_likelihood, baseline.n_params),
             **({} if whole[subject] is subject else {"holdout_loss": baseline.holdout_loss}),
         }
-        for subject, found in fits.items()
+        for subject, inquiry in inquiries.items()
         for baseline in fit_baselines(
-            found[0].model.task,
+            inquiry.winner.model.task,
             whole[subject],
             np.arange(whole[subject].n_scored) < subject.n_scored,
-            {fit.model.representation.view for fit in found},
+            {model.representation.view for model in inquiry.candidates},
         )
     )
-
-
-def families_table(fits: pd.DataFrame) -> pd.DataFrame:
-    """Return the support and weight of each rule and each representation, summed over the other."""
-    tables = [
-        fits.groupby(["subject", fits[kind].rename("name")], sort=False)[["support", "weight"]]
-        .sum(min_count=1)
-        .reset_index()
-        .assign(kind=kind)
-        for kind in ("rule", "representation")
-    ]
-    return pd.concat(tables, ignore_index=True)[["subject", "kind", "name", "support", "weight"]]

@@ -5,15 +5,20 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Thresholds:
-    settled_margin: float = 6
-    """The lead in BIC that settles a map or a rule, and within which a model suits a subject."""
-    reward_margin: float = 0.5
-    """The lead in BIC by which reward must explain choices, beyond any reward-blind model."""
-    part_margin: float = 4
-    """The fall in BIC for which a search over all parts takes in one more."""
-    firm_support: float = 0.8
-    """The support that a settled map or rule needs too, where that can be measured."""
-    few_sessions: int = 5
+    claim_lead: float = 6
+    claim_z: float = 1.65
+    """The lead in BIC, and in standard errors of the log-likelihood, for a yes or a no."""
+    reward_lead: float = 2
+    reward_z: float = 0
+    """The same for a yes to `reward`. A habit follows what was learnt, so leads there are small."""
+    part_charge: float = 4
+    place_charge: float = 3
+    feature_charge: float = 1
+    cancelling_charge: float = 20
+    """What a search adds to BIC: for each part beside the first rule, each place by which the map
+    differs from a named one, each feature but `1` and `place`, and habits that cancel."""
+    suited_margin: float = 6
+    """The gap in BIC within which a candidate suits a subject."""
     schedule_p: float = 0.002
     """Below this, the log contradicts the task's reward rule."""
     above_chance_p: float = 0.025
@@ -32,6 +37,8 @@ class Thresholds:
     tested_frequency: float = 0.05
     gap_errors: float = 2
     """By how many standard errors a winner must trail the network to be called behind it."""
+    negligible_loss: float = 0.01
+    """In nats a route."""
     switch_margin: float = 2
     """The lead in BIC over the best single model for which a switch is claimed."""
     stage_gap: float = 0.2

@@ -12,8 +12,8 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fitter, ranked
 from cogmaze.models.baselines import fit_baselines
 from cogmaze.models.model import Model
-from cogmaze.study.contest import Contest
 from cogmaze.study.folds import Folds, list_blocks
+from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.thresholds import THRESHOLDS
 
 QUARTERS = ("the first quarter", "the second quarter", "the third quarter", "the last quarter")
@@ -23,12 +23,22 @@ Losses = Mapping[Subject, Floats]
 """Each scored route's held-out loss."""
 
 
+def share_of_the_way(floor: float, loss: float, ceiling: float) -> float:
+    """Return how much of the way from one loss to a lower one a model gets, from 0 to 1.
+
+    It is blank if the two are so near that the share would be noise.
+    """
+    if floor - ceiling < THRESHOLDS.negligible_loss:
+        return np.nan
+    return float(np.clip((floor - loss) / (floor - ceiling), 0, 1))
+
+
 @dataclass
 class Validation:
     """The held-out losses of one study. Those that were not asked for are empty."""
 
     folds: Folds
-    contests: Mapping[Subject, Contest]
+    inquiries: Mapping[Subject, Inquiry]
     models: dict[tuple[Subject, Model], Floats] = field(default_factory=dict)
     nested: Losses = field(default_factory=dict)
     group_prior: Losses = field(default_factory=dict)
@@ -37,15 +47,15 @@ class Validation:
     def fit(self, fitter: Fitter[Model], n_leading: int) -> None:
         """Cross-validate each subject's leading models, and its null."""
         cases = []
-        for subject, contest in self.contests.items():
-            leading = ranked(contest.listed)
-            cases += [(subject, fit.model) for fit in (*leading[:n_leading], contest.null) if fit]
+        for subject, inquiry in self.inquiries.items():
+            leading = list(dict.fromkeys([inquiry.winner, *ranked(inquiry.listed)]))
+            cases += [(subject, fit.model) for fit in (*leading[:n_leading], inquiry.null) if fit]
         self.models = self.folds.cross_validate(fitter, cases)
 
     def tabulate(self, fits: pd.DataFrame, baselines: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """Return its own tables, and these two with a column `cv_loss`."""
         by_model = {(s.name, m.name): losses.mean() for (s, m), losses in self.models.items()}
-        by_baseline = {subject: self._baselines(subject) for subject in self.contests}
+        by_baseline = {subject: self._baselines(subject) for subject in self.inquiries}
         for subject, found in by_baseline.items():
             by_model |= {(subject.name, name): loss for name, loss in found.items()}
 
@@ -61,27 +71,27 @@ class Validation:
         }
 
     def _baselines(self, subject: Subject) -> dict[str, float]:
-        fits, fold = self.contests[subject].listed, self.folds.of[subject][subject.is_scored]
-        views = {fit.model.representation.view for fit in fits}
+        inquiry, fold = self.inquiries[subject], self.folds.of[subject][subject.is_scored]
+        task, views = inquiry.winner.model.task, {m.representation.view for m in inquiry.candidates}
         totals: dict[str, float] = {}
         for k in np.unique(fold):
-            for each in fit_baselines(fits[0].model.task, subject, fold != k, views):
+            for each in fit_baselines(task, subject, fold != k, views):
                 totals[each.name] = (
                     totals.get(each.name, 0) + each.holdout_loss * (fold == k).mean()
                 )
         return totals
 
     def _summarise(self, subject: Subject, baselines: dict[str, float]) -> dict[str, Any]:
-        contest, blind = self.contests[subject], dict(baselines)
-        own = self.models[subject, contest.winner.model]
-        if contest.null:
-            blind[contest.null.model.name] = self.models[subject, contest.null.model].mean()
+        inquiry, blind = self.inquiries[subject], dict(baselines)
+        own = self.models[subject, inquiry.winner.model]
+        if inquiry.null:
+            blind[inquiry.null.model.name] = self.models[subject, inquiry.null.model].mean()
         null = min(blind, key=blind.__getitem__)
         row = {
             "subject": subject.name,
-            "model": contest.winner.model.name,
+            "model": inquiry.winner.model.name,
             "cv_loss": own.mean(),
-            "picked_on_same_data": len(contest.listed) > 1,
+            "picked_on_same_data": len(inquiry.listed) > 1,
             "chance_loss": baselines["Chance"],
             "null_model": null,
             "null_loss": blind[null],
@@ -91,8 +101,7 @@ class Validation:
         if self.network:
             ceiling, gaps = self.network[subject].mean(), own - self.network[subject]
             for name, floor in (("chance", baselines["Chance"]), ("null", blind[null])):
-                share = (floor - own.mean()) / (floor - ceiling) if floor > ceiling else np.nan
-                row[f"share_from_{name}"] = share
+                row[f"share_from_{name}"] = share_of_the_way(floor, own.mean(), ceiling)
             blocks = list_blocks(subject, len(self.folds.records))[subject.is_scored]
             sums = np.bincount(blocks, gaps - gaps.mean())[np.unique(blocks)]
             error = np.sqrt(len(sums) * sums.var(ddof=1)) / len(gaps)
@@ -102,7 +111,7 @@ class Validation:
 
     def _gaps(self, subject: Subject) -> Iterator[dict[str, Any]]:
         """Yield the winner's loss and the network's, in each place and stage."""
-        model, pieces = self.contests[subject].winner.model, subject.scored
+        model, pieces = self.inquiries[subject].winner.model, subject.scored
         losses = pd.DataFrame(
             {"model_loss": self.models[subject, model], "network_loss": self.network[subject]}
         )

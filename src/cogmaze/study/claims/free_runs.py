@@ -16,7 +16,7 @@ from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import Fit, ranked
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.model import Model
-from cogmaze.study.contest import Contest
+from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.schema import count_drawn
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
@@ -59,7 +59,7 @@ class FreeRuns:
 
 
 def run_freely(
-    runner: Runner, contests: Mapping[Subject, Contest], effort: Effort, seed: int
+    runner: Runner, inquiries: Mapping[Subject, Inquiry], effort: Effort, seed: int
 ) -> Iterator[tuple[Subject, FreeRuns]]:
     """Simulate each winner, and the best fit of each of the leading candidates.
 
@@ -67,8 +67,8 @@ def run_freely(
     while the caller works on the one before.
     """
     planned = [
-        (subject, _leaders(contest)[: MAX_RIVALS if i < count_drawn(len(contests)) else 1])
-        for i, (subject, contest) in enumerate(contests.items())
+        (subject, _leaders(inquiry)[: MAX_RIVALS if i < count_drawn(len(inquiries)) else 1])
+        for i, (subject, inquiry) in enumerate(inquiries.items())
     ]
     n_before = boundaries([len(fits) for _, fits in planned]).tolist()
 
@@ -86,11 +86,8 @@ def run_freely(
     yield from finish().items()
 
 
-def _leaders(contest: Contest) -> list[Fit[Model]]:
-    leaders: dict[Model, Fit[Model]] = {}
-    for fit in ranked(contest.listed):
-        leaders.setdefault(contest.core(fit), fit)
-    return list(leaders.values())
+def _leaders(inquiry: Inquiry) -> list[Fit[Model]]:
+    return list(dict.fromkeys([inquiry.winner, *ranked(inquiry.candidates.values())]))
 
 
 def _begin(

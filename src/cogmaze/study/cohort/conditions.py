@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,30 @@ import pandas as pd
 from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.variation import Variation
+from cogmaze.errors import CogmazeError
 from cogmaze.inference.contrasts import correlations, difference_interval, paired_test
-from cogmaze.inference.fitting import Fit, Fitter, fit_roughly
+from cogmaze.inference.fitting import Fit, Fitter, fit_locally
 from cogmaze.inference.groups import holm
 from cogmaze.inference.intervals import Interval, Intervals
 from cogmaze.inference.jobs import Job
-from cogmaze.inference.optimise import FULL_STEPS
+from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.study.thresholds import THRESHOLDS
 
 NOT_MET, NOT_IDENTIFIED = "the subject never met this level", "the data cannot identify it here"
+
+
+def check_levels_are_fitted(catalogue: Catalogue, whole: Mapping[Subject, Subject]) -> None:
+    """Refuse a level that comes only in held-out sessions. `whole` is by the fitted part."""
+    variations = [setting.variation for setting in catalogue.settings if setting.variation]
+    for (part, subject), variation in product(whole.items(), variations):
+        fitted, every = (variation.by_piece(catalogue.task, s)[s.regular] for s in (part, subject))
+        for level in np.setdiff1d(every, fitted):
+            raise CogmazeError(
+                f'"{subject.name}" meets {variation.column} "{variation.levels[level]}" only in '
+                f"the held-out sessions, so {variation.parameter} cannot be fitted there. Hold out "
+                "a smaller share, or use --folds."
+            )
 
 
 def tabulate_conditions(
@@ -82,8 +96,8 @@ def _fall_if_equal(
     jobs = [
         Job(
             f"{subject.name}, {name} alike at {a} and {b}",
-            fit_roughly,
-            (tied, subject, fitter.seed, fit.values | {f"{name}:{a}": start}, FULL_STEPS),
+            fit_locally,
+            (tied, subject, fitter.seed, fit.values | {f"{name}:{a}": start}),
         )
         for subject, fit in fits
         for start in (fit.values[f"{name}:{a}"], fit.values[f"{name}:{b}"])

@@ -9,9 +9,9 @@ from cogmaze.data.subject import Dataset
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.inference.groups import compare_groups
 from cogmaze.inference.population import Selection
-from cogmaze.study.common import CommonModel
-from cogmaze.study.conditions import list_differences
-from cogmaze.study.population import Evidence, population_table
+from cogmaze.study.cohort.common import CommonModel
+from cogmaze.study.cohort.conditions import list_differences
+from cogmaze.study.cohort.population import Evidence, population_table
 from cogmaze.study.thresholds import THRESHOLDS
 
 MAX_GROUPS = 8
@@ -56,7 +56,7 @@ def tabulate_groups(
     counts: pd.DataFrame,
     seed: int,
 ) -> dict[str, pd.DataFrame]:
-    design, behaviour = design.loc[evidence.table.index], tables["behaviour"]
+    design, behaviour = design.loc[evidence.subjects], tables["behaviour"]
     plain = behaviour.pivot(index="subject", columns="measure", values="value")[
         behaviour["measure"].unique()
     ]

@@ -1,0 +1,86 @@
+"""What a score test needs to know of a part that a model lacks.
+
+For each option, B is the change in P / √P for a unit of the new part's weight: the policy's
+FACTOR times the part's value, less its mean over the options. See `nudges` for the policy.
+"""
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.engine.kernels.entries import Entries
+from cogmaze.engine.kernels.memory import LEARN, Memory, Tape, make_naive, run_learners
+from cogmaze.engine.kernels.nudges import FACTOR, SHARE, is_scored_choice
+from cogmaze.engine.lanes import spread
+from cogmaze.engine.types import view_table
+from cogmaze.jit import kernel
+
+
+@kernel
+def screen_learner(
+    tape: Tape,
+    memory: Memory,
+    loads: Ints,
+    stretches: Ints,
+    parameters: Floats,
+    policy: Floats,
+    changes: Floats,
+    squares: Floats,
+) -> None:
+    """Run a lone learner at LANES settings. Write B (options, LANES), and Σ B² (1, LANES)."""
+    make_naive(memory, loads, parameters, 0)
+    out, row, total = view_table(changes, 0), 0, spread(0.0)
+    for s in range(len(stretches) - 1):
+        run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
+        k = 0
+        for t in range(stretches[s], stretches[s + 1]):
+            step = tape.steps[t]
+            if is_scored_choice(step):
+                values, mean = view_table(memory.rows, memory.sums + k), spread(0.0)
+                for rank in range(step.n_options):
+                    mean += policy[row + rank, SHARE] * values[rank]
+                for rank in range(step.n_options):
+                    out[row] = change = policy[row, FACTOR] * (values[rank] - mean)
+                    total += change * change
+                    row += 1
+            k += step.n_options
+    view_table(squares, 0)[0] = total
+
+
+@kernel
+def screen_bias(
+    steps: np.ndarray,
+    entries: Entries,
+    policy: Floats,
+    known: Floats,
+    along: Floats,
+    cross: Floats,
+    products: Floats,
+) -> None:
+    """Add Bᵀ·known to `cross` (entries, columns), and Bᵀ·B to `products` (entries, entries).
+
+    B has a column for each entry of a view. Options with no entry count in the last row of both.
+    `along` is room for one row of `known`.
+    """
+    row = 0
+    for step in steps:
+        if not is_scored_choice(step):
+            continue
+        n, weight = step.n_options, 0.0
+        for c in range(len(along)):
+            along[c] = 0.0
+        for i in range(row, row + n):
+            weight += policy[i, FACTOR] ** 2
+            for c in range(len(along)):
+                along[c] += policy[i, FACTOR] * known[i, c]
+        for i in range(n):
+            entry = entries[step.position + i]
+            share, factor = policy[row + i, SHARE], policy[row + i, FACTOR]
+            for c in range(len(along)):
+                cross[entry, c] += factor * known[row + i, c] - share * along[c]
+            products[entry, entry] += factor**2
+            for j in range(n):
+                products[entry, entries[step.position + j]] += (
+                    policy[row + j, SHARE] * (weight * share - factor**2)
+                    - share * policy[row + j, FACTOR] ** 2
+                )
+        row += n

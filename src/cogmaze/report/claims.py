@@ -1,0 +1,123 @@
+"""A subject's claims in words: those that are clear, and the names of those that are not."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from cogmaze.errors import join
+from cogmaze.report.wording import capital
+from cogmaze.study.claims.claims import AT, CUE, JUNCTIONS, MEMORY, REWARD, RULE
+from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
+from cogmaze.study.results import Results, Row
+
+
+class Words(NamedTuple):
+    clause: str
+    """What is said if the verdict is yes."""
+    noun: str
+
+
+WORDS = {
+    REWARD: Words("reward shapes its choices, beyond habits and biases", "reward"),
+    JUNCTIONS: Words("it decides at junctions", "decisions at junctions"),
+    RULE + "errors": Words("it learns from its errors of prediction", "learning from errors"),
+    RULE + "credit": Words("it credits reward to the ways that led to it", "credit by activity"),
+    RULE + "stay-shift": Words("it repeats what just paid and drops what did not", "win-stay"),
+    RULE + "plans": Words("it uses what leads where to look ahead", "planning"),
+    MEMORY: Words("its choices depend on where it has lately been", "memory of earlier places"),
+    CUE: Words("its choices depend on the cue", "the cue"),
+}
+NARROWED = {
+    "named": "Only the {} that were named could win",
+    "candidates": "Only the {} of the task could win, with no habits or biases",
+    "maps": "Only models with one rule, and no habits or biases, could win",
+    "paper terms": "Only the paper's rules, with four added terms, could win",
+}
+
+
+def words_for(results: Results, claim: str) -> Words:
+    if claim.startswith(AT):
+        where = results.meanings.places([tuple(claim.removeprefix(AT).split(">"))])
+        return Words(f"it decides {where}", f"a decision {where}")
+    if claim.startswith(RULE) and claim not in WORDS:
+        rule = claim.removeprefix(RULE)
+        return Words(f"it {results.meanings.part(rule).phrase}", f"the rule {rule}")
+    return WORDS.get(claim) or Words(f"the answer is “{claim}”", f"the answer “{claim}”")
+
+
+def places_of(results: Results, subject: str) -> dict[tuple[str, ...], str]:
+    """Return the verdict on each approach that was tested."""
+    rows = (row for row in results.rows("claims", subject) if row["claim"].startswith(AT))
+    return {tuple(row["claim"].removeprefix(AT).split(">")): row["verdict"] for row in rows}
+
+
+def on_claims(results: Results, subject: str) -> dict[str, str]:
+    """Return a sentence for each verdict that some claim has. The task's question has its own."""
+    question, places = results.task.file.question, places_of(results, subject)
+    rows = [
+        row
+        for row in results.rows("claims", subject)
+        if not (row["claim"].startswith(AT) or (question and row["claim"] in question.answers))
+    ]
+    found = {
+        verdict: [words_for(results, row["claim"]) for row in rows if row["verdict"] == verdict]
+        for verdict in (YES, NO, UNCLEAR)
+    }
+    for verdict, own in found.items():
+        chosen = [place for place in places if places[place] == verdict]
+        if chosen and (len(chosen) < len(places) or WORDS[JUNCTIONS] not in own or verdict == YES):
+            where = results.meanings.places(chosen)
+            own[:] = [each for each in own if each != WORDS[JUNCTIONS] or verdict == UNCLEAR]
+            own.append(Words(f"it decides {where}", f"decisions {where}"))
+    said = {
+        YES: capital("; ".join(each.clause for each in found[YES])),
+        NO: "; ".join(each.noun for each in found[NO]),
+        UNCLEAR: "; ".join(each.noun for each in found[UNCLEAR]),
+    }
+    is_narrowed = results.run.get("search", {}).get("space", "all") != "all"
+    openings = {
+        YES: "Among the models compared: " * is_narrowed,
+        NO: "Not needed" + " among the models compared" * is_narrowed + ": ",
+        UNCLEAR: "The data do not settle: ",
+    }
+    return {verdict: f"{openings[verdict]}{text}." for verdict, text in said.items() if text}
+
+
+def on_narrowing(results: Results) -> list[str]:
+    """Say how the search was narrowed, if it was."""
+    search, options = results.run.get("search", {}), results.run["options"]
+    if "space" not in search:
+        return [
+            "An earlier version made these results. It tested no claims, and often called a map "
+            "or a rule settled that was not. Fit the data again before you publish them."
+        ]
+    if search["space"] == "all":
+        return []
+    count = len(results.run["models"])
+    flags = {"--paper": options["paper"], "--model": search["space"] == "named"}
+    why = join([flag for flag, used in (flags | {"--quick": options["quick"]}).items() if used])
+    models = f"{count} models" if search["space"] == "named" else f"{count} candidates"
+    which = NARROWED[search["space"]].format(models).replace("1 models that were", "model that was")
+    checked = (
+        "Models with habits and biases were fitted only to judge the claims."
+        if search["with_background"]
+        else "A habit or a bias could be passing for learning, a map or a rule."
+    )
+    return [
+        f"This search was narrowed{f' by {why}' * bool(why)}. {which}, and a claim holds only "
+        f"among the models compared. {checked}"
+        + " Whether reward matters is not judged."
+        * options["quick"]
+    ]
+
+
+def count_claims(results: Results) -> list[Row]:
+    """Return, for each claim, how many subjects have each verdict."""
+    if (claims := results.claims).empty:
+        return []
+    rows = []
+    for claim, verdicts in claims.groupby("claim", sort=False)["verdict"]:
+        counts, clause = Counter(verdicts), words_for(results, str(claim)).clause
+        rows.append(
+            {"claim": claim, "meaning": clause} | {v: counts[v] for v in (YES, NO, UNCLEAR)}
+        )
+    return rows

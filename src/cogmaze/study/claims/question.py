@@ -1,0 +1,124 @@
+"""A task's own question as claims. What tells its answers' models apart marks each answer."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from cogmaze.checksum import checksum
+from cogmaze.models.model import Model
+from cogmaze.models.parts import Learner, OnView, Part
+from cogmaze.study.claims.claims import Claim, family_of, remembers
+from cogmaze.study.search.draft import Draft, Element
+from cogmaze.study.search.pool import Side
+from cogmaze.study.search.space import Space
+
+Trait = Callable[[Element], Hashable]
+"""One way to sort parts or places. It gives None for those that it says nothing of."""
+
+
+def _plans_or_not(element: Element) -> Hashable:
+    """Any part that sees rewards without using the graph is model-free."""
+    if not (isinstance(element, Part) and element.sees_rewards):
+        return None
+    return "plans" if isinstance(element, Learner) and element.rule.sees_graph else "model-free"
+
+
+def _family(element: Element) -> Hashable:
+    return (family_of(element) or None) if isinstance(element, Part) else None
+
+
+def _kind(element: Element) -> Hashable:
+    return element.kind if isinstance(element, Part) else None
+
+
+def _view(element: Element) -> Hashable:
+    if not isinstance(element, OnView):
+        return None
+    return tuple(feature.name for feature in element.features) or ("1",), bool(element.cue)
+
+
+def _place(element: Element) -> Hashable:
+    return None if isinstance(element, Part) else element
+
+
+TRAITS: tuple[Trait, ...] = (_plans_or_not, _family, _kind, _view, _place)
+"""The broadest first."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """The models that stand for each answer.
+
+    An answer *includes* another if each of its models is one of that one's and more, as "both"
+    includes "model-based". One that all the others include, such as "neither", has no marks, nor
+    has one that only joins others. Those follow from the claims of the rest.
+    """
+
+    answers: Mapping[str, tuple[Model, ...]]
+
+    @property
+    def digest(self) -> str:
+        return checksum(*self.answers.items())
+
+    def claims(self, space: Space) -> list[Claim]:
+        """Return a claim for each answer that has marks, with the answer's name."""
+        trait, marks = self._marks
+        elements: list[Element] = [*space.parts, *space.task.maze.approaches]
+        marked = {name: {e for e in elements if trait(e) in own} for name, own in marks.items()}
+        left_out, may_avoid = set[Element](), True
+        if trait is _view:
+            # A part on any other view might express either answer. So might a habit of avoiding
+            # what was just done, where the question is whether the animal remembers that.
+            views = {_view(e) for models in self._elements.values() for m in models for e in m}
+            left_out = {e for e in elements if _view(e) not in (*views, None)}
+            parts = (e for own in marked.values() for e in own if isinstance(e, Part))
+            may_avoid = not any(map(remembers, parts))
+        claims = []
+        for name, own in marked.items():
+            rivals = {e for other in self._excluded_by(name) for e in marked[other]}
+            holds = Side(frozenset(own), frozenset(left_out | rivals), may_avoid)
+            denies = Side(frozenset(rivals) or None, frozenset(left_out | own), may_avoid)
+            claims.append(Claim(name, holds, denies))
+        return claims
+
+    def answer(self, verdicts: Mapping[str, str]) -> str:
+        """Return the answer that follows from its claims' verdicts, or "" if none clearly does."""
+        marked = self._marks[1]
+        for name in self.answers if marked else ():
+            due = {m: "yes" if m == name or self._includes(name, m) else "no" for m in marked}
+            if all(verdicts.get(claim) == verdict for claim, verdict in due.items()):
+                return name
+        return ""
+
+    @cached_property
+    def _elements(self) -> dict[str, list[frozenset[Element]]]:
+        return {
+            name: [Draft.of(model, {}).elements for model in models]
+            for name, models in self.answers.items()
+        }
+
+    def _includes(self, name: str, other: str) -> bool:
+        models, lesser = self._elements[name], self._elements[other]
+        return name != other and all(any(each < model for each in lesser) for model in models)
+
+    def _excluded_by(self, name: str) -> Iterable[str]:
+        """Yield the marked answers that cannot be true beside this one, as no answer joins them."""
+        for other in self._marks[1].keys() - {name}:
+            pair = {name, other}
+            if not any(all(a == b or self._includes(a, b) for b in pair) for a in self.answers):
+                yield other
+
+    @cached_property
+    def _marks(self) -> tuple[Trait, dict[str, set[Hashable]]]:
+        """Return the broadest trait that marks any answer, and its values for each that it does."""
+        for trait in TRAITS:
+            marks = {}
+            for name, models in self._elements.items():
+                others = [o for o in self.answers if o != name and not self._includes(o, name)]
+                theirs = {trait(e) for other in others for m in self._elements[other] for e in m}
+                own = [set(map(trait, model)) - theirs - {None} for model in models]
+                if others and all(own):
+                    marks[name] = set[Hashable]().union(*own)
+            if marks:
+                break
+        return trait, marks

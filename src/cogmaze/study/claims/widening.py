@@ -1,0 +1,38 @@
+"""Intervals that allow for what the winner misses.
+
+A habit, a lapse or a trend that is too faint to be worth its BIC can still move the other
+estimates by more than their intervals. So the winner is fitted again with any that lowers the AIC,
+and each interval is widened to take in that model's.
+"""
+
+from cogmaze.inference.fitting import Fit, fit_model
+from cogmaze.inference.intervals import KINDS, Interval
+from cogmaze.inference.optimise import refine
+from cogmaze.models.model import Model
+from cogmaze.models.parts import PLAIN_PARTS
+from cogmaze.study.search.climbing import Climber
+from cogmaze.study.search.draft import HABIT, Term, prefix_of
+from cogmaze.study.search.pool import Entry
+
+
+def widen(climber: Climber, winner: Entry) -> Fit[Model] | None:
+    """Return the winner with the likeliest habit, a lapse and a trend; None if it needs none."""
+    pool, fit = climber.pool, winner.fit
+    added = (move.new for move in climber.screen(winner) if move.new and not move.old)
+    habits = [t for t in added if t.part.kind == HABIT and t.part not in winner.draft.elements]
+    for part, values in (*habits[:1], *(Term(PLAIN_PARTS[n], {}) for n in ("lapse", "trend"))):
+        if (model := fit.model.adding([part])) != fit.model:
+            hint = fit.values | {prefix_of(part) + name: x for name, x in values.items()}
+            wider = fit_model(model, pool.subject, refine, pool.seed, hint)
+            fit = wider if wider.aic < fit.aic else fit
+    return None if fit is winner.fit else fit
+
+
+def span(own: dict[str, Interval], wider: dict[str, Interval]) -> dict[str, Interval]:
+    """Return the winner's intervals, each stretched to take in the wider model's."""
+    spanned = {}
+    for name, (low, high, kind) in own.items():
+        other_low, other_high, other_kind = wider.get(name, own[name])
+        looser = max(kind, other_kind, key=KINDS.index)
+        spanned[name] = min(low, other_low), max(high, other_high), looser
+    return spanned

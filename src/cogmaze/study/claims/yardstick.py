@@ -1,0 +1,151 @@
+"""Judging an animal and its winner against chance and the best policy, in its own experiment."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from cogmaze.analysis import predictive
+from cogmaze.analysis.improvement import measure_improvement
+from cogmaze.analysis.predictive import LATE, OVERALL, REWARD, SUCCESS, Curves
+from cogmaze.arrays import Floats
+from cogmaze.data.subject import Subject
+from cogmaze.engine.experiment import Experiment
+from cogmaze.study.thresholds import THRESHOLDS
+
+TOO_VARIED, BY_LUCK = "the runs vary too much", "it hangs on the luck of the runs"
+BAND_ERROR = 2.7
+"""The standard error of a 95% band's end, as a multiple of that of the runs' mean."""
+
+
+class Mismatch(NamedTuple):
+    """Where an animal lies outside the band of its model's runs, and not near their mean."""
+
+    overall: bool
+    stages_outside: float
+    fails_to_learn: bool
+    routes: list[int]
+
+    @property
+    def in_reward(self) -> bool:
+        return (
+            self.overall or self.fails_to_learn or self.stages_outside > THRESHOLDS.stages_outside
+        )
+
+    @property
+    def anywhere(self) -> bool:
+        return self.in_reward or bool(self.routes)
+
+
+class Yardstick:
+    """What chance and the best policy would earn on each route of a subject's own experiment."""
+
+    def __init__(self, experiment: Experiment, subject: Subject) -> None:
+        self.experiment, self.subject = experiment, subject
+        self.chance, self.best = experiment.earnings()
+
+    def judge_improvement(self) -> dict[str, Any]:
+        """Say whether the animal's earnings rise with training, to above those of chance."""
+        experiment, subject = self.experiment, self.subject
+        earned, rule = experiment.earned(subject), experiment.form.context[subject.is_scored]
+        trial = subject.episode[subject.scored] if experiment.task.is_carried else None
+        found = measure_improvement(earned, self.chance, self.best, rule, trial)
+        if not found:
+            return {}
+        is_above = found["above_chance_p"] < THRESHOLDS.above_chance_p
+        rises = found["rise_p"] < THRESHOLDS.rise_p and found["late_reward"] > found["early_reward"]
+        return found | {"above_chance": is_above, "rises": rises, "improves": is_above and rises}
+
+    def judge_runs(self, observed: Floats, runs: Curves) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the findings on a winner's free runs, and the same in shares of routes.
+
+        It reproduces the animal if a typical run is like it, and does not if the animal is unlike
+        nearly all the runs. Either must hold whichever way the runs' own sampling error lies.
+        """
+        mean, low, high, gap = runs["simulated"], runs["low"], runs["high"], self._gaps(observed)
+        strict, found, lenient = (self._compare(observed, runs, gap, luck) for luck in (-1, 0, 1))
+        animal, near = observed[REWARD, OVERALL], gap[REWARD, 0]
+        is_typical = all(
+            abs(runs[name][REWARD, OVERALL] - animal) <= reach * near
+            for name, reach in (("simulated", 1), ("lower_quartile", 2), ("upper_quartile", 2))
+        )
+        reproduces, undecided = None, BY_LUCK if is_typical else TOO_VARIED
+        if lenient.anywhere or (is_typical and not strict.anywhere):
+            reproduces, undecided = not lenient.anywhere, ""
+        names = self.experiment.task.route_names
+        shared = {
+            "stages_outside_band": found.stages_outside,
+            "routes_that_disagree": ", ".join(names[route] for route in lenient.routes),
+            "fails_to_learn": lenient.fails_to_learn,
+        }
+
+        def figures(row: int, word: str) -> dict[str, float]:
+            return {
+                f"observed_{word}": observed[row, OVERALL],
+                f"simulated_{word}": mean[row, OVERALL],
+                "simulated_low": low[row, OVERALL],
+                "simulated_high": high[row, OVERALL],
+                f"observed_late_{word}": observed[row, LATE],
+                f"simulated_late_{word}": mean[row, LATE],
+            }
+
+        in_reward: dict[str, Any] = {"reproduces": reproduces, "runs_undecided": undecided}
+        in_reward |= figures(REWARD, "reward")
+        in_shares: dict[str, Any] = figures(SUCCESS, "success")
+        in_shares |= {
+            "chance_success": self._chance_success(),
+            "success_agrees": not found.in_reward,
+        }
+        return in_reward | shared, in_shares | shared
+
+    def _gaps(self, observed: Floats) -> Floats:
+        """Return the difference that is negligible, for each row of the curves (rows, 1)."""
+        subject = self.subject
+        sizes = np.abs(subject.reward[subject.reward != 0])
+        gap = np.full((len(observed), 1), THRESHOLDS.negligible_gap)
+        gap[REWARD] *= np.median(sizes) if len(sizes) else 1
+        if self.experiment.task.maze.goals:
+            # A reward takes a whole trial, so it is of a trial that the gap must be negligible.
+            gap[: SUCCESS + 1] *= len(np.unique(subject.episode[subject.scored])) / subject.n_scored
+        return gap
+
+    def _compare(self, observed: Floats, runs: Curves, gap: Floats, luck: int) -> Mismatch:
+        """`luck` is how many of the runs' standard errors are allowed in the model's favour."""
+        mean, error = runs["simulated"], luck * runs["error"]
+        low, high = runs["low"] - BAND_ERROR * error, runs["high"] + BAND_ERROR * error
+        if self.experiment.task.is_carried:
+            # In such short records any of several routes may leave its band by more than the gap,
+            # so their bands are widened by Bonferroni's correction.
+            wider = ndtri(1 - 0.025 / (len(observed) - SUCCESS - 1)) / ndtri(0.975)
+            scale = np.where(np.arange(len(observed)) > SUCCESS, wider, 1)[:, None]
+            low, high = (mean + scale * (end - mean) for end in (low, high))
+        differs = (np.abs(observed - mean) > gap + error) & ((observed < low) | (observed > high))
+        chance, late = predictive.by_stage(self.chance)[0, LATE], observed[REWARD, LATE]
+        lags = mean[REWARD, LATE] - chance < (late - chance) / 2
+        followed = np.array(predictive.commonest_routes(self.subject))
+        return Mismatch(
+            overall=bool(differs[REWARD, OVERALL]),
+            stages_outside=differs[REWARD, :LATE].mean(),
+            fails_to_learn=bool(lags and late > max(high[REWARD, LATE], chance)),
+            routes=followed[differs[SUCCESS + 1 :, OVERALL]].tolist(),
+        )
+
+    def _chance_success(self) -> float:
+        """Return what chance would earn if every reward were 1."""
+        world = self.experiment.world
+        if np.array_equal(ones := (world.amounts > 0).astype(np.float64), world.amounts):
+            return self.chance.mean()
+        return replace(self.experiment, world=world._replace(amounts=ones)).earnings()[0].mean()
+
+    def tabulate(self, observed: Floats, runs: Curves | None) -> pd.DataFrame:
+        chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE]
+        bands = {
+            n: runs[n][REWARD, :LATE] if runs else np.nan for n in ("simulated", "low", "high")
+        }
+        columns = {
+            "route_number": predictive.stage_middles(self.subject.n_scored),
+            "observed": observed[REWARD, :LATE],
+        }
+        return pd.DataFrame(columns | {"chance": chance, "best": best} | bands)

@@ -1,0 +1,66 @@
+"""Which models, first rules and maps are common among the subjects."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.data.subject import Subject
+from cogmaze.inference.population import Selection, select
+from cogmaze.models.model import Model
+from cogmaze.study.inquiry import Inquiry
+from cogmaze.study.thresholds import THRESHOLDS
+
+OTHER = "other"
+
+
+class Evidence:
+    """Each subject's log evidence, -score/2, for each family of models, at its best in the pool.
+
+    The families are those of the candidates. What else a search found counts as one more, so that
+    no candidate is called the commonest where most subjects do better with none of them.
+    """
+
+    def __init__(self, inquiries: Mapping[Subject, Inquiry]) -> None:
+        self.subjects = pd.Index([subject.name for subject in inquiries])
+        candidates = dict.fromkeys(m for inquiry in inquiries.values() for m in inquiry.candidates)
+        kinds: dict[str, Callable[[Model], str]] = {
+            "model": lambda model: model.name if model in candidates else _core(model),
+            "rule": lambda model: model.rule.label,
+            "representation": lambda model: model.representation.name,
+        }
+        self.tables = {}
+        for kind, name_of in kinds.items():
+            names, rows = list(dict.fromkeys(map(name_of, candidates))), []
+            for inquiry in inquiries.values():
+                rows.append(row := dict.fromkeys([*names, OTHER], -np.inf))
+                for fit, score in inquiry.scores.items():
+                    name = name if (name := name_of(fit.model)) in row else OTHER
+                    row[name] = max(row[name], -score / 2)
+            table = pd.DataFrame(rows, self.subjects)
+            self.tables[kind] = table.loc[:, np.isfinite(table).any()]
+
+    def select(self, seed: int, subjects: pd.Index | None = None) -> dict[str, Selection]:
+        """Return the selection for each way of sorting the models into more than one family."""
+        kept = self.subjects if subjects is None else self.subjects.intersection(subjects)
+        return {
+            kind: select(table.loc[kept], list(table), seed)
+            for kind, table in self.tables.items()
+            if len(kept) and table.shape[1] > 1
+        }
+
+
+def _core(model: Model) -> str:
+    return f"{model.representation.name}.{model.rule.label}"
+
+
+def population_table(selections: Mapping[str, Selection]) -> pd.DataFrame:
+    if not selections:
+        return pd.DataFrame()
+    table = pd.concat({kind: each.table for kind, each in selections.items()}, names=["kind"])
+    return mark_commonest(table.reset_index("kind").reset_index(drop=True))
+
+
+def mark_commonest(table: pd.DataFrame) -> pd.DataFrame:
+    sureness = table[["protected_exceedance", "support"]].min(axis=1)
+    return table.assign(commonest=sureness >= THRESHOLDS.clear_lead)

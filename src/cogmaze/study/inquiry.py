@@ -1,0 +1,166 @@
+"""One subject's search and claims, as a job; and what comes back from it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from cogmaze.data.subject import Subject
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.inference.fitting import Fit, Fitter, Request
+from cogmaze.inference.jobs import Job
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.model import Model
+from cogmaze.study.claims.claims import REWARD, Claim, model_claims, reward_claim
+from cogmaze.study.claims.judging import choose_winner, judge, judge_narrowly
+from cogmaze.study.claims.verdicts import UNCLEAR, Test
+from cogmaze.study.claims.widening import widen
+from cogmaze.study.scope import BRIEF, Scope
+from cogmaze.study.search.climbing import Climber
+from cogmaze.study.search.pool import Entry, Pool
+
+
+@dataclass
+class Inquiry:
+    """What the search found for one subject.
+
+    Attributes
+    ----------
+    scores
+        The fits that the results list, each with its score.
+    winner
+        The best predictor.
+    claims
+        Its rows of the table of claims.
+    candidates
+        For each candidate, its best fit: bare, or with the winner's habits and biases.
+    null
+        The best reward-blind model, if that was sought.
+    wider
+        The winner with the parts that it may have missed, for its intervals.
+    """
+
+    scores: dict[Fit[Model], float]
+    winner: Fit[Model]
+    claims: list[dict[str, Any]]
+    candidates: dict[Model, Fit[Model]]
+    null: Fit[Model] | None
+    wider: Fit[Model] | None
+    spent: dict[str, Any]
+
+    @property
+    def listed(self) -> list[Fit[Model]]:
+        return list(self.scores)
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {row["claim"]: row["verdict"] for row in self.claims}
+
+    def include(self, fit: Fit[Model]) -> Fit[Model]:
+        """List a fit that was made later, unless its model is listed. Return the one that is."""
+        known = next((each for each in self.scores if each.model == fit.model), fit)
+        self.scores.setdefault(known, math.inf)
+        return known
+
+
+def inquire_into_all(
+    fitter: Fitter[Model], catalogue: Catalogue, scope: Scope, subjects: Sequence[Subject]
+) -> dict[Subject, Inquiry]:
+    """Fit the candidates to every subject, and search on from there."""
+    runner, candidates, jobs = fitter.runner, scope.space.candidates, {}
+    fitter.fit("Fitting", (Request(subject, model) for subject in subjects for model in candidates))
+    for subject in subjects:
+        fits = {fit.model: fit for fit in fitter.fits(subject, candidates)}
+        if any(fit.bic < math.inf for fit in fits.values()):
+            outcomes = tuple(fits[model].outcome if model in fits else None for model in candidates)
+            arguments = subject, scope, outcomes, fitter.seed
+            jobs[subject] = Job(f"{subject.name}, searching", inquire, arguments)
+        elif fits:
+            runner.failures.append(f"{subject.name}: every model's values diverge.")
+    named, inquiries = {model.name: model for model in candidates}, {}
+    model_of = cache(lambda name: named.get(name) or catalogue.model(name))
+    for subject, found in zip(jobs, runner.run("Searching", list(jobs.values())), strict=True):
+        if found:
+            fits = {n: Fit(model_of(n), **outcome) for n, outcome in found["fits"].items()}
+            inquiries[subject] = _take_in(found, fits, named)
+    if not inquiries:
+        raise CogmazeError(f"Nothing could be fitted. {listing(runner.failures, 3)}")
+    return inquiries
+
+
+def inquire(subject: Subject, scope: Scope, outcomes: Sequence[Any], seed: int) -> dict[str, Any]:
+    """Search one subject's models and test its claims, given the outcome of each candidate."""
+    bare = [
+        Fit(m, **each) for m, each in zip(scope.space.candidates, outcomes, strict=True) if each
+    ]
+    pool = Pool(subject, scope.space, bare, seed)
+    climber, claims = Climber(pool), list(model_claims(scope.space))
+    if not scope.background:
+        claims = [*_needing_background(scope, pool), *claims]
+
+    winner, shared = None, {}
+    for budget in scope.budgets:
+        tests, has_finished = judge(climber, claims, budget)
+        if scope.space.terms:
+            shared = climber.share_background(choose_winner(pool, claims, tests, winner))
+            tests, has_finished = judge(climber, claims, budget)
+        winner = choose_winner(pool, claims, tests, winner)
+    assert winner
+
+    if scope.background:
+        climber = Climber(Pool(subject, scope.background, [entry.fit for entry in pool], seed))
+        further = _needing_background(scope, climber.pool)
+        tests = judge(climber, further, BRIEF)[0] | judge_narrowly(climber.pool, claims, tests)
+    is_widened = scope.judges_reward and not winner.fit.model.paper
+    wider = widen(climber, winner) if is_widened else None
+    rows = [{"claim": name} | test.as_row() for name, test in tests.items()]
+    if not has_finished:
+        unasked = (c.name for c in claims if c.holds.needs and c.name not in tests)
+        rows += [{"claim": name, "verdict": UNCLEAR} for name in unasked]
+    spent = {"fits": pool.n_fits, "cut_short": not has_finished}
+    return _as_json(pool, bare, winner, shared, tests, wider) | {"claims": rows, "spent": spent}
+
+
+def _needing_background(scope: Scope, pool: Pool) -> list[Claim]:
+    """Return the claims that mean nothing unless both sides may have habits and biases."""
+    claims = scope.question.claims(pool.space) if scope.question else []
+    return [*claims, reward_claim(pool.space)] if scope.judges_reward else claims
+
+
+def _as_json(
+    pool: Pool,
+    bare: Sequence[Fit[Model]],
+    winner: Entry,
+    shared: Mapping[Model, Entry],
+    tests: Mapping[str, Test],
+    wider: Fit[Model] | None,
+) -> dict[str, Any]:
+    """Models go by name. A fit whose climb was given up is left out, as it has no estimates."""
+    finished = [entry for entry in pool if entry.is_polished or not entry.fit.headroom]
+    listed = {fit.model.name: (fit, pool.score(fit)) for fit in bare}
+    listed |= {e.fit.model.name: (e.fit, e.score) for e in (*shared.values(), *finished, winner)}
+    null = tests[REWARD].model_against.fit if REWARD in tests else None
+    fits = [*filter(None, [wider, null]), *(fit for fit, _ in listed.values())]
+    return {
+        "fits": {fit.model.name: fit.outcome for fit in fits},
+        "scores": {name: score for name, (_, score) in listed.items()},
+        "winner": winner.fit.model.name,
+        "shared": {model.name: entry.fit.model.name for model, entry in shared.items()},
+        "null": null and null.model.name,
+        "wider": wider and wider.model.name,
+    }
+
+
+def _take_in(
+    found: dict[str, Any], fits: Mapping[str, Fit[Model]], named: Mapping[str, Model]
+) -> Inquiry:
+    scores = {fits[name]: score for name, score in found["scores"].items()}
+    candidates = {
+        model: min(fits[name], fits[found["shared"].get(name, name)], key=lambda fit: fit.bic)
+        for name, model in named.items()
+        if name in fits
+    }
+    null, wider = fits.get(found["null"]), fits.get(found["wider"])
+    winner = fits[found["winner"]]
+    return Inquiry(scores, winner, found["claims"], candidates, null, wider, found["spent"])

@@ -1,0 +1,209 @@
+"""Hill climbing among models: one part, rule or place at a time, on either side of a claim."""
+
+import math
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from cogmaze.models.model import Model
+from cogmaze.models.parts import Learner, Part
+from cogmaze.study.search.draft import Draft, Term, is_rule
+from cogmaze.study.search.pool import Entry, Pool, Side
+from cogmaze.study.search.screening import Move, Screener
+from cogmaze.study.search.space import list_maps
+
+ALL_MODELS = Side()
+MIN_GAIN = 0.25
+"""In score. Less is within the error of a fit."""
+SLACK = 8
+"""A move is fitted if its estimate comes this near to paying."""
+RETRY = 6
+"""A move that has no estimate is fitted again if it came this near to paying before."""
+RESTART_GAIN = 1
+MAX_SHARING = 24
+SHORTLIST = 24
+
+
+class Budget(NamedTuple):
+    """How hard a search looks.
+
+    Attributes
+    ----------
+    fits
+        The most that are made for one subject.
+    width
+        How many of the best screened moves must fail before a model is taken as the best nearby.
+    max_maps
+        With no more maps than this, the leader is tried on them all.
+    is_thorough
+        Whether every side of a claim is searched as fully as the leader is.
+    """
+
+    fits: int
+    width: int
+    max_maps: int = 0
+    is_thorough: bool = False
+
+
+class OutOfBudget(Exception):
+    """Raised in place of the first fit that the budget does not cover."""
+
+
+class Climber:
+    """Adds to one subject's pool."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool, self.screener, self.budget = pool, Screener(pool), Budget(fits=0, width=0)
+        self._unscreened = [part for part in pool.space.terms if not self.screener.covers(part)]
+        self._screened: dict[tuple[Entry, bool], list[Move]] = {}
+        self._steps: dict[Hashable, Entry | None] = {}
+        self._costs: dict[Hashable, float] = {}
+        """What each change that has no score test did to the score, when it was last tried."""
+        self._promise: dict[Part, float] = {}
+        """The best estimate for each part, when it was last screened."""
+
+    def find_leader(self) -> Entry:
+        """Climb to the best model in the space, as far as can be told."""
+        while True:
+            leader = self.pool.best(ALL_MODELS)
+            assert leader
+            leader = self.climb(leader, ALL_MODELS)
+            if self.pool.polish(leader) is leader:
+                self.share_background(leader, to_beat=leader.score)
+            if self.pool.best(ALL_MODELS) is leader:
+                return leader
+
+    def approach(self, leader: Entry, side: Side) -> Entry | None:
+        """Return the fit on a side that is nearest to the leader, if one can be found."""
+        if side.admits(leader.draft):
+            return leader
+        draft, first = leader.draft.without(side.forbids), leader.draft.first_rule
+        if first and first.part in side.forbids and not self.pool.space.may_drop(first.part):
+            return self._try_unscreened(leader, side, math.inf, in_full=True)
+        if not side.may_avoid_repeating:
+            draft = Draft(draft.places, tuple(t for t in draft.terms if not t.avoids_repeating))
+        nearest = self._fit(draft)
+        if side.admits(nearest.draft):
+            return self._try_screened(leader, side, nearest.score, in_full=True) or nearest
+        found = None
+        while better := self._step(nearest, side, found.score if found else math.inf):
+            found = better
+        return found
+
+    def climb(self, start: Entry, side: Side) -> Entry:
+        """Move on from a fit, keeping to one side, until no move improves on it."""
+        start = self.pool.finish(start)
+        while better := self._step(start, side, start.score):
+            start = self.pool.finish(better)
+        return start
+
+    def share_background(self, source: Entry, to_beat: float = math.inf) -> dict[Model, Entry]:
+        """Fit the leading candidates with a fit's habits and biases, to compare like with like."""
+        terms, found = self.pool.space.terms, {}
+        background = [t for t in source.draft.terms if not is_rule(t.part) and t.part in terms]
+        for fit in self.pool.candidates[:MAX_SHARING] if terms else ():
+            draft = Draft.of(fit.model, fit.values)
+            added = [term for term in background if term.part not in draft.elements]
+            # A background changes what is left for a rule to do, so its bare fit is no guide.
+            own = [Term(t.part, {}) if added and is_rule(t.part) else t for t in draft.terms]
+            found[fit.model] = self.pool.fit(Draft(draft.places, (*own, *added)), to_beat)
+        return found
+
+    def screen(self, entry: Entry, in_full: bool = True) -> list[Move]:
+        """Return the screened moves from a fit: with every part, or the most promising."""
+        in_full |= (entry, True) in self._screened or not self._promise
+        if (entry, in_full) not in self._screened:
+            parts = self.screener.parts
+            if not in_full:
+                shortlist = set(sorted(parts, key=self._promise.__getitem__)[:SHORTLIST])
+                parts = [part for part in parts if part in shortlist]
+            moves = self._screened[entry, in_full] = self.screener.screen(entry, parts)
+            self._promise |= dict.fromkeys(parts, math.inf)
+            self._promise |= {move.new.part: move.estimate for move in moves[::-1] if move.new}
+        return self._screened[entry, in_full]
+
+    def _step(self, start: Entry, side: Side, to_beat: float) -> Entry | None:
+        """Return a fit one move away, on a side, that beats a score. Cheap moves come first."""
+        if (
+            key := (start, side, to_beat, self.budget)
+        ) not in self._steps and start.fit.bic < math.inf:
+            in_full = self.budget.is_thorough or side == ALL_MODELS
+            self._steps[key] = (
+                self._try_screened(start, side, to_beat, in_full=False)
+                or self._try_unscreened(start, side, to_beat, in_full=False)
+                or self._try_screened(start, side, to_beat, in_full or not side.is_of_one_place)
+                or (self._try_unscreened(start, side, to_beat, in_full=True) if in_full else None)
+            )
+        return self._steps.get(key)
+
+    def _try_screened(
+        self, start: Entry, side: Side, to_beat: float, in_full: bool
+    ) -> Entry | None:
+        n_left, to_beat = self.budget.width, to_beat - MIN_GAIN
+        for move in self.screen(start, in_full) if self.pool.space.terms else ():
+            if not n_left or start.score + move.estimate > to_beat + SLACK:
+                break
+            # A part in its own place is the same model from another start.
+            is_restart = bool(move.old and move.new and move.old.part == move.new.part)
+            if is_restart and move.estimate > -RESTART_GAIN:
+                continue
+            if side.admits(draft := move.apply(start.draft)):
+                entry, n_left = self._fit(draft, to_beat, is_restart), n_left - 1
+                if entry.score < to_beat and side.admits(entry.draft):
+                    return entry
+        return None
+
+    def _try_unscreened(
+        self, start: Entry, side: Side, to_beat: float, in_full: bool
+    ) -> Entry | None:
+        """Unless `in_full`, pass over the changes that were far from paying before."""
+        first, to_beat, paying = start.draft.first_rule, to_beat - MIN_GAIN, []
+        for change, draft in self._list_changes(start.draft, in_full):
+            key = change, first and first.part.kind
+            is_worth_trying = start.score + self._costs.get(key, -math.inf) < to_beat + RETRY
+            if side.admits(draft) and (in_full or is_worth_trying):
+                entry = self._fit(
+                    draft, min(to_beat, min(map(_score, paying), default=to_beat) + SLACK)
+                )
+                self._costs[key] = entry.best_case - start.score
+                if entry.score < to_beat and side.admits(entry.draft):
+                    paying.append(entry)
+        # Places that pay alone are tried together, so that a large maze takes few more steps.
+        changes = [each.draft.places ^ start.draft.places for each in sorted(paying, key=_score)]
+        changes = [change for change in changes if len(change) == 1]
+        for doublings in range(1, max(len(changes) - 1, 0).bit_length() + 1):
+            places = start.draft.places ^ frozenset().union(*changes[: 2**doublings])
+            if side.admits(draft := start.draft.on_map(places)):
+                paying.append(self._fit(draft, min(map(_score, paying))))
+        return min((each for each in paying if side.admits(each.draft)), key=_score, default=None)
+
+    def _list_changes(self, draft: Draft, in_full: bool) -> Iterator[tuple[Hashable, Draft]]:
+        """Yield the moves that a score test cannot judge, each with a name for what it changes."""
+        space, first = self.pool.space, draft.first_rule
+        for term in draft.terms:
+            if term.part in space.terms and (in_full or term.part in self._unscreened):
+                yield ("drop", term.part), draft.swapping(term, None)
+        for part in self._unscreened:
+            if part not in draft.elements:
+                yield part, draft.adding(Term(part, {}))
+        for rule in space.rules if first else ():
+            assert first and isinstance(rule, Learner) and isinstance(first.part, Learner)
+            has_its_view = (rule.features, rule.cue) == (first.part.features, first.part.cue)
+            if rule.kind != first.part.kind and (has_its_view or rule.rule.only_view):
+                yield ("first", rule), draft.swapping(first, Term(rule, {}))
+            elif rule.kind == first.part.kind and not has_its_view and rule not in space.terms:
+                yield ("first", rule), draft.swapping(first, Term(rule, first.values))
+        every_map = list_maps(space.task, self.budget.max_maps * in_full * space.moves_places)
+        for places in (*space.maps, *every_map) if space.moves_places or not first else ():
+            if places != draft.places:
+                yield places, draft.on_map(places)
+        for places in space.changes_of_place:
+            yield (places, places <= draft.places), draft.on_map(draft.places ^ places)
+
+    def _fit(self, draft: Draft, to_beat: float = math.inf, afresh: bool = False) -> Entry:
+        if self.pool.n_fits >= self.budget.fits:
+            raise OutOfBudget
+        return self.pool.fit(draft, to_beat, afresh)
+
+
+def _score(entry: Entry) -> float:
+    return entry.score

@@ -1,0 +1,132 @@
+"""A model taken apart, so that a search can change it and keep the estimates of what stays."""
+
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from cogmaze.models.model import Model
+from cogmaze.models.parts import NO_RULE, Bias, Learner, OnView, Part
+from cogmaze.parameters import Values
+from cogmaze.rules.rule import WEIGHT
+from cogmaze.task.maze import Approach
+from cogmaze.task.representation import Places, represent, state_view
+from cogmaze.task.views import View
+
+HABIT = "habit"
+
+Element = Part | Approach
+"""Something that a model has or lacks: a part on a view, or a place of decision."""
+
+
+class Term(NamedTuple):
+    part: Part
+    values: Values
+    """Its estimates so far, named as in any part but the first: `alpha`, `weight`, or a level."""
+
+    @property
+    def avoids_repeating(self) -> bool:
+        return self.part.kind == HABIT and self.values.get("weight", 0) < 0
+
+
+def is_rule(part: Part) -> bool:
+    """Say whether a part is a learning rule. A habit learns too, but is no account of learning."""
+    return isinstance(part, Learner) and part.kind != HABIT
+
+
+def on_view(part: Part, view: View) -> Part:
+    """Return a part with its view written out. Plain `bias` is the name of `bias@1`."""
+    assert isinstance(part, OnView)
+    is_plain_bias = isinstance(part, Bias) and view.name == "@1"
+    return replace(part, number="", features=() if is_plain_bias else view.features, cue=view.cue)
+
+
+def prefix_of(part: Part) -> str:
+    """Return what comes before the names of a part's parameters, where it is not the first."""
+    return f"{part.label}_" if isinstance(part, OnView) else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A map and some parts. The earliest that is a rule will be the model's first rule."""
+
+    places: Places
+    terms: tuple[Term, ...]
+
+    @classmethod
+    def of(cls, model: Model, values: Values, as_written: Container[Part] = ()) -> Self:
+        """Take a model apart. Parts get their views written out, but for those `as_written`."""
+        terms, first_view = [], model.representation.view
+        for part in (model.rule, *model.terms):
+            names = list(name_parameters(model, part, values))
+            if part is model.rule:
+                own = {n.replace(WEIGHT, "weight"): values[n] for n in names}
+            else:
+                own = {n.removeprefix(prefix_of(part)): values[n] for n in names}
+            if isinstance(part, OnView) and part not in as_written:
+                inherited = state_view(model.task) if isinstance(part, Bias) else first_view
+                part = on_view(part, part.view(inherited))
+            terms.append(Term(part, own))
+        return cls(model.representation.places, tuple(t for t in terms if t.part != NO_RULE))
+
+    @cached_property
+    def elements(self) -> frozenset[Element]:
+        return frozenset([*self.places, *(term.part for term in self.terms)])
+
+    @cached_property
+    def first_rule(self) -> Term | None:
+        return next((term for term in self.terms if is_rule(term.part)), None)
+
+    def adding(self, *terms: Term) -> "Draft":
+        return Draft(self.places, (*self.terms, *terms))
+
+    def swapping(self, old: Term, new: Term | None) -> "Draft":
+        """Return it with another term in the place of one, or with none."""
+        terms = (new if term is old else term for term in self.terms)
+        return Draft(self.places, tuple(term for term in terms if term))
+
+    def without(self, elements: Container[Element]) -> "Draft":
+        places = frozenset(place for place in self.places if place not in elements)
+        return Draft(places, tuple(term for term in self.terms if term.part not in elements))
+
+    def on_map(self, places: Iterable[Approach]) -> "Draft":
+        return Draft(frozenset(places), self.terms)
+
+    def build(self, like: Model) -> tuple[Model, Values]:
+        """Return the model, with the task and settings of another, and where its fit may start."""
+        rule, view, hint = NO_RULE, state_view(like.task), {}
+        if first := self.first_rule:
+            assert isinstance(first.part, Learner)
+            rule, view = replace(first.part, features=(), cue=None), first.part.view(view)
+            hint = {_as_first(name): value for name, value in first.values.items()}
+        parts, seen = [], [first.part] if first else []
+        for part, values in sorted((t for t in self.terms if t is not first), key=_order):
+            seen.append(part)
+            if isinstance(part, OnView) and (count := seen.count(part)) > 1:
+                part = replace(part, number=str(count))
+            parts.append(part)
+            hint |= {prefix_of(part) + name: value for name, value in values.items()}
+        representation = represent(like.task, self.places, view)
+        model = replace(like, representation=representation, rule=rule, terms=tuple(parts))
+        for each in model.agent.variations:
+            if each.parameter in hint:
+                hint = dict.fromkeys(each.names, hint[each.parameter]) | hint
+        return model, hint
+
+
+def name_parameters(model: Model, part: Part, among: Iterable[str]) -> list[str]:
+    """Return the names, among those of a fit, that are a part's."""
+    if isinstance(part, Bias):
+        return [name for name in among if name.startswith(prefix_of(part))]
+    own = model.names_of(part)
+    return [name for name in among if name in own]
+
+
+def _as_first(name: str) -> str:
+    return name.replace("weight", WEIGHT) if name.partition(":")[0] == "weight" else name
+
+
+def _order(term: Term) -> tuple[bool, bool, bool, str]:
+    """A name lists rules, habits, biases and then the rest."""
+    part = term.part
+    return not is_rule(part), part.kind != HABIT, not isinstance(part, Bias), part.label

@@ -1,0 +1,201 @@
+"""Every fit that a search has made for one subject, and the one score that ranks them."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from cogmaze.arrays import Floats
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit, Optimiser, fit_model, ranked
+from cogmaze.inference.newton import Maximum
+from cogmaze.inference.objective import Objective
+from cogmaze.inference.optimise import maximise, refine
+from cogmaze.models.model import Model
+from cogmaze.models.parts import Learner, OnView, Part
+from cogmaze.parameters import Values
+from cogmaze.study.search.draft import HABIT, Draft, Element, Term
+from cogmaze.study.search.space import Space
+from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.representation import Places
+
+PLAIN_VIEWS = ("1", "place")
+IDLE_RULE = 0.5
+"""A rule that can do nothing has no parameter to pay for, and would tie with having none."""
+
+
+class Side(NamedTuple):
+    """The models on one side of a claim. The default is all models."""
+
+    needs: frozenset[Element] | None = None
+    """They have at least one of these."""
+    forbids: frozenset[Element] = frozenset()
+    may_avoid_repeating: bool = True
+    """Whether they may have a habit of negative weight."""
+
+    @property
+    def is_of_one_place(self) -> bool:
+        marks = self.needs or self.forbids
+        return len(marks) == 1 and not isinstance(next(iter(marks)), Part)
+
+    def admits(self, draft: Draft) -> bool:
+        return (
+            self.forbids.isdisjoint(draft.elements)
+            and (self.needs is None or not self.needs.isdisjoint(draft.elements))
+            and (self.may_avoid_repeating or not any(t.avoids_repeating for t in draft.terms))
+        )
+
+
+@dataclass(eq=False)
+class Entry:
+    """A fit in the pool.
+
+    Attributes
+    ----------
+    score
+        Its BIC, plus the pool's charges. Lower is better.
+    is_polished
+        Whether it was fitted from many starts, and not only from a like model's estimates.
+    """
+
+    subject: Subject
+    fit: Fit[Model]
+    draft: Draft
+    score: float
+    is_polished: bool
+
+    @property
+    def best_case(self) -> float:
+        """The score that it might reach, if its climb was cut short."""
+        return self.score - 2 * self.fit.headroom
+
+    @cached_property
+    def by_route(self) -> Floats:
+        """The log-likelihood of each scored route."""
+        return self.fit.model.by_route(self.subject, self.fit.values)[self.subject.is_scored]
+
+
+class Pool:
+    """One subject's fits in one space. Models that no data could tell apart share an entry."""
+
+    def __init__(
+        self, subject: Subject, space: Space, fits: Sequence[Fit[Model]], seed: int
+    ) -> None:
+        """Begin with some fits, those of the candidates among them."""
+        self.subject, self.space, self.seed, self.n_fits = subject, space, seed, 0
+        self.per_parameter = math.log(subject.n_scored)
+        self._entries: dict[Hashable, Entry] = {}
+        self._identified: set[tuple[str, bool]] = set()
+        # The paper ranks by BIC alone, and a list of candidates leaves little room for luck.
+        self._charges = not (space.is_closed or space.candidates[0].paper)
+        self.part_charge = THRESHOLDS.part_charge * self._charges
+        candidates = set(space.candidates)
+        self.candidates = ranked(fit for fit in fits if fit.model in candidates)
+        for fit in fits:
+            self.keep(fit, is_polished=fit.model in candidates)
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries.values())
+
+    def on(self, side: Side) -> list[Entry]:
+        return [entry for entry in self if entry.score < math.inf and side.admits(entry.draft)]
+
+    def best(self, side: Side) -> Entry | None:
+        return min(self.on(side), key=lambda entry: entry.score, default=None)
+
+    def keep(self, fit: Fit[Model], is_polished: bool) -> Entry:
+        """Take in a fit, unless the pool has a better one of that model. Return the one it has."""
+        known = self._entries.get(fit.model.behaviour)
+        if known and not known.fit.headroom and known.fit.bic < fit.bic + 0.01:
+            known.is_polished |= is_polished
+            return known
+        draft = Draft.of(fit.model, fit.values, self.space.terms)
+        entry = Entry(self.subject, fit, draft, self.score(fit, draft), is_polished)
+        self._entries[fit.model.behaviour] = entry
+        return entry
+
+    def fit(self, draft: Draft, to_beat: float = math.inf, afresh: bool = False) -> Entry:
+        """Fit a draft from its estimates. Give up early if it plainly cannot beat a score.
+
+        A model that is in the pool is not fitted again, unless from a start that is `afresh`.
+        """
+        always = (Term(part, {}) for part in self.space.always if part not in draft.elements)
+        model, hint = draft.adding(*always).build(self.space.candidates[0])
+        if (known := self._entries.get(model.behaviour)) and not afresh:
+            if not known.fit.headroom or known.best_case >= to_beat:
+                return known
+            model, hint = known.fit.model, known.fit.values
+        limit = to_beat - self.charge(draft)
+
+        def climb(objective: Objective, seed: int, hint: Values | None) -> Maximum:
+            floor = (len(objective.free) * self.per_parameter - limit) / 2
+            return refine(objective, seed, hint, floor)
+
+        return self._fit(model, climb, hint)
+
+    def finish(self, entry: Entry) -> Entry:
+        """Climb on, if a fit was cut short."""
+        if not entry.fit.headroom or entry.is_polished:
+            return entry
+        entry = self._fit(entry.fit.model, refine, entry.fit.values)
+        return self.polish(entry) if entry.fit.headroom else entry
+
+    def polish(self, entry: Entry) -> Entry:
+        """Look for a higher maximum from many starts, since sums of parts have several."""
+        if entry.is_polished:
+            return entry
+        return self._fit(entry.fit.model, maximise, entry.fit.values)
+
+    def score(self, fit: Fit[Model], draft: Draft | None = None) -> float:
+        cancels = self._charges and _has_cancelling_habits(fit)
+        charge = self.charge(draft or Draft.of(fit.model, fit.values))
+        return fit.bic + charge + THRESHOLDS.cancelling_charge * cancels
+
+    def charge(self, draft: Draft) -> float:
+        """Return what is added to BIC, so that the plainer model wins a near tie.
+
+        Of a hundred parts that an animal does not have, or of thousands of maps, one may well pass
+        BIC by luck.
+        """
+        if not self._charges:
+            return 0
+        n_terms = len(draft.terms) - bool(draft.first_rule)
+        by_part = sum(self.charge_for(term.part) for term in draft.terms)
+        by_part += IDLE_RULE * bool(draft.first_rule)
+        return self.part_charge * n_terms + by_part + self._charge_for_map(draft.places)
+
+    def charge_for(self, part: Part) -> float:
+        """A rule that uses the graph can mimic Q with a parameter less, and is charged that one."""
+        if not (self._charges and isinstance(part, OnView)):
+            return 0
+        n_features = sum(feature.name not in PLAIN_VIEWS for feature in part.features)
+        uses_graph = isinstance(part, Learner) and part.rule.sees_graph
+        return THRESHOLDS.feature_charge * n_features + self.per_parameter * uses_graph
+
+    def _charge_for_map(self, places: Places) -> float:
+        """Count the places by which it differs from a named map. Any but Paths counts as one."""
+        named = self.space.task.maps.values()
+        return THRESHOLDS.place_charge * min(len(places ^ each) + bool(each) for each in named)
+
+    def _fit(self, model: Model, optimiser: Optimiser, hint: Values) -> Entry:
+        """Probing for parameters that the data cannot identify takes a third of a local fit.
+
+        So it is skipped where each kind of part has passed it before, on a map of the same sort.
+        """
+        self.n_fits += 1
+        kinds = {(part.kind, bool(model.agent.places)) for part in (model.rule, *model.terms)}
+        is_thorough = optimiser is maximise
+        held: Values | None = {} if kinds <= self._identified and not is_thorough else None
+        fit = fit_model(model, self.subject, optimiser, self.seed, hint, held)
+        if all(each.fixed or name in fit.free for name, each in model.parameters.items()):
+            self._identified |= kinds
+        return self.keep(fit, is_thorough)
+
+
+def _has_cancelling_habits(fit: Fit[Model]) -> bool:
+    """Say whether a habit's weight is on a bound, and another habit pulls the other way."""
+    names = (f"{part.label}_weight" for part in fit.model.terms if part.kind == HABIT)
+    weights = {name: fit.values[name] for name in names if name in fit.values}
+    signs = {weight > 0 for weight in weights.values()}
+    return len(signs) > 1 and not weights.keys().isdisjoint(fit.at_bound)

@@ -1,0 +1,201 @@
+"""Estimating the score of every model that has one part more, fewer or other than a fit.
+
+Parts learn apart and their weights enter linearly, so one pass gives a new part's values at LANES
+settings, and a score test says what each would gain. Only the best few moves then need a fit.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cogmaze.arrays import Floats, independent_columns
+from cogmaze.engine.lanes import LANES
+from cogmaze.engine.replay import Replay
+from cogmaze.engine.screening import Screen
+from cogmaze.engine.tape import record_view
+from cogmaze.inference.objective import Objective
+from cogmaze.inference.score_test import ScoreTest
+from cogmaze.models.likelihood import ModelLikelihood
+from cogmaze.models.parts import NO_RULE, Bias, Learner, OnView, Part
+from cogmaze.parameters import Values
+from cogmaze.rules.rule import WEIGHT
+from cogmaze.study.search.draft import Draft, Term, name_parameters
+from cogmaze.study.search.pool import Entry, Pool
+from cogmaze.study.search.views import sorting
+from cogmaze.task.representation import Places, represent, state_view
+
+MAX_LEVELS, ROUTES_A_LEVEL, FEW_LEVELS = 150, 20, 12
+"""A bias with more levels than the record could pay for is not tried."""
+SPREAD = 0.15
+UNFITTED = 1.0
+"""What a new rule is taken to gain yet, in nats, for each parameter that was only sampled."""
+
+
+class Move(NamedTuple):
+    """A term goes, or one comes, or both."""
+
+    estimate: float
+    """Of the change in score."""
+    old: Term | None
+    new: Term | None
+
+    def apply(self, draft: Draft) -> Draft:
+        if self.old:
+            return draft.swapping(self.old, self.new)
+        return draft.adding(self.new) if self.new else draft
+
+
+class Shape(NamedTuple):
+    """A rule's parameters but for its weight, which is held at 1."""
+
+    others: Objective
+    weight: str
+
+    def propose(self, known: list[Floats], rng: np.random.Generator) -> Floats:
+        """Return LANES points of the unit cube: some that did well, others near those, and more."""
+        known = known or [self.others.point(start) for start in self.others.space.starts or [{}]]
+        points = rng.uniform(-0.1, 1.2, (LANES, len(self.others.free)))
+        near = np.resize(known, points[: LANES * 2 // 3].shape)
+        points[: len(near)] = rng.normal(near, SPREAD)
+        points[: len(known)] = known[:LANES]
+        return points.clip(0, 1)
+
+
+class Screener:
+    """Screens one subject's moves. What it learns of each part on each map is kept."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool, self.task, self.subject = pool, pool.space.task, pool.subject
+        self._rng = np.random.default_rng(pool.seed)
+        self._shapes: dict[tuple[str, bool], Shape | None] = {}
+        self._best: dict[Part, Values] = {}
+        self._replays: dict[tuple[Places, Part], Replay] = {}
+        self._n_levels: dict[tuple[Places, Part], int] = {}
+        self._sortings: dict[Hashable, str] = {}
+        self.parts = list(filter(self.covers, pool.space.terms))
+
+    def covers(self, part: Part) -> bool:
+        """Say whether a score test applies: the part has a view, and a weight that is linear."""
+        if isinstance(part, Learner):
+            return bool(part.features) and self._shape_of(part, frozenset()) is not None
+        return isinstance(part, Bias)
+
+    def distinct(self, parts: Iterable[Part], places: Places) -> list[Part]:
+        """Leave out each part that is useless on a map, or is like an earlier one there."""
+        found: dict[tuple[str, str], Part] = {}
+        for part in parts:
+            assert isinstance(part, OnView)
+            if (key := (places, part.features, part.cue)) not in self._sortings:
+                view = part.view(state_view(self.task))
+                self._sortings[key] = sorting(self.task, self.subject, places, view)
+            if self._sortings[key]:
+                found.setdefault((part.kind, self._sortings[key]), part)
+        return list(found.values())
+
+    # A rule's values may diverge at some of its settings, which then gain nothing.
+    @np.errstate(all="ignore")
+    def screen(self, entry: Entry, parts: Iterable[Part]) -> list[Move]:
+        """Return each way to drop a term, add one of some parts, or do both; the best first."""
+        fit, draft, model = entry.fit, entry.draft, entry.fit.model
+        likelihood = model.likelihood(self.subject)
+        off = likelihood.space.off
+        weights = [name for name in fit.free if name in off or name not in fit.at_bound]
+        columns = np.flatnonzero([name in weights for name in likelihood.replay.parameters])
+        screen = Screen(likelihood.replay, likelihood.row(fit.values)[0], columns)
+
+        # Case 0 keeps every term, and each other case drops one.
+        olds: list[Term | None] = [None]
+        is_off, savings = [np.zeros(len(weights), np.bool_)], [0.0]
+        written = [part for part in (model.rule, *model.terms) if part != NO_RULE]
+        for part, term in zip(written, draft.terms, strict=True):
+            own = name_parameters(model, part, fit.free)
+            if term.part in self.pool.space.terms and not off.keys().isdisjoint(own):
+                olds.append(term)
+                is_off.append(np.array([name in own for name in weights]))
+                savings.append(len(own) * self.pool.per_parameter + self._charge(term.part))
+        to_off = np.array([off.get(n, fit.values[n]) - fit.values[n] for n in weights])
+        test = ScoreTest(screen.gradient, screen.information, to_off, np.array(is_off))
+
+        drops = zip(olds, -2 * test.gains - savings, strict=True)
+        moves = [Move(estimate, old, None) for old, estimate in drops if old]
+        for part in self.distinct(parts, draft.places):
+            tested = self._test_bias if isinstance(part, Bias) else self._test_learner
+            charge = self._charge(part)
+            cases = zip(olds, savings, tested(screen, test, draft, part), strict=False)
+            for old, saving, (gain, n_free, new) in cases:
+                cost = n_free * self.pool.per_parameter + charge
+                if isinstance(part, Learner) and not (old and old.part == part):
+                    gain += UNFITTED * (n_free - 1)
+                moves.append(Move(cost - saving - 2 * gain, old, new))
+        return sorted((m for m in moves if np.isfinite(m.estimate)), key=lambda m: m.estimate)
+
+    def _charge(self, part: Part) -> float:
+        return self.pool.charge_for(part) + self.pool.part_charge
+
+    def _test_learner(
+        self, screen: Screen, test: ScoreTest, draft: Draft, part: Part
+    ) -> Iterator[tuple[float, int, Term]]:
+        """Yield, for each case, the gain, the parameters added, and the part at its best."""
+        assert isinstance(part, Learner)
+        if not (shape := self._shape_of(part, draft.places)):
+            return
+        others, n_others = shape.others, len(shape.others.free)
+        # Where nothing lies ahead, a rule that uses the graph is only the delta rule again.
+        if part.rule.sees_graph and n_others < 2:
+            return
+        # A rule that the model has may well want the same values on another view.
+        known = [self._best[part]] if part in self._best else []
+        known += [term.values for term in draft.terms if term.part.kind == part.kind]
+        points = shape.propose(list(map(others.point, known)), self._rng)
+        if (draft.places, part) not in self._replays:
+            self._replays[draft.places, part] = self._alone(part, draft.places).replay
+        rows = others.rows(points)
+        extension = screen.learner(self._replays[draft.places, part], rows)
+        bounds = others.space.parameters[shape.weight]
+        gains, estimates = test.add_one_weight(*extension, bounds.low, bounds.high)
+        for case, lane in enumerate(gains.argmax(axis=1).tolist()):
+            values = dict(zip(others.space.parameters, rows[lane].tolist(), strict=True))
+            values[shape.weight] = estimates[case, lane]
+            values["weight"] = values.pop(WEIGHT)
+            if case == 0:
+                self._best[part] = values
+            yield gains[case, lane], n_others + 1, Term(part, values)
+
+    def _test_bias(
+        self, screen: Screen, test: ScoreTest, draft: Draft, part: Part
+    ) -> Iterator[tuple[float, int, Term]]:
+        assert isinstance(part, Bias)
+        seen = record_view(self.task, self.subject, draft.places, part.view(state_view(self.task)))
+        most = min(max(self.subject.n_scored / ROUTES_A_LEVEL, FEW_LEVELS), MAX_LEVELS)
+        if part in draft.elements or len(seen.levels) > most:
+            return
+        extension = screen.bias(seen)
+        if (key := (draft.places, part)) not in self._n_levels:
+            self._n_levels[key] = int(independent_columns(extension[2]).sum())
+        for gain in test.add_weights(*extension).tolist():
+            yield gain, self._n_levels[key], Term(part, {})
+
+    def _shape_of(self, part: Learner, places: Places) -> Shape | None:
+        """Only a map with junctions has steps within a route, which some parameters need."""
+        if (key := (part.kind, bool(places))) not in self._shapes:
+            objective = Objective(self._alone(part, places)).identifiable()
+            weights = [name for name in objective.free if name in objective.space.off]
+            self._shapes[key] = None
+            if len(weights) == 1 and not part.rule.sees_policy:
+                self._shapes[key] = Shape(objective.holding({weights[0]: 1}), weights[0])
+        return self._shapes[key]
+
+    def _alone(self, part: Part, places: Places) -> ModelLikelihood:
+        assert isinstance(part, Learner)
+        like = self.pool.space.candidates[0]
+        model = replace(
+            like,
+            representation=represent(self.task, places, part.view(state_view(self.task))),
+            rule=replace(part, features=(), cue=None),
+            terms=(),
+            settings=tuple(each for each in like.settings if each.rule and not each.variation),
+            paper=False,
+        )
+        return model.likelihood(self.subject)
