@@ -63,6 +63,7 @@ def subject_from(task, sessions):
         "trial": np.array([int(c.get("trial", 0)) for c in cells]),
         "layout": np.array(list(map(layouts.index, closed))),
         "forced": np.array([c.get("forced") == "1" for c in cells]),
+        "fresh": np.array([int(c.get("fresh", 0)) for c in cells]),
     }
     visits = Visits(np.array(session), index, *numbers, cue, zeros, lines, blank, blank, **protocol)
     labels = tuple(map(str, range(len(sessions))))

@@ -3,11 +3,13 @@
 A log is a list of sessions. In a maze, a session is a list of (node, duration, reward), without
 repeats or skipped junctions. In a task of trials it is a list of (choice, duration, reward), with
 None for a missed choice. Any row may end with a dictionary of its other columns,
-among which `trial`, `closed` and `forced` are then given on every row.
+among which `trial`, `closed` and `forced` are then given on every row. Wherever a column
+`fresh` changes, all that was learnt starts afresh.
 """
 
 import math
 from collections import defaultdict
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -199,6 +201,16 @@ class Step:
     is_forced: bool
 
 
+class Values(dict):
+    """A part's value for each entry. One that has not been met yet has the part's `unmet`."""
+
+    def __init__(self, part):
+        self.part = part
+
+    def __missing__(self, entry):
+        return self.setdefault(entry, self.part.unmet)
+
+
 class Part:
     """It keeps a value for each entry of its view. `horizon` is where V becomes 0."""
 
@@ -209,7 +221,7 @@ class Part:
         self.p, self.trend = parameters, parameters.get("trend", 0)
         self.horizon = "session" if carry else self.horizon
         self.unmet = parameters.get("initial_value", 0.0)
-        self.value = defaultdict(lambda: self.unmet)
+        self.value = Values(self)
         self.trace, self.taken, self.reward_rate = {}, [], 0.0
 
     def entry(self, moment, action):
@@ -449,6 +461,15 @@ class Animal:
     entropies: list = field(default_factory=list)
     largest: float = 0.0
     """The size of the largest preference, which says how much rounding may matter."""
+    block: str | None = None
+
+    def __post_init__(self):
+        self.naive = self.copy(self.parts)
+
+    def copy(self, parts):
+        """Copy what parts have learnt. Their world and their settings are shared."""
+        shared = [self.world, *(each for part in parts for each in (part.view, part.p))]
+        return deepcopy(parts, {id(each): each for each in shared})
 
     def log_policy(self, moment):
         stage = 1 + self.n_routes / 100
@@ -538,6 +559,8 @@ class Animal:
         for piece, following in zip(pieces, [*pieces[1:], None], strict=False):
             if piece is pieces[0]:
                 moment = self.put(piece, "none")
+            if piece.cells.get("fresh") != self.block:
+                self.block, self.parts = piece.cells.get("fresh"), self.copy(self.naive)
             for part in self.parts:
                 part.look(moment)
             go_through = self.run_route if piece.is_route else self.after_piece

@@ -1,5 +1,6 @@
 """Logs and models, each made twice over: for the engine, and for the plain version."""
 
+import itertools
 import math
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -44,8 +45,12 @@ def catalogue_of(task, *sources):
     return Catalogue(task, gather([ARL, ACTOR_CRITIC, *sources]), ["odour", "dose"])
 
 
-def random_log(task, rng, lengths=(14, 0, 9, 12), durations=(0, 0.1, 1, 2.5)):
-    """Return sessions of routes, among U-turns, lost tracks, loose ends and missed trials."""
+def random_log(task, rng, lengths=(14, 0, 9, 12), durations=(0, 0.1, 1, 2.5), block=None):
+    """Return sessions of routes, among U-turns, lost tracks, loose ends and missed trials.
+
+    With `block`, learning starts afresh after every so many rows.
+    """
+    number = itertools.count()
 
     def pick(items):
         return items[rng.integers(len(items))]
@@ -53,6 +58,7 @@ def random_log(task, rng, lengths=(14, 0, 9, 12), durations=(0, 0.1, 1, 2.5)):
     def row(node):
         cells = {"odour": pick(["mint", "rose"]), "dose": pick(["0", "0.5", "2"])}
         cells |= {"light": pick(task.cues)} if task.cues else {}
+        cells |= {"fresh": str(next(number) // block % 2)} if block else {}
         return node, pick(durations), pick([0, 0, 0, 1, 1, 3, -1]), cells
 
     maze, sessions = task.maze, []
@@ -84,6 +90,7 @@ def log_of(task, subject):
     for i, (session, route) in enumerate(zip(subject.session, subject.route, strict=True)):
         cells = {name: labels[codes[i]] for name, (codes, labels) in columns.items()}
         cells["trial"] = str(subject.episode[i] * task.is_carried)
+        cells["fresh"] = str(subject.fresh[i])
         cells["forced"] = str(int(subject.unscored[i]))
         cells["closed"] = " ".join(task.maze.nodes[n] for n in subject.layouts[subject.layout[i]])
         first, *middle, last = task.maze.routes[route]

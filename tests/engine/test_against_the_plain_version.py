@@ -107,10 +107,15 @@ def sums(draw):
 
 
 @settings(max_examples=150)
-@given(sums(), st.lists(st.integers(0, 20), min_size=1, max_size=3), st.integers(0, 2**32))
-def test_random_sums_in_random_mazes(case, lengths, seed):
+@given(
+    sums(),
+    st.lists(st.integers(0, 20), min_size=1, max_size=3),
+    st.none() | st.integers(3, 30),
+    st.integers(0, 2**32),
+)
+def test_random_sums_in_random_mazes(case, lengths, block, seed):
     rng = np.random.default_rng(seed)
-    sessions = random_log(case.task, rng, lengths, durations=(0, 0.1, 1, 2.5, 300))
+    sessions = random_log(case.task, rng, lengths, durations=(0, 0.1, 1, 2.5, 300), block=block)
     subject = subject_from(case.task, sessions)
     assume(subject.n_routes)
     case.check_replay(sessions, case.values_for(subject, rng, extremes=True))

@@ -212,12 +212,12 @@ def test_rules_and_features_in_a_file_work_everywhere(own_file):
 
 def test_a_column_works_everywhere():
     trials = cogmaze.simulate("Paths.DRL", "bandit", sessions=2, routes=150)
-    trials["odour"] = np.resize(["mint", "Rose", "rose", "Mint", "mint"], len(trials))
+    trials["odour"] = np.resize(["mint", "rose", "rose", "mint", "mint"], len(trials))
     name = "Paths.Q+bias@place,odour"
     values = {"bias@place,odour_right,rose": 3, "bias@place,odour_right,mint": -1}
     values |= {"inverse_temperature": 1}
     table = cogmaze.simulate(name, like=cogmaze.read_visits(trials, "bandit"), values=values)
-    assert table["odour"].str.lower().tolist() == trials["odour"].str.lower().tolist()
+    assert table["odour"].tolist() == trials["odour"].tolist()
     data = cogmaze.read_visits(table, "bandit")
     results = cogmaze.fit(data, [name, "Paths.Q"], quick=True)
     (subject,) = results.best["subject"]

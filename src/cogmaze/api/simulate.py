@@ -55,7 +55,8 @@ def simulate(
     subjects
         How many to simulate; with `like`, how many of each.
     task, sessions, routes
-        Without `like`: the task, its sessions and the routes, or trials, in each.
+        Without `like`: the task, its sessions and the routes, or trials, in each. With it, a task
+        must be the one that they were read for.
     seed, rules
         As for `fit`.
 
@@ -74,8 +75,15 @@ def simulate(
     if like is not None:
         check_dataset(like)
         refuse_a_plan(sessions, routes)
-    task = like.task if like else load_task(task)
+    # "tmaze" is only the default. A task that is given may allow its reward function to run.
+    task = like.task if like and task == "tmaze" else load_task(task)
+    if like and task != like.task:
+        raise CogmazeError(
+            f'The subjects to copy were read for another task than "{task.name}". Leave the task '
+            "out, or read them again for this one."
+        )
     catalogue = options.catalogue(task, like)
+    catalogue.refuse_ambiguous(model)
     chosen = catalogue.model(model)
     if like is None:
         plan = alternating(plan_experiment(task, sessions, routes, seed), chosen.variations)

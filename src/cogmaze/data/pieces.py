@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints, boundaries, ranges
-from cogmaze.data.subject import IRREGULAR, NOWHERE, Subject, Timing
+from cogmaze.data.subject import IRREGULAR, NOWHERE, Subject, Timing, count_changes
 from cogmaze.task.episodes import ends_episode
 from cogmaze.task.maze import Maze
 from cogmaze.task.task import Task
@@ -22,7 +22,8 @@ class Visits:
 
     `node` is an index in ``maze.nodes``, or LOST for a ``?``. `row` is the input line.
     `arrival` and `departure` are clock times, NaN where unknown. `trial` changes whenever the
-    animal is carried, and `layout` is an index among the sets of shut nodes.
+    animal is carried, and `layout` is an index among the sets of shut nodes. `fresh` changes
+    whenever all that was learnt starts afresh.
     """
 
     session: Ints
@@ -37,9 +38,10 @@ class Visits:
     trial: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     layout: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     forced: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
+    fresh: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __post_init__(self) -> None:
-        for name in ("trial", "layout", "forced"):
+        for name in ("trial", "layout", "forced", "fresh"):
             if not len(given := getattr(self, name)):
                 blank = np.broadcast_to(np.zeros(1, given.dtype), len(self.node))
                 object.__setattr__(self, name, blank)
@@ -113,6 +115,7 @@ def cut_into_pieces(
         edge_departure=np.where(has_own_line, filled.leaving[timed], np.nan),
         layout=filled.layout[row].astype(np.int64),
         unscored=is_forced,
+        fresh=count_changes(filled.fresh[last]),
         merged_repeats=len(visits.node) - len(merged.node),
         filled_junctions=len(filled.node) - len(merged.node),
         strays=np.column_stack([piece_of_row[astray], filled.node[rows[astray]]]),

@@ -32,6 +32,11 @@ def says_simulated(cell: str) -> bool:
     return fold(cell) not in ("", "no", "false", "0")
 
 
+def count_changes(labels: Ints) -> Ints:
+    """Return how many times the label has changed, up to and including each."""
+    return np.cumsum(np.diff(labels, prepend=labels[:1]) != 0, dtype=np.int64)
+
+
 def as_notes(remarks: Remarks) -> tuple[str, ...]:
     return tuple(
         f"{listing(about, 4)}: {text}" if about else text for text, about in remarks.items()
@@ -67,6 +72,8 @@ class Subject:
         The distinct sets of nodes that were shut; and for each piece, the one as it starts.
     unscored
         For each piece, whether it teaches as usual but its choices do not count, as when forced.
+    fresh
+        For each piece, how many times all that was learnt has started afresh by then.
     attributes
         The other columns that hold one value for the whole subject, such as its group.
     reward_unit
@@ -103,9 +110,10 @@ class Subject:
     reward_unit: float = 1.0
     edge_arrival: Floats = field(default_factory=lambda: np.empty(0))
     edge_departure: Floats = field(default_factory=lambda: np.empty(0))
+    fresh: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __post_init__(self) -> None:
-        for name in ("layout", "unscored"):
+        for name in ("layout", "unscored", "fresh"):
             if not len(given := getattr(self, name)):
                 object.__setattr__(self, name, np.zeros(len(self.route), given.dtype))
 
@@ -157,7 +165,9 @@ class Subject:
     @cached_property
     def digest(self) -> str:
         """A checksum of the whole record."""
-        return checksum(*(getattr(self, f.name) for f in fields(self)))
+        # Saved results hold checksums of records that had no field for fresh starts.
+        names = [f.name for f in fields(self) if f.name != "fresh" or self.fresh.any()]
+        return checksum(*(getattr(self, name) for name in names))
 
     def edge_boundaries(self, task: Task) -> Ints:
         """Return where each route's edges start in `edge_duration`, and where all stop."""
@@ -248,7 +258,7 @@ class Dataset:
         title = f"{len(self)} {'simulated ' * self.simulated}subject(s) in {self.task.name}"
         skipped = (f"Skipped {name}: {why}" for name, why in self.skipped.items())
         notes = "".join(f"<p>{escape(note)}</p>" for note in (*self.notes, *skipped))
-        return f"<b>{escape(title)}</b>{self.summary.to_html(index=False, max_rows=20)}{notes}"
+        return f"<b>{escape(title)}</b>{self.overview.to_html(index=False, max_rows=20)}{notes}"
 
     def select(self, names: Iterable[str]) -> Self:
         """Keep only the named subjects."""
@@ -265,6 +275,18 @@ class Dataset:
     def notes(self) -> tuple[str, ...]:
         """The remarks as sentences."""
         return as_notes(self.remarks)
+
+    @property
+    def overview(self) -> pd.DataFrame:
+        """The summary as it is shown: in the words of trials, and with any fresh starts."""
+        table = self.summary
+        if any(subject.fresh.any() for subject in self):
+            table["fresh_starts"] = [subject.fresh[-1] for subject in self]
+        if not self.task.is_one_step:
+            return table
+        table = table.drop(columns=["merged_repeats", "filled_junctions"])
+        table = table.rename(columns={"irregular_pieces": "missed_trials"})
+        return table.rename(columns=lambda name: name.replace("_routes", "_trials"))
 
     @property
     def summary(self) -> pd.DataFrame:

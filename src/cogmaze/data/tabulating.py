@@ -23,6 +23,8 @@ def as_table(task: Task, subject: Subject, name: str, others: Iterable[str]) -> 
         if column not in table:
             codes, cells = subject.column(task, column)
             table[column] = pd.array(cells, dtype="str").take(codes[piece])
+    if (task.file.fresh or subject.fresh.any()) and (task.file.fresh or "fresh") not in table:
+        table[task.file.fresh or "fresh"] = 1 + subject.fresh[piece]
     return table
 
 

@@ -13,6 +13,7 @@ from cogmaze.engine.kernels.entries import READS, UNKNOWN, Levels, move_keys
 from cogmaze.engine.kernels.walk import HISTORY, NEVER, Log, Walk
 from cogmaze.engine.threads import ThreadCache
 from cogmaze.errors import CogmazeError
+from cogmaze.task.levels import check_spellings
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, spell_level
@@ -97,6 +98,11 @@ class Observer:
         self._watch(subject)
 
     def _watch(self, subject: Subject) -> None:
+        features = (each for view in self.views for each in view.all_features if not each.is_users)
+        for name in (name for each in features for name in each.columns):
+            if name not in self.task.columns:
+                codes, labels = subject.column(self.task, name)
+                check_spellings(name, zip(labels, np.bincount(codes).tolist(), strict=False))
         names = [name for view in self.views for name in view.columns]
         cells = np.empty((len(subject.route), len(names)), np.int64)
         for place, name in enumerate(names):
@@ -116,6 +122,7 @@ class Observer:
             first_piece,
             subject.start,
             subject.layout,
+            subject.fresh,
             cells,
             self.task.is_one_step,
             self.task.is_carried,
@@ -160,7 +167,7 @@ class Observer:
 
     def _recall(self, v: int, action: int, previous: int) -> dict[str, Any]:
         """Return the attributes of the `History` when an action is on offer."""
-        _, piece, _, _, _, _, *sequences = self.walk.history[0].item()
+        _, piece, _, _, _, _, _, *sequences = self.walk.history[0].item()
         feeders, routes, outcomes = ([i for i in s.tolist()[::-1] if i != NEVER] for s in sequences)
         task, named = self.task, self.decisions.named
         columns = enumerate(self.views[v].columns, self.levels.views["first_column"][v])

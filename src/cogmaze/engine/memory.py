@@ -16,7 +16,7 @@ from cogmaze.engine.types import allocate
 from cogmaze.errors import CogmazeError
 from cogmaze.rules import Column
 from cogmaze.task.barriers import Shut
-from cogmaze.task.names import fold
+from cogmaze.task.levels import loose_level
 
 _BLIND_AFTER = {"episode": ENDS_EPISODE, "trial": ENDS_TRIAL, "session": 0}
 _FIELDS = LEARNER.names or ()
@@ -82,7 +82,9 @@ def lay_out(
 
     for learner, count in zip(agent.learners, copies or [1] * n_learners, strict=True):
         views = [agent.views.index(view) for view in learner.views]
-        address, n_numbers = address_of(learner.rule), len(numbers_of(learner.rule))
+        address = address_of(learner.rule)
+        # After its numbers comes a copy of those that are loaded, for fresh starts.
+        n_numbers = len(numbers_of(learner.rule)) + len(learner.loaded)
         for _ in range(count):
             place = {
                 "address": address,
@@ -157,7 +159,7 @@ def _read(column: Column, labels: tuple[str, ...], is_named_by_task: bool) -> li
         return [_as_number(column, label) for label in labels]
     if is_named_by_task:
         return [float(label == column.equals) for label in labels]
-    return [float(fold(label) == fold(column.equals)) for label in labels]
+    return [float(loose_level(label) == loose_level(column.equals)) for label in labels]
 
 
 def _as_number(column: Column, label: str) -> float:

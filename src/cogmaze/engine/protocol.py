@@ -11,7 +11,7 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.checksum import seed_for
-from cogmaze.data.subject import Subject
+from cogmaze.data.subject import Subject, count_changes
 from cogmaze.task.barriers import Shut, count_options, first_of_choice, open_routes
 from cogmaze.task.drift import draw_chances, unlogged_chances
 from cogmaze.task.rewards import ends_finished
@@ -40,7 +40,7 @@ def take(subject: Subject, pieces: Ints) -> Subject:
     """Return a form with the sessions, columns and barriers of these pieces."""
     kept = ("session", "start", "route", "ends_episode", "cue", "context", "layout", "unscored")
     return _blank_form(
-        **{name: getattr(subject, name)[pieces] for name in kept},
+        **{name: getattr(subject, name)[pieces] for name in (*kept, "fresh")},
         **{name: getattr(subject, name) for name in ("sessions", "timing", "reward_unit")},
         **{name: getattr(subject, name) for name in ("contexts", "columns", "layouts")},
         cells=subject.cells[pieces] if subject.columns else subject.cells,
@@ -102,9 +102,21 @@ def plan_form(
         unscored=~is_last,
         reward_unit=task.file.reward_unit or 1.0,
     )
-    form = replace(form, route=_force_at_random(task, form, rng))
+    form = replace(
+        form, route=_force_at_random(task, form, rng), fresh=_plan_fresh_starts(task, form, trial)
+    )
     limit = max(plan.limit, task.file.forced + 1) if task.is_carried else trials
     return fill_in_chances(task, form, rng), np.full(len(trial), limit)
+
+
+def _plan_fresh_starts(task: Task, form: Subject, trial: Ints) -> Ints:
+    """Count the changes of the task's column `fresh`. One that is made up changes by session."""
+    column = task.file.fresh
+    if not column:
+        return form.fresh
+    if column in task.columns:
+        return count_changes(form.column(task, column)[0])
+    return trial if column == task.file.carried else form.session
 
 
 def _force_at_random(task: Task, form: Subject, rng: np.random.Generator) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogmaze.arrays import Ints
 from cogmaze.data.subject import Subject
-from cogmaze.task.names import fold
+from cogmaze.task.levels import level_of
 from cogmaze.task.task import Task
 
 
@@ -33,9 +33,10 @@ class Variation:
         """Return the number of the level that a cell names; 0 for one that no piece has."""
         if label in self.levels:
             return self.levels.index(label)
-        if self.alias and fold(label) == fold(self.alias[0]):
+        level = level_of(label)
+        if self.alias and level == level_of(self.alias[0]):
             return self.levels.index(self.alias[1])
-        return next((i for i, level in enumerate(self.levels) if fold(level) == fold(label)), 0)
+        return next((i for i, known in enumerate(self.levels) if level_of(known) == level), 0)
 
     def by_piece(self, task: Task, subject: Subject) -> Ints:
         codes, labels = subject.column(task, self.column)

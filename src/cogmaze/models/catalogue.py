@@ -13,7 +13,7 @@ from cogmaze.models.names import Word, parse_name, parse_view, parse_word
 from cogmaze.models.parts import NO_RULE, PLAIN_PARTS, Learner, OnView, Part
 from cogmaze.models.settings import Setting
 from cogmaze.rules.library import Library
-from cogmaze.task.features import from_column, remembering
+from cogmaze.task.features import BUILTIN_PREFIX, COLUMN_PREFIX, from_column, remembering
 from cogmaze.task.representation import Representation, find_map, with_cue
 from cogmaze.task.schema import MAX_MEMORY
 from cogmaze.task.task import Task
@@ -63,7 +63,9 @@ class Catalogue:
 
     @property
     def all_columns(self) -> list[str]:
-        return [*self.task.columns, *self.columns]
+        """The columns, as a view names them."""
+        names = (*self.task.columns, *self.columns)
+        return [COLUMN_PREFIX + name if self._is_builtin(name) else name for name in names]
 
     @property
     def rules(self) -> list[Part]:
@@ -137,6 +139,8 @@ class Catalogue:
         Parts with no map stand for those parts on each of the task's representations.
         """
         named, own_rules = list(names or ()), self.library.own_rules
+        for name in named:
+            self.refuse_ambiguous(name)
         usual = [*(self.task.models or (rule.label for rule in self._usual_rules)), *own_rules]
         models = [model for name in named or usual for model in self.models(name)]
         unique = distinct(models)
@@ -160,6 +164,24 @@ class Catalogue:
         if not needs_map and len(models[0].terms) < len(parts) - 1:
             logger.warning(f"{name} is fitted as {models[0].learner}: the rest adds nothing.")
         return models
+
+    def refuse_ambiguous(self, name: str) -> None:
+        """Ask about a model that the user named, if a feature in it is also a column's name.
+
+        In the names that cogmaze writes, such a word is always the built-in feature.
+        """
+        word, words = parse_name(name)
+        columns = {column.casefold() for column in (*self.task.columns, *self.columns)}
+        for feature in (feature for each in (word, *words) if each for feature in each.features):
+            if feature.casefold() in columns and self._is_builtin(feature):
+                raise CogmazeError(
+                    f'In {name}, "{feature}" is both a column of your data and a built-in feature. '
+                    f"Write {COLUMN_PREFIX}{feature} or {BUILTIN_PREFIX}{feature}."
+                )
+
+    def _is_builtin(self, name: str) -> bool:
+        library, name = self.library, name.casefold()
+        return name.isalpha() and name in library.features and name not in library.own_features
 
     @property
     def _kinds(self) -> list[str]:
@@ -209,6 +231,8 @@ class Catalogue:
                 )
             return remembering(int(name))
         features = self.library.features
+        if self._is_builtin(bare := name.removeprefix(BUILTIN_PREFIX)):
+            name = bare
         name = look_up(name, [*features, *self.all_columns], "feature or column")
         return features.get(name) or from_column(name)
 

@@ -9,6 +9,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError, listing, look_up
 from cogmaze.models.settings import Setting
+from cogmaze.task.levels import check_spellings, level_of
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task
 
@@ -40,17 +41,21 @@ def vary_settings(
 
 def _levels_in(task: Task, subjects: Sequence[Subject], column: str) -> tuple[str, ...]:
     levels: dict[str, str] = {}
+    counts: list[tuple[str, int]] = []
     for subject in subjects:
         codes, labels = subject.column(task, column)
-        for code in np.unique(codes[subject.regular]):
+        for code, count in zip(*np.unique(codes[subject.regular], return_counts=True), strict=True):
             if not labels[code]:
                 line = subject.last_row[subject.regular][codes[subject.regular] == code][0]
                 raise CogmazeError(
                     f'The column "{column}" is blank on line {line}, for subject "{subject.name}". '
                     "Give every row its condition."
                 )
-            key = labels[code] if column in task.columns else fold(labels[code])
+            key = labels[code] if column in task.columns else level_of(labels[code])
             levels.setdefault(key, labels[code])
+            counts.append((labels[code], count))
+    if column not in task.columns:
+        check_spellings(column, counts)
     if not 2 <= len(levels) <= MAX_LEVELS:
         raise CogmazeError(
             f'The column "{column}" has {len(levels):,} level(s): {listing(levels.values(), 4)}. A '
@@ -59,8 +64,8 @@ def _levels_in(task: Task, subjects: Sequence[Subject], column: str) -> tuple[st
     return tuple(sorted(levels.values(), key=_numbers_first))
 
 
-def _numbers_first(label: str) -> tuple[float, str]:
+def _numbers_first(label: str) -> tuple[float, str, str]:
     try:
-        return float(label.replace(",", ".")), label
+        return float(label.replace(",", ".")), label, label
     except ValueError:
-        return np.inf, fold(label)
+        return np.inf, fold(label), label

@@ -4,14 +4,17 @@ import math
 from functools import cache
 
 from cogmaze.errors import CogmazeError
+from cogmaze.task.levels import level_of
 from cogmaze.task.maze import Route
-from cogmaze.task.names import fold
 from cogmaze.task.schema import MAX_MEMORY
 from cogmaze.task.task import Task
 from cogmaze.task.views import Action, Feature, History, feature
 
 # An angle this near to a boundary lies on it, and counts as a turn to one side.
 _ANGLE_TOLERANCE = 1e-9
+
+COLUMN_PREFIX, BUILTIN_PREFIX = "column_", "builtin_"
+"""These tell a column from a built-in feature of the same name."""
 
 
 @cache
@@ -36,17 +39,19 @@ def remembering(memory: int) -> Feature:
 
 
 @cache
-def from_column(name: str) -> Feature:
-    """Return the feature that is a column's cell."""
+def from_column(called: str) -> Feature:
+    """Return the feature that is a column's cell, given its name in a view."""
+    bare = called.removeprefix(COLUMN_PREFIX)
+    name = bare if bare.casefold() in FEATURES else called
 
     def cell(history: History, action: Action) -> str:
         # Only where the task spells the words out can two that look alike be meant to differ.
         text = history.columns[name]
-        return (text if name in history.task.columns else fold(text)) or "blank"
+        return (text if name in history.task.columns else level_of(text)) or "blank"
 
     meaning = f"What the data's column “{name}” says."
     return feature(
-        name=name, memory=0, columns=[name], meaning=meaning, phrase=f"given the {name}"
+        name=called, memory=0, columns=[name], meaning=meaning, phrase=f"given the {name}"
     )(cell)
 
 

@@ -154,6 +154,12 @@ class _Function:
     def __init__(self, task: Task, reference: str, history: int) -> None:
         file, name = reference.rsplit(":", 1)
         self.maze, self.history, self.path = task.maze, history, task.source.parent / file
+        if not task.may_run_code:
+            raise CogmazeError(
+                f"{self.path}: code that is stored with results is not run unasked. Pass your own "
+                "task file as the task or, if you trust this code, copy the results' task.toml "
+                f"to {task.source} and pass that."
+            )
         try:
             self.function: Callable[..., float] = runpy.run_path(str(self.path))[name]
         except Exception as error:

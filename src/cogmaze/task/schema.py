@@ -183,6 +183,8 @@ class TaskFile(Section):
     carried: Name | Literal[False] | None = None
     chance: Annotated[list[Name], BeforeValidator(_as_list)] = []
     forced: Annotated[int, Field(ge=0, strict=True)] = 0
+    fresh: Name | None = None
+    """The column at whose changes all that was learnt starts afresh."""
     trials: Trials | None = None
     episode: EpisodeRule | None = None
     memory: Annotated[list[Memory], BeforeValidator(_as_list), Field(min_length=1)] = [1]

@@ -63,11 +63,14 @@ class Task:
         The columns of a table that the reward rule reads, each with its default.
     file
         Everything that the task file says.
+    may_run_code
+        Whether the user passed its file, and so allows its reward function to run.
     """
 
-    def __init__(self, text: str, source: Path) -> None:
+    def __init__(self, text: str, source: Path, *, may_run_code: bool = False) -> None:
         self.text = text
         self.source = source
+        self.may_run_code = may_run_code
         self.file = parse_task_file(text, source)
         self.name = self.file.name or source.stem
         # Words for places change no result, so results from before they were added still join.
@@ -310,4 +313,4 @@ def load_task(task: str | PathLike[str] | Task = "tmaze") -> Task:
             f'"{task}" is neither a task file nor a built-in task ({listing(builtin_tasks())}).'
             + did_you_mean(str(task), builtin_tasks())
         )
-    return Task(read_text(path), path)
+    return Task(read_text(path), path, may_run_code=True)

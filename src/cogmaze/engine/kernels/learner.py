@@ -21,7 +21,7 @@ from cogmaze.engine.kernels.memory import (
     Tape,
     take_up_condition,
 )
-from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_ROUTE
+from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_ROUTE, STARTS_AFRESH
 from cogmaze.engine.lanes import first_lane, spread
 from cogmaze.engine.offers import make_offer
 from cogmaze.engine.pointers import point_to, span
@@ -64,6 +64,8 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
             last = tape.steps[t - np.uint64(1)]
             then = _at(tape, memory, learner, agent, last, last.piece)
             _learn(then, rows, learner, lists, last, step, mode)
+        if mode & LEARN and step.ends & STARTS_AFRESH:
+            _start_afresh(tape, memory, learner, tables, step)
         agent = _at(tape, memory, learner, agent, step, step.piece)
         if mode & LEARN and step.decision != NONE:
             take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
@@ -101,20 +103,31 @@ def _at(tape: Tape, memory: Memory, learner: Any, agent: Any, step: Any, piece: 
 
 
 def _begin(tape: Tape, memory: Memory, learner: Any, tables: Any, step: Any) -> None:
+    """Start training. A rule may change its parameters, so a copy is kept after its numbers."""
+    numbers = view_table(memory.rows, learner.numbers)
+    for number in range(N_LOADED):
+        numbers[N_NUMBERS + number] = numbers[number]
+    for k in range(len(tables_of(view_agent(memory.rows, 0, tables, tape.entries)))):
+        tables[k, LENGTH] = 1
+    learner.has_begun, learner.n_routes = True, 0
+    _start_afresh(tape, memory, learner, tables, step)
+
+
+def _start_afresh(tape: Tape, memory: Memory, learner: Any, tables: Any, step: Any) -> None:
+    """Forget all that was learnt. The count of routes, which `trend` reads, goes on."""
+    numbers = view_table(memory.rows, learner.numbers)
+    for number in range(N_LOADED):
+        numbers[number] = numbers[N_NUMBERS + number]
     for number in range(N_LOADED, N_NUMBERS):
-        view_table(memory.rows, learner.numbers)[number] = 0.0
-    n_on_views = len(tables_of(view_agent(memory.rows, 0, tables, tape.entries)))
+        numbers[number] = 0.0
     for k in range(N_TABLES):
-        if k < n_on_views:
-            tables[k, LENGTH] = 1
         for entry in range(NONE, tables[k, LENGTH]):
             view_table(memory.rows, tables[k, START])[entry] = 0.0
     _clear_episode(learner, _lists(memory, learner))
     _clear_route(learner)
-    learner.has_begun, learner.n_routes = True, 0
-    take_up_condition(tape, memory, learner.first_varied, learner.n_varied, 0)
+    take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
     agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
-    before_training(_at(tape, memory, learner, agent, step, 0))
+    before_training(_at(tape, memory, learner, agent, step, step.piece))
     _clear_no_entry(agent)
 
 

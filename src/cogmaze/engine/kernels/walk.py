@@ -16,6 +16,8 @@ from cogmaze.task.schema import MAX_MEMORY
 ENDS_ROUTE, ENDS_EPISODE, ENDS_TRIAL = 1, 2, 4
 UNSCORED = 8
 """One more of a step's `ends`: its choice teaches, but does not count."""
+STARTS_AFRESH = 16
+"""And another: all that was learnt is forgotten just before this step."""
 NEVER = -2
 """In a history, what came before the animal was put in the maze."""
 
@@ -40,6 +42,7 @@ HISTORY = np.dtype(
         ("episode", np.int64),
         ("decision", np.int64),  # NONE once the session is over
         ("previous", np.int64),
+        ("fresh", np.int64),  # how many fresh starts there had been at the last step
         ("earned", np.float64),  # in this trial
         ("feeders", np.int64, MAX_MEMORY),  # the latest first
         ("routes", np.int64, MAX_MEMORY),
@@ -64,6 +67,7 @@ class Walk(NamedTuple):
     start: Ints
     """For each piece that opens a session or a trial, where the animal is put."""
     layout: Ints
+    fresh: Ints
     cells: Ints
     """For each piece, the label in each column that a view reads."""
     is_one_step: bool
@@ -95,6 +99,8 @@ def begin_session(walk: Walk, session: int) -> None:
     history = walk.history[0]
     history.session, history.piece = session, walk.session_boundaries[session]
     history.decision, history.previous, history.earned = NONE, NONE, 0.0
+    if session == 0:
+        history.fresh = 0
     for i in range(MAX_MEMORY):
         history.routes[i] = history.outcomes[i] = NEVER
     if not is_over(walk) and history.piece < walk.session_boundaries[session + 1]:
@@ -108,6 +114,9 @@ def face(walk: Walk, step: Any, decision: int, position: int) -> None:
     step.layout = 0 if decision == NONE else walk.layout[step.piece]
     step.n_options = 0 if decision == NONE else walk.offers[step.layout, decision].n_options
     step.chosen, step.outcome, step.ends, step.duration, step.reward = NONE, 0, 0, 0.0, 0.0
+    # Counts are compared, since a simulated trial may skip a piece or stay on one.
+    if decision != NONE and walk.fresh[step.piece] != walk.history[0].fresh:
+        step.ends = STARTS_AFRESH
 
 
 @inline
@@ -128,6 +137,7 @@ def advance(
     if step.decision == NONE:
         begin_session(walk, history.session + 1)
         return
+    history.fresh = walk.fresh[step.piece]
     history.previous = NONE if step.chosen == NONE else action_at(walk, step, step.chosen)
     if history.previous != NONE:
         action = walk.actions[history.previous]
@@ -136,7 +146,8 @@ def advance(
         if action.onward != NONE:
             history.decision = action.onward
             return
-        route, step.ends = action.route + step.outcome, ENDS_ROUTE
+        route = action.route + step.outcome
+        step.ends |= ENDS_ROUTE
     is_put = walk.is_carried and ends_episode
     if route != NONE or not walk.is_one_step:
         _push(history.routes, route)
