@@ -4,6 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+# At difflib's default of 0.6, "Pellet" is taken for "left".
+_ALIKE = 0.7
+
 
 class CogmazeError(ValueError):
     """Something the user can mend. The message names the place, the cause and the mend."""
@@ -33,7 +36,7 @@ def join(parts: list[str]) -> str:
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known name, or nothing if none is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    near = get_close_matches(name.casefold(), by_folded, n=1)
+    near = get_close_matches(name.casefold(), by_folded, n=1, cutoff=_ALIKE)
     return f' Did you mean "{by_folded[near[0]]}"?' if near else ""
 
 

@@ -35,7 +35,7 @@ def read_text(path: Path) -> str:
 def not_text(path: Path) -> CogmazeError:
     return CogmazeError(
         f"{path}: this is not text in one of the encodings UTF-8, UTF-16 and Windows-1252. If it "
-        "is text, save it as UTF-8; if it is a workbook, end its name in .xlsx."
+        "is text, save it as UTF-8; if not, export its table as CSV."
     )
 
 

@@ -93,6 +93,8 @@ FORMS = st.fixed_dictionaries(
             [None] * 7 + ["ditto", "open quote", "error", "low header", "no header", "own row"]
         ),
         "says total": st.booleans(),
+        "subject": st.sampled_from(["named"] * 3 + ["renamed", "renamed and said", "dropped"]),
+        "interleaved": st.booleans(),
     }
 )
 
@@ -137,11 +139,30 @@ def make_rows(chance, forms, subject, label, session):
         remarks = (
             ["", "slow, wet", 'a 5" gap', "slept;\nwoke"] if "remarks" in forms["extras"] else []
         )
+        # Without numbers, no reader could tell two animals' interleaved rows from one's.
+        if forms["subject"] != "named":
+            row["trial" if forms["trials"] else "visit"] = i
         row |= {"remark": chance.choice(remarks or ["ok"])}
         if forms["trap"] == "own row" and forms["trials"] and forms["reward"] != "total":
             yield row | dict.fromkeys(rewards, 0)
             row |= {place: ""}
         yield row | rewards
+
+
+def interleave(chance, blocks):
+    """Shuffle the subjects' rows together, each subject's staying in their order."""
+    rows = list(itertools.chain(*blocks))
+    turns = chance.sample([row["subject"] for row in rows], len(rows))
+    queues = {name: iter([row for row in rows if row["subject"] == name]) for name in set(turns)}
+    return [next(queues[name]) for name in turns]
+
+
+def hide_subject(forms, rows):
+    header = {"named": "subject", "dropped": None}.get(forms["subject"], "Tier")
+    renamed = (
+        {header if name == "subject" else name: cell for name, cell in row.items()} for row in rows
+    )
+    return [{name: cell for name, cell in row.items() if name} for row in renamed]
 
 
 def lay_out(chance, forms, rows):
@@ -191,27 +212,35 @@ def options(forms, header):
     def spell(name):
         return str(header.index(name) + 1) if by_number else name
 
-    columns = {name.split()[0]: spell(name) for name in header[:4]} if by_number else {}
+    *place, time = header[: header.index("remark") - (forms["subject"] != "named")]
+    columns = {name.split()[0]: spell(name) for name in (*place, time)} if by_number else {}
+    if forms["subject"] == "renamed and said":
+        columns["subject"] = spell("Tier")
+    columns.pop("Tier", None)
+    if by_number and forms["subject"] != "named":
+        counter = "trial" if forms["trials"] else "visit"
+        columns[counter] = spell(counter)
     if forms["trials"] and by_number:
         columns["reaction_time"] = columns.pop("duration")
     if forms["reward"] == "total" and forms["says total"]:
         columns["reward_total"] = spell("reward")
     elif by_number or forms["reward"] == "two columns":
-        columns["reward"] = [spell(name) for name in header[5:]]
+        columns["reward"] = [spell(name) for name in header[header.index("remark") + 1 :]]
     # With no header, nothing but the user can say that numbers are frames.
-    unit = "30fps" if by_number and header[3] == "duration (frames)" else None
+    unit = "30fps" if by_number and time == "duration (frames)" else None
     is_plain = (
         not forms["trap"]
+        and forms["subject"] in ("named", "renamed and said")
         and (forms["reward"] != "total" or forms["says total"])
         and (forms["layout"] == "in order" or forms["labels"] in PROVING)
-        and (header[3] != "time" or forms["clock"] != "serial")
-        and (header[3] != "duration (frames)" or by_number)
-        and (header[3] != "duration (ms)" or not by_number)
+        and (time != "time" or forms["clock"] != "serial")
+        and (time != "duration (frames)" or by_number)
+        and (time != "duration (ms)" or not by_number)
     )
     return {"columns": columns, "time_unit": unit}, is_plain
 
 
-@settings(max_examples=200)
+@settings(max_examples=300)
 @given(forms=FORMS, seed=st.integers(0, 10**6))
 def test_the_same_subject_or_a_refusal(tmp_path_factory, forms, seed):
     chance, folder = random.Random(seed), tmp_path_factory.mktemp("forms")
@@ -225,11 +254,14 @@ def test_the_same_subject_or_a_refusal(tmp_path_factory, forms, seed):
     if forms["layout"] == "files" or (forms["layout"] == "shuffled" and forms["labels"] in PROVING):
         chance.shuffle(blocks)
     tables = blocks if forms["layout"] == "files" else [list(itertools.chain(*blocks))]
+    if forms["interleaved"] and forms["layout"] != "files":
+        tables = [interleave(chance, blocks)]
+    tables = [hide_subject(forms, rows) for rows in tables]
     sources = [
         save(folder / f"{i}.csv", forms, lay_out(chance, forms, rows))
         for i, rows in enumerate(tables)
     ]
-    said, is_plain = options(forms, list(blocks[0][0]))
+    said, is_plain = options(forms, list(tables[0][0]))
 
     try:
         dataset = read_visits(sources, task, **said)

@@ -64,14 +64,13 @@ def test_one_problem_gets_one_message(tmp_path, case):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("log.csv", b"PK\x03\x04" + LOG.encode(), "not text .* if it is a workbook"),
+        ("log.csv", b"PK\x03\x04" + LOG.encode(), "cannot be read as a workbook"),
         ("log.csv", LOG.encode("utf-16-le"), "not text"),
         ("log.csv", bytes(range(128, 256)), "not text"),
-        ("log.xlsx", LOG.encode(), "cannot be read as .xlsx .* end its name in .csv"),
-        ("log.parquet", LOG.encode(), "cannot be read as .parquet"),
+        ("log.parquet", b"PAR1" + LOG.encode(), "cannot be read as Parquet"),
         ("log.xlsx", b"", "the file is empty"),
     ],
-    ids=["zip", "no byte-order mark", "binary", "xlsx", "parquet", "no bytes"],
+    ids=["zip", "no byte-order mark", "binary", "parquet", "no bytes"],
 )
 def test_a_file_of_another_kind(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
@@ -86,6 +85,7 @@ def test_a_file_of_another_kind(tmp_path, name, content, message):
         (in_sessions("probe"), in_sessions("train"), "do not say which came first"),
         (in_sessions(2), CLOCK, "in different ways"),
         ("session,node,reward\n1,LF,0", "session,node,reward\n2,RF,0", "several animals or"),
+        ("session,node,reward\n\n1,LF,0", "session,node,reward\n\n2,RF,0", "several animals or"),
         ("node,reward\nLF,0\n", "node,reward\nRF,0\n", "several animals or several sessions"),
     ],
 )

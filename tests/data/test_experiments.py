@@ -56,7 +56,7 @@ def test_options_of_a_trial_may_be_closed_and_forced():
     columns = {"closed": ["left arm up", "up", None, "none"], "forced": ["no", 0, "forced", None]}
     data = cogmaze.read_visits(pd.DataFrame({"choice": "right arm", "reward": 0} | columns), task)
     assert chance(data) == pytest.approx(1 * 1 / 2 * 1 / 3)
-    assert data.summary["scored_routes"][0] == 3
+    assert data["1"].is_scored.tolist() == [False, True, False, True]
 
 
 def test_a_forced_lap_does_not_force_the_next():

@@ -60,7 +60,7 @@ def test_attributes_are_the_columns_that_hold_one_value():
     two = log("1 0 1", reward=1, Group="sham", simulated="Turns.DRL").assign(subject="s")
     dataset = read_visits([one, two], "wtrack")
     assert dataset["r"].attributes == {"group": "Sham"}
-    assert dataset["s"].attributes["group"] == "Sham"
+    assert dataset["s"].attributes["group"] == "sham"
     assert dataset.simulated
     assert not read_visits(one, "wtrack").simulated
 

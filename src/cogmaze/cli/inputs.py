@@ -32,11 +32,14 @@ def check(
         roles = (role if role == head else f'{role} ("{head}")' for role, head in headers.items())
         typer.echo(f"{name} has the columns {listing(roles)}.")
         typer.echo(f"It has {inspection.accounts[name]}.")
+    for file, reason in inspection.left_out.items():
+        typer.echo(f"{file} is left out: {reason}")
     if not problems:
         label = ", simulated" if dataset.simulated else ""
         typer.echo(f'\nAs read for the task "{dataset.task.name}"{label}:')
-        summary = dataset.summary.assign(
-            rewarded_routes=[int((s.reward[s.scored] > 0).sum()) for s in dataset],
+        rewarded = "rewarded_trials" if dataset.task.is_one_step else "rewarded_routes"
+        summary = dataset.overview.assign(
+            **{rewarded: [int((s.reward[s.scored] > 0).sum()) for s in dataset]},
             travel_time=[f"{s.edge_duration.sum():.6g}" for s in dataset],
             session_order=[listing(s.sessions, 4) for s in dataset],
         )

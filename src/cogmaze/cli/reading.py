@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 DataArgument = Annotated[
     list[Path],
     typer.Argument(
-        metavar="DATA...", help="Visit or trial tables (CSV, TSV, xlsx, Parquet, NWB), or folders."
+        metavar="DATA...", help="Visit or trial tables (CSV, xlsx, Parquet, mat, NWB), or folders."
     ),
 ]
 TaskOption = Annotated[
@@ -48,7 +48,7 @@ def parse_columns(columns: Iterable[str] | None) -> dict[str, str | list[str]]:
         if not equals:
             raise CogmazeError(f'--column "{column}": write ROLE=HEADER, as in subject=Animal.')
         # Letter case may tell two nodes apart, but not two rewards.
-        role = role.casefold() if role.casefold() in ("reward", "session") else role
+        role = role.casefold() if role.casefold() in ("reward", "session", "words") else role
         chosen.setdefault(role, []).append(header)
     return {role: headers if headers[1:] else headers[0] for role, headers in chosen.items()}
 
@@ -72,6 +72,15 @@ def read_data(
     for remark in remarks(dataset):
         note(remark)
     return dataset
+
+
+def refuse_reading_options(
+    columns: Sequence[str] | None, time_unit: str | None, subjects: object
+) -> None:
+    """Refuse the options for reading data, in a command that was given none."""
+    for name, given in (("--column", columns), ("--time-unit", time_unit), ("--subject", subjects)):
+        if given:
+            raise CogmazeError(f"{name} is for real subjects to copy. Give the data too.")
 
 
 def remarks(dataset: "Dataset") -> list[str]:

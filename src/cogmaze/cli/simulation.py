@@ -9,9 +9,15 @@ import typer
 import cogmaze
 from cogmaze.cli import options as o
 from cogmaze.cli.printing import print_table, say
-from cogmaze.cli.reading import ColumnOption, SubjectOption, TaskOption, TimeUnitOption, read_data
+from cogmaze.cli.reading import (
+    ColumnOption,
+    SubjectOption,
+    TaskOption,
+    TimeUnitOption,
+    read_data,
+    refuse_reading_options,
+)
 from cogmaze.cli.running import long_run
-from cogmaze.errors import CogmazeError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,8 +92,8 @@ def simulate(
 
     files = [file for file in (task, *(rule or ())) if Path(file).is_file()]
     claim_table(out, overwrite, [*(data or ()), *files])
-    if subject and not data:
-        raise CogmazeError("--subject picks a real subject to copy. Give the data too.")
+    if not data:
+        refuse_reading_options(column, time_unit, subject)
     table = cogmaze.simulate(
         model,
         task,
@@ -135,6 +141,8 @@ def recover(
     from cogmaze.report.overview import caveats, on_recovery
 
     options = o.fitting_options(context.params) | {"assume": o.parse_values(assume, "--assume")}
+    if not data:
+        refuse_reading_options(column, time_unit, subject)
     reading = task, column, time_unit, [subject] if subject else None
     with long_run(out, overwrite) as run:
         dataset = read_data(data, *reading) if data else None

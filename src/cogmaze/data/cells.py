@@ -1,7 +1,7 @@
 """A column of cells as people type them, read as labels or numbers."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.writing import unprotect
+from cogmaze.task.levels import level_of
 from cogmaze.task.names import fold, whole
 
 Codes = NDArray[np.integer]
@@ -88,6 +89,14 @@ class Column:
         first = np.unique(label, return_index=True)[1]
         label_of_value = np.array(label, self.codes.dtype)[encoded.indices.to_numpy()]
         return label_of_value[self.codes], [texts[i] for i in first]
+
+    def translated(self, words: Mapping[str, str]) -> Self:
+        """Return the column with these words in place of its levels; itself if it has none."""
+        codes, labels = self.labels()
+        if not any(level_of(labels[code]) in words for code in np.unique(codes)):
+            return self
+        values = pa.chunked_array([[words.get(level_of(each), each) for each in labels]], "string")
+        return replace(self, values=values, codes=codes, was_numeric=False)
 
     def names(self, *, any_case: bool) -> tuple[Codes, list[str]]:
         """Return the labels of subjects or sessions, for which 1.0 is 1."""

@@ -1,16 +1,15 @@
 """Checking that one subject's sessions, and the rows within them, are in the order of time."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
 from cogmaze.data.cells import Codes
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.layout import key
+from cogmaze.data.restarts import PERIODS, find_falls, join_advice
 from cogmaze.data.sessions import how_to_order, order_sessions
 from cogmaze.data.table import Table
 from cogmaze.data.times import DAY
@@ -19,8 +18,6 @@ from cogmaze.task.names import fold
 
 Part = tuple[Table, Codes]
 """A table, and the rows of it that belong to one subject."""
-
-_PERIODS = re.compile(r"(^|_)(phase|stage|week|day|date|condition|experiment|block)(_|$)")
 
 
 def find_sessions(
@@ -49,11 +46,12 @@ def _find_starts(name: str, parts: Sequence[Part]) -> dict[str, tuple[Table, int
             label = table.sessions[table.rows.session[row]]
             place = f"{sheet.name}, {sheet.line_word} {sheet.lines[row]}"
             if fold(label) in began:
-                periods = [f" {_join(table, h)}." for h in _periods(table)]
+                periods = [f" {join_advice(table, h)}." for h in _periods(table)]
                 raise CogmazeError(
                     f'{place}: session "{label}" of subject "{name}" appears twice; it began at '
-                    f"{began[fold(label)]}. Keep a session's rows together, remove a copy, or "
-                    f"rename one.{''.join(periods[:1])}"
+                    f"{began[fold(label)]}. If these are two subjects or sessions, name them "
+                    f"apart. If not, keep a session's rows together, or remove a copy."
+                    f"{''.join(periods[:1])}"
                 )
             # A blank label has been reported as such.
             if label:
@@ -65,12 +63,7 @@ def _find_starts(name: str, parts: Sequence[Part]) -> dict[str, tuple[Table, int
 def _periods(table: Table) -> list[str]:
     """Return the spare columns within which sessions may each count from 1."""
     spare = table.attributes if "session" in table.headers else ()
-    return [header for header in spare if _PERIODS.search(key(header))]
-
-
-def _join(table: Table, header: str) -> str:
-    options = (f'--column "session={each}"' for each in (header, table.headers["session"]))
-    return f'If "{header}" tells sessions apart too, pass {" ".join(options)}'
+    return [header for header in spare if PERIODS.search(key(header))]
 
 
 def _check_periods(table: Table, first_row: dict[str, int], sessions: Sequence[str]) -> None:
@@ -102,17 +95,10 @@ def check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
     clock = np.column_stack([visits.arrival, visits.departure]).ravel()
     diagnostics.problem_at(
         sheet,
-        np.repeat(visits.row, 2)[_falls(clock, np.repeat(visits.session, 2))],
-        "time runs backwards. Sort the rows by time, or start a new session here.",
+        np.repeat(visits.row, 2)[find_falls(clock, np.repeat(visits.session, 2))],
+        "time runs backwards. If another subject or session starts here, say so in its column. If "
+        "not, sort the rows by time.",
     )
-    if table.counter is not None:
-        role = "visit" if "node" in table.headers else "trial"
-        diagnostics.problem_at(
-            sheet,
-            visits.row[_falls(table.counter[rows], visits.session)],
-            f"the {role} number goes down within a session. Sort the rows, or start a new "
-            f"session here; if the order is right, pass --column {role}=.",
-        )
     for header in table.days if "session" in table.headers else ():
         codes, labels = table.attributes[header]
         # The date may stand on a session's first row alone.
@@ -123,12 +109,6 @@ def check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
         diagnostics.problem_at(
             sheet,
             visits.row[dated[1:][changes]],
-            f"the {header} changes within a session. {_join(table, header)}; if not, pass only "
-            "the second.",
+            f"the {header} changes within a session. {join_advice(table, header)}; if not, pass "
+            "only the second.",
         )
-
-
-def _falls(values: Floats, session: Ints) -> Ints:
-    """Return where a value is below the last known one of its session."""
-    known = np.flatnonzero(~np.isnan(values))
-    return known[1:][(np.diff(values[known]) < 0) & (session[known[1:]] == session[known[:-1]])]

@@ -48,7 +48,7 @@ def read_delimited(path: Path, wanted: Wanted) -> Sheet | None:
             head = list(islice(file, MAX_TITLE_ROWS))
         if not "".join(head).strip():
             return None
-        if 10 * head[0].count("\0") > len(head[0]) or re.match(r"PK\x03|PAR1|.HDF", head[0]):
+        if 10 * head[0].count("\0") > len(head[0]):
             raise not_text(path)
         text = replace(text, separator=_find_separator(text, head, wanted))
         header = _find_header(text, head, wanted)

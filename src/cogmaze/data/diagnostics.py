@@ -49,6 +49,10 @@ class Diagnostics:
         """Record a note once, however many subjects or files it is about."""
         self._notes[message] += [about] if about else []
 
+    def has_problems_in(self, sheet: Sheet) -> bool:
+        """Say whether any of a sheet's lines has been found faulty."""
+        return any(name == sheet.name for name, _, _ in self._lines)
+
     @property
     def problems(self) -> list[str]:
         found = list(dict.fromkeys(self._problems))

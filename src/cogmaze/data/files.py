@@ -8,8 +8,7 @@ from pathlib import Path
 
 from cogmaze.errors import CogmazeError, listing
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLES = (".csv", ".tsv", ".txt", ".parquet", ".nwb", *WORKBOOKS)
+TABLES = (".csv", ".tsv", ".txt", ".parquet", ".nwb", ".xlsx", ".xlsm", ".xls", ".ods")
 POSITIONS_SUFFIX = ".positions.parquet"
 
 
@@ -19,15 +18,16 @@ def natural(text: str) -> tuple[str | int, ...]:
     return tuple(int(part) if i % 2 else part for i, part in enumerate(parts))
 
 
-def find_files(paths: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
-    """Return each file once, with a folder standing for the files of these kinds in it."""
+def find_files(paths: Iterable[Path], suffixes: Collection[str] = ()) -> list[Path]:
+    """Return each file once, with a folder standing for its files: of these kinds, or else all."""
     files: dict[Path, Path] = {}
     for path in paths:
         if not (path.is_file() or path.is_dir()):
             raise CogmazeError(f"{path}: there is no such file or folder.")
         found = _files_in(path, suffixes) if path.is_dir() else [path]
         if not found:
-            raise CogmazeError(f"{path}: the folder has no file that ends in {listing(suffixes)}.")
+            kinds = f" that ends in {listing(suffixes)}" if suffixes else ""
+            raise CogmazeError(f"{path}: the folder has no file{kinds}.")
         files |= {file.resolve(): file for file in found}
     return [file for file in files.values() if not file.name.endswith(POSITIONS_SUFFIX)]
 
@@ -37,7 +37,8 @@ def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
         # Excel keeps a "~$" file beside each workbook that is open.
         hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
         is_result = file.parent != folder and (file.parent / "run.json").exists()
-        return file.suffix.lower() in suffixes and file.is_file() and not (hidden or is_result)
+        is_of_kind = file.suffix.lower() in suffixes or not suffixes
+        return is_of_kind and file.is_file() and not (hidden or is_result)
 
     return sorted(filter(wanted, folder.rglob("*")), key=lambda file: natural(str(file)))
 

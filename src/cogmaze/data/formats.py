@@ -1,6 +1,7 @@
 """Reading the tables in a file of any format, or in a DataFrame, as text."""
 
 import datetime as dt
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -14,30 +15,64 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from cogmaze.data.cells import Column, encode
 from cogmaze.data.delimited import read_delimited
-from cogmaze.data.files import WORKBOOKS
 from cogmaze.data.header import MAX_TITLE_ROWS, NoHeaderError, Wanted, find_header
+from cogmaze.data.matlab import read_matlab
 from cogmaze.data.nwb import read_trials
 from cogmaze.data.sheet import Sheet, check_size, tidy
 from cogmaze.errors import CogmazeError
 
+EVENT_LOGS = 'See "Logs of events" in the manual for the few lines that turn events into trials.'
+
+# A format is known by how a file begins. Any other file is taken for text.
+_SIGNATURES = {
+    "a workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "Parquet": rb"PAR1",
+    "NWB": rb"\x89HDF",
+    "MATLAB": rb"MATLAB \d\.\d MAT-file",
+    "Med-PC": rb"(?s)(?=.*Start Date: ).*\nMSN: ",
+    "pyControl": rb"I Experiment name *:|time\ttype\tsubtype\tcontent",
+    "R": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|(RD[AX]\d\n)?X\n\0",
+    "JSON": rb'\s*(\[\s*)?\{\s*"',
+}
+_SIGNATURE_LENGTH = 2048
+_NOT_READ = {
+    "Med-PC": "this is a Med-PC file, which is not read, as only its program knows what each array "
+    f"holds. Export a row for each trial, as with Med-PC to Excel. {EVENT_LOGS}",
+    "pyControl": "this is a pyControl log, which is not read, as it has events rather than trials. "
+    f"Load it with pyControl's data_import. {EVENT_LOGS}",
+    "R": "this is an R file (.rds, .RData) or a compressed one, which is not read. Unpack it or, "
+    'in R, save its table with write.csv(readRDS(FILE), "trials.csv").',
+    "JSON": "this is JSON, which is not read. Save its trials as CSV, with a row for each.",
+}
+
+
+def format_of(path: Path) -> str:
+    with path.open("rb") as file:
+        head = file.read(_SIGNATURE_LENGTH)
+    return next((kind for kind, start in _SIGNATURES.items() if re.match(start, head)), "text")
+
 
 def read_sheets(path: Path, wanted: Wanted) -> list[Sheet]:
-    """Read a text, Parquet or NWB file's table, or that of each sheet in a workbook."""
-    suffix, size = path.suffix.lower(), path.stat().st_size
-    if suffix == ".nwb" and size:
+    """Read a file's table, or that of each sheet in a workbook, or struct in a MATLAB file."""
+    kind = format_of(path)
+    if kind in _NOT_READ:
+        raise CogmazeError(f"{path}: {_NOT_READ[kind]}")
+    if kind == "NWB":
         # Its size is that of recordings, which are not read.
         return [sheet_from_frame(read_trials(path), str(path), path.stem)]
-    check_size(str(path), size=size)
-    if suffix in (*WORKBOOKS, ".parquet") and size:
+    check_size(str(path), size=path.stat().st_size)
+    if kind == "text":
+        sheets = [tidy(sheet)] if (sheet := read_delimited(path, wanted)) is not None else []
+    elif kind == "MATLAB":
+        sheets = _read_structs(path, wanted)
+    else:
         try:
-            sheets = [_read_parquet(path)] if suffix == ".parquet" else _read_workbook(path, wanted)
+            sheets = [_read_parquet(path)] if kind == "Parquet" else _read_workbook(path, wanted)
         except (CalamineError, pa.ArrowException) as error:
             raise CogmazeError(
-                f"{path}: this cannot be read as {suffix} ({error}). It is cut short, locked by a "
-                "password, or of another kind: if it is text, end its name in .csv."
+                f"{path}: this cannot be read as {kind} ({error}). It is cut short, locked by a "
+                "password, or of another kind. Save its table as CSV."
             ) from None
-    else:
-        sheets = [tidy(sheet)] if (sheet := read_delimited(path, wanted)) is not None else []
     if not sheets:
         raise CogmazeError(f"{path}: the file is empty. Remove it, or restore its rows.")
     return sheets
@@ -60,7 +95,7 @@ def _column(header: str, text: pa.Array, was_numeric: bool) -> Column:
 
 
 def _read_workbook(path: Path, wanted: Wanted) -> list[Sheet]:
-    with CalamineWorkbook.from_path(path) as book:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         pages = {t: book.get_sheet_by_name(t, load_merged_cells=False) for t in book.sheet_names}
     pages = {title: page for title, page in pages.items() if page.height}
     sheets, headless = {}, {}
@@ -88,6 +123,15 @@ def _read_page(cells: Sequence[Sequence[Any]], wanted: Wanted, name: str, title:
     )
     lines = np.arange(header.n_lines + 1, len(cells) + 1)
     return tidy(Sheet(name, title, columns, lines, header.left_out, header.preamble, "row"))
+
+
+def _read_structs(path: Path, wanted: Wanted) -> list[Sheet]:
+    sheets = []
+    for struct, table in read_matlab(path, wanted).items():
+        place = f'struct "{struct}"' if struct else "vectors"
+        sheet = sheet_from_frame(table, f"{path}, MATLAB {place}", struct or path.stem)
+        sheets.append(replace(sheet, lines=sheet.lines + 1))
+    return sheets
 
 
 def _read_parquet(path: Path) -> Sheet:

@@ -14,6 +14,7 @@ from cogmaze.errors import did_you_mean, listing
 from cogmaze.task.names import Names, could_be
 
 NONE = -1
+NO_CHOICE = (*NOT_AVAILABLE, "none")
 
 _MOST_UNKNOWN_WORDS = 5
 
@@ -55,7 +56,7 @@ def read_words(
     Any other word is a problem where it is `needed`, as is one that could be two names.
     """
     codes, words = column.labels()
-    names, blanks = Names([*known, *none]), Names(NOT_AVAILABLE if may_be_blank else ())
+    names, blanks = Names([*known, *none]), Names(NO_CHOICE if may_be_blank else ())
     place = {name: i for i, name in reversed(list(enumerate(known)))}
     meaning, unknown = np.full(len(words), NONE, np.int16), {}
     for i, word in enumerate(words):
@@ -66,7 +67,14 @@ def read_words(
             unknown[i] = fits
     if unknown:
         bad = np.isin(codes, list(unknown)) & needed
-        for code in np.unique(codes[bad])[:_MOST_UNKNOWN_WORDS].tolist():
+        shown = np.unique(codes[bad])[:_MOST_UNKNOWN_WORDS].tolist()
+        pairs = ", ".join(f"{words[code][:40]}=NAME" for code in shown if words[code])
+        mend = (
+            f' If it is your word for one of these, pass --column "words={column.header}: {pairs}"'
+            f"{', with ? as the NAME of a missed trial' * may_be_blank}. If not, check --task, "
+            "and that the table is not a log of events."
+        )
+        for code in shown:
             word, fits = words[code], unknown[code]
             if not word:
                 cause = f"the {column.header} is blank. Fill it in, or delete the row."
@@ -74,10 +82,11 @@ def read_words(
                 as_text = " Store the column as text." * column.was_numeric
                 cause = f"{column.header} {quote(word)} {could_be(fits)}{as_text}"
             else:
-                mend = did_you_mean(word, known) or " Mend it, or check --task."
+                # One number is no misspelling of another.
+                guess = did_you_mean(word, known) if any(map(str.isalpha, word)) else ""
                 cause = (
                     f'{column.header} {quote(word)} is not in the task "{task_name}" '
-                    f"({listing(known)}).{mend}"
+                    f"({listing(known)}).{guess or mend}"
                 )
             diagnostics.problem_at(sheet, sheet.lines[bad & (codes == code)], cause)
     return meaning[codes]

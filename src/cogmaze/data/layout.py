@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from cogmaze.data.cells import Column
 from cogmaze.data.diagnostics import Diagnostics, quote
+from cogmaze.data.formats import EVENT_LOGS
 from cogmaze.data.header import numbered
 from cogmaze.data.sheet import Sheet, split_header
 from cogmaze.errors import CogmazeError, listing, look_up
@@ -18,6 +19,7 @@ Chosen = Mapping[str, str | Sequence[str]]
 
 TOTAL = "reward_total"
 """Names the reward column, and says that it is a running total."""
+NO_REWARDS = "If the experiment gave no rewards at all, pass --column reward=."
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ SESSION = Role(
 _REWARD = Role("reward", ("rewarded", "rewards"), required=True, several="add")
 _SIMULATED = Role("simulated")
 _TRIAL_NUMBERS = ("trial_no", "trial_number")
+_JOINED_BY = {"order": ",", "words": "\n"}
 
 
 def place_columns(task: Task) -> list[str]:
@@ -84,7 +87,8 @@ def table_roles(task: Task) -> list[Role]:
             )
     roles += [SUBJECT, SESSION, _REWARD, _SIMULATED]
     taken = {role.name for role in roles} | set(task.columns)
-    roles += [Role(name) for name in ("closed", "forced") if name not in taken]
+    optional = [Role("closed"), Role("forced"), Role("time", ("start_time",))]
+    roles += [role for role in optional if role.name not in taken]
     taken = {role.name for role in roles}
     return roles + [Role(name) for name in task.context_columns if name not in taken]
 
@@ -97,8 +101,8 @@ def take_setting(
     if not found or any(role.name == name for role in roles):
         return None
     given = chosen.pop(found[0])
-    if name == "order" and not isinstance(given, str):
-        return ",".join(map(str, given))
+    if name in _JOINED_BY and not isinstance(given, str):
+        return _JOINED_BY[name].join(map(str, given))
     if len(found) > 1 or not isinstance(given, str):
         raise CogmazeError(f"--column gives {name} more than once. Keep one.")
     return given
@@ -124,6 +128,8 @@ class Layout:
                     self._choose("reward", headers)
             else:
                 self._choose(look_up(name, self.roles, "column role"), headers)
+        if self.chosen.get("reward") == "":
+            self.roles["reward"] = replace(self.roles["reward"], required=False)
         synonyms = [name for role in self.roles.values() for name in role.synonyms]
         self._known = {key(name) for name in (*self.roles, *synonyms, *self.chosen.values())} - {""}
 
@@ -156,6 +162,12 @@ class Layout:
     def named(self, role: str, columns: Sequence[Column]) -> list[Column]:
         """Return the columns that bear a role's name, or the header that the user gave it."""
         return self._by_name(self.roles[role], columns)
+
+    def find(self, name: str, columns: Sequence[Column]) -> Column | None:
+        """Return the column that the user means by a header, a role, or a number."""
+        role = self.roles.get(fold(name), Role(name))
+        found = self._by_name(role, columns) or self._by_synonym(role, list(columns))
+        return next(iter(found or [c for c in columns if key(c.header) == key(name)]), None)
 
     def assign(
         self, sheet: Sheet, diagnostics: Diagnostics, settled: Iterable[str] = ()
@@ -207,10 +219,15 @@ class Layout:
     def _miss(self, role: Role, sheet: Sheet, spare: list[Column]) -> str | None:
         """Say what is wrong with having no column for a role, if anything is."""
         if role.required or self.chosen.get(role.name):
+            hint = _hint(role)
+            if role.name == "reward" and role.name not in self.chosen:
+                hint += f" {NO_REWARDS}"
+            if any("event" in key(column.header) for column in spare):
+                hint += f" Is it a log of events? {EVENT_LOGS}"
             return (
                 f'there is no column "{self.chosen.get(role.name) or role.name}" among '
                 f"{_headers(sheet.columns)}. If it has another name, pass --column "
-                f"{role.name}=NAME; if this is another kind of table, check --task.{_hint(role)}"
+                f"{role.name}=NAME; if this is another kind of table, check --task.{hint}"
             )
         if role.doubtful and role.name not in self.chosen:
             return ask_about(role.name, role.doubtful, spare)
@@ -221,11 +238,15 @@ def ask_about(role: str, doubtful: str, spare: Iterable[Column]) -> str | None:
     """Return a question about the first unused column whose header suggests a role."""
     for column in spare:
         if re.search(doubtful, key(column.header)):
-            return (
-                f'there is no column "{role}", but there is {quote(column.header)}. If that is '
-                f'it, pass --column "{role}={column.header}"; if not, pass --column {role}=.'
-            )
+            return question_about(role, column.header)
     return None
+
+
+def question_about(role: str, header: str) -> str:
+    return (
+        f'there is no column "{role}", but there is {quote(header)}. If that is it, pass '
+        f'--column "{role}={header}"; if not, pass --column {role}=.'
+    )
 
 
 def columns_of(found: Mapping[str, Column], role: str) -> list[Column]:

@@ -7,19 +7,24 @@ from dataclasses import replace
 import numpy as np
 
 from cogmaze.arrays import Bools, Ints
-from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column
+from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column, read_plain
 from cogmaze.data.diagnostics import Diagnostics, quote
+from cogmaze.data.layout import key
 from cogmaze.data.pieces import Visits
 from cogmaze.data.sheet import Sheet
+from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError, did_you_mean, listing
-from cogmaze.task.barriers import Shut
+from cogmaze.task.barriers import Shut, count_options
+from cogmaze.task.levels import loose_level
 from cogmaze.task.names import Names, fold
 from cogmaze.task.task import Task
 
 BLANK = -1
-"""For a trial or a layout: the same as on the row before."""
+"""For a trial, a block or a layout: the same as on the row before."""
 
 _MOST_UNKNOWN_NAMES = 5
+_ROWS_TO_JUDGE_BY = 1000
+_FEWEST_COUNTED = 0.75
 
 
 def read_trial_numbers(task: Task, sheet: Sheet, columns: Mapping[str, Column]) -> Ints:
@@ -31,6 +36,25 @@ def read_trial_numbers(task: Task, sheet: Sheet, columns: Mapping[str, Column]) 
     if task.file.trials or not column:
         return np.empty(0, np.int64)
     return np.where(column.is_missing, BLANK, column.labels(fold)[0].astype(np.int64))
+
+
+def counts_trials(task: Task, column: Column) -> bool:
+    """Say whether a column left over numbers the trials. In a trial table, any header will do."""
+    if not task.file.trials:
+        return bool(re.fullmatch("trial_?(no|num|number|index|id)?", key(column.header)))
+    cells = column.values.take(column.codes[:_ROWS_TO_JUDGE_BY]).combine_chunks()
+    steps = np.diff(read_plain(cells))
+    return bool((steps == 1).sum() > _FEWEST_COUNTED * len(steps))
+
+
+def read_blocks(sheet: Sheet, column: Column) -> tuple[Ints, list[str]]:
+    """Return each row's index among the labels of the column `fresh`, or BLANK, and the labels."""
+    if column.is_missing.all():
+        raise CogmazeError(f"{sheet.name}: the column {column.header} is empty. Fill it in.")
+    codes, labels = column.labels(loose_level)
+    return np.where(column.is_missing, BLANK, codes.astype(np.int64)), list(
+        map(loose_level, labels)
+    )
 
 
 def seems_put(task: Task, node: Codes, trial: Ints) -> Bools:
@@ -97,10 +121,24 @@ def _read_cell(task: Task, names: Names, cell: str) -> Shut | None:
 
 
 def hold_over_blanks(visits: Visits) -> Visits:
-    """Let each trial and layout hold until the next is given, or the session ends."""
+    """Let each trial and layout hold until the next is given, or the session ends.
 
-    def held(codes: Ints) -> Ints:
-        is_given = (codes != BLANK) | visits.opens_session
+    A block holds on into the next session.
+    """
+
+    def held(codes: Ints, ends: Bools | bool = False) -> Ints:
+        is_given = (codes != BLANK) | ends
         return codes[np.maximum.accumulate(np.arange(len(codes)) * is_given)]
 
-    return replace(visits, trial=held(visits.trial), layout=np.maximum(held(visits.layout), 0))
+    trial, layout = (held(codes, visits.opens_session) for codes in (visits.trial, visits.layout))
+    return replace(visits, trial=trial, layout=np.maximum(layout, 0), fresh=held(visits.fresh))
+
+
+def force_single_options(task: Task, subject: Subject) -> Subject:
+    """Leave unscored each trial in which barriers left the animal no choice."""
+    if not subject.layout.any() or not (task.file.trials or task.is_carried):
+        return subject
+    n_open = count_options(task.maze, subject.layouts)[subject.layout, subject.start]
+    trial = subject.episode if task.is_carried else np.arange(len(n_open))
+    has_choice = np.bincount(trial, n_open > 1) > 0
+    return subject.leaving_unscored(~has_choice[trial[subject.regular]])

@@ -9,19 +9,23 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.data.answers import Answers
 from cogmaze.data.chronology import Part, check_rows, find_sessions
 from cogmaze.data.columns import keep_columns
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.pieces import LOST, Visits, cut_into_pieces, is_feeder
-from cogmaze.data.protocol import BLANK, hold_over_blanks
+from cogmaze.data.protocol import BLANK, force_single_options, hold_over_blanks
 from cogmaze.data.protocol_checks import check_protocol
-from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings
+from cogmaze.data.restarts import ask_about_subjects, check_numbering
+from cogmaze.data.rewards import UNCLEAR_TOTAL, earnings, find_outliers
 from cogmaze.data.subject import Subject, Timing
-from cogmaze.data.table import UNREADABLE, Table, each_table
-from cogmaze.data.trials import unfold_choices, unfold_steps
+from cogmaze.data.table import Table, each_table
+from cogmaze.data.time_columns import UNREADABLE
+from cogmaze.data.trials import set_clock, unfold_choices, unfold_steps
 from cogmaze.errors import CogmazeError
 from cogmaze.task.barriers import Shut
-from cogmaze.task.names import fold, whole
+from cogmaze.task.levels import loose_level
+from cogmaze.task.names import whole
 from cogmaze.task.task import Task
 
 # No animal's usual step takes two minutes, and none takes less than 120 ms.
@@ -31,13 +35,18 @@ SHORTEST_USUAL_STEP = 0.01
 
 
 def build_subject(
-    task: Task, name: str, parts: Sequence[Part], diagnostics: Diagnostics, order: str | None = None
+    task: Task, name: str, parts: Sequence[Part], answers: Answers, diagnostics: Diagnostics
 ) -> Subject:
     """Put a subject's sessions in order, work out its durations and cut it into pieces."""
-    table_of = find_sessions(name, parts, order, diagnostics)
+    # Rows that could not be read, or that are events, would look like those of other subjects.
+    for table in (table for table, _ in parts if table.may_mix_subjects):
+        if not diagnostics.has_problems_in(table.origin):
+            ask_about_subjects(table)
+    table_of = find_sessions(name, parts, answers.order, diagnostics)
     sessions, tables = tuple(table_of), list(table_of.values())
     for table, rows in parts:
         check_rows(table, rows, diagnostics)
+        check_numbering(table, rows, answers.fresh is None, diagnostics)
 
     visits, contexts, layouts, walks = _gather(parts, sessions)
     visits = hold_over_blanks(visits)
@@ -45,16 +54,22 @@ def build_subject(
         reward, in_doubt = earnings(visits.reward, visits.opens_session)
         visits = replace(visits, reward=np.where(in_doubt, 0.0, reward))
         _report(visits, in_doubt, tables, UNCLEAR_TOTAL, diagnostics)
+    if not answers.trusts_rewards:
+        _check_outliers(task, visits, tables, diagnostics)
     _check_unscored_rows(task, name, visits, tables, diagnostics)
     timing = _find_timing(task, name, parts, visits)
     if timing in ("arrivals", "departures"):
         visits = replace(visits, duration=_travel_times(visits))
-    if task.steps and (visits.node == LOST).any():
+    if task.steps and (visits.node == LOST).any() and not diagnostics.problems:
         diagnostics.note("missed and half-finished trials are left out.", name)
+    rows_read = visits
     if task.file.trials:
+        visits = replace(visits, arrival=np.full(len(visits.node), np.nan))
         visits = unfold_steps(visits, walks) if task.steps else unfold_choices(visits)
     subject, edges = cut_into_pieces(task, name, sessions, visits, timing)
-    subject = replace(subject, layouts=layouts)
+    subject = force_single_options(task, replace(subject, layouts=layouts))
+    if task.file.trials and not np.isnan(rows_read.arrival).all():
+        subject = set_clock(task, subject, rows_read)
     check_protocol(task, subject, tables, diagnostics)
     if timing != "none":
         _check_durations(task, name, edges, tables, diagnostics)
@@ -68,6 +83,20 @@ def _report(
     for session in np.unique(visits.session[rows]):
         lines = visits.row[rows & (visits.session == session)]
         diagnostics.problem_at(tables[session].origin, lines, cause)
+
+
+def _check_outliers(
+    task: Task, visits: Visits, tables: Sequence[Table], diagnostics: Diagnostics
+) -> None:
+    # What a missed trial is said to have earned teaches nothing.
+    reward = np.where(visits.node == LOST, 0.0, visits.reward)
+    for amount in np.unique(reward[find_outliers(reward)]):
+        cause = (
+            f"the reward {amount:g} is far outside all the others. If it stands for a missing "
+            f"value, write ? for the {'choice' if task.file.trials else 'node'}, or the true "
+            "amount. If it is real, pass --column reward_outlier=."
+        )
+        _report(visits, reward == amount, tables, cause, diagnostics)
 
 
 def _check_unscored_rows(
@@ -99,6 +128,7 @@ def _gather(
     rank = {label: i for i, label in enumerate(sessions)}
     contexts: dict[tuple[str, ...], int] = {}
     layouts: dict[Shut, int] = {(): 0}
+    fresh: dict[str, int] = {}
     blocks, n_walks = [], 0
     for table, rows in parts:
         block = table.rows[rows]
@@ -108,6 +138,7 @@ def _gather(
                 session=_renumber(block.session, table.sessions, rank),
                 context=_renumber(block.context, table.contexts, contexts),
                 layout=_renumber(block.layout, table.layouts, layouts),
+                fresh=_renumber(block.fresh, table.blocks, fresh),
                 node=block.node.astype(np.int64) + n_walks * (block.node != LOST),
                 row=block.row.astype(np.int64),
             )
@@ -190,7 +221,7 @@ def _find_attributes(parts: Sequence[Part]) -> dict[str, str]:
     for table, rows in parts:
         for header, (codes, labels) in table.attributes.items():
             for label in (labels[code] for code in pd.unique(codes[rows]) if labels[code]):
-                values[header].setdefault(fold(label), whole(label))
+                values[header].setdefault(loose_level(label), whole(label))
                 if len(values[header]) > 1:
                     break
     return {header: found.popitem()[1] for header, found in values.items() if len(found) == 1}

@@ -9,7 +9,7 @@ import pandas as pd
 from cogmaze.arrays import Bools, Floats
 from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.layout import TOTAL, Layout, columns_of, key
+from cogmaze.data.layout import NO_REWARDS, TOTAL, Layout, columns_of, key
 from cogmaze.data.sheet import Sheet
 
 UNCLEAR_TOTAL = (
@@ -18,6 +18,9 @@ UNCLEAR_TOTAL = (
 )
 
 _ROWS_TO_JUDGE_BY = 100_000
+# A jackpot is seldom over ten times the next largest reward. A run of nines is the usual code for
+# a missing value, so it needs a smaller gap, and need not be rare.
+_OUTLIER_RATIO, _NINES_RATIO, _MOST_OUTLIERS = 20, 9, 0.2
 _SOUNDS_LIKE_A_TOTAL = re.compile(r"cum|so_far|running|total|count|score")
 
 
@@ -47,8 +50,9 @@ def read_amounts(
             amount = pd.Series(amount).groupby(list(sessions)).ffill().to_numpy(copy=True)
         total += np.nan_to_num(amount, copy=False)
         blank &= missing
-    if blank.all():
-        diagnostics.problem(f"{sheet.name}: the column {column.header} is empty. Fill it in.")
+    if blank.all() and "reward" in columns:
+        header = columns["reward"].header
+        diagnostics.problem(f"{sheet.name}: the column {header} is empty. Fill it in. {NO_REWARDS}")
     return total, blank
 
 
@@ -63,6 +67,17 @@ def _only_grows(header: str, amount: Floats, sessions: Sequence[Codes]) -> bool:
     # A few rewards may grow by chance, but hardly in equal steps.
     by_chance = 1 if np.allclose(rises, rises[:1]) else 3
     return bool(len(rises) > by_chance + 5 * n_falls)
+
+
+def find_outliers(reward: Floats) -> Bools:
+    """Say which of a subject's rewards lie far outside all the others."""
+    sizes, counts = np.unique(np.abs(reward[reward != 0]), return_counts=True)
+    for i in 1 + np.flatnonzero(sizes[1:] >= _NINES_RATIO * sizes[:-1]):
+        is_rare = counts[i:].sum() <= _MOST_OUTLIERS * counts.sum()
+        are_nines = all(re.fullmatch("9+", f"{size:.15g}") for size in sizes[i:])
+        if are_nines or (is_rare and sizes[i] >= _OUTLIER_RATIO * sizes[i - 1]):
+            return np.abs(reward) >= sizes[i]
+    return np.zeros(len(reward), np.bool_)
 
 
 def check_rows_are_trials(

@@ -52,8 +52,9 @@ def _reason_to_skip(task: Task, subject: Subject) -> str | None:
             return "it has nothing to score, as it finished no trial."
         return "it has nothing to score, as no session goes on from a feeder."
     if not subject.n_routes:
-        advice = "" if task.file.trials else f" {_WRONG_TASK}"
-        return f"it has nothing to score, as all of its pieces are irregular.{advice}"
+        if task.file.trials:
+            return "it has nothing to score, as all of its trials were missed."
+        return f"it has nothing to score, as all of its pieces are irregular. {_WRONG_TASK}"
     if not subject.n_scored:
         return "it has nothing to score, as all of its routes are forced."
     if not subject.has_choices(task):
@@ -82,13 +83,16 @@ def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
         if note := _TIMING_NOTES.get(subject.timing):
             diagnostics.note(note, subject.name if is_mixed else "")
         if 2 * subject.n_routes < len(subject.route):
-            diagnostics.note("most pieces are irregular, and so are not scored.", subject.name)
+            lost = "trials were missed" if task.file.trials else "pieces are irregular"
+            diagnostics.note(f"most {lost}, and so are not scored.", subject.name)
         if not subject.reward[subject.regular].any():
             diagnostics.note(
                 "no route was rewarded, so there is little to learn from.", subject.name
             )
     if any(subject.unscored.any() for subject in subjects):
         diagnostics.note("Forced routes teach as usual, but are not scored.")
+    if any(subject.fresh.any() for subject in subjects):
+        diagnostics.note("All that a model has learnt starts afresh with each block.")
     if unlogged := [s.name for s in subjects if unlogged_chances(task, s)]:
         for name in unlogged if len(unlogged) < len(subjects) else [""]:
             diagnostics.note(_UNLOGGED_CHANCES, name)

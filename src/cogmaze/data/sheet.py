@@ -18,7 +18,7 @@ MAX_BYTES = 2_000_000_000
 
 ABOVE, HEADER, EMPTY = "above the header", "the header", "empty"
 HEADER_AGAIN, UNITS, TOTALS = "the header again", "a row of units", "a row of totals"
-RUN_ON = "the rest of a cell"
+RUN_ON, SCREENS = "the rest of a cell", "a screen between trials"
 
 _UNITS = (*SECONDS_IN, *COUNTED_UNITS)
 _UNIT_IN_HEADER = re.compile(rf"(.+?)[\W_]+({'|'.join(_UNITS)})\W*|(.+?)\s*[(\[](.*)[)\]]")

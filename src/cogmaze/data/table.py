@@ -2,35 +2,40 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.data.answers import Answers
 from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import read_names, read_words
-from cogmaze.data.layout import Layout, ask_about, key, place_columns
+from cogmaze.data.layout import Layout, key, place_columns
 from cogmaze.data.pieces import LOST, Visits, is_feeder
-from cogmaze.data.protocol import read_closed, read_forced, read_trial_numbers, seems_put
+from cogmaze.data.protocol import (
+    counts_trials,
+    read_blocks,
+    read_closed,
+    read_forced,
+    read_trial_numbers,
+    seems_put,
+)
 from cogmaze.data.rewards import check_rows_are_trials, read_amounts
-from cogmaze.data.sheet import ABOVE, TOTALS, UNITS, Sheet
+from cogmaze.data.sheet import ABOVE, SCREENS, TOTALS, UNITS, Sheet
 from cogmaze.data.subject import Timing
-from cogmaze.data.times import NOT_A_TIME, read_durations, read_moments, seconds_in_unit
-from cogmaze.data.trials import read_walks
-from cogmaze.errors import CogmazeError, at
+from cogmaze.data.time_columns import TimeReader
+from cogmaze.data.trials import find_screens, read_walks
+from cogmaze.errors import CogmazeError
 from cogmaze.task.barriers import Shut
+from cogmaze.task.levels import loose_level
 from cogmaze.task.names import Names, fold, whole
 from cogmaze.task.rewards import named_values
 from cogmaze.task.task import Task
 
-UNREADABLE = np.inf
-"""Stands for a duration that has been reported already, so that it is not reported as missing."""
-
 _MOST_LABELS = 100_000
 _SUMS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
 _DAYS = ("day", "date")
-_BLOCKS = ("block", "run", "phase", "stage", "bout")
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,11 @@ class Table:
     or, where a row holds several steps, has the number of its walk in `walks` for a node.
 
     `origin` is the sheet without its cells, and `headers` says which column had which role.
-    A row's session, context and layout are indices in the lists of those names. `counter`
-    is the table's own numbering of its rows, and `attributes` are its unused columns.
-    `days` are those of them that a session should not outlast.
+    A row's session, context and layout are indices in the lists of those names, and its `fresh`
+    one in `blocks`. `attributes` are the unused columns, and `days` those of them that a session
+    should not outlast. `counter` is the table's own numbering of its rows, `trial_numbers` any
+    other of its trials, and `clock` its times, whether or not they run forwards.
+    `may_mix_subjects` says that neither the table nor the user has named its subjects.
     """
 
     origin: Sheet
@@ -52,14 +59,19 @@ class Table:
     sessions: list[str]
     contexts: list[tuple[str, ...]]
     layouts: list[Shut]
+    blocks: list[str]
     walks: Ints
     attributes: dict[str, tuple[Codes, list[str]]]
     counter: Floats | None
+    trial_numbers: Floats | None
+    clock: Floats | None
+    may_mix_subjects: bool
     days: tuple[str, ...]
     reward_in_doubt: Bools
     reward_is_total: bool
     timing: Timing
     unit_is_stated: bool
+    has_plain_times: bool
 
     def by_subject(self) -> Iterator[tuple[str, Codes]]:
         """Yield each subject's name and rows."""
@@ -70,19 +82,27 @@ class Table:
 
 @dataclass(frozen=True)
 class TableReader:
-    """Reads the sheets of one task, and records what is wrong with their cells."""
+    """Reads the sheets of one task, and records what is wrong with their cells.
+
+    `translated` gathers the columns in which any of the user's words were found.
+    """
 
     task: Task
     layout: Layout
+    answers: Answers
     time_unit: str | None
     diagnostics: Diagnostics
+    translated: set[str] = field(default_factory=set)
 
     def read(self, sheet: Sheet, names: Mapping[str, str]) -> Table:
         """Read a sheet. `names` holds the subject and session if its file's name gives them."""
         trials = self.task.file.trials
         place = place_columns(self.task)[0]
-        sheet = self._without_totals(sheet, place)
+        sheet = self._without_totals(self._translate(sheet), place)
         columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
+        if trials and len(sheet) and (is_screen := find_screens(self.task, columns, spare)).any():
+            sheet = sheet.without(is_screen, SCREENS)
+            columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
         self._note_what_is_left_out(sheet)
@@ -98,8 +118,9 @@ class TableReader:
             sheet, columns, spare, node, [subject, session]
         )
         context, contexts = self._read_contexts(columns, len(sheet))
-        timed = self._find_time_columns(sheet, columns, spare)
-        times, unit_is_stated = self._read_times(sheet, timed, [subject, session])
+        clock = TimeReader(self.task, self.layout, self.time_unit, self.diagnostics)
+        times = clock.read(sheet, columns, spare, [subject, session])
+        fresh, blocks, fresh_header = self._read_fresh(sheet, columns, session, sessions)
         unknown = np.broadcast_to(np.nan, len(sheet))
         trial = read_trial_numbers(self.task, sheet, columns)
         if self.task.is_carried and not trials:
@@ -108,21 +129,22 @@ class TableReader:
         rows = Visits(
             session=session,  # type: ignore[arg-type]
             node=node,  # type: ignore[arg-type]
-            duration=times.get("duration", unknown),
+            duration=times.seconds.get("duration", unknown),
             reward=reward,
             cue=self._read_cues(sheet, columns, node),
             context=context,
             row=sheet.lines,  # type: ignore[arg-type]
-            arrival=times.get("time", unknown),
-            departure=times.get("departure", unknown),
+            arrival=times.seconds.get("time", unknown),
+            departure=times.seconds.get("departure", unknown),
             trial=trial,
             layout=layout,
             forced=read_forced(self.task, sheet, columns, self.diagnostics),
+            fresh=fresh,
         )
         counter = columns.get("trial" if trials else "visit")
-        if any(key(column.header) in _BLOCKS for column in sheet.columns):
-            counter = None
-        kept = ("simulated", "forced", self.task.file.carried)
+        numbers = counter if trials else columns.get(self.task.file.carried or "")
+        numbers = numbers or next((c for c in spare if counts_trials(self.task, c)), None)
+        kept = ("simulated", "forced", self.task.file.carried, "time" if trials else None)
         spare += [column for role, column in columns.items() if role in kept]
         attributes = {
             column.header.strip().casefold(): column.labels()
@@ -131,26 +153,60 @@ class TableReader:
         }
         days = [c.header.casefold() for c in spare if key(c.header) in _DAYS and not c.is_clock]
         # Seconds since the start run on through a night, and would fall back on another day.
-        if ("time" in timed and not timed["time"].is_clock) or "session" in self.layout.chosen:
+        counts_seconds = not trials and "time" in times.seconds and not columns["time"].is_clock
+        if counts_seconds or "session" in self.layout.chosen:
             days = []
         return Table(
             origin=replace(sheet, columns=()),
-            headers={role: column.header for role, column in columns.items()},
+            headers={role: column.header for role, column in columns.items()} | fresh_header,
             rows=rows,
             subject=subject,
             subjects=subjects,
             sessions=sessions,
             contexts=contexts,
             layouts=layouts,
+            blocks=blocks,
             walks=walks,
             attributes=attributes,
             counter=counter.numbers() if counter else None,
+            trial_numbers=numbers.numbers() if numbers and numbers is not counter else None,
+            clock=times.clock,
+            may_mix_subjects="subject" not in (*columns, *names, *self.layout.chosen),
             days=tuple(day for day in days if day in attributes),
             reward_in_doubt=reward_in_doubt,
             reward_is_total=bool(self.layout.reward_is_total),
-            timing="durations" if "duration" in times else "arrivals" if times else "none",
-            unit_is_stated=unit_is_stated,
+            timing=times.timing,
+            unit_is_stated=times.unit_is_stated,
+            has_plain_times=times.are_plain,
         )
+
+    def _translate(self, sheet: Sheet) -> Sheet:
+        """Put the task's words in place of the table's, as the user has paired them."""
+        for name, words in self.answers.words.items() if len(sheet) else ():
+            column = self.layout.find(name, sheet.columns)
+            if column and (translated := column.translated(words)) is not column:
+                self.translated.add(name)
+                columns = tuple(translated if each is column else each for each in sheet.columns)
+                sheet = replace(sheet, columns=columns)
+        return sheet
+
+    def _read_fresh(
+        self, sheet: Sheet, columns: Mapping[str, Column], session: Codes, sessions: list[str]
+    ) -> tuple[Ints, list[str], dict[str, str]]:
+        """Return each row's block, the blocks' labels, and the entry for `Table.headers`."""
+        name = self.answers.fresh
+        if name is None and "simulated" in columns and self.layout.find("fresh", sheet.columns):
+            name = "fresh"
+        if not name:
+            return np.empty(0, np.int64), [""], {}
+        if fold(name) == "session":
+            return session.astype(np.int64), sessions, {}
+        if not (column := self.layout.find(name, sheet.columns)):
+            raise CogmazeError(
+                f'{sheet.name}: there is no column "{name}" to say where learning starts afresh. '
+                "If it has another name, pass --column fresh=NAME."
+            )
+        return *read_blocks(sheet, column), {"fresh": column.header}
 
     def _without_totals(self, sheet: Sheet, place: str) -> Sheet:
         """Leave out the rows that are labelled as sums, and where the animal went nowhere."""
@@ -237,65 +293,10 @@ class TableReader:
                 continue
             codes, words = columns[name].labels()
             named, spelling = named_values(self.task, name), dict.fromkeys(NOT_AVAILABLE, "")
-            labels = [named.only(w) or spelling.setdefault(fold(w), whole(w)) for w in words]
+            labels = [named.only(w) or spelling.setdefault(loose_level(w), whole(w)) for w in words]
             pairs, context = np.unique(context * len(labels) + codes, return_inverse=True)
             contexts = [(*contexts[p // len(labels)], labels[p % len(labels)]) for p in pairs]
         return context, contexts
-
-    def _find_time_columns(
-        self, sheet: Sheet, columns: Mapping[str, Column], spare: list[Column]
-    ) -> dict[str, Column]:
-        if trials := self.task.file.trials:
-            roles = {"duration": trials.reaction_time}
-        else:
-            roles = {role: role for role in ("duration", "time", "departure")}
-        timed = {
-            role: columns[name]
-            for role, name in roles.items()
-            if name in columns and not columns[name].is_missing.all()
-        }
-        if not trials and not {"duration", "time"} & {*columns, *self.layout.chosen}:
-            question = ask_about("duration", "dur|latency", spare)
-            if question := question or ask_about("time", "time|clock|arriv|^t$|^sec", spare):
-                self.diagnostics.problem(f"{sheet.name}: {question}")
-        if set(timed) == {"departure"}:
-            self.diagnostics.problem(f"{sheet.name}: departures need a column of arrivals, time.")
-        return timed
-
-    def _read_times(
-        self, sheet: Sheet, timed: Mapping[str, Column], sessions: Sequence[Codes]
-    ) -> tuple[dict[str, Floats], bool]:
-        """Return the times in seconds by their role, and whether their unit was stated."""
-        times: dict[str, Floats] = {}
-        units = {}
-        for role, column in timed.items():
-            # What is in doubt about the unit has been asked, and is not asked again.
-            units[role] = 1.0
-            with self.diagnostics.catching(sheet.name):
-                units[role] = seconds_in_unit(column, self.time_unit) or 0.0
-        if "duration" in timed:
-            times["duration"] = read_durations(timed["duration"], units["duration"] or 1.0)
-        if clock := [role for role in timed if role != "duration"]:
-            its_units = [units[role] or 1.0 for role in clock]
-            with at(sheet.name):
-                moments = read_moments([timed[role] for role in clock], its_units, sessions)
-            times |= zip(clock, moments, strict=True)
-        for role, column in timed.items():
-            # Beside durations, clock times only place the routes on a track.
-            if role == "duration" or "duration" not in timed:
-                bad = np.isnan(times[role]) & ~column.is_missing
-                self.diagnostics.bad_cells(sheet, column, bad, NOT_A_TIME)
-                if role == "duration":
-                    times[role][bad] = UNREADABLE
-        if len(times) == 3:
-            stay = times["departure"] - times["time"]
-            if np.isclose(stay, times["duration"], atol=0.02)[stay > 0].sum() > 0.9 * len(sheet):
-                self.diagnostics.note(
-                    "duration is the stay at each node, so travel times come from the clock.",
-                    sheet.name,
-                )
-                del times["duration"]
-        return times, bool(units.get("duration" if "duration" in times else "time"))
 
 
 def each_table(tables: Sequence[Table], session: Ints) -> Iterator[tuple[Table, Bools]]:

@@ -1,19 +1,55 @@
 """From a row for each trial to a row for each node reached."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from cogmaze.arrays import Bools, Ints
 from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import NONE, read_words
+from cogmaze.data.layout import place_columns
 from cogmaze.data.pieces import LOST, Visits
 from cogmaze.data.sheet import Sheet
+from cogmaze.data.subject import Subject
 from cogmaze.task.steps import next_stops
 from cogmaze.task.task import Task
+
+
+def find_screens(task: Task, columns: Mapping[str, Column], spare: Sequence[Column]) -> Bools:
+    """Say which rows of a trial table are for screens, such as instructions, and not for trials.
+
+    Unlike a missed trial, such a row has no trial number or, where trials are not numbered, has a
+    number in a column that no trial fills, such as the time at which the screen was shown.
+    """
+    assert task.file.trials
+    roles = (*place_columns(task), task.file.trials.reaction_time, "reward", "trial", "closed")
+    is_blank = np.ones(len(columns[roles[0]].codes), np.bool_)
+    for column in (columns[role] for role in roles if role in columns):
+        if not (is_blank := is_blank & column.is_missing).any():
+            return is_blank
+    if "trial" in columns and not columns["trial"].is_missing.all():
+        return is_blank
+    is_screen = np.zeros_like(is_blank)
+    for column in (column for column in spare if column.is_missing[~is_blank].all()):
+        is_screen |= ~np.isnan(column.numbers())
+    return is_screen & ~is_blank.all()
+
+
+def set_clock(task: Task, subject: Subject, trials: Visits) -> Subject:
+    """Start each trial at its logged time, and let its routes last their reaction time, if any."""
+    trial, begins = np.arange(len(subject.route)), trials.arrival
+    if task.steps:
+        trial, begins = subject.episode, begins[trials.node != LOST]
+    length = np.zeros(len(trial))
+    if subject.timing != "none":
+        first_edges = subject.edge_boundaries(task)[:-1]
+        length[subject.regular] = np.add.reduceat(subject.edge_duration, first_edges)
+    start = begins[trial] + (pd.Series(length).groupby(trial).cumsum().to_numpy() - length)
+    return replace(subject, start_time=start, end_time=start + length)
 
 
 def unfold_choices(trials: Visits) -> Visits:

@@ -7,15 +7,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from cogmaze.arguments import checked
+from cogmaze.data.answers import Answers, take_answers
 from cogmaze.data.chronology import Part
-from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.files import TABLES, checksums, find_files, names_from_pattern, positions_beside
+from cogmaze.data.diagnostics import MOST_PROBLEMS, Diagnostics
+from cogmaze.data.files import checksums, names_from_pattern, positions_beside
+from cogmaze.data.folders import find_logs
 from cogmaze.data.formats import read_sheets, sheet_from_frame
-from cogmaze.data.layout import Chosen, Layout, table_roles, take_setting
+from cogmaze.data.layout import Chosen, Layout, table_roles
 from cogmaze.data.records import build_subject
 from cogmaze.data.screening import screen
 from cogmaze.data.sheet import Sheet, check_size
@@ -23,6 +26,7 @@ from cogmaze.data.subject import Dataset, Subject, says_simulated
 from cogmaze.data.table import Table, TableReader
 from cogmaze.data.units import check_units, reward_unit
 from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.levels import level_of
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task, load_task
 
@@ -34,12 +38,13 @@ class Inspection:
     """How some tables were understood.
 
     `headers` gives, for each table, the column of each role, and `accounts` what became of
-    its lines. `dataset` holds the subjects that could be read, and is fit for use only if
-    `diagnostics` has no problems.
+    its lines. `left_out` says why each other file in a folder is not read. `dataset` holds
+    the subjects that could be read, and is fit for use only if `diagnostics` has no problems.
     """
 
     headers: dict[str, dict[str, str]]
     accounts: dict[str, str]
+    left_out: dict[Path, str]
     dataset: Dataset
     diagnostics: Diagnostics
 
@@ -57,7 +62,7 @@ def read_visits(
     Parameters
     ----------
     source
-        A CSV, TSV, workbook, Parquet or NWB file, a folder of them, a DataFrame, or a list.
+        A text, workbook, Parquet, MATLAB or NWB file, a folder of them, a DataFrame, or a list.
     task
         A built-in task's name, a task file, or a loaded task.
     columns
@@ -66,7 +71,8 @@ def read_visits(
         summed, and one of ``session`` columns joined. ``reward_total`` names a running total.
         In a file with no header, give numbers from 1. ``file`` takes a pattern for file names,
         as in ``"{subject}_day{session}"``, and ``order`` the sessions' labels in order, or
-        ``"rows"``.
+        ``"rows"``. ``fresh`` names the column at whose changes learning starts afresh, and
+        ``words`` translates cells, as in ``"choice: 1=left, 2=right"``.
     time_unit
         The unit of times that are plain numbers, such as ``"s"``, ``"ms"``, ``"min"`` or
         ``"30fps"``. By default it is the one in the header, or else seconds.
@@ -102,19 +108,25 @@ def inspect_visits(
     task, diagnostics = load_task(task), Diagnostics()
     chosen = dict(columns or {})
     roles = table_roles(task)
-    pattern, order = (take_setting(chosen, name, roles) for name in ("file", "order"))
-    reader = TableReader(task, Layout(roles, chosen), time_unit, diagnostics)
+    answers = take_answers(chosen, task, roles)
+    reader = TableReader(task, Layout(roles, chosen), answers, time_unit, diagnostics)
     sources = [source] if isinstance(source, str | PathLike | pd.DataFrame) else list(source)
     frames = [s for s in sources if isinstance(s, pd.DataFrame)]
-    files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TABLES)
+    paths = [Path(s) for s in sources if not isinstance(s, pd.DataFrame)]
+    files, left_out = find_logs(paths, reader.layout)
     if not frames and not files:
-        raise CogmazeError("There is no table to read. Name a file or a folder.")
+        reasons = (f"\n{file}: {why}" for file, why in list(left_out.items())[:MOST_PROBLEMS])
+        raise CogmazeError(f"There is no table to read. Name a file or a folder.{''.join(reasons)}")
+    for file in left_out:
+        diagnostics.note("not read. The command check says why.", str(file))
 
-    tables = _read_tables(reader, files, frames, pattern)
+    tables = _read_tables(reader, files, frames, answers.pattern)
     pa.default_memory_pool().release_unused()
-    if not pattern:
+    if not diagnostics.problems:
+        _refuse_unused_options(reader, tables, has_files=bool(files))
+    if not answers.pattern:
         tables = _name_by_file(tables, reader.layout.chosen, diagnostics)
-    subjects = _build_subjects(task, tables, order, diagnostics)
+    subjects = _build_subjects(task, tables, answers, diagnostics)
     kept, skipped = tuple(subjects), dict[str, str]()
     # Unreadable rows would make good data look irregular.
     if not diagnostics.problems:
@@ -134,7 +146,30 @@ def inspect_visits(
     )
     headers = {table.origin.name: table.headers for table in tables}
     accounts = {table.origin.name: table.origin.account for table in tables}
-    return Inspection(headers, accounts, dataset, diagnostics)
+    return Inspection(headers, accounts, left_out, dataset, diagnostics)
+
+
+def _refuse_unused_options(reader: TableReader, tables: Sequence[Table], has_files: bool) -> None:
+    answers, place = reader.answers, listing((table.origin.name for table in tables), 2)
+    causes = [
+        f'there is no column "{name}" with any of the words {listing(words)}. Mend --column words.'
+        for name, words in answers.words.items()
+        if name not in reader.translated
+    ]
+    if reader.time_unit and not any(table.has_plain_times for table in tables):
+        causes.append(
+            "no column of times holds plain numbers, so --time-unit would do nothing. Leave it "
+            "out, or name that column with --column."
+        )
+    if answers.pattern and not has_files:
+        causes.append("a DataFrame has no file name for --column file to read. Leave it out.")
+    causes += [
+        f"--column gives the {role} both as a column and in file names. Keep one."
+        for role in ("subject", "session")
+        if reader.layout.chosen.get(role) and f"{{{role}}}" in (answers.pattern or "")
+    ]
+    for cause in causes:
+        reader.diagnostics.problem(f"{place}: {cause}")
 
 
 def _is_simulated(subject: Subject) -> bool:
@@ -175,7 +210,7 @@ def _name_by_file(
     tables: list[Table], chosen: Mapping[str, str], diagnostics: Diagnostics
 ) -> list[Table]:
     """Say what stands in for a missing subject or session column, or ask if it is in doubt."""
-    nameless = [t for t in tables if "subject" not in t.headers and len(t.sessions) == 1]
+    nameless = [t for t in tables if "subject" not in t.headers and not np.ptp(t.rows.session)]
     if len(nameless) > 1 and "subject" not in chosen:
         diagnostics.problem(
             f"{listing((table.origin.name for table in nameless), 2)}: with no subject "
@@ -194,7 +229,7 @@ def _name_by_file(
 
 
 def _build_subjects(
-    task: Task, tables: Sequence[Table], order: str | None, diagnostics: Diagnostics
+    task: Task, tables: Sequence[Table], answers: Answers, diagnostics: Diagnostics
 ) -> list[Subject]:
     parts: dict[str, list[Part]] = defaultdict(list)
     for table in tables:
@@ -216,8 +251,9 @@ def _build_subjects(
                 "if they are one animal, or rename one.",
             )
         with diagnostics.catching():
-            subject = build_subject(task, name, its_parts, diagnostics, order)
-            # "Control" in one file and "control" in another are one group.
-            alike = {h: values.setdefault((h, fold(v)), v) for h, v in subject.attributes.items()}
+            subject = build_subject(task, name, its_parts, answers, diagnostics)
+            # 0.5 in one file and 0.50 in another are one group.
+            attributes = subject.attributes.items()
+            alike = {h: values.setdefault((h, level_of(v)), v) for h, v in attributes}
             subjects.append(replace(subject, attributes=alike))
     return subjects

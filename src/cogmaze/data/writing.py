@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from cogmaze.atomic import new_file, refuse_to_replace
-from cogmaze.data.files import TABLES, find_files, positions_beside
+from cogmaze.data.files import find_files, positions_beside
 from cogmaze.errors import CogmazeError
 
 # A spreadsheet runs a cell that begins with one of these. An apostrophe in front stops it.
@@ -52,7 +52,7 @@ def claim_table(
 ) -> None:
     """Refuse a name that `save_table` cannot write, or that is one of a command's `inputs`.
 
-    A folder among the inputs stands for the tables in it.
+    A folder among the inputs stands for the files in it.
     """
     if path.suffix.lower() not in (*_SEPARATORS, ".parquet"):
         raise CogmazeError(
@@ -60,7 +60,7 @@ def claim_table(
             "spreadsheets open, or in .tsv or .parquet."
         )
     given = [Path(each) for each in inputs if each and Path(each).exists()]
-    files = find_files(given, TABLES)
+    files = find_files(given)
     refuse_to_replace(path, overwrite, [*files, *map(positions_beside, files)])
 
 

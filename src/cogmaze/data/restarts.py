@@ -1,0 +1,155 @@
+"""Asking what it means when a record starts again: another subject, or a block of new options."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.data.cells import Codes
+from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.layout import key, question_about
+from cogmaze.data.table import Table
+from cogmaze.errors import CogmazeError
+
+PERIODS = re.compile(r"(^|_)(phase|stage|week|day|date|condition|experiment|block)(_|$)")
+_BLOCKS = re.compile(r"(^|_)(block|run|phase|stage|bout)(_|$)")
+_ANIMAL = re.compile(r"(?i)(rat|mouse|monkey|animal|sub|subj|subject|participant|ppt?)[ _-]?\d+")
+_FEWEST_ROWS_A_SUBJECT = 4
+# A trial that is run again may keep its number. Interleaved subjects repeat about half or more.
+_MOST_REPEATS = 0.25
+
+
+def find_falls(values: Floats, session: Ints) -> Ints:
+    """Return where a value is below the last known one of its session."""
+    known = np.flatnonzero(~np.isnan(values))
+    return known[1:][(np.diff(values[known]) < 0) & (session[known[1:]] == session[known[:-1]])]
+
+
+def join_advice(table: Table, header: str) -> str:
+    headers = [header, *([table.headers["session"]] if "session" in table.headers else [])]
+    options = " ".join(f'--column "session={each}"' for each in headers)
+    return f'If "{header}" tells sessions apart{" too" * (len(headers) > 1)}, pass {options}'
+
+
+def ask_about_subjects(table: Table) -> None:
+    """In a table with no subject column, ask about a column left over that may be one."""
+    rows = np.arange(len(table.origin))
+    if header := next(_suspects(table, rows), None):
+        raise CogmazeError(f"{table.origin.name}: {question_about('subject', header)}")
+    if _disorder(table, np.zeros_like(rows), table.rows.session)[1] > _MOST_REPEATS * len(rows):
+        raise CogmazeError(
+            f"{table.origin.name}: many rows have the same {_counted(table)} number as the row "
+            "before. If they are of several subjects, add a column subject; if not, pass "
+            "--column subject=."
+        )
+
+
+def _suspects(table: Table, rows: Ints) -> Iterator[str]:
+    """Yield the columns that name animals, or that part a disordered table into orderly ones."""
+    columns = {
+        header: (codes, labels)
+        for header, (codes, labels) in _other_columns(table, rows)
+        if 1 < len(labels) <= len(rows) / _FEWEST_ROWS_A_SUBJECT
+        and not (PERIODS.search(key(header)) or _BLOCKS.search(key(header)))
+        and header != table.headers.get("fresh", "").casefold()
+    }
+    columns = dict(sorted(columns.items(), key=lambda item: len(item[1][1])))
+    yield from (h for h, (_, labels) in columns.items() if all(map(_ANIMAL.fullmatch, labels)))
+
+    session = table.rows.session.astype(np.int64)
+    stretches = [session]
+    numbers = table.counter if table.trial_numbers is None else table.trial_numbers
+    for header in _explain_falls(table, rows, numbers)[0]:
+        stretches.append(session * len(rows) + _held(*table.attributes[header], rows)[0])
+    for stretch in stretches:
+        n_faults, n_repeats = _disorder(table, np.zeros_like(rows), stretch)
+        if n_faults or n_repeats > _MOST_REPEATS * len(rows):
+            orderly = (
+                h for h, (of, _) in columns.items() if not any(_disorder(table, of, stretch))
+            )
+            yield from orderly
+
+
+def _disorder(table: Table, subject: Codes, session: Codes) -> tuple[int, int]:
+    """Return the counts of faults of order, and of repeated numbers, were these the subjects."""
+    order = np.argsort(subject, kind="stable")
+    codes, sessions = pd.factorize(session)
+    stretch = (subject.astype(np.int64) * len(sessions) + codes)[order]
+    goes_on = np.diff(stretch) == 0
+    n_faults = 1 + (~goes_on).sum() - len(pd.unique(stretch))
+    for values in (table.counter, table.trial_numbers, table.clock):
+        n_faults += 0 if values is None else len(find_falls(values[order], stretch))
+    repeats = 0 if table.counter is None else np.diff(table.counter[order])[goes_on] == 0
+    return int(n_faults), int(np.sum(repeats))
+
+
+def check_numbering(table: Table, rows: Codes, asks: bool, diagnostics: Diagnostics) -> None:
+    """Report row numbers that go down and, if it `asks`, blocks that may bring new options."""
+    sheet, role = table.origin, _counted(table)
+    blocks, unexplained = _explain_falls(table, rows, table.counter)
+    diagnostics.problem_at(
+        sheet,
+        sheet.lines[rows[unexplained]],
+        f"the {role} number goes down within a session. If another subject, session or block "
+        "starts here, add a column that says so. If not, sort the rows or, if their order is "
+        f"right, pass --column {role}=.",
+    )
+    if role == "visit":
+        # Visits may be counted within each bout, which says nothing about what is learnt.
+        blocks = [header for header in blocks if not _BLOCKS.search(key(header))]
+    blocks += _explain_falls(table, rows, table.trial_numbers)[0]
+    if not asks:
+        return
+    if blocks and blocks[0] not in table.days:
+        diagnostics.problem(
+            f'{sheet.name}: the numbering starts again where "{blocks[0]}" changes. '
+            f"{_fresh_advice(blocks[0])} {join_advice(table, blocks[0])}."
+        )
+    elif role == "trial" and np.ptp(table.rows.session[rows]):
+        for name, header in table.headers.items():
+            if name.startswith("session") and "block" in key(header):
+                advice = _fresh_advice(header)
+                diagnostics.problem(f'{sheet.name}: the sessions are named by "{header}". {advice}')
+
+
+def _fresh_advice(header: str) -> str:
+    return (
+        f'If each block brings new options, to be learnt afresh, pass --column "fresh={header}"; '
+        "if learning carries on from block to block, pass --column fresh=."
+    )
+
+
+def _explain_falls(table: Table, rows: Codes, numbers: Floats | None) -> tuple[list[str], Ints]:
+    """Return the columns that change where numbers fall, the likeliest first, and other falls."""
+    session = table.rows.session[rows].astype(np.int64)
+    falls = np.empty(0, np.int64) if numbers is None else find_falls(numbers[rows], session)
+    explained: Bools = np.zeros(len(falls), np.bool_)
+    ranks = {}
+    for header, (codes, _) in _other_columns(table, rows) if len(falls) else ():
+        changes = (np.diff(codes, prepend=codes[0]) != 0) & (np.diff(session, prepend=-1) == 0)
+        at_falls, is_block = changes[falls], bool(_BLOCKS.search(key(header)))
+        if at_falls.any() if is_block else at_falls.all() and changes.sum() <= 2 * len(falls):
+            ranks[header] = -at_falls.sum(), not is_block, changes.sum()
+            explained |= at_falls
+    return sorted(ranks, key=ranks.__getitem__), falls[~explained]
+
+
+def _other_columns(table: Table, rows: Codes) -> Iterator[tuple[str, tuple[Ints, list[str]]]]:
+    has_role = {header.casefold() for role, header in table.headers.items() if role != "fresh"}
+    for header, column in table.attributes.items():
+        if header not in has_role:
+            yield header, _held(*column, rows)
+
+
+def _held(codes: Codes, labels: list[str], rows: Codes) -> tuple[Ints, list[str]]:
+    """Return some rows' codes and their labels, where a blank cell has the label above it."""
+    codes = codes[rows]
+    is_filled = codes != (labels.index("") if "" in labels else -1)
+    held, used = pd.factorize(codes[np.maximum.accumulate(np.arange(len(codes)) * is_filled)])
+    return held, [labels[code] for code in used]
+
+
+def _counted(table: Table) -> str:
+    return "visit" if "node" in table.headers else "trial"
