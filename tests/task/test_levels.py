@@ -48,7 +48,7 @@ def test_a_number_in_a_column_that_the_task_names():
 
 
 @pytest.mark.parametrize(
-    ("usual", "odd", "count"), [("Saline", "saline", 12), ("no go", "nogo", 12), ("M", "m", 1)]
+    ("usual", "odd", "count"), [("Saline", "saline", 12), ("no go", "nogo", 12), ("M", "m", 2)]
 )
 def test_a_possible_slip_is_asked_about_once_its_column_is_used(usual, odd, count):
     cells = [usual] * 12 + [odd] * count + ["other"]

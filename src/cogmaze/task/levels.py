@@ -12,7 +12,7 @@ from cogmaze.errors import CogmazeError, join
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]\d\d?)?", re.ASCII | re.IGNORECASE)
 _GAP_IN_A_WORD = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
 _LONGEST_NUMBER = 24
-_RARE = 0.1
+_RARE = 0.2
 
 
 @lru_cache(maxsize=100_000)
