@@ -1,7 +1,9 @@
 """Pose files: frames are the clock, animals are not mixed, and containers have any name."""
 
 import datetime as dt
+import pickle
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,7 +40,7 @@ def deeplabcut(**animals):
 def sleap(path, videos):
     """Save videos, each a list of (track's name, first frame, points)."""
     io = pytest.importorskip("sleap_io")
-    skeleton, tracks, frames = io.Skeleton(["nose", "tail"]), {}, {}
+    skeleton, tracks, frames = io.Skeleton(["nose", "tail"], name="rat"), {}, {}
     for name, stretches in videos.items():
         video = io.Video(name, open_backend=False)
         for track, first, xy in stretches:
@@ -147,7 +149,7 @@ def test_missing_frames_are_lost(maze, paths, tmp_path):
     zones = {f"In {n}": np.hypot(*(xy - z.centre).T) < 45 for n, z in maze.zones.items()}
     by_zone = pd.DataFrame(zones).reset_index(names="frame").iloc[kept]
     for source in (*tmp_path.iterdir(), plain.iloc[kept], by_zone):
-        part = "nose" if source is not by_zone else None
+        part = "nose" if getattr(source, "stem", "") in ("dlc", "gap") else None
         conversion = extract_visits(source, maze, fps=10, body_part=part)
         assert conversion.visits.node.tolist() == ["LF", "A", "?", "RF"]
         assert conversion.visits.time.iloc[-1] == pytest.approx(7.7, abs=0.11)
@@ -244,6 +246,108 @@ def test_nwb_s_own_positions_on_their_own_clock(maze, paths, tmp_path):
         read_visits(path, "bandit")
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("layout", ["table", "fixed"])
+def test_deeplabcut_s_h5_file_in_either_of_pandas_layouts(
+    maze, paths, tmp_path, monkeypatch, layout
+):
+    pytest.importorskip("tables")
+    table = deeplabcut(**paths).rename(columns={"nose": "næse"}).iloc[np.r_[:50, 70:101]]
+    table = table.astype(dict.fromkeys(table.columns[2::3], "float32"))
+    table.to_hdf(tmp_path / "dlc.h5", key="df", format=layout, complevel=1)
+    table.rename(index="img{}.png".format).to_hdf(tmp_path / "images.h5", key="df", format=layout)
+    monkeypatch.setitem(sys.modules, "tables", None)
+    found = extract_visits(tmp_path / "dlc.h5", maze, fps=10, body_part="næse", individual="ann")
+    assert found.visits.node.tolist() == ["LF", "A", "?", "RF"]
+    assert found.quality.lost_share[0] == pytest.approx(20 / 101)
+    with pytest.raises(CogmazeError, match="labelled images"):
+        nodes(tmp_path / "images.h5", maze)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("place", "attribute", "is_needed"),
+    [
+        ("tracks", "info", True),
+        ("tracks/table", "values_block_0_kind", True),
+        ("tracks", "non_index_axes", False),
+        ("/", "remark", False),
+    ],
+)
+def test_code_pickled_in_an_h5_file_is_not_run(maze, paths, tmp_path, place, attribute, is_needed):
+    path, marker = save("dlc.h5", tmp_path, ann=paths["ann"]), tmp_path / "marker"
+
+    class Touch:
+        def __reduce__(self):
+            return Path.touch, (marker,)
+
+    pickled = pickle.dumps(Touch(), protocol=0)
+    with pytest.importorskip("h5py").File(path, "a") as file:
+        file[place].attrs[attribute] = np.bytes_(pickled)
+    if is_needed:
+        with pytest.raises(CogmazeError, match=r"dlc\.h5: .* pickled Python code"):
+            nodes(path, maze)
+    else:
+        assert nodes(path, maze) == ANN
+    assert not marker.exists()
+    pickle.loads(pickled)
+    assert marker.exists()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", ["dlc.csv", "dlc.h5", "sleap.slp", "sleap.h5", "pose.nwb"])
+@pytest.mark.parametrize("name", ["rat.h5", "rat.dat", "rat"])
+def test_a_format_is_known_by_its_content(maze, paths, tmp_path, kind, name):
+    save(kind, tmp_path, ann=paths["ann"]).rename(tmp_path / name)
+    assert nodes(tmp_path / name, maze) == nodes(tmp_path, maze) == ANN
+
+
+def test_nwb_s_conversion_and_offset(maze, paths, tmp_path):
+    behavior = pytest.importorskip("pynwb.behavior")
+    stored = np.round((paths["ann"] - 1000) * 4).astype(np.int16)
+    about = {"reference_frame": "", "rate": 10.0, "conversion": 0.25, "offset": 1000.0}
+    series = behavior.SpatialSeries(name="nose", data=stored, **about)
+    path = nwb(tmp_path / "a.nwb", behavior.Position(series))
+    assert nodes(path, maze) == ANN
+    with pytest.raises(CogmazeError, match="10 frames a second, but --fps says 25"):
+        nodes(path, maze, fps=25)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_nwb_as_sleap_io_writes_it(maze, paths, tmp_path):
+    io = pytest.importorskip("sleap_io")
+    write = pytest.importorskip("sleap_io.io.nwb_predictions").write_nwb
+    ann, bo = paths.values()
+    videos = {
+        "r1_day1.mp4": [("track_0", 0, ann[:50]), ("track_1", 70, ann[70:])],
+        "r1_day2.mp4": [("", 0, bo)],
+    }
+    labels = io.load_slp(str(sleap(tmp_path / "all.slp", videos)), open_videos=False)
+    write(labels, path := tmp_path / "all.nwb")
+    found = extract_visits(path, maze, fps=10, body_part="nose", pattern="{subject}_day{session}")
+    assert found.visits.node.tolist() == ["LF", "A", "?", "RF", *BO]
+    assert found.visits.time[[3, 7]].tolist() == pytest.approx([7.7, 7.775], abs=0.11)
+    assert found.quality.lost_share.tolist() == pytest.approx([20 / 101, 0])
+    with pytest.raises(CogmazeError, match="Give the frame rate with --fps"):
+        nodes(path, maze, fps=None)
+
+    write(labels, path, pose_estimation_metadata={"video_timestamps": np.arange(101) / 8})
+    visits = extract_visits(path, maze, body_part="nose").visits
+    assert visits.time.max() == pytest.approx(77.75 / 8, abs=0.13)
+    write(labels, path, pose_estimation_metadata={"video_sample_rate": 30.0})
+    with pytest.raises(CogmazeError, match="cannot be seconds"):
+        nodes(path, maze, fps=30)
+
+
+def test_an_option_that_a_pose_file_cannot_heed_is_refused(maze, paths):
+    for options, name in (
+        ({"columns": {"confidence": ""}}, "--column confidence"),
+        ({"time_unit": "ms"}, "--time-unit"),
+    ):
+        with pytest.raises(CogmazeError, match=f"{name} would have no effect"):
+            nodes(deeplabcut(ann=paths["ann"]), maze, **options)
+
+
 def test_nwb_trials_are_ordered_by_when_their_sessions_began(maze, tmp_path):
     nwb(tmp_path / "a.nwb", trials=[("right", 0)], start=START + dt.timedelta(hours=5))
     nwb(tmp_path / "b.nwb", trials=[("left", 1), ("left", 0)])
@@ -260,7 +364,6 @@ def test_a_file_that_cannot_be_read_gets_its_cause(maze, tmp_path, monkeypatch):
     for content, cause in (
         (path.read_bytes(), "neither DeepLabCut's .* but spikes"),
         (path.read_bytes()[:5000], "cut short"),
-        (b"time,x,y", "not HDF5"),
     ):
         path.write_bytes(content)
         with pytest.raises(CogmazeError, match=cause):
@@ -281,7 +384,7 @@ def test_a_track_with_no_header(maze, paths, tmp_path):
     np.savetxt(path := tmp_path / "bonsai.csv", paths["ann"], fmt="%.1f")
     with pytest.raises(CogmazeError, match="no header row"):
         nodes(path, maze)
-    assert nodes(path, maze, columns={"x": "1", "y": "2"}) == ANN
+    assert nodes(path, maze, body_part=None, columns={"x": "1", "y": "2"}) == ANN
 
 
 def test_a_log_of_rewards_that_counts_them(maze, walk):

@@ -57,7 +57,7 @@ def test_the_ethovision_file_gives_the_entries_of_its_zone_columns(shared):
 
 @pytest.mark.parametrize("body_part", ["Nose", "Midline_middle"])
 def test_the_false_point_in_the_deeplabcut_file_makes_no_visit(shared, body_part):
-    pytest.importorskip("tables")
+    pytest.importorskip("h5py")
     task = corridor(west=[320, 310], middle=[575, 310], east=[820, 300], false=[1160, 290])
     path = shared / "data/tracking/deeplabcut-tree.h5"
     visited = extract_visits(path, task, fps=30, body_part=body_part).visits.node.tolist()

@@ -54,17 +54,12 @@ def visits(
     overwrite: Overwrite = False,
 ) -> None:
     """Turn tracking into a visit table, and show its quality."""
-    from cogmaze.data.files import find_files, positions_beside
     from cogmaze.tracking.conversion import claim_outputs
     from cogmaze.tracking.convert import extract_visits
-    from cogmaze.tracking.sources import TRACK_FILES
 
-    # The table of an earlier run may lie among the tracks, with its positions beside it.
-    earlier = out.resolve() if positions_beside(out).exists() else None
-    tracks = [file for file in find_files(files, TRACK_FILES) if file.resolve() != earlier]
-    table, positions, figure = claim_outputs(out, overwrite, [*files, *tracks, rewards, task])
+    table, positions, figure = claim_outputs(out, overwrite, [*files, rewards, task])
     conversion = extract_visits(
-        tracks,
+        files,
         task,
         rewards=rewards,
         pattern=pattern,

@@ -7,37 +7,45 @@ import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.data.cells import Codes, Column
-from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.layout import ask_about
+from cogmaze.data.diagnostics import Diagnostics, quote
 from cogmaze.data.sheet import EMPTY, Sheet
 from cogmaze.data.times import NOT_A_TIME, read_moments, seconds_in_unit
 from cogmaze.errors import CogmazeError, at
 from cogmaze.tracking.animals import MOST_DOUBLES
-from cogmaze.tracking.track import Settings, Track
+from cogmaze.tracking.leftovers import counters, counts_up, option
+from cogmaze.tracking.track import SLOWEST_FRAME, Settings, Track, are_frame_numbers
+
+OTHER_PARTS = "another body part"
 
 # Cameras' clocks stutter by a frame or two. More than this is another recording.
 _STUTTER = 0.5
-_SLOWEST_FRAME, _FASTEST_FRAME = 5.0, 2e-4
+_FASTEST_FRAME = 2e-4
 # As a share of the track's width. No animal gets this far within one tick of a clock.
 _APART = 0.1
+# 29.97 frames a second may be called 30, but 24 is not 25.
+_RATE_TOLERANCE = 0.01
 
 
 class Clock(NamedTuple):
-    """Each row's time in seconds. `fps` is given where that comes from frame numbers."""
+    """Each row's time in seconds, and in words where it is from.
+
+    `fps` is given where it is from frames, and `bare` is a column of times that states no unit.
+    """
 
     time: Floats
+    origin: str
     fps: float | None = None
-    unit_is_stated: bool = True
+    bare: Column | None = None
 
 
 def read_clock(
     sheet: Sheet,
     columns: Mapping[str, Column],
-    spare: Sequence[Column],
     sessions: Sequence[Codes],
     settings: Settings,
     diagnostics: Diagnostics,
-) -> Clock:
+) -> Clock | None:
+    """Return the clock in the column of times or of frames, if there is either."""
     time, frame = columns.get("time"), columns.get("frame")
     if time and time.unit == "frames" and settings.fps:
         time, frame = None, time
@@ -46,40 +54,85 @@ def read_clock(
             unit = seconds_in_unit(time, settings.time_unit)
             (seconds,) = read_moments([time], [unit or 1.0], sessions)
         diagnostics.bad_cells(sheet, time, np.isnan(seconds), NOT_A_TIME)
-        return Clock(seconds, None, unit is not None)
-    rate = settings.frame_rate(sheet.name)
+        return Clock(seconds, f"the times in {quote(time.header)}", bare=None if unit else time)
     if frame:
-        numbers = frame.numbers()
+        rate, numbers = settings.frame_rate(sheet.name), frame.numbers()
         diagnostics.bad_cells(sheet, frame, np.isnan(numbers), "is not a frame's number.")
-        return Clock(numbers / rate, rate)
-    question = ask_about("frame", "frame|^index$|^unnamed_0$", spare)
-    if question and "frame" not in map(str.casefold, settings.columns):
-        raise CogmazeError(f"{sheet.name}: {question}")
-    if "individual" in columns and len(columns["individual"].labels()[1]) > 1:
+        return Clock(numbers / rate, f"the frame numbers in {quote(frame.header)}", rate)
+    return None
+
+
+def clock_of_rows(
+    sheet: Sheet,
+    spare: Sequence[Column],
+    recordings: Sequence[Ints],
+    settings: Settings,
+    *,
+    has_individuals: bool,
+) -> Clock:
+    """Count each recording's rows as its frames, unless a spare column counts otherwise."""
+    frames, is_regular = _count_rows(sheet, recordings)
+    is_certain = is_regular and not has_individuals
+    for column, values in counters(spare, recordings):
+        as_times = settings.fps is not None and _agree(values * settings.fps, frames)
+        if not (as_times or _agree(values, frames)):
+            raise CogmazeError(
+                f'{sheet.name}: there is no column "frame" or "time", but {quote(column.header)} '
+                f"counts up. If it counts frames, pass {option('frame', column)}; if time, "
+                f"{option('time', column)}; if neither, --column frame=."
+            )
+        is_certain = True
+    if not is_certain:
         raise CogmazeError(
-            f"{sheet.name}: with several individuals, rows are not frames. Add a column frame."
+            f"{sheet.name}: its rows are of several animals, sessions or body parts, so they do "
+            "not show which frames each has. Add a column frame."
         )
-    return Clock(_count_rows(sheet) / rate, rate)
+    rate = settings.frame_rate(sheet.name)
+    return Clock(frames / rate, "each session's rows, counted as frames", rate)
 
 
-def _count_rows(sheet: Sheet) -> Floats:
-    """Number the frames of a table that does not. Rows that were dropped or left blank count."""
+def _agree(values: Floats, frames: Floats) -> bool:
+    return not (np.abs(values - frames) > 0.5).any()
+
+
+def _count_rows(sheet: Sheet, recordings: Sequence[Ints]) -> tuple[Floats, bool]:
+    """Number each recording's frames from 0. Rows that were dropped or left blank count.
+
+    Also say whether recordings that take turns do so regularly. If not, some lack frames.
+    """
+    # Some programs leave an empty line after every row.
+    blanks = np.searchsorted(sheet.left_out.get(EMPTY, ()), sheet.lines)
+    is_spaced = len(sheet) > 1 and np.diff(blanks).min() > 0
+    other_parts = np.searchsorted(sheet.left_out.get(OTHER_PARTS, ()), sheet.lines)
+    place = np.arange(len(sheet), dtype=np.float64) + other_parts + (0 if is_spaced else blanks)
+    was_filtered = False
     # R and pandas write the rows' own numbers in a first column with no header.
     if not sheet.columns[0].header:
         numbers = sheet.columns[0].numbers()
-        if (np.diff(numbers) >= 1).all() and (numbers % 1 == 0).all():
-            return numbers if (np.diff(numbers) > 1).any() else numbers - numbers[0]
-    # Some programs leave an empty line after every row.
-    is_spaced = len(sheet) > 1 and np.diff(sheet.lines).min() > 1
-    blanks = np.searchsorted(sheet.left_out.get(EMPTY, ()), sheet.lines)
-    return (np.arange(len(sheet)) + (0 if is_spaced else blanks)).astype(np.float64)
+        if not (numbers % 1).any() and counts_up(numbers, recordings):
+            if (np.diff(numbers) < 1).any():
+                # Tables that were joined have each kept their own numbers.
+                return numbers, True
+            place, was_filtered = numbers, bool((np.diff(numbers) > 1).any())
+    frames, is_regular = np.zeros(len(sheet)), True
+    for rows in recordings:
+        if np.ptp(rows + other_parts[rows]) >= len(rows):
+            frames[rows] = np.arange(len(rows))
+            is_regular &= len(np.unique(np.diff(place[rows]))) <= 1
+        else:
+            is_first = rows[0] + other_parts[rows[0]] == 0
+            frames[rows] = place[rows] - (0 if was_filtered and is_first else place[rows[0]])
+    return frames, is_regular
 
 
 def in_time_order(sheet: Sheet, track: Track, rows: Ints, diagnostics: Diagnostics) -> Ints:
     """Return one animal's rows without those that repeat a moment."""
     time = track.time[rows]
     step = time - np.maximum.accumulate(np.append(-np.inf, time))[:-1]
-    cause = "time runs backwards. Give each session its own file, or add a session column."
+    cause = (
+        "time runs backwards. Give each recording its own file, or add columns for its subject "
+        "and session."
+    )
     diagnostics.problem_at(sheet, sheet.lines[rows[step < -_STUTTER][:1]], cause)
     again = np.flatnonzero(step == 0)
     if len(again) > MOST_DOUBLES * len(rows) and _are_apart(track, rows, again):
@@ -109,10 +162,30 @@ def _are_apart(track: Track, rows: Ints, again: Ints) -> bool:
     return bool(apart.mean() > 0.25)
 
 
-def check_unit(track: Track, clock: Clock) -> None:
-    if not clock.unit_is_stated and not _FASTEST_FRAME < track.frame_time < _SLOWEST_FRAME:
+def check_unit(track: Track, times: Column) -> None:
+    """Ask about a column of times that states no unit, if they do not look like seconds."""
+    if are_frame_numbers(track.time) and np.isfinite(track.xy).any():
+        raise CogmazeError(
+            f"{track.source}: {quote(times.header)} rises by 1 a row. If it counts frames, pass "
+            f"{option('frame', times)} and --fps; if seconds, pass --time-unit s."
+        )
+    if not _FASTEST_FRAME < track.frame_time < SLOWEST_FRAME:
         unit, word = ("ms", "milliseconds") if track.frame_time > 1 else ("days", "days")
         raise CogmazeError(
             f"{track.source}: frames are {track.frame_time:g} apart, which looks like {word}. "
             f"Pass --time-unit {unit}, or --time-unit s if it is not."
+        )
+
+
+def check_rate(track: Track, fps: float | None) -> None:
+    """Refuse a frame rate that a track's own times contradict."""
+    if fps is None or track.fps or len(track.time) < 2:
+        return
+    # Times are often rounded, so take the mean step, without the long ones over lost frames.
+    steps = np.diff(track.time)
+    rates = [1 / steps[steps < most * track.frame_time].mean() for most in (1.5, 2.5)]
+    if all(abs(rate / fps - 1) > _RATE_TOLERANCE for rate in rates):
+        raise CogmazeError(
+            f"{track.source}: {track.clock} give {rates[0]:.3g} frames a second, but --fps says "
+            f"{fps:g}. Leave --fps out or, if a table's times are wrong, pass --column time=."
         )

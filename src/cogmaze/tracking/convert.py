@@ -11,18 +11,19 @@ import pandas as pd
 
 from cogmaze.arguments import with_options
 from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.files import find_files
 from cogmaze.data.sessions import order_sessions
 from cogmaze.data.visits import Source
 from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.names import fold, whole
 from cogmaze.task.task import Task, load_task
+from cogmaze.tracking.account import Account
 from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.conversion import Conversion
 from cogmaze.tracking.exports import ExportReader
+from cogmaze.tracking.folders import find_tracks
 from cogmaze.tracking.payments import RewardLog, pay_by_rule, pay_from_log
 from cogmaze.tracking.session import Session
-from cogmaze.tracking.sources import TRACK_FILES, read_tracks, without_twins
+from cogmaze.tracking.sources import read_tracks
 from cogmaze.tracking.track import Settings
 
 
@@ -67,12 +68,14 @@ def extract_visits(
     log_source = rewards if rewards is None or isinstance(rewards, pd.DataFrame) else Path(rewards)
     log = None if log_source is None else RewardLog(log_source, reader.settings, diagnostics)
     sources = [tracks] if isinstance(tracks, str | PathLike | pd.DataFrame) else list(tracks)
-    files = find_files((Path(s) for s in sources if not isinstance(s, pd.DataFrame)), TRACK_FILES)
-    if isinstance(log_source, Path):
-        files = [file for file in files if not file.samefile(log_source)]
+    paths = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
+    files = find_tracks(paths, log_source if isinstance(log_source, Path) else None, reader)
     frames = [source for source in sources if isinstance(source, pd.DataFrame)]
 
-    sessions = _in_order(_read_sessions([*without_twins(files), *frames], reader), reader.order)
+    account = Account(reader.settings, log.used if log else ())
+    sessions = _read_sessions([*files, *frames], reader, account)
+    account.refuse_unused_options()
+    sessions = _in_order(sessions, reader.order)
     if reader.order:
         diagnostics.note("To keep this order of sessions, read the table with --column order=rows.")
     if not any(session.n_trusted for session in sessions):
@@ -96,6 +99,7 @@ def extract_visits(
     for row in quality[~(quality.irregular_share <= 0.5)].itertuples():
         note = "few routes were found. Check the zones against the track."
         diagnostics.note(note, f"{row.subject} session {row.session}")
+    account.write_notes(diagnostics)
     visits = pd.concat(s.table(r, origin) for s, r in zip(sessions, paid, strict=True))
     positions = pd.concat(s.positions for s in sessions).reset_index(drop=True)
     lengths = [len(session.positions) for session in sessions]
@@ -107,7 +111,9 @@ def extract_visits(
     return Conversion(task, visits, positions, quality, diagnostics.notes, inputs)
 
 
-def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader) -> list[Session]:
+def _read_sessions(
+    sources: Sequence[Path | pd.DataFrame], reader: ExportReader, account: Account
+) -> list[Session]:
     task, diagnostics = reader.task, reader.diagnostics
     arena = Arena(task) if task.zones and not reader.zones.chosen else None
     sessions = []
@@ -115,6 +121,7 @@ def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader)
         stem = source.stem if isinstance(source, Path) else "1"
         for track in read_tracks(source, reader):
             diagnostics.raise_problems()
+            account.add(track)
             if len(sources) > 1 and "subject" not in track.names:
                 raise CogmazeError(
                     f"{track.source}: whose track is this? Say how the files are named, as in "
@@ -126,7 +133,8 @@ def _read_sessions(sources: Sequence[Path | pd.DataFrame], reader: ExportReader)
             if track.zone is not None:
                 diagnostics.note("Visits come from the tracker's own zone columns.")
     if not sessions:
-        raise CogmazeError("There is no track to read. Name a file or a folder.")
+        advice = "There is no track to read. Name a tracker's file, or a folder of them."
+        raise CogmazeError("\n".join([*diagnostics.notes, advice]))
     return sessions
 
 

@@ -1,22 +1,21 @@
 """Tracks saved as tables: plain time, x and y, and the exports of EthoVision and ANY-maze."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes, Column
-from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.diagnostics import Diagnostics, quote
 from cogmaze.data.labels import read_names
-from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, key, take_setting
+from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, ask_about, key, take_setting
 from cogmaze.data.sheet import Sheet
 from cogmaze.data.subject import says_simulated
 from cogmaze.errors import CogmazeError
-from cogmaze.task.names import fold
+from cogmaze.task.names import fold, plain_name
 from cogmaze.task.task import Task
 from cogmaze.tracking.animals import (
     ABSENT,
@@ -26,11 +25,29 @@ from cogmaze.tracking.animals import (
     one_row_a_moment,
     points_at,
 )
-from cogmaze.tracking.clock import check_unit, in_time_order, read_clock
+from cogmaze.tracking.clock import (
+    OTHER_PARTS,
+    Clock,
+    check_unit,
+    clock_of_rows,
+    in_time_order,
+    read_clock,
+)
+from cogmaze.tracking.coordinates import find_point, read_numbers, read_point, split_axis
+from cogmaze.tracking.leftovers import (
+    ask_about_confidence,
+    ask_about_labels,
+    find_timestamps,
+    refuse_alternating_animals,
+    unexplained,
+)
 from cogmaze.tracking.track import UNSEEN, Settings, Track, choose_part
 from cogmaze.tracking.zone_columns import ZoneColumns
 
-TIME = Role("time", ("trial_time", "timestamp", "timestamps", "t", "seconds"), doubtful="time")
+Labelled = Mapping[str, tuple[Codes, Sequence[str]]]
+"""For some roles, such as subject and session, each row's code and the labels."""
+
+TIME = Role("time", ("trial_time", "timestamp", "timestamps", "t", "seconds"))
 _ROLES = (
     TIME,
     Role("frame", ("frames", "frame_number", "frame_idx", "frame_index", "frame_no", "frame_id")),
@@ -44,7 +61,6 @@ _ROLES = (
     Role("video", ("video_path", "video_name", "video_idx")),
     Role("simulated"),
 )
-_AXES = {"x": "x", "y": "y", **dict.fromkeys(("confidence", "likelihood", "score"), "confidence")}
 
 
 class ExportReader:
@@ -68,19 +84,63 @@ class ExportReader:
     def locates(self, header: str) -> bool:
         """Say whether a header is that of a coordinate or a zone."""
         is_x = fold(header) == fold(self.layout.chosen.get("x", "x"))
-        return is_x or self.by_number or self.zones.recognises(header) or bool(_split_axis(header))
+        return is_x or self.by_number or self.zones.recognises(header) or bool(split_axis(header))
 
     def read(
         self, sheet: Sheet, named: Mapping[str, str], *, needs_zones: bool = True
     ) -> Iterator[Track]:
         """Yield a track for each subject and session. `named` is what the file's name says."""
         names = {**self._names_above_header(sheet), **named}
-        columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
+        sheet = _without_copies(sheet)
+        columns, spare = self._assign(sheet, names)
         if "body_part" in columns:
             sheet = self._of_one_part(sheet, columns["body_part"])
-            columns, spare = self.layout.assign(sheet, self.diagnostics, settled=names)
+            columns, spare = self._assign(sheet, names)
+        point, left = self._find_point(sheet, columns, spare)
+        xy = np.full((len(sheet), 2), np.nan)
+        if point:
+            xy = read_point(sheet, point, self.settings.min_confidence, self.diagnostics)
+        zone, inside = None, {}
+        if needs_zones and (not point or self.zones.chosen or not self.task.zones):
+            inside = self.zones.find(sheet, spare, self.settings.body_part, has_xy=bool(point))
+            numbers = {node: read_numbers(sheet, c, self.diagnostics) for node, c in inside.items()}
+            zone = self.zones.combine(numbers, xy if point else None)
+        labelled = read_sessions(sheet, columns, self.diagnostics)
+        clock = self._read_clock(sheet, columns, left, labelled, names, xy)
+        simulated = columns["simulated"].cell(0) if "simulated" in columns else ""
+        confidence = point.get("confidence")
+        whole = Track(
+            sheet.name,
+            clock.time,
+            xy,
+            zone,
+            names,
+            simulated=simulated if says_simulated(simulated) else "",
+            fps=clock.fps,
+            clock=clock.origin,
+            confidence=f"the column {quote(confidence.header)}" if confidence else "",
+            used=self._options_used(columns, [*point.values(), *inside.values()], clock, named),
+        )
+        for track in self._split(sheet, whole, columns.get("individual"), labelled):
+            if clock.bare and needs_zones:
+                check_unit(track, clock.bare)
+            yield track
+
+    def _assign(
+        self, sheet: Sheet, names: Mapping[str, str]
+    ) -> tuple[dict[str, Column], list[Column]]:
+        """Return each role's column, and the spare columns."""
+        # These come first, as their header may suggest another role, as "Date" does.
+        timestamps = find_timestamps(sheet, self.layout)
+        rest = replace(sheet, columns=tuple(c for c in sheet.columns if c is not timestamps))
+        columns, spare = self.layout.assign(rest, self.diagnostics, settled=names)
+        if timestamps:
+            columns["time"] = timestamps
+        is_open = "time" not in columns and "time" not in self.layout.chosen
+        if is_open and (question := ask_about("time", "time", spare)):
+            raise CogmazeError(f"{sheet.name}: {question}")
         if "video" in columns and len(columns["video"].labels()[1]) > 1:
             if "session" in names:
                 raise CogmazeError(
@@ -89,24 +149,75 @@ class ExportReader:
                     "are one session on one clock, pass --column video=."
                 )
             columns.setdefault("session", columns["video"])
-        xy = self._read_positions(sheet, columns, spare)
-        zone = None
-        if needs_zones and (xy is None or self.zones.chosen or not self.task.zones):
-            inside = self.zones.find(sheet, spare, self.settings.body_part, has_xy=xy is not None)
-            numbers = {node: read_numbers(sheet, c, self.diagnostics) for node, c in inside.items()}
-            zone = self.zones.combine(numbers, xy)
-        if xy is None:
-            xy = np.full((len(sheet), 2), np.nan)
-        labelled = read_sessions(sheet, columns, self.diagnostics)
-        sessions = [codes for codes, _ in labelled.values()]
-        clock = read_clock(sheet, columns, spare, sessions, self.settings, self.diagnostics)
-        simulated = columns["simulated"].cell(0) if "simulated" in columns else ""
-        simulated = simulated if says_simulated(simulated) else ""
-        whole = Track(sheet.name, clock.time, xy, zone, names, simulated, clock.fps)
-        codes: Codes = np.zeros(len(sheet), np.uint8)
-        labels = [""]
-        if "individual" in columns:
-            codes, labels = columns["individual"].labels()
+        return columns, spare
+
+    def _find_point(
+        self, sheet: Sheet, columns: Mapping[str, Column], spare: Sequence[Column]
+    ) -> tuple[dict[str, Column], list[Column]]:
+        """Return the columns of the point to follow, and those that nothing explains."""
+        chosen = self.layout.chosen
+        spare = [column for column in spare if not self.zones.is_a_zone(column.header)]
+        point, left = find_point(sheet, columns, spare, self.settings.body_part, chosen)
+        left = unexplained([column for column in left if not self.zones.recognises(column.header)])
+        if point and "confidence" not in point and "confidence" not in chosen:
+            ask_about_confidence(sheet, left, self.settings.min_confidence)
+        return point, left
+
+    def _read_clock(
+        self,
+        sheet: Sheet,
+        columns: Mapping[str, Column],
+        left: list[Column],
+        labelled: Labelled,
+        names: Mapping[str, str],
+        xy: Floats,
+    ) -> Clock:
+        """Return each row's time, once it is sure that no two recordings pass for one."""
+        chosen, sessions = self.layout.chosen, [codes for codes, _ in labelled.values()]
+        clock = read_clock(sheet, columns, sessions, self.settings, self.diagnostics)
+        animals = {"individual": columns["individual"].labels()} if "individual" in columns else {}
+        recordings = [rows for _, rows in split_sessions(len(sheet), {**labelled, **animals})]
+        roles = [
+            role for role in ("subject", "session") if role not in (*labelled, *names, *chosen)
+        ]
+        ask_about_labels(sheet, left, recordings, clock.time if clock else None, xy, roles)
+        if clock:
+            return clock
+        for rows in recordings:
+            refuse_alternating_animals(sheet, xy[rows])
+        if "time" in chosen:
+            left = [column for column in left if not _is_named_as_time(column)]
+        return clock_of_rows(
+            sheet,
+            [] if "frame" in chosen else left,
+            recordings,
+            self.settings,
+            has_individuals=any(len(labels) > 1 for _, labels in animals.values()),
+        )
+
+    def _options_used(
+        self,
+        columns: Mapping[str, Column],
+        places: Sequence[Column],
+        clock: Clock,
+        named: Mapping[str, str],
+    ) -> frozenset[str]:
+        """Return the options that were heeded. `places` are the columns of the point and zones."""
+        # What a file's name says comes before its columns.
+        roles = [r for r, header in self.layout.chosen.items() if not (header and r in named)]
+        used = {f"--column {fold(role)}" for role in (*roles, *self.zones.chosen)}
+        part = plain_name(fold(self.settings.body_part or ""))
+        if "body_part" in columns or any(part in plain_name(fold(c.header)) for c in places):
+            used.add("--body-part")
+        if not (clock.fps or columns["time"].is_clock):
+            used.add("--time-unit")
+        return frozenset(used)
+
+    def _split(
+        self, sheet: Sheet, whole: Track, individual: Column | None, labelled: Labelled
+    ) -> Iterator[Track]:
+        """Yield one animal's track in each session."""
+        codes, labels = individual.labels() if individual else (np.zeros(len(sheet), int), [""])
         groups = list(split_sessions(len(sheet), labelled))
         found = [[labels[code] for code in pd.unique(codes[rows])] for _, rows in groups]
         shown = in_each_session(
@@ -116,21 +227,20 @@ class ExportReader:
             self.diagnostics.note(ABSENT, sheet.name)
         for i, given in shown.items():
             its_names, rows = groups[i]
-            rows = rows[~np.isnan(clock.time[rows])]
+            rows = rows[~np.isnan(whole.time[rows])]
             if len(found[i]) == 1:
                 track = _at(whole, in_time_order(sheet, whole, rows, self.diagnostics))
             else:
                 tracks = choose_tracks(given, found[i], sheet.name)
                 wanted = np.isin(codes[rows], [labels.index(name) for name in tracks])
                 track = self._follow(_at(whole, rows), wanted, tracks, given)
-            check_unit(track, clock)
-            yield replace(track, names=its_names | names)
+            yield replace(track, names={**its_names, **whole.names})
 
     def _of_one_part(self, sheet: Sheet, column: Column) -> Sheet:
         """Keep the rows of one body part, where each has rows of its own."""
         codes, parts = column.labels()
         part = choose_part(self.settings.body_part, parts, sheet.name)
-        return sheet.without(codes != parts.index(part), "another body part")
+        return sheet.without(codes != parts.index(part), OTHER_PARTS)
 
     def _follow(self, track: Track, wanted: Bools, names: list[str], given: str | None) -> Track:
         """Return one animal's track, from the `wanted` ones among several animals' rows."""
@@ -153,38 +263,28 @@ class ExportReader:
             if name in stated
         }
 
-    def _read_positions(
-        self, sheet: Sheet, columns: Mapping[str, Column], spare: list[Column]
-    ) -> Floats | None:
-        point = {axis: columns[axis] for axis in ("x", "y", "confidence") if axis in columns}
-        if not {"x", "y"} <= point.keys():
-            parts: dict[str, dict[str, Column]] = defaultdict(dict)
-            for column in spare:
-                found = _split_axis(column.header)
-                if found and not self.zones.is_a_zone(column.header):
-                    parts[found[0]][found[1]] = column
-            tracked = [part for part, axes in parts.items() if {"x", "y"} <= axes.keys()]
-            if not tracked:
-                return None
-            point |= parts[choose_part(self.settings.body_part, tracked, sheet.name)]
-        read = {axis: read_numbers(sheet, c, self.diagnostics) for axis, c in point.items()}
-        xy = np.column_stack([read["x"], read["y"]])
-        if "confidence" in read:
-            xy[read["confidence"] < self.settings.min_confidence] = np.nan
-        return xy
-
 
 def _at(track: Track, rows: Ints) -> Track:
     zone = None if track.zone is None else track.zone[rows]
     return replace(track, time=track.time[rows], xy=track.xy[rows], zone=zone)
 
 
-def read_numbers(sheet: Sheet, column: Column, diagnostics: Diagnostics) -> Floats:
-    numbers = column.amounts()
-    if (bad := np.isnan(numbers)).any():
-        cause = "is not a number. Leave the cell blank if the animal was lost."
-        diagnostics.bad_cells(sheet, column, bad & ~column.is_missing, cause)
-    return numbers
+def _is_named_as_time(column: Column) -> bool:
+    return column.is_clock or "time" in key(column.header) or key(column.header) in TIME.synonyms
+
+
+def _without_copies(sheet: Sheet) -> Sheet:
+    """Keep one of several columns that have the same header and cells, as TRex's frames do."""
+    kept: list[Column] = []
+    for column in sheet.columns:
+        namesakes = (other for other in kept if other.header == column.header)
+        if not any(_cells(other).equals(_cells(column)) for other in namesakes):
+            kept.append(column)
+    return replace(sheet, columns=tuple(kept))
+
+
+def _cells(column: Column) -> pa.ChunkedArray:
+    return column.values.take(column.codes)
 
 
 def read_sessions(
@@ -195,9 +295,7 @@ def read_sessions(
     return {role: read_names(sheet, columns, role, diagnostics) for role in roles}
 
 
-def split_sessions(
-    n_rows: int, labelled: Mapping[str, tuple[Codes, Sequence[str]]]
-) -> Iterator[tuple[dict[str, str], Ints]]:
+def split_sessions(n_rows: int, labelled: Labelled) -> Iterator[tuple[dict[str, str], Ints]]:
     """Yield the names and the rows of each session that `read_sessions` found."""
     if not labelled:
         yield {}, np.arange(n_rows)
@@ -206,11 +304,3 @@ def split_sessions(
     groups = map(np.asarray, codes.groupby(list(codes)).indices.values())
     for rows in sorted(groups, key=lambda rows: rows[0]):
         yield {role: labels[codes[rows[0]]] for role, (codes, labels) in labelled.items()}, rows
-
-
-def _split_axis(header: str) -> tuple[str, str] | None:
-    """Return the body part and the axis of a header such as "X nose" or "Centre posn Y"."""
-    words = key(re.sub(r"(?<=[a-z])(?=[XY]\b)|(?<=\b[xyXY])(?=\d)", " ", header)).split("_")
-    axes = [word for word in words if word in _AXES]
-    part = " ".join(word for word in words if word not in (*_AXES, "posn", "pos", "position"))
-    return (part, _AXES[axes[0]]) if len(axes) == 1 else None

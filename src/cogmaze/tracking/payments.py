@@ -22,6 +22,7 @@ from cogmaze.task.maze import Maze
 from cogmaze.task.names import fold
 from cogmaze.task.rewards import reward_chances
 from cogmaze.tracking.exports import read_sessions, split_sessions
+from cogmaze.tracking.leftovers import find_timestamps
 from cogmaze.tracking.session import Session
 from cogmaze.tracking.stays import Stays
 from cogmaze.tracking.track import Settings
@@ -60,6 +61,9 @@ class RewardLog:
             if fold(role) in ("reward", TOTAL)
             or (fold(role) in layout.roles and headers.issuperset(map(fold, np.ravel(given))))
         }
+        self.used = {f"--column {fold(role)}" for role in shared}
+        if timestamps := find_timestamps(sheet, Layout(_ROLES, shared)):
+            shared["time"] = timestamps.header
         layout = Layout(_ROLES, shared)
         columns, spare = layout.assign(sheet, diagnostics)
         for kinds in spare if "reward" not in columns else ():
@@ -74,6 +78,10 @@ class RewardLog:
         labelled = read_sessions(sheet, columns, diagnostics)
         sessions = [codes for codes, _ in labelled.values()] or [np.zeros(len(sheet), np.uint8)]
         time = _read_times(sheet, columns["time"], sessions, settings)
+        if columns["time"].unit == "frames" and settings.fps:
+            self.used.add("--fps")
+        elif columns["time"].unit not in SECONDS_IN and not columns["time"].is_clock:
+            self.used.add("--time-unit")
         diagnostics.bad_cells(sheet, columns["time"], np.isnan(time), NOT_A_TIME)
         amount = np.ones(len(sheet))
         if "reward" in columns:

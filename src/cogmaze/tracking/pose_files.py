@@ -1,4 +1,4 @@
-"""The files of DeepLabCut, SLEAP and NWB, each known by what it holds and not by its names."""
+"""The files of DeepLabCut and SLEAP, each known by what it holds and not by its names."""
 
 import json
 from collections import Counter, defaultdict
@@ -12,22 +12,36 @@ import pandas as pd
 
 from cogmaze.arrays import Floats
 from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.nwb import open_nwb, reading
+from cogmaze.data.nwb import reading
 from cogmaze.data.sheet import Sheet
-from cogmaze.errors import CogmazeError, listing
-from cogmaze.tracking.exports import read_numbers
+from cogmaze.errors import CogmazeError, at, listing
+from cogmaze.tracking.coordinates import read_numbers
+from cogmaze.tracking.nwb_poses import read_nwb
+from cogmaze.tracking.pandas_hdf import read_frame
 from cogmaze.tracking.poses import Points, Video
-
-POSE_FILES = (".h5", ".hdf5", ".slp", ".nwb")
 
 # DeepLabCut files what belongs to no animal, such as the maze's corners, under this individual.
 _LANDMARKS = "single"
-_NOT_POSITIONS = ("CompassDirection", "EyeTracking", "PupilTracking")
+
+
+def is_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(8) == b"\x89HDF\r\n\x1a\n"
 
 
 def read_videos(path: Path) -> list[Video]:
-    """Return the recordings in one of the `POSE_FILES`."""
-    return {".slp": _read_slp, ".nwb": _read_nwb}.get(path.suffix.lower(), _read_h5)(path)
+    """Return the recordings in an HDF5 file, whatever its name ends in."""
+    with reading(path, "DeepLabCut, SLEAP and NWB", "h5py"):
+        import h5py
+
+        with h5py.File(path) as file:
+            if "nwb_version" in file.attrs:
+                return read_nwb(path)
+            if "videos_json" in file:
+                return _read_slp(path)
+            if isinstance(file.get("tracks"), h5py.Dataset) and "node_names" in file:
+                return [_sleap_analysis(file)]
+            return _deeplabcut_tables(file, str(path))
 
 
 def deeplabcut_sheet(sheet: Sheet, diagnostics: Diagnostics) -> Video | None:
@@ -96,27 +110,19 @@ def _deeplabcut(
     return Video(parts, load, frames)
 
 
-def _read_h5(path: Path) -> list[Video]:
-    with reading(path, "DeepLabCut and SLEAP", "h5py tables"):
-        import h5py
-
-        with h5py.File(path) as file:
-            if isinstance(file.get("tracks"), h5py.Dataset) and "node_names" in file:
-                return [_sleap_analysis(file)]
-            names = list(file)
-            tables = [name for name in names if "pandas_type" in file[name].attrs]
-        frames = {name: pd.read_hdf(path, name) for name in tables}
-        found = {
-            name: video
-            for name, frame in frames.items()
-            if isinstance(frame, pd.DataFrame) and (video := deeplabcut_frame(frame, str(path)))
-        }
-    if not found:
+def _deeplabcut_tables(file: Any, source: str) -> list[Video]:
+    videos = []
+    for name, group in file.items():
+        with at(source):
+            frame = read_frame(group)
+        if frame is not None and (video := deeplabcut_frame(frame, source)):
+            videos.append(replace(video, name=name))
+    if not videos:
         raise CogmazeError(
-            f"{path}: it holds neither DeepLabCut's table of poses nor SLEAP's analysis, but "
-            f"{listing(names) or 'nothing'}. Give the tracker's own file, or a table of x and y."
+            f"{source}: it holds neither DeepLabCut's table of poses nor SLEAP's analysis, but "
+            f"{listing(file) or 'nothing'}. Give the tracker's own file, or a table of x and y."
         )
-    return [replace(video, name=name) for name, video in found.items()]
+    return videos
 
 
 def _sleap_analysis(file: Any) -> Video:
@@ -140,9 +146,9 @@ def _sleap_analysis(file: Any) -> Video:
     frames = np.arange(xy.shape[2], dtype=np.float64)
 
     def load(track: str, node: str) -> Points:
-        at = tracks.index(track), nodes.index(node)
-        seen = np.isfinite(xy[at][:, 0])
-        return Points(frames[seen], xy[at][seen], scores[at][seen])
+        point = tracks.index(track), nodes.index(node)
+        seen = np.isfinite(xy[point][:, 0])
+        return Points(frames[seen], xy[point][seen], scores[point][seen])
 
     return Video(dict.fromkeys(tracks, nodes), load, frames)
 
@@ -181,42 +187,3 @@ def _sleap_video(video: Any, frames: Sequence[Any]) -> Video:
     parts = {track: its[0][1].skeleton.node_names for track, its in found.items()}
     numbers = np.array([frame.frame_idx for frame in frames], np.float64)
     return Video(parts, load, numbers, name.as_posix())
-
-
-def _read_nwb(path: Path) -> list[Video]:
-    """Read every series of positions. Its container is the individual, and it the body part."""
-    found: dict[str, dict[str, Points]] = defaultdict(dict)
-    with open_nwb(path) as recording:
-        from pynwb.behavior import SpatialSeries
-
-        series = [
-            each
-            for each in recording.objects.values()
-            if isinstance(each, SpatialSeries)
-            and each.parent.neurodata_type not in _NOT_POSITIONS
-            and each.data.ndim == 2
-            and each.data.shape[1] > 1
-        ]
-        uses = Counter(box.name for box in {each.parent for each in series})
-        for each in sorted(series, key=lambda each: (each.parent.name, each.name)):
-            box = each.parent
-            name = box.name if uses[box.name] == 1 else f"{box.parent.name}/{box.name}"
-            sure = getattr(each, "confidence", None)
-            time = np.array(each.get_timestamps(), np.float64)
-            if len(time) != len(each.data):
-                raise CogmazeError(
-                    f'{path}: "{each.name}" has {len(each.data):,} points but {len(time):,} times. '
-                    "Give it one time for each point."
-                )
-            found[name][each.name] = Points(
-                time, each.data[:, :2], np.nan if sure is None else sure[:]
-            )
-        own_names = (recording.identifier, recording.subject and recording.subject.subject_id)
-    if not found:
-        raise CogmazeError(
-            f"{path}: this NWB file has no PoseEstimation or Position with x and y. If it has a "
-            "table of trials, give it to cogmaze check or fit."
-        )
-    parts = {name: list(points) for name, points in found.items()}
-    aliases = dict.fromkeys(own_names, next(iter(found))) if len(found) == 1 else {}
-    return [Video(parts, lambda name, part: found[name][part], None, aliases=aliases)]

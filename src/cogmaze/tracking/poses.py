@@ -41,7 +41,7 @@ def follow(video: Video, source: str, settings: Settings, diagnostics: Diagnosti
     if not video.parts:
         raise CogmazeError(f"{source}: no body part has both x and y. Restore its columns.")
     given = settings.individual and video.aliases.get(settings.individual, settings.individual)
-    tracks = choose_tracks(given, list(video.parts), source)
+    tracks = choose_tracks(given or None, list(video.parts), source)
     found = [
         video.load(track, choose_part(settings.body_part, video.parts[track], source))
         for track in tracks
@@ -49,8 +49,8 @@ def follow(video: Video, source: str, settings: Settings, diagnostics: Diagnosti
     clock = np.concatenate([points.clock for points in found])
     xy = np.vstack([points.xy for points in found]).astype(np.float64)
     seen = np.isfinite(xy).all(axis=1) & np.isfinite(clock)
-    confidence = [np.broadcast_to(points.confidence, len(points.xy)) for points in found]
-    xy[np.concatenate(confidence) < settings.min_confidence] = np.nan
+    confidence = np.concatenate([np.broadcast_to(p.confidence, len(p.xy)) for p in found])
+    xy[confidence < settings.min_confidence] = np.nan
     if video.frames is not None:
         clock, seen = np.append(clock, video.frames), np.pad(seen, (0, len(video.frames)))
     moments, row = one_row_a_moment(clock, seen, tracks, given, source)
@@ -58,4 +58,12 @@ def follow(video: Video, source: str, settings: Settings, diagnostics: Diagnosti
     if len(tracks) > 1 and not given:
         diagnostics.note(JOINED, source)
     rate = None if video.frames is None else settings.frame_rate(source)
-    return Track(source, moments[timed] / (rate or 1), points_at(xy, row[timed]), fps=rate)
+    return Track(
+        source,
+        moments[timed] / (rate or 1),
+        points_at(xy, row[timed]),
+        fps=rate,
+        clock="the file's frame numbers" if rate else "the file's own times",
+        confidence="the tracker's own" if np.isfinite(confidence).any() else "",
+        used=frozenset({"--body-part"}),
+    )

@@ -1,33 +1,20 @@
 """Reading the tracks in a file of any kind, or in a DataFrame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from cogmaze.data.files import TABLES, names_from_pattern
+from cogmaze.data.files import names_from_pattern
 from cogmaze.data.formats import read_sheets, sheet_from_frame
 from cogmaze.errors import CogmazeError
 from cogmaze.tracking.animals import ABSENT, in_each_session
 from cogmaze.tracking.exports import ExportReader
-from cogmaze.tracking.pose_files import POSE_FILES, deeplabcut_frame, deeplabcut_sheet, read_videos
+from cogmaze.tracking.pose_files import deeplabcut_frame, deeplabcut_sheet, is_hdf5, read_videos
 from cogmaze.tracking.poses import follow
 from cogmaze.tracking.track import Track
-
-TRACK_FILES = tuple(dict.fromkeys((*TABLES, *POSE_FILES)))
-
-
-def without_twins(files: Sequence[Path]) -> list[Path]:
-    """Drop the CSV file that DeepLabCut saves beside each H5 file, with the same content."""
-
-    def is_deeplabcut(path: Path) -> bool:
-        with path.open("rb") as file:
-            return b"scorer" in file.read(10)
-
-    as_h5 = {file.with_suffix(".csv") for file in files if file.suffix == ".h5"}
-    return [file for file in files if not (file in as_h5 and is_deeplabcut(file))]
 
 
 def read_tracks(
@@ -42,7 +29,7 @@ def read_tracks(
             sheet = sheet_from_frame(_with_row_numbers(source), "DataFrame", "1")
             yield from reader.read(sheet, {}, needs_zones=needs_zones)
         return
-    if source.suffix.lower() in POSE_FILES:
+    if is_hdf5(source):
         yield from _read_pose_file(source, reader)
         return
     names = names_from_pattern(settings.pattern, source) if settings.pattern else {}

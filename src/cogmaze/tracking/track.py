@@ -12,6 +12,8 @@ from cogmaze.task.names import Names
 
 OUTSIDE = -1
 UNSEEN = -2
+# The longest time from one frame to the next, in seconds, that a tracker is believed to have.
+SLOWEST_FRAME = 5.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Settings:
     time_unit
         Such as ``"s"``, ``"ms"`` or ``"min"``, if the header does not say.
     fps
-        Frames a second, for files without times.
+        Frames a second, for files without times. A file's own times must agree with it.
     body_part, individual
         Which point to follow, in files that track several. ``"a,b"`` joins one animal's tracks.
     min_confidence
@@ -60,7 +62,9 @@ class Settings:
 
     def frame_rate(self, source: str) -> float:
         if self.fps is None:
-            raise CogmazeError(f"{source}: there are no times. Give the frame rate with --fps.")
+            raise CogmazeError(
+                f"{source}: there are no times, only frames. Give the frame rate with --fps."
+            )
         return self.fps
 
 
@@ -72,6 +76,8 @@ class Track:
     `zone` is the tracker's own verdict, if that is to be used: a node's index, OUTSIDE or UNSEEN.
     `names` holds the subject and the session, as far as the file's content gives them.
     `fps` is given where frame numbers are the clock, so that the missing ones can be counted.
+    `clock` and `confidence` say in words where those came from. `used` has the options that the
+    reading heeded, as they are typed.
     """
 
     source: str
@@ -81,6 +87,9 @@ class Track:
     names: Mapping[str, str] = field(default_factory=dict)
     simulated: str = ""
     fps: float | None = None
+    clock: str = ""
+    confidence: str = ""
+    used: frozenset[str] = frozenset()
 
     @property
     def frame_time(self) -> float:
@@ -98,6 +107,11 @@ class Track:
         if not (self.fps and len(self.time)):
             return len(self.time)
         return max(len(self.time), round(np.ptp(self.time) / self.frame_time) + 1)
+
+
+def are_frame_numbers(times: Floats) -> bool:
+    """Say whether rising times are 0, 1, 2 and so on, as a tracker with no frame rate writes."""
+    return len(times) > 1 and not (times % 1).any() and bool(np.median(np.diff(times)) == 1)
 
 
 def choose_part(given: str | None, found: list[str], source: str) -> str:

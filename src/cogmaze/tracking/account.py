@@ -1,0 +1,61 @@
+"""An account of a conversion: which clock and confidence it used, and which of the options."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.errors import CogmazeError
+from cogmaze.task.names import fold
+from cogmaze.tracking.clock import check_rate
+from cogmaze.tracking.track import Settings, Track
+
+
+class Account:
+    """`used` has the options, as they are typed, that the log of rewards heeded."""
+
+    def __init__(self, settings: Settings, used: Iterable[str]) -> None:
+        self._settings = settings
+        self._used = {"--column order", *used}
+        self._clocks: dict[str, list[str]] = defaultdict(list)
+        self._confidences: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, track: Track) -> None:
+        self._used |= track.used
+        if "--fps" not in self._used:
+            check_rate(track, self._settings.fps)
+        if track.zone is None:
+            self._used.add("--max-speed")
+        rate = f", at {track.fps:g} a second" if track.fps else ""
+        self._clocks[f"The clock is {track.clock}{rate}."].append(track.source)
+        note = "No confidence is read, so no point is dropped for a low one."
+        if track.confidence:
+            self._used.add("--min-confidence")
+            least = self._settings.min_confidence
+            note = f"The confidence is {track.confidence}. Points below {least:g} are dropped."
+        self._confidences[note].append(track.source)
+
+    def refuse_unused_options(self) -> None:
+        """Refuse an option that no file heeded, as the result is not what the user asked for."""
+        settings = self._settings
+        given = {
+            f"--column {fold(role)}": "no table takes that from a column"
+            for role in settings.columns
+        }
+        if settings.body_part:
+            given["--body-part"] = "no column that is read is named for that part"
+        if settings.time_unit:
+            given["--time-unit"] = "no table has times that are plain numbers"
+        if settings.max_speed:
+            given["--max-speed"] = "visits come from the tracker's own zone columns"
+        if settings.min_confidence not in (0, Settings.min_confidence):
+            given["--min-confidence"] = "no confidence was found (see --column confidence=HEADER)"
+        for option, cause in given.items():
+            if option not in self._used:
+                raise CogmazeError(f"{option} would have no effect, as {cause}. Leave it out.")
+
+    def write_notes(self, diagnostics: Diagnostics) -> None:
+        """Say which clock and confidence were used, and name the files if they differ."""
+        for notes in (self._clocks, self._confidences):
+            for note, sources in notes.items():
+                for source in sources if len(notes) > 1 else [""]:
+                    diagnostics.note(note, source)
