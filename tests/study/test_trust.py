@@ -3,14 +3,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from cogmaze.study.contest import Contest
+from cogmaze.study.rivals import judge_rivals
 from helpers import model_of, run, simulated
 
 import cogmaze
 from cogmaze.inference.fitting import Fit
 from cogmaze.report.overview import on_population
 from cogmaze.report.verdict import Verdict
-from cogmaze.study.contest import Contest
-from cogmaze.study.rivals import judge_rivals
 from cogmaze.study.schema import QUESTIONS
 
 INDEX = ["subject", "model"]

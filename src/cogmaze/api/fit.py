@@ -198,6 +198,7 @@ def score(
     """
     check_dataset(data)
     catalogue = Options(rules=rules, fixed=values, vary=vary or {}).catalogue(data.task, data)
+    catalogue.refuse_ambiguous(model)
     chosen = catalogue.model(model)
     check_settings(catalogue, [chosen], data)
     if unset := [n for n, p in chosen.parameters.items() if not p.fixed and n != WEIGHT]:

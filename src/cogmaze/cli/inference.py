@@ -54,7 +54,7 @@ def fit(
     scheduler: o.Scheduler = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Fit models to each subject, and say how far each winner can be trusted."""
+    """Search each subject's models, and say which claims survive the search."""
     _study(cogmaze.fit, context.params, models=model)
 
 
@@ -68,14 +68,14 @@ def search(
         typer.Option(metavar="N", help="Feeders remembered. Repeatable.  [default: the task's]"),
     ] = None,
     terms: Annotated[
-        bool, typer.Option("--terms", help="Also search sums of parts, of every rule.")
+        bool, typer.Option("--terms", help="With --paper or --quick, also search sums of parts.")
     ] = False,
     max_maps: Annotated[
-        int, typer.Option(metavar="N", help="With more maps than this, search locally.")
+        int, typer.Option(metavar="N", help="With more maps than this, try only those nearby.")
     ] = 256,
     budget: Annotated[
-        int, typer.Option(metavar="N", help="With --terms, the most sums to try for a subject.")
-    ] = 2500,
+        int, typer.Option(metavar="N", help="The most fits to make for a subject.")
+    ] = 4000,
     subject: SubjectOption = None,
     paper: o.Paper = False,
     rule: o.Rules = None,
@@ -102,10 +102,9 @@ def search(
     scheduler: o.Scheduler = None,
     overwrite: o.Overwrite = False,
 ) -> None:
-    """Search all the places at which each subject might decide."""
-    _study(
-        cogmaze.search, context.params, memory=memory, terms=terms, max_maps=max_maps, budget=budget
-    )
+    """Run the search of fit, and go on with a larger budget."""
+    own = {"memory": memory, "terms": terms or None, "max_maps": max_maps, "budget": budget}
+    _study(cogmaze.search, context.params, **own)
 
 
 def _study(function: Callable[..., "cogmaze.Results"], given: dict[str, Any], **own: Any) -> None:

@@ -18,27 +18,25 @@ def natural(text: str) -> tuple[str | int, ...]:
     return tuple(int(part) if i % 2 else part for i, part in enumerate(parts))
 
 
-def find_files(paths: Iterable[Path], suffixes: Collection[str] = ()) -> list[Path]:
-    """Return each file once, with a folder standing for its files: of these kinds, or else all."""
+def find_files(paths: Iterable[Path]) -> list[Path]:
+    """Return each file once, with a folder standing for its files."""
     files: dict[Path, Path] = {}
     for path in paths:
         if not (path.is_file() or path.is_dir()):
             raise CogmazeError(f"{path}: there is no such file or folder.")
-        found = _files_in(path, suffixes) if path.is_dir() else [path]
+        found = _files_in(path) if path.is_dir() else [path]
         if not found:
-            kinds = f" that ends in {listing(suffixes)}" if suffixes else ""
-            raise CogmazeError(f"{path}: the folder has no file{kinds}.")
+            raise CogmazeError(f"{path}: the folder has no file.")
         files |= {file.resolve(): file for file in found}
     return [file for file in files.values() if not file.name.endswith(POSITIONS_SUFFIX)]
 
 
-def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+def _files_in(folder: Path) -> list[Path]:
     def wanted(file: Path) -> bool:
         # Excel keeps a "~$" file beside each workbook that is open.
         hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
         is_result = file.parent != folder and (file.parent / "run.json").exists()
-        is_of_kind = file.suffix.lower() in suffixes or not suffixes
-        return is_of_kind and file.is_file() and not (hidden or is_result)
+        return file.is_file() and not (hidden or is_result)
 
     return sorted(filter(wanted, folder.rglob("*")), key=lambda file: natural(str(file)))
 

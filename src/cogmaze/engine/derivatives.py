@@ -67,9 +67,10 @@ class Derivatives:
         """For a separable agent. A bias or a lapse needs no step: its derivatives are exact."""
         if (key := moving.tobytes()) not in self._plans:
             self._plans[key] = self._make_plan(moving.tolist())
-        found, given = _make_room(*steps.shape), map(np.ascontiguousarray, (parameters, steps))
+        parameters, steps = np.ascontiguousarray(parameters), np.ascontiguousarray(steps)
+        found = _make_room(*steps.shape)
         with blaming_rules(self.replay.agent):
-            differentiate(*(self.replay.tape, *self._plans[key], *given, *found))
+            differentiate(self.replay.tape, *self._plans[key], parameters, steps, *found)
         return found
 
     def _make_plan(self, moving: list[int]) -> tuple[Memory, Ints, Ints, Plan]:

@@ -153,7 +153,7 @@ class Describer(Glossary):
             if min(levels[n][0] for n in above) > max(levels[n][1] for n in below):
                 for verb, named in (("favours", above), ("avoids", below)):
                     is_known = len(held) == 1 or set(held).isdisjoint(named)
-                    if is_known and len(named) <= MAX_LEVELS_NAMED:
+                    if is_known and len(named) <= MAX_LEVELS_NAMED and named != ["no"]:
                         return verb, " or ".join(self.level(word, name) for name in named)
         return Bias.words.does, ""
 

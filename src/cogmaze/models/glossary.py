@@ -54,10 +54,9 @@ def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataF
         for name, part in PLAIN_PARTS.items()
     ]
     terms = []
-    for kind, name, (meaning, *words), parameters in parts:
+    for kind, name, (meaning, does, if_negative, source), parameters in parts:
         only_view = library.rules[name].only_view if kind == "rule" else None
-        term = Term(kind, name, meaning, "", "", *words)
-        terms.append(term._replace(only_view=only_view or ""))
+        terms.append(Term(kind, name, meaning, "", "", does, if_negative, source, only_view or ""))
         terms += [
             Term(
                 "parameter", own, p.meaning, name, p.unit, off=math.nan if p.off is None else p.off

@@ -64,22 +64,25 @@ def on_claims(results: Results, subject: str) -> dict[str, str]:
     }
     for verdict, own in found.items():
         chosen = [place for place in places if places[place] == verdict]
-        if chosen and (len(chosen) < len(places) or WORDS[JUNCTIONS] not in own or verdict == YES):
+        if verdict == UNCLEAR and chosen and len(chosen) == len(places):
+            own += [Words("", "at which junctions it decides")] * (WORDS[JUNCTIONS] not in own)
+        elif chosen and (verdict != NO or WORDS[JUNCTIONS] not in own):
+            # The places say all that the claim about junctions would.
             where = results.meanings.places(chosen)
-            own[:] = [each for each in own if each != WORDS[JUNCTIONS] or verdict == UNCLEAR]
+            own[:] = [each for each in own if each != WORDS[JUNCTIONS]]
             own.append(Words(f"it decides {where}", f"decisions {where}"))
     said = {
-        YES: capital("; ".join(each.clause for each in found[YES])),
+        YES: "; ".join(each.clause for each in found[YES]),
         NO: "; ".join(each.noun for each in found[NO]),
         UNCLEAR: "; ".join(each.noun for each in found[UNCLEAR]),
     }
     is_narrowed = results.run.get("search", {}).get("space", "all") != "all"
     openings = {
-        YES: "Among the models compared: " * is_narrowed,
+        YES: "Among the models compared, " * is_narrowed,
         NO: "Not needed" + " among the models compared" * is_narrowed + ": ",
         UNCLEAR: "The data do not settle: ",
     }
-    return {verdict: f"{openings[verdict]}{text}." for verdict, text in said.items() if text}
+    return {each: capital(f"{openings[each]}{text}.") for each, text in said.items() if text}
 
 
 def on_narrowing(results: Results) -> list[str]:

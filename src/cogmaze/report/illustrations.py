@@ -98,7 +98,7 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
         caption = "The model predicts each choice from the animal's own past."
         draw("question", "question", caption, question.plot_question)
     if has("evidence"):
-        caption = "Where a line rises, the candidate with that map or rule predicts better than the winner."
+        caption = "Where a line rises, that map or rule predicts better than the winner."
         draw("training", "evidence", caption, change.plot_evidence)
     if switch := said.switch:
         caption = "The probability that the switch has come by each route."

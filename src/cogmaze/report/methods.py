@@ -73,10 +73,11 @@ def _on_data(results: Results) -> Iterator[str]:
     scored, irregular = (
         sum(c[key] for c in counts) for key in ("scored_routes", "irregular_pieces")
     )
+    lost = "missed trials" if results.task.is_one_step else "irregular pieces"
     yield (
         f"The {'simulated ' * results.run['simulated']}records of {len(counts)} "
         f"subject{'s' * (len(counts) > 1)} in the task “{results.task.name}” were cut into "
-        f"{scored:,} routes; {irregular:,} irregular pieces were neither scored nor learnt from."
+        f"{scored:,} routes; {irregular:,} {lost} were neither scored nor learnt from."
     )
     if (unit := results.run.get("reward_unit", 1)) != 1:
         yield f"All rewards were divided by {exactly(unit)}."
@@ -111,9 +112,9 @@ def _on_fitting(results: Results) -> Iterator[str]:
     if search.get("space") in ("all", "maps") and not options["paper"]:
         limits = results.run["thresholds"]
         yield (
-            f"To prefer the plainer model in a near tie, the search added {limits['part_charge']:g} "
-            f"to BIC for each further part, and {limits['place_charge']:g} for each place by which "
-            "the map differed from a named one."
+            "To prefer the plainer model in a near tie, the search added "
+            f"{limits['part_charge']:g} to BIC for each further part, and "
+            f"{limits['place_charge']:g} for each place by which the map differed from a named one."
         )
     yield (
         "Models were ranked by BIC, with the number of routes as the sample size, and set against "
@@ -164,7 +165,10 @@ def _on_checks(results: Results) -> Iterator[str]:
     yield from _on_prediction(results.run["options"])
     yield "Intervals are 95% profile-likelihood intervals, and assume that the model is right."
     if len(results.claims) and not any(map(results.run["options"].get, ("paper", "quick"))):
-        yield "The winner's were widened to take in those under any habit, lapse or trend that lowered the AIC."
+        yield (
+            "The winner's were widened to take in those under any habit, lapse or trend that "
+            "lowered the AIC."
+        )
     if len(results.predictive):
         yield f"Each winner was run freely {counts['runs']} times through its subject's sessions."
     if results.regression["slope"].notna().any():

@@ -143,8 +143,10 @@ class Verdict:
         found = self.found
         if found.above_chance is None:
             return
-        if found.improves:
+        if found.improves and found.rises:
             opening = "The animal improves"
+        elif found.improves:
+            opening = "The animal has learnt to earn more than chance, though no rise is clear"
         elif not found.above_chance:
             opening = "The animal earns no clear gain over chance"
         else:

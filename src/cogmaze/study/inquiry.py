@@ -82,8 +82,8 @@ def inquire_into_all(
     model_of = cache(lambda name: named.get(name) or catalogue.model(name))
     for subject, found in zip(jobs, runner.run("Searching", list(jobs.values())), strict=True):
         if found:
-            fits = {n: Fit(model_of(n), **outcome) for n, outcome in found["fits"].items()}
-            inquiries[subject] = _take_in(found, fits, named)
+            by_name = {n: Fit(model_of(n), **outcome) for n, outcome in found["fits"].items()}
+            inquiries[subject] = _take_in(found, by_name, named)
     if not inquiries:
         raise CogmazeError(f"Nothing could be fitted. {listing(runner.failures, 3)}")
     return inquiries

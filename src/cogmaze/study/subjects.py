@@ -103,7 +103,7 @@ def _analyse(
     if not free_runs.experiment:
         return
     yardstick = Yardstick(free_runs.experiment, subject)
-    findings |= yardstick.judge_improvement()
+    findings |= yardstick.judge_improvement(findings.get("reward_matters", False))
     yield "earnings", yardstick.tabulate(observed, runs.get(best))
     if best in runs:
         judged, in_shares = yardstick.judge_runs(observed, runs[best])

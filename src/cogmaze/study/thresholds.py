@@ -8,15 +8,18 @@ class Thresholds:
     claim_lead: float = 6
     claim_z: float = 1.65
     """The lead in BIC, and in standard errors of the log-likelihood, for a yes or a no."""
-    reward_lead: float = 2
+    large_lead: float = 20
+    """From this lead on, z may be that of the whole lead in BIC."""
+    reward_lead: float = 3.5
     reward_z: float = 0
     """The same for a yes to `reward`. A habit follows what was learnt, so leads there are small."""
     part_charge: float = 4
+    rule_charge: float = 2
     place_charge: float = 3
     feature_charge: float = 1
     cancelling_charge: float = 20
-    """What a search adds to BIC: for each part beside the first rule, each place by which the map
-    differs from a named one, each feature but `1` and `place`, and habits that cancel."""
+    """What a search adds to BIC: for each further part, the first rule, each place by which the
+    map differs from a named one, each feature but `1` and `place`, and habits that cancel."""
     suited_margin: float = 6
     """The gap in BIC within which a candidate suits a subject."""
     schedule_p: float = 0.002

@@ -15,9 +15,7 @@ _TRACK_FILES = (*TABLES, ".h5", ".hdf5", ".slp")
 
 def find_tracks(paths: Sequence[Path], log: Path | None, reader: ExportReader) -> list[Path]:
     """Return the files to read, with a folder standing for the tracks in it."""
-    suffixes = {file.suffix.lower() for path in paths for file in path.rglob("*")}
-    files = find_files(paths, sorted({*_TRACK_FILES, *suffixes}))
-    files = [file for file in files if not (log and file.samefile(log))]
+    files = [file for file in find_files(paths) if not (log and file.samefile(log))]
     in_hdf5 = {file.with_suffix("") for file in files if is_hdf5(file)}
     tracks = []
     for file in files:

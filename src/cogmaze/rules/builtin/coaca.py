@@ -8,7 +8,7 @@ class CoACA(Rule):
     took, and credit fades between sessions. It never looks ahead.
     """
 
-    does = "credits reward to the ways that led to it"
+    does = "credits reward to the ways taken"
     source = "bioRxiv, doi:10.1101/2024.09.30.615767"
 
     alpha = Parameter(

@@ -50,7 +50,7 @@ def model_claims(space: Space) -> Iterator[Claim]:
     yield having(JUNCTIONS, approaches)
     for family in dict.fromkeys(filter(None, map(family_of, parts))):
         yield having(RULE + family, (part for part in parts if family_of(part) == family))
-    yield having(MEMORY, filter(remembers, parts))
+    yield having(MEMORY, (part for part in parts if remembers(part)))
     yield having(CUE, (part for part in parts if isinstance(part, OnView) and part.cue))
     for approach in approaches:
         yield having(AT + ">".join(approach), [approach])

@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cogmaze.arrays import Floats
 from cogmaze.study.claims.claims import REWARD
 from cogmaze.study.search.pool import Entry
 from cogmaze.study.thresholds import THRESHOLDS
 
 YES, NO, UNCLEAR = "yes", "no", "unclear"
 BLOCK, FEWEST_BLOCKS = 25, 8
+LEAST_ERROR = 0.1
+"""In nats. Two fits of what is really one model differ by the optimiser's own error."""
 
 
 class Test(NamedTuple):
@@ -41,13 +44,17 @@ def test_claim(name: str, holding: Sequence[Entry], denying: Sequence[Entry]) ->
     if lead > 0:
         # Fewer parameters alone never earn a yes.
         z = min(max(_z(a, b, max(_excess(a, b), 0)) for a in holders) for b in deniers)
-        least = THRESHOLDS.reward_lead if name == REWARD else THRESHOLDS.claim_lead
-        least_z = THRESHOLDS.reward_z if name == REWARD else THRESHOLDS.claim_z
-        verdict = YES if lead >= least and z > least_z else UNCLEAR
     else:
-        z = max(min(_z(a, b, _excess(a, b)) for b in deniers) for a in holders)
-        verdict = NO if -lead >= THRESHOLDS.claim_lead and -z > THRESHOLDS.claim_z else UNCLEAR
-    return Test(verdict, lead, z, holders[0], deniers[0])
+        z = min(max(_z(b, a, _excess(b, a)) for b in deniers) for a in holders)
+    if abs(lead) >= THRESHOLDS.large_lead and z > 0:
+        # Luck among the models seldom gives so much, so BIC's own charge for parameters may count.
+        z = max(z, abs(lead) / 2 / _error(holders[0].by_route - deniers[0].by_route))
+    least_lead, least_z = THRESHOLDS.claim_lead, THRESHOLDS.claim_z
+    if name == REWARD and lead > 0:
+        least_lead, least_z = THRESHOLDS.reward_lead, THRESHOLDS.reward_z
+    verdict, sign = (YES, 1) if lead > 0 else (NO, -1)
+    is_clear = abs(lead) >= least_lead and z > least_z
+    return Test(verdict if is_clear else UNCLEAR, lead, sign * z, holders[0], deniers[0])
 
 
 def contenders(entries: Sequence[Entry]) -> list[Entry]:
@@ -63,10 +70,13 @@ def _excess(a: Entry, b: Entry) -> int:
 def _z(a: Entry, b: Entry, allowance: int) -> float:
     """Return the first's lead in log-likelihood, less an allowance, in standard errors."""
     differences = a.by_route - b.by_route
+    return float(differences.sum() - allowance) / _error(differences)
+
+
+def _error(differences: Floats) -> float:
+    """Return the standard error of a sum over routes."""
     n_blocks = min(max(len(differences) // BLOCK, FEWEST_BLOCKS), len(differences))
     if n_blocks < 2:
-        return 0.0
+        return np.inf
     sums = np.bincount(np.arange(len(differences)) * n_blocks // len(differences), differences)
-    error = sums.std(ddof=1) * np.sqrt(n_blocks)
-    # Two fits of what is really one model differ by the optimiser's own error.
-    return float((sums.sum() - allowance) / max(error, 0.1))
+    return max(float(sums.std(ddof=1) * np.sqrt(n_blocks)), LEAST_ERROR)

@@ -46,8 +46,12 @@ class Yardstick:
         self.experiment, self.subject = experiment, subject
         self.chance, self.best = experiment.earnings()
 
-    def judge_improvement(self) -> dict[str, Any]:
-        """Say whether the animal's earnings rise with training, to above those of chance."""
+    def judge_improvement(self, reward_matters: bool) -> dict[str, Any]:
+        """Say whether the animal has come to earn more than chance.
+
+        A quick learner shows no clear rise, and its earnings alone cannot tell it from an animal
+        that always liked the better way. There it counts that reward shapes its choices.
+        """
         experiment, subject = self.experiment, self.subject
         earned, rule = experiment.earned(subject), experiment.form.context[subject.is_scored]
         trial = subject.episode[subject.scored] if experiment.task.is_carried else None
@@ -55,8 +59,10 @@ class Yardstick:
         if not found:
             return {}
         is_above = found["above_chance_p"] < THRESHOLDS.above_chance_p
-        rises = found["rise_p"] < THRESHOLDS.rise_p and found["late_reward"] > found["early_reward"]
-        return found | {"above_chance": is_above, "rises": rises, "improves": is_above and rises}
+        has_not_fallen = found["late_reward"] >= found["early_reward"]
+        rises = has_not_fallen and found["rise_p"] < THRESHOLDS.rise_p
+        improves = is_above and has_not_fallen and (rises or reward_matters)
+        return found | {"above_chance": is_above, "rises": rises, "improves": improves}
 
     def judge_runs(self, observed: Floats, runs: Curves) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the findings on a winner's free runs, and the same in shares of routes.

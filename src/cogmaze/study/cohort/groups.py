@@ -1,5 +1,6 @@
 """Comparing groups: in plain behaviour, in the models that suit them, and under a common model."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from cogmaze.study.cohort.common import CommonModel
 from cogmaze.study.cohort.conditions import list_differences
 from cogmaze.study.cohort.population import Evidence, population_table
 from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.levels import check_spellings
 
 MAX_GROUPS = 8
 MAX_TESTED_LEVELS = 12
@@ -31,7 +33,9 @@ def read_design(data: Dataset, group: str, strata: Sequence[str]) -> pd.DataFram
                 f'The column "{name}" is blank or changes for subject "{missing[0]}". '
                 "Give each subject one value."
             )
-        return [subject.attributes[key] for subject in data]
+        labels = [subject.attributes[key] for subject in data]
+        check_spellings(name, Counter(labels).items())
+        return labels
 
     design = pd.DataFrame({"group": column(group)}, index=[subject.name for subject in data])
     layers = list(zip([""] * len(data), *map(column, strata), strict=True))

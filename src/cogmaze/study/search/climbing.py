@@ -156,7 +156,8 @@ class Climber:
         self, start: Entry, side: Side, to_beat: float, in_full: bool
     ) -> Entry | None:
         """Unless `in_full`, pass over the changes that were far from paying before."""
-        first, to_beat, paying = start.draft.first_rule, to_beat - MIN_GAIN, []
+        first, to_beat = start.draft.first_rule, to_beat - MIN_GAIN
+        paying: list[Entry] = []
         for change, draft in self._list_changes(start.draft, in_full):
             key = change, first and first.part.kind
             is_worth_trying = start.score + self._costs.get(key, -math.inf) < to_beat + RETRY

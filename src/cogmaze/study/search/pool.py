@@ -21,8 +21,6 @@ from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.representation import Places
 
 PLAIN_VIEWS = ("1", "place")
-IDLE_RULE = 0.5
-"""A rule that can do nothing has no parameter to pay for, and would tie with having none."""
 
 
 class Side(NamedTuple):
@@ -162,7 +160,7 @@ class Pool:
             return 0
         n_terms = len(draft.terms) - bool(draft.first_rule)
         by_part = sum(self.charge_for(term.part) for term in draft.terms)
-        by_part += IDLE_RULE * bool(draft.first_rule)
+        by_part += THRESHOLDS.rule_charge * bool(draft.first_rule)
         return self.part_charge * n_terms + by_part + self._charge_for_map(draft.places)
 
     def charge_for(self, part: Part) -> float:

@@ -12,6 +12,7 @@ from cogmaze.models.parts import Learner, OnView, Part
 from cogmaze.study.search.draft import HABIT, Draft, on_view
 from cogmaze.study.search.views import list_other_views
 from cogmaze.task.representation import Places, represent
+from cogmaze.task.schema import MAX_MEMORY
 from cogmaze.task.task import Task
 from cogmaze.task.views import View
 
@@ -90,7 +91,11 @@ def whole_space(catalogue: Catalogue, memories: Iterable[int]) -> Space:
     rules = _put_on_views(catalogue, kinds, views)
     won = catalogue.view("won").features
     by_outcome = [replace(view, features=view.features + won) for view in views]
-    habits_and_biases = _habits_and_biases(catalogue, [*views, *by_outcome])
+    # Where the task asks for a long memory, the last outcome only tells what came before that.
+    longest = max(memories)
+    longer = _state_views(catalogue, [longest + 1]) if 1 < longest < MAX_MEMORY else []
+    blind = map(catalogue.part, (HABIT, "bias"))
+    habits_and_biases = [on_view(p, view) for p in blind for view in (*views, *longer, *by_outcome)]
     named = Space(tuple(candidates)).parts
     terms = dict.fromkeys([*rules, *habits_and_biases, *map(catalogue.part, MODIFIERS), *named])
     return Space(tuple(candidates), rules, tuple(terms), _named_maps(catalogue), moves_places=True)
@@ -120,13 +125,19 @@ def space_of_maps(
 
 
 def with_background(catalogue: Catalogue, candidates: Sequence[Model]) -> Space:
-    """Return some models with any reward-blind parts, and the named maps with no rule.
+    """Return some models with the commonest habits and biases, and the named maps with no rule.
 
-    Without these, a habit passes for learning, and a liking for one arm passes for a map.
+    Without these, a habit passes for learning, and a liking for one arm passes for a map. `WSLS`
+    is there so that reward can be found to matter where the models' own rules miss how.
     """
     memories = {1, *catalogue.task.file.memory, *(m.representation.view.memory for m in candidates)}
     views = [view for view in _list_views(catalogue, memories - {0}) if view.name != "@segment"]
-    terms = (*_habits_and_biases(catalogue, views), catalogue.part("lapse"))
+    of_habits = [view for view in views if view.memory or view.name in ("@place", "@mirror")]
+    terms = (
+        *(on_view(catalogue.part(HABIT), view) for view in of_habits),
+        *(on_view(catalogue.part("bias"), view) for view in views),
+        *map(catalogue.part, ("WSLS@1", "lapse")),
+    )
     always = (catalogue.part("temperature"),) if catalogue.paper else ()
     return Space(tuple(candidates), terms=terms, maps=_named_maps(catalogue), always=always)
 
@@ -167,7 +178,3 @@ def _put_on_views(
         assert isinstance(rule, Learner)
         pairs += ((rule, view) for view in (views[:1] if rule.table_views[0] else views))
     return tuple(on_view(*pair) for pair in (*pairs, *catalogue.rules_on_one_view))
-
-
-def _habits_and_biases(catalogue: Catalogue, views: Sequence[View]) -> list[Part]:
-    return [on_view(catalogue.part(kind), view) for kind in (HABIT, "bias") for view in views]
