@@ -22,7 +22,8 @@ class Parameter:
     fixed
         Whether it is left out of the fit unless the user frees it.
     scale
-        With "log" the optimiser looks as closely at small values as at large ones.
+        With "log" the optimiser looks as closely at small values as at large ones. With "logit"
+        it looks most closely near both bounds, as suits a probability.
     confounded_with
         Another parameter whose effect cannot be told from this one's. While that one is
         free, this one stays fixed.
@@ -39,7 +40,7 @@ class Parameter:
     _: KW_ONLY
     default: float
     fixed: bool = False
-    scale: Literal["linear", "log"] = "linear"
+    scale: Literal["linear", "log", "logit"] = "linear"
     confounded_with: str | None = None
     off: float | None = None
     concave: bool = False

@@ -149,6 +149,11 @@ class Subject:
         return boundaries(self.ends_episode)[:-1]
 
     @property
+    def animal(self) -> Ints:
+        """For each piece, which animal ran it. Only a pooled record has more than one."""
+        return np.zeros(len(self.route), np.int64)
+
+    @property
     def is_jump(self) -> Bools:
         """For each piece, whether it goes in one line to a feeder that no route leads to."""
         in_one_line = self.last_row == self.first_row + 1

@@ -1,5 +1,6 @@
 """An agent, as the engine takes it: learners and biases on views, and a lapse."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +12,8 @@ from cogmaze.task.features import from_column
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, spell_level
+
+SLOPE_WEIGHT = "weight"
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,36 @@ class Learner:
 
 @dataclass(frozen=True)
 class Bias:
-    """A fixed preference for each level of a view. A level with no parameter has none."""
+    """A fixed preference for each level of a view. A level with no parameter has none.
+
+    In a slope the levels are numbers, and each one's preference is that times a single weight.
+    """
 
     view: View
     prefix: str
     variations: tuple[Variation, ...] = ()
     """The view begins with each one's column."""
+    is_slope: bool = False
 
     def varying(self, variation: Variation) -> "Bias":
         view = replace(self.view, features=(from_column(variation.column), *self.view.features))
-        return Bias(view, self.prefix, (variation, *self.variations))
+        return replace(self, view=view, variations=(variation, *self.variations))
 
     def unvaried(self, task: Task, level: tuple[Level, ...]) -> str:
+        if self.is_slope:
+            return self.prefix + SLOPE_WEIGHT
         return self.prefix + spell_level(task, level[len(self.variations) :])
+
+    def number(self, level: tuple[Level, ...]) -> float:
+        """Return what a level's parameter is multiplied by."""
+        if not self.is_slope:
+            return 1.0
+        if isinstance(level[-1], int | float) and math.isfinite(level[-1]):
+            return float(level[-1])
+        raise CogmazeError(
+            f"{self.prefix[:-1]} needs a number for each option, and its feature gave "
+            f"{level[-1]!r}. Make it return a number, or use a bias."
+        )
 
     def parameter(self, task: Task, level: tuple[Level, ...]) -> str:
         name = self.unvaried(task, level)

@@ -141,7 +141,8 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     steps, learners = (numba.from_dtype(dtype)[::1] for dtype in (STEP, LEARNER))
     tape = (steps, numba.int32[:, ::1], floats)
     ints = numba.int64[:, ::1]
-    memory = (floats, learners, ints, numba.int64, numba.int32[::1], numba.int64, ints)
+    lists, scales = numba.int32[::1], numba.float64[::1]
+    memory = (floats, learners, ints, numba.int64, lists, numba.int64, ints, scales)
     named = numba.types.NamedTuple
     signature = (named(tape, Tape), named(memory, Memory), *[numba.int64] * 4)
     run = namespace["run"]

@@ -103,6 +103,7 @@ class Derivatives:
             agent.lapse is not None,
             allocate(3 * most + 2 * len(moving)),
             np.zeros(2 * len(moving) + most * len(agent.biases), np.int64),
+            np.zeros(most * len(agent.biases)),
             allocate(len(moving) * (len(moving) + 1)),
         )
         return layout.memory, as_rows(layout.loads, 2), replay.stretches, plan

@@ -82,7 +82,8 @@ class Observer:
             (
                 list(memo.numbers).index(view),
                 *(view.depth(name) for name in ("feeders", "routes", "outcomes")),
-                *(view.reads("previous"), view.reads("visited"), first, len(view.columns), 0),
+                *map(view.reads, ("previous", "before_previous", "visited")),
+                *(first, len(view.columns), 0),
             )
             for view, first in zip(views, first_columns, strict=False)
         ]
@@ -91,7 +92,7 @@ class Observer:
             memo.keys,
             memo.level,
             np.zeros((len(views), FIRST_CAPACITY), np.int64),
-            np.zeros(3, np.int64),
+            np.zeros(4, np.int64),
             np.zeros((self.decisions.most_options, 3), np.int64),
         )
         self.catch_up()
@@ -123,6 +124,7 @@ class Observer:
             subject.start,
             subject.layout,
             subject.fresh,
+            subject.animal,
             cells,
             self.task.is_one_step,
             self.task.is_carried,
@@ -146,10 +148,10 @@ class Observer:
     def answer(self) -> None:
         """Work out the levels that a kernel has asked about."""
         levels = self.levels
-        v, n_options, previous = levels.question.tolist()
+        v, n_options, *last_actions = levels.question.tolist()
         asked = levels.answers[:n_options].tolist()
         view, numbers = self.views[v], self.numbers[v]
-        known = self._recall(v, asked[0][2], previous)
+        known = self._recall(v, asked[0][2], last_actions)
         is_new = (levels.level[levels.answers[:n_options, 0]] == UNKNOWN).tolist()
         asked = list(compress(asked, is_new))
         self.memo.n_keys += len(asked)
@@ -165,11 +167,13 @@ class Observer:
             ]
         self.catch_up()
 
-    def _recall(self, v: int, action: int, previous: int) -> dict[str, Any]:
+    def _recall(self, v: int, action: int, last_actions: list[int]) -> dict[str, Any]:
         """Return the attributes of the `History` when an action is on offer."""
-        _, piece, _, _, _, _, _, *sequences = self.walk.history[0].item()
+        _, piece, *_, feeders, routes, outcomes = self.walk.history[0].item()
+        sequences = feeders, routes, outcomes
         feeders, routes, outcomes = ([i for i in s.tolist()[::-1] if i != NEVER] for s in sequences)
         task, named = self.task, self.decisions.named
+        previous, before = (None if i == NONE else named[i][1] for i in last_actions)
         columns = enumerate(self.views[v].columns, self.levels.views["first_column"][v])
         return {
             "task": task,
@@ -177,7 +181,9 @@ class Observer:
             "feeders": tuple(task.maze.feeders[i] for i in feeders),
             "routes": tuple(None if i == NONE else task.route_names[i] for i in routes),
             "outcomes": tuple(map(bool, outcomes)),
-            "previous": None if previous == NONE else named[previous][1],
+            "previous": previous,
+            "before_previous": before,
+            "current_goals": task.maze.goals,
             "columns": {name: self._cells[i][self.walk.cells[piece, i]] for i, name in columns},
         }
 

@@ -133,6 +133,7 @@ def lay_out(
         lists,
         sums,
         as_rows(varied, 3),
+        np.ones(n_rows),
     )
     return Layout(memory, loads, rows_of, spares)
 

@@ -55,7 +55,11 @@ class Replay:
         n_levels, most = [len(each.levels) for each in self._recordings], self.most_options
         layout = lay_out(self.agent, self.subject.layouts, n_levels, most, STRETCH + most, copies)
         for b, columns in enumerate(self.bias_parameters):
-            layout.loads.extend(enumerate(columns, layout.bias_row(b)))
+            first, bias = layout.bias_row(b), self.agent.biases[b]
+            layout.loads.extend(enumerate(columns, first))
+            if bias.is_slope:
+                levels = self._recordings[b - len(self.agent.biases)].levels
+                layout.memory.scales[first : first + len(levels)] = list(map(bias.number, levels))
         return layout
 
     def total(self, parameters: Floats) -> Floats:

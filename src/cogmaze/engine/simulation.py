@@ -1,60 +1,91 @@
 """Letting an agent run freely through an experiment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from cogmaze.arrays import Floats, Ints
 from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.experiment import Experiment
-from cogmaze.engine.kernels.simulate import DIVERGED, N_RUN, Run, simulate
+from cogmaze.engine.kernels.simulate import DIVERGED, N_RUN, TURN, Chain, Run, simulate
 from cogmaze.engine.protocol import take
 from cogmaze.engine.stepwise import Stepper
 from cogmaze.errors import CogmazeError
 from cogmaze.parameters import Values
 
 N_WANDERERS = 5
+_NO_KINDS, _ONE_STATE = np.empty(0, np.int64), np.ones((1, 1, 1))
 
 
 class Simulator:
-    """Makes simulated subjects of one agent in one experiment. It serves one thread."""
+    """Makes simulated subjects in one experiment. It serves one thread.
 
-    def __init__(self, agent: Agent, values: Values, experiment: Experiment, name: str) -> None:
+    `agents` has an agent with its values for each hidden state; most models have just one. For
+    several, `kind` and `matrices` are their chain, as `engine.states.Inference` takes it.
+    """
+
+    def __init__(
+        self,
+        agents: Sequence[tuple[Agent, Values]],
+        experiment: Experiment,
+        name: str,
+        kind: Ints = _NO_KINDS,
+        matrices: Floats = _ONE_STATE,
+    ) -> None:
         self.experiment, self.name = experiment, name
-        self._stepper = Stepper(agent, values, experiment.form)
+        self._steppers = [Stepper(agent, values, experiment.form) for agent, values in agents]
+        self._kind, self._bounds = kind, matrices.cumsum(axis=2)
 
     def run(self, seed: int | np.random.Generator) -> Run:
-        """Return the routes that the agent takes, with their durations and rewards."""
-        decisions, n_routes = self._stepper.observer.decisions, self.experiment.most_routes
-        longest = int((decisions.actions["first_edge"] + decisions.actions["n_edges"]).max())
-        n_draws = 2 + 2 * decisions.route_actions.shape[1] + bool(self.experiment.task.maze.chance)
-        draws = np.random.default_rng(seed).random((n_routes, n_draws))
+        """Return the routes that are taken, with their durations, rewards and hidden states."""
+        rng, n_states = np.random.default_rng(seed), len(self._steppers)
+        run = self._make_room(rng)
+        chain = Chain(self._kind, self._bounds, rng.random(len(run.draws) if n_states > 1 else 0))
 
-        def make_arguments() -> tuple[Any, ...]:
-            return self.experiment.world, Run(
-                draws=draws,
-                slot=np.empty(n_routes, dtype=np.int64),
-                route=np.empty(n_routes, dtype=np.int64),
-                reward=np.empty(n_routes),
-                ends_episode=np.empty(n_routes, dtype=np.bool_),
-                durations=np.full((n_routes, longest), np.nan),
-                state=np.array([0, NONE, NONE, False, 0, 0]),
-            )
+        def begin(own: int) -> tuple[Any, ...]:
+            state = np.array([0, NONE, NONE, False, 0, 0, own, own])
+            return self.experiment.world, chain, run._replace(state=state)
 
-        run: Run = self._stepper.run(simulate, make_arguments)
-        if run.state[DIVERGED]:
-            raise CogmazeError(
-                f"The values of {self.name} diverged in a simulation. Try a smaller learning rate."
-            )
-        by_route = (name for name in Run._fields if name != "state")
-        return run._replace(**{name: getattr(run, name)[: run.state[N_RUN]] for name in by_route})
+        turn, begun = 0, dict[int, tuple[Any, ...]]()
+        while turn != NONE:
+            begun[turn] = self._steppers[turn].run(simulate, partial(begin, turn), begun.get(turn))
+            state = begun[turn][-1].state
+            if state[DIVERGED]:
+                raise CogmazeError(
+                    f"The values of {self.name} diverged in a simulation. Try a smaller learning "
+                    "rate."
+                )
+            turn = int(state[TURN])
+        by_route = {name: getattr(run, name)[: state[N_RUN]] for name in Run._fields}
+        return Run(**by_route)._replace(state=state)
+
+    def _make_room(self, rng: np.random.Generator) -> Run:
+        maps, n_routes = [s.observer.decisions for s in self._steppers], self.experiment.most_routes
+        longest = int((maps[0].actions["first_edge"] + maps[0].actions["n_edges"]).max())
+        most_actions = max(each.route_actions.shape[1] for each in maps)
+        n_draws = 2 + 2 * most_actions + bool(self.experiment.task.maze.chance)
+        return Run(
+            draws=rng.random((n_routes, n_draws)),
+            slot=np.empty(n_routes, dtype=np.int64),
+            route=np.empty(n_routes, dtype=np.int64),
+            reward=np.empty(n_routes),
+            ends_episode=np.empty(n_routes, dtype=np.bool_),
+            durations=np.full((n_routes, longest), np.nan),
+            hidden=np.full(n_routes, NONE),
+            state=np.empty(0, np.int64),
+        )
 
     def subject(self, seed: int | np.random.Generator) -> Subject:
         """Return a run as the record of a subject."""
-        run, world = self.run(seed), self.experiment.world
+        return self.record(self.run(seed))
+
+    def record(self, run: Run) -> Subject:
+        world = self.experiment.world
         is_edge = ~np.isnan(run.durations)
         edge_reward = np.zeros(is_edge.sum())
         edge_reward[np.cumsum(is_edge.sum(axis=1)) - 1] = run.reward
@@ -72,5 +103,5 @@ class Simulator:
 
 def wanderers(experiment: Experiment) -> Iterator[Subject]:
     """Yield a few subjects that choose at random, and so meet whatever there is to meet."""
-    simulator = Simulator(Agent(experiment.task, frozenset()), {}, experiment, "chance")
+    simulator = Simulator([(Agent(experiment.task, frozenset()), {})], experiment, "chance")
     yield from map(simulator.subject, range(N_WANDERERS))

@@ -34,14 +34,17 @@ class Stepper:
         self._make_memory()
 
     def run(
-        self, kernel: Callable[..., bool], make_arguments: Callable[[], tuple[Any, ...]]
-    ) -> Any:
-        """Run a kernel to the end, from a naive agent, and return its last argument."""
+        self,
+        kernel: Callable[..., bool],
+        make_arguments: Callable[[], tuple[Any, ...]],
+        arguments: tuple[Any, ...] | None = None,
+    ) -> tuple[Any, ...]:
+        """Run a kernel until it stops, and return its arguments. Given those, it carries on."""
         agent = self.agent
-        if self.observer.memo.is_overgrown:
+        if arguments is None and self.observer.memo.is_overgrown:
             self.observer = Observer(agent.task, agent.places, agent.views, self.subject)
             self._make_memory()
-        observer, arguments = self.observer, None
+        observer = self.observer
         observer.catch_up()
         with blaming_rules(agent):
             while True:
@@ -55,7 +58,7 @@ class Stepper:
                     arguments = make_arguments()
                     restart(*given, self._loads, self._parameters)
                 if kernel(*given, *arguments):
-                    return arguments[-1]
+                    return arguments
                 observer.answer()
 
     def _make_memory(self) -> None:
@@ -73,6 +76,7 @@ class Stepper:
             numbers = self.observer.numbers[v]
             for level, i in islice(reversed(numbers.items()), len(numbers) - self._n_loaded[b]):
                 preference = self.values.get(bias.parameter(self.agent.task, level), 0.0)
+                preference *= bias.number(level)
                 self._layout.memory.rows[self._layout.bias_row(b) + i] = preference
                 self.observer.levels.entry[v, i] = i + 1
             self._n_loaded[b] = len(numbers)
@@ -101,4 +105,4 @@ def describe_choices(
         )
         return log, stage, np.empty(len(decisions.actions)), out
 
-    return stepper.run(describe, make_arguments)
+    return stepper.run(describe, make_arguments)[-1]

@@ -1,12 +1,14 @@
 """All that inference knows of a model: a parameter space, likelihoods, and simulation."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from cogmaze.arrays import Bools, Expansion, Floats, Ints
 from cogmaze.parameters import ParameterSpace, Values
+
+Derivatives = Callable[[Floats, Floats, Ints], Expansion]
 
 
 class Likelihood(Protocol):
@@ -31,12 +33,48 @@ class Likelihood(Protocol):
         """Gives (sets, routes)."""
 
     @property
-    def derivatives(self) -> Callable[[Floats, Floats, Ints], Expansion] | None:
+    def derivatives(self) -> Derivatives | None:
         """A quicker way to them than differences of `total`, if there is one.
 
         It also takes small steps that stay within the bounds, and the columns that those are in.
         The expected Hessian may stand in for the true one.
         """
+
+
+class Reweighed(Protocol):
+    """A mixture with all but its `linear` parameters held at `values`."""
+
+    @property
+    def values(self) -> dict[str, float]: ...
+
+    @property
+    def is_exact(self) -> bool: ...
+
+    def derivatives(self, rows: Floats, steps: Floats, moving: Ints) -> Expansion: ...
+
+    def draw_starts(self, count: int, rng: np.random.Generator) -> list[dict[str, float]]: ...
+
+
+@runtime_checkable
+class Mixture(Protocol):
+    """What a `Likelihood` with hidden states has besides. Its Hessians are only first guesses."""
+
+    @property
+    def members(self) -> Sequence[Likelihood]:
+        """Each state's own. States may share one."""
+
+    @property
+    def linear(self) -> list[str]: ...
+
+    def derivatives(self, rows: Floats, steps: Floats, moving: Ints) -> Expansion: ...
+
+    def log_prior(self, rows: Floats, moving: Ints) -> Expansion: ...
+
+    def reweigh(self, estimates: Sequence[Values]) -> Reweighed: ...
+
+    def reweigh_at(self, values: Values) -> Reweighed: ...
+
+    def in_order(self, values: Values) -> Values: ...
 
 
 class Subject(Protocol):

@@ -4,6 +4,7 @@ The bookkeeping is compiled, since in Python it would take as long as the likeli
 other threads.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -19,6 +20,8 @@ SAME_PEAK = 0.03
 SAME_HEIGHT = 0.1
 RIVAL_HEIGHT = 300
 MAX_ITERATIONS = 80
+MAX_SECANT_STEPS, PACE_STEPS = 400, 10
+ENOUGH_AT_TOP = 4
 ROUGH_RADIUS = 0.01
 NUDGES = (-0.1, -0.03, 0.03, 0.1)
 MAX_RESTARTS = 3
@@ -82,6 +85,56 @@ def ascend(
     return Maximum(point, best[_VALUE], headroom=_headroom(best))
 
 
+def climb_by_secants(
+    expand: Callable[[Floats], Expansion], starts: Floats, tolerance: float
+) -> Maximum:
+    """Climb where only the gradient is exact. The starts' Hessians are guesses, which BFGS mends.
+
+    It ends once the leader has stopped, if several others have come to the same height or none
+    could pass it at the pace that it has kept.
+    """
+    n, (state, trials, room) = starts.shape[1], _set_out(starts)
+    heights, n_climbing = [], len(starts)
+    for step in range(MAX_SECANT_STEPS):
+        values, gradients, hessians = expand(trials[:n_climbing])
+        if step:
+            climbing = np.flatnonzero(state[:, _CLIMBING])
+            hessians = _mend_hessians(state[climbing, _POSITION:], gradients)
+            state[climbing, _POSITION + 3 * n :] = hessians.reshape(n_climbing, -1)
+        n_climbing = _advance(state, values, gradients, hessians, trials, room, -1.0, tolerance)
+        heights.append(state[:, _VALUE].copy())
+        best = state[np.argmax(state[:, _VALUE])]
+        if not n_climbing:
+            break
+        if step >= PACE_STEPS and not best[_CLIMBING]:
+            if (state[:, _VALUE] > best[_VALUE] - SAME_HEIGHT).sum() >= ENOUGH_AT_TOP:
+                break
+            with np.errstate(invalid="ignore"):
+                reach = heights[-1] + HEADROOM * (heights[-1] - heights[-1 - PACE_STEPS])
+            if not (reach[state[:, _CLIMBING] > 0] > best[_VALUE] + SAME_HEIGHT).any():
+                break
+    return Maximum(best[_POSITION : _POSITION + n], best[_VALUE], headroom=_headroom(best))
+
+
+def _mend_hessians(climbers: Floats, new_gradients: Floats) -> Floats:
+    """Return each climber's Hessian (climbers, n, n), given the gradient at its trial.
+
+    This is damped BFGS (Nocedal and Wright, Numerical Optimization, 2nd edition, procedure 18.2).
+    """
+    n = new_gradients.shape[1]
+    position, trial, gradient, hessian = np.split(climbers, [n, 2 * n, 3 * n], axis=1)
+    hessian, move, fall = hessian.reshape(-1, n, n), trial - position, gradient - new_gradients
+    foreseen = -np.einsum("kij,kj->ki", hessian, move)
+    bend, true_bend = ((move * each).sum(axis=1, keepdims=True) for each in (foreseen, fall))
+    with np.errstate(all="ignore"):
+        trust = np.where(true_bend >= 0.2 * bend, 1, 0.8 * bend / (bend - true_bend))
+        fall = trust * fall + (1 - trust) * foreseen
+        added = fall / np.sqrt((move * fall).sum(axis=1, keepdims=True))
+        removed = foreseen / np.sqrt(bend)
+        change = removed[:, None] * removed[..., None] - added[:, None] * added[..., None]
+    return np.where(np.isfinite(change).all(axis=(1, 2), keepdims=True), hessian + change, hessian)
+
+
 def _headroom(climber: Floats) -> float:
     return float(HEADROOM * climber[_PROMISED] * climber[_CLIMBING])
 
@@ -113,11 +166,7 @@ def _climb(
     floor: float = -np.inf,
 ) -> Floats:
     """Return the state in which each climber ends."""
-    n_starts, n = starts.shape
-    state = np.zeros((n_starts, _POSITION + 3 * n + n * n))
-    state[:, :_HELD], state[:, _HELD] = (-np.inf, FIRST_RADIUS, 0, True), held
-    state[:, _POSITION : _POSITION + n] = state[:, _POSITION + n : _POSITION + 2 * n] = starts
-    trials, room = starts.copy(), np.empty((n + 3, n))
+    n_starts, (state, trials, room) = len(starts), _set_out(starts, held)
     for step in range(n_steps):
         found = surface.expand(trials[:n_starts])
         if not (n_starts := _advance(state, *found, trials, room, same_peak, tolerance)):
@@ -125,6 +174,15 @@ def _climb(
         if step and (state[:, _VALUE] + HEADROOM * state[:, _PROMISED]).max() < floor:
             break
     return state
+
+
+def _set_out(starts: Floats, held: Ints | int = -1) -> tuple[Floats, Floats, Floats]:
+    """Return the climbers' state, their first trials, and room for `_advance`."""
+    n = starts.shape[1]
+    state = np.zeros((len(starts), _POSITION + 3 * n + n * n))
+    state[:, :_HELD], state[:, _HELD] = (-np.inf, FIRST_RADIUS, 0, True), held
+    state[:, _POSITION : _POSITION + n] = state[:, _POSITION + n : _POSITION + 2 * n] = starts
+    return state, starts.copy(), np.empty((n + 3, n))
 
 
 @kernel

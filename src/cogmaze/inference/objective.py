@@ -8,12 +8,14 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Expansion, Floats, Ints, independent_columns
 from cogmaze.inference.differences import by_differences, compiled_inward
-from cogmaze.inference.interface import Likelihood
+from cogmaze.inference.interface import Derivatives, Likelihood
 from cogmaze.jit import brief
 from cogmaze.parameters import Parameter, Values
 
 MAX_DIFFERENCED = 4
 """With more parameters, one pass of `total` no longer gives a whole Hessian."""
+
+MAX_LOG_ODDS = 12
 
 _LARGE_STEP, _SMALL_STEP, _TINY_STEP = 0.137, 1e-4, 1e-7
 
@@ -34,7 +36,7 @@ class Objective:
         self.is_concave: Bools = np.array([p.concave for p in parameters], dtype=np.bool_)
         self._held = np.array([list(held.values())], dtype=np.float64)
         self._columns = np.flatnonzero([name in is_free for name in held])
-        self._axes = np.array(list(map(_axis, parameters)), np.float64).reshape(-1, 5)
+        self._axes = np.array(list(map(_axis, parameters)), np.float64).reshape(-1, 6)
 
     def holding(self, values: Values) -> Self:
         """Return this objective with some more parameters held at given values."""
@@ -49,6 +51,9 @@ class Objective:
     def expand(self, points: Floats) -> Expansion:
         if len(self.free) <= MAX_DIFFERENCED or not (derivatives := self.likelihood.derivatives):
             return by_differences(self, points)
+        return self.expand_by(derivatives, points)
+
+    def expand_by(self, derivatives: Derivatives, points: Floats) -> Expansion:
         rows, slopes, steps = self._locate(points)
         values, gradients, hessians = derivatives(rows, steps, self._columns)
         _rescale(slopes, gradients, hessians)
@@ -57,6 +62,10 @@ class Objective:
     def rows(self, points: Floats) -> Floats:
         """Return all the parameters at each point."""
         return self._locate(points)[0]
+
+    def rates(self, points: Floats) -> Floats:
+        """Return how fast each free parameter moves along its axis, at each point."""
+        return self._locate(points)[1]
 
     def _locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         rows = self._held.repeat(len(points), axis=0)
@@ -70,8 +79,10 @@ class Objective:
     def point(self, values: Values) -> Floats:
         """Return the point nearest to these values; defaults stand in for any not given."""
         given = [values.get(name, self.space.parameters[name].default) for name in self.free]
-        _, _, knee, origin, span = self._axes.T
-        return ((np.arcsinh(given / knee) - origin) / span).clip(0, 1)
+        low, high, knee, origin, span, is_logit = self._axes.T
+        scaled = (np.clip(given, low, high) - (low + high) / 2) / knee * is_logit
+        angle = np.where(is_logit, np.arctanh(scaled), np.arcsinh(given / knee))
+        return ((angle - origin) / span).clip(0, 1)
 
     def identifiable(self) -> Self:
         """Hold at their defaults the parameters that the data could not identify.
@@ -126,15 +137,19 @@ def as_fitted(likelihood: Likelihood, values: Values, free: list[str]) -> Object
 
 
 def _axis(parameter: Parameter) -> tuple[float, ...]:
-    """Return its bounds; its knee; and the origin and span of asinh(value / knee).
+    """Return its bounds; its knee; and the origin and span of asinh(value / knee); and 0.
 
     The axis is linear below the knee and logarithmic above, so a "log" scale can pass through 0.
+    A "logit" axis ends with 1, and is atanh((value - middle) / knee), which is half the log odds.
     """
     low, high = parameter.low, parameter.high
+    if parameter.scale == "logit":
+        knee = (high - low) / 2 / math.tanh(MAX_LOG_ODDS / 2)
+        return low, high, knee, -MAX_LOG_ODDS / 2, MAX_LOG_ODDS, 1
     size = max(abs(low), abs(high))
     knee = size * 1e6 if parameter.scale == "linear" else size / (20 if low < 0 < high else 500)
     origin = math.asinh(low / knee)
-    return low, high, knee, origin, math.asinh(high / knee) - origin
+    return low, high, knee, origin, math.asinh(high / knee) - origin, 0
 
 
 @brief
@@ -146,9 +161,11 @@ def _place(
         for i in range(len(columns)):
             x, knee, span = points[k, i], axes[i, 2], axes[i, 4]
             angle = axes[i, 3] + span * x
-            inside = knee * math.sinh(angle)
+            inside, slope = knee * math.sinh(angle), math.cosh(angle)
+            if axes[i, 5]:
+                inside, slope = (axes[i, 0] + axes[i, 1]) / 2 + inside / slope, slope**-2
             rows[k, columns[i]] = inside if 0 < x < 1 else axes[i, 1] if x > 0 else axes[i, 0]
-            slopes[k, i] = knee * span * math.cosh(angle)
+            slopes[k, i] = knee * span * slope
             steps[k, i] = slopes[k, i] * compiled_inward(x, _TINY_STEP)
 
 

@@ -1,15 +1,17 @@
 """Finding the highest point of a likelihood: scatter points widely, then climb from the best."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import ModuleType
 
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.errors import CogmazeError
+from cogmaze.inference.interface import Mixture
 from cogmaze.inference.newton import SAME_HEIGHT, Maximum, ascend, climb, race
 from cogmaze.inference.objective import Objective
+from cogmaze.inference.states import maximise_states
 from cogmaze.parameters import Values
 
 SCATTERED = {1: 16, 2: 48, 3: 128, 4: 256}
@@ -30,7 +32,13 @@ _SIGHTLINE = np.outer([-1, 1], [0.005, 0.012, 0.03, 0.07, 0.14, 0.25, 0.45, 1]).
 
 
 def maximise(objective: Objective, seed: int, hint: Values | None = None) -> Maximum:
-    """Return the best point found. `hint` holds a like model's estimates."""
+    """Return the best point found. `hint` holds a like model's estimates.
+
+    For a model with hidden states, those are of the model that its states are copies of.
+    """
+    if isinstance(mixture := objective.likelihood, Mixture):
+        fit_alone = partial(refine if hint else maximise, seed=seed, hint=hint)
+        return maximise_states(objective, mixture, seed, fit_alone)
     if objective.is_concave.all():
         return climb(objective, objective.point(hint or {})[None])
     is_small = len(objective.free) in SCATTERED and not objective.is_concave.any()

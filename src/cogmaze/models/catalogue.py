@@ -10,10 +10,12 @@ from typing import Self
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.models.model import Model, distinct
 from cogmaze.models.names import Word, parse_name, parse_view, parse_word
-from cogmaze.models.parts import NO_RULE, PLAIN_PARTS, Learner, OnView, Part
+from cogmaze.models.numbers import find_number
+from cogmaze.models.parts import NO_RULE, PLAIN_PARTS, Learner, OnView, Part, Slope
 from cogmaze.models.settings import Setting
 from cogmaze.rules.library import Library
 from cogmaze.task.features import BUILTIN_PREFIX, COLUMN_PREFIX, from_column, remembering
+from cogmaze.task.numbers import built_in_numbers
 from cogmaze.task.representation import Representation, find_map, with_cue
 from cogmaze.task.schema import MAX_MEMORY
 from cogmaze.task.task import Task
@@ -172,8 +174,11 @@ class Catalogue:
         """
         word, words = parse_name(name)
         columns = {column.casefold() for column in (*self.task.columns, *self.columns)}
-        for feature in (feature for each in (word, *words) if each for feature in each.features):
-            if feature.casefold() in columns and self._is_builtin(feature):
+        numbers = built_in_numbers(self.task).keys() - self.library.own_features
+        for each, feature in ((w, f) for w in (word, *words) if w for f in w.features):
+            is_slope = each.head.casefold() == Slope.word
+            is_builtin = feature.casefold() in numbers if is_slope else self._is_builtin(feature)
+            if feature.casefold() in columns and is_builtin:
                 raise CogmazeError(
                     f'In {name}, "{feature}" is both a column of your data and a built-in feature. '
                     f"Write {COLUMN_PREFIX}{feature} or {BUILTIN_PREFIX}{feature}."
@@ -193,6 +198,11 @@ class Catalogue:
     def _part(self, word: Word) -> Part:
         is_known = word.head.casefold() in map(str.casefold, self._kinds)
         head = word.head if is_known else word.head.rstrip(digits) or word.head
+        if head.casefold() in ("states", "strategies") and not is_known:
+            raise CogmazeError(
+                f'"{word.head}" is no part here. In `fit`, ask for states with --states 2. '
+                "Elsewhere put them last, with their number, as in Paths.Q+states2."
+            )
         try:
             kind = look_up(head, self._kinds, "rule or part")
         except CogmazeError as error:
@@ -205,12 +215,21 @@ class Catalogue:
             )
         else:
             part = PLAIN_PARTS[kind]
+        if isinstance(part, Slope):
+            if len(word.features) != 1 or word.cued or head != word.head:
+                raise CogmazeError(
+                    "A slope is on one number, as in slope@length or slope@contrast."
+                )
+            return replace(part, features=(self._number(word.features[0]),))
         view, number = self._view(word.features, word.cued), word.head[len(head) :]
         if isinstance(part, OnView):
             return replace(part, number=number, features=view.features, cue=view.cue)
         if view.all_features or number:
             raise CogmazeError(f"{kind} takes no view and no number. Write it as {kind}.")
         return part
+
+    def _number(self, name: str) -> Feature:
+        return find_number(self.task, self.library, [*self.task.columns, *self.columns], name)
 
     def _table_view(self, declared: str | Feature | None) -> View | None:
         if isinstance(declared, Feature):

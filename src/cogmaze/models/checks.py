@@ -3,16 +3,19 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from cogmaze.data.pooling import pool
 from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Bias
 from cogmaze.engine.decisions import list_decisions
 from cogmaze.engine.tape import record_view
-from cogmaze.errors import CogmazeError, look_up
+from cogmaze.errors import CogmazeError, at, look_up
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.models.parts import PLAIN_PARTS
 from cogmaze.models.settings import Setting, task_settings
+from cogmaze.models.states.model import StateModel
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level
@@ -21,9 +24,36 @@ logger = logging.getLogger("cogmaze")
 
 
 def check_settings(
-    catalogue: Catalogue, models: Sequence[Model], subjects: Iterable[Subject]
+    catalogue: Catalogue, models: Sequence[Model | StateModel], subjects: Iterable[Subject]
 ) -> None:
     """Refuse a setting that would change none of these models, as it is probably a slip."""
+    with_states = [model for model in models if isinstance(model, StateModel)]
+    plain = [
+        m for each in models for m in (each.models if isinstance(each, StateModel) else [each])
+    ]
+    subjects, settings = list(subjects) if with_states else subjects, catalogue.settings
+    for model in with_states:
+        _check_states(model, pool(list(subjects)), list(filter(model.owns, settings)))
+    rest = (setting for setting in settings if not any(m.owns(setting) for m in with_states))
+    _check_plain(replace(catalogue, settings=tuple(rest)), plain, subjects)
+
+
+def _check_states(model: StateModel, record: Subject, settings: Sequence[Setting]) -> None:
+    if not (settings or any(state.signs for state in model.states)):
+        return
+    likelihood = model.likelihood(record)
+    for state, member in zip(model.states, likelihood.members, strict=True):
+        for name in state.signs:
+            with at(f"{model.task.source}, strategies.models.{state.name}"):
+                look_up(name, filter(state.model.is_weight, member.space.parameters), "weight")
+    for name in (setting.parameter for setting in settings):
+        if (meant := look_up(name, likelihood.space.parameters, "parameter")) != name:
+            raise CogmazeError(f'Write "{name}" as "{meant}".')
+
+
+def _check_plain(
+    catalogue: Catalogue, models: Sequence[Model], subjects: Iterable[Subject]
+) -> None:
     subjects = list(subjects) if catalogue.settings and any(m.agent.biases for m in models) else []
     for setting in catalogue.settings:
         known = {name: None for model in models for name in model.reached_by(setting.rule)}
@@ -66,6 +96,7 @@ def _bias_names(
 def _levels_at_first(task: Task, places: Places, bias: Bias) -> Iterator[tuple[Level, ...]]:
     """Yield each action's level on a session's first route, whether or not an animal meets it."""
     blank = {"task": task, "routes": (), "outcomes": (), "previous": None, "visited": False}
+    blank |= {"before_previous": None, "current_goals": task.maze.goals}
     for passed, action in () if bias.view.columns else list_decisions(task, places).named:
         known = blank | {"passed": passed, "feeders": passed[:1], "columns": {}}
         yield from filter(None, bias.view.levels(known, [action]))

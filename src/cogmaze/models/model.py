@@ -16,7 +16,8 @@ from cogmaze.engine.tape import record_view
 from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError
 from cogmaze.models.likelihood import ModelLikelihood
-from cogmaze.models.parts import BIAS_LEVEL, NO_RULE, Learner, Part
+from cogmaze.models.numbers import check_numbers
+from cogmaze.models.parts import BIAS_LEVEL, NO_RULE, SLOPE_WEIGHT, Learner, Part
 from cogmaze.models.settings import Setting, task_settings
 from cogmaze.parameters import Parameter, ParameterSpace, Values
 from cogmaze.rules.rule import WEIGHT
@@ -126,8 +127,23 @@ class Model:
     def is_bias(self, name: str) -> bool:
         return any(name.startswith(bias.prefix) for bias in self.agent.biases)
 
+    def is_weight(self, name: str) -> bool:
+        """Say whether a parameter multiplies a part's values: a learner's, a bias or a slope."""
+        return name in self._learners_weights or self.is_bias(name)
+
+    @cached_property
+    def _learners_weights(self) -> frozenset[str]:
+        weights = (name for name, (_, own, _) in self._settled.items() if own == WEIGHT)
+        return frozenset(each for name in weights for each in self.agent.names_of(name))
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the data that it reads."""
+        return self.agent.columns
+
     def bias_parameter(self, name: str) -> Parameter:
-        parameter = BIAS_LEVEL
+        is_slope = any(b.is_slope and name.startswith(b.prefix) for b in self.agent.biases)
+        parameter = SLOPE_WEIGHT if is_slope else BIAS_LEVEL
         for setting in self._bias_settings:
             if name == setting.parameter or name.startswith(f"{setting.parameter}:"):
                 parameter = setting.apply(parameter)
@@ -171,7 +187,7 @@ class Model:
             )
             for each in agent.learners
         )
-        biases = frozenset(seen(bias.view) for bias in agent.biases)
+        biases = frozenset((seen(bias.view), bias.is_slope) for bias in agent.biases)
         lapse = tuple(settled[name] for name in agent.names_of(agent.lapse))
         return agent.places, frozenset(learners.items()), biases, self._bias_settings, lapse
 
@@ -193,6 +209,8 @@ class Model:
         return True
 
     def likelihood(self, subject: Subject) -> ModelLikelihood:
+        for slope in (bias for bias in self.agent.biases if bias.is_slope):
+            check_numbers(self.task, subject, slope.view.features[-1])
         starts = tuple(
             {n: value for own, value in start.items() for n in self.agent.names_of(names[own])}
             for part, names in self._named_parts()
@@ -210,12 +228,13 @@ class Model:
     def count_parameters(self, subject: Subject) -> int:
         """Return how many it has, fixed ones too, given the biases' levels that a subject met."""
         met = (
-            record_view(self.task, subject, self.agent.places, b.view) for b in self.agent.biases
+            record_view(self.task, subject, self.agent.places, bias.view).parameters_of(bias)[0]
+            for bias in self.agent.biases
         )
-        return len(self.parameters) + sum(len(recording.levels) for recording in met)
+        return len(self.parameters) + sum(len(set(names)) for names in met)
 
     def simulator(self, values: Values, experiment: Experiment) -> Simulator:
-        return Simulator(self.agent, self.defaults | dict(values), experiment, self.name)
+        return Simulator([(self.agent, self.defaults | dict(values))], experiment, self.name)
 
     def reached_by(self, rule: str | None) -> Iterator[str]:
         """Yield the names that a setting for this rule, or for any, may have here."""

@@ -15,6 +15,9 @@ from cogmaze.task.views import Feature, View
 BIAS_LEVEL = Parameter(
     -8, 8, default=0, off=0, concave=True, meaning="fixed preference", unit="log odds"
 )
+SLOPE_WEIGHT = Parameter(
+    -20, 20, default=0, off=0, concave=True, meaning="pull of a number", unit="log odds per unit"
+)
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,20 @@ class Bias(OnView):
 
 
 @dataclass(frozen=True)
+class Slope(Bias):
+    """A preference in proportion to a number, which its one feature gives."""
+
+    word = "slope"
+    words = Words(
+        "A preference in proportion to a number that each option has. It learns nothing.", "favours"
+    )
+
+    def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
+        slope = engine.Bias(View(self.features), f"{self.label}_", is_slope=True)
+        return replace(agent, biases=(*agent.biases, slope))
+
+
+@dataclass(frozen=True)
 class Lapse(Part):
     word = "lapse"
     words = Words("A share of choices is made at random.", "sometimes chooses at random")
@@ -227,6 +244,6 @@ class Temperature(Part):
 NO_RULE = Part()
 PLAIN_PARTS: dict[str, Part] = {
     part.kind: part
-    for part in (NO_RULE, Temperature(), Bias(), Forget(), Carry(), Lapse(), Trend())
+    for part in (NO_RULE, Temperature(), Bias(), Slope(), Forget(), Carry(), Lapse(), Trend())
 }
 """The parts that are not rules, by their names."""

@@ -97,7 +97,7 @@ def turn(history: History, action: Action) -> str:
 @feature(phrase="by distance", level_phrase="going a distance of {}")
 def distance(history: History, action: Action) -> float:
     """How far an option leads, in a straight line, in the units of the task's positions."""
-    return float(f"{math.hypot(*_displacement(history.task, action)):.3g}")
+    return float(f"{math.hypot(*displacement(history.task, action)):.3g}")
 
 
 @feature(phrase="by angle", level_phrase="bending by {} degrees")
@@ -127,17 +127,17 @@ def won(history: History, action: Action) -> bool | str:
 
 
 def _angle_between(task: Task, first: Action, second: Action) -> float | None:
-    (u, v), (x, y) = _displacement(task, first), _displacement(task, second)
+    (u, v), (x, y) = displacement(task, first), displacement(task, second)
     if (x or y) and (u or v):
         return math.degrees(math.atan2(u * y - v * x, u * x + v * y))
     return None
 
 
-def _displacement(task: Task, action: Action) -> tuple[float, float]:
+def displacement(task: Task, action: Action) -> tuple[float, float]:
     if not task.positions.keys() >= {action.start, action.end}:
         raise CogmazeError(
-            f'The views "turn", "distance" and "angle" need the place of every node of the task '
-            f'"{task.name}". Give them under [positions].'
+            f'Features such as "turn", "distance" and "length" need the place of every node of the '
+            f'task "{task.name}". Give them under [positions].'
         )
     (x, y), (u, v) = task.positions[action.start], task.positions[action.end]
     return u - x, v - y

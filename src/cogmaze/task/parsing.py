@@ -13,6 +13,7 @@ from cogmaze.task.schema import TaskFile
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
+_GRAPH_KEYS = ("trials", "feeders", "edges", "one_way", "grid", "goals")
 _SLIPS = {
     "[“”‘’]": 'Use straight quotes, as in "LF".',  # noqa: RUF001
     "^```": "Remove the ``` lines.",
@@ -32,7 +33,11 @@ def parse_task_file(text: str, source: Path) -> TaskFile:
         with at(f"{source}, base"):
             base = look_up(str(content.pop("base")), builtin_tasks(), "built-in task")
         path = BUILTIN_FOLDER / f"{base}.toml"
-        content = _read_toml(path.read_text(encoding="utf-8"), path) | content
+        inherited = _read_toml(path.read_text(encoding="utf-8"), path)
+        # The base's strategies name its own options and cues.
+        if any(content.get(key, inherited.get(key)) != inherited.get(key) for key in _GRAPH_KEYS):
+            inherited.pop("strategies", None)
+        content = inherited | content
     try:
         return TaskFile.model_validate(content)
     except ValidationError as error:

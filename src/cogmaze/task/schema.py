@@ -11,11 +11,13 @@ from cogmaze.task.zones import Zone
 
 FORMAT_VERSION = 1
 MAX_MEMORY = 5
+MAX_STATES = 8
 
 Name = Annotated[str, Field(min_length=1)]
 Chain = Annotated[list[Name], Field(min_length=2)]
 Chance = Annotated[float, Field(ge=0, le=1)]
 Plot = Literal["choices by start", "errors a trial", "correct share", "stay probability"]
+Restart = Literal["session", "trial", "never"]
 Memory = Annotated[int, Field(ge=0, le=MAX_MEMORY)]
 
 
@@ -170,6 +172,31 @@ class Question(Section):
     plot: Plot | None = None
 
 
+class Strategy(Section):
+    """One way of doing the task, which an animal may be in at any route."""
+
+    model: Name
+    positive: Annotated[list[Name], BeforeValidator(_as_list)] = []
+    negative: Annotated[list[Name], BeforeValidator(_as_list)] = []
+    """The weights whose sign gives it its meaning."""
+    does: str = ""
+    """A few words for it, such as "goes to the lit arm"."""
+    when: dict[str, str] = {}
+    """The cells under which it is the right one."""
+
+
+class Strategies(Section):
+    """The hidden states that `fit` follows by default."""
+
+    models: Annotated[
+        dict[Annotated[str, Field(pattern=r"^[^\W_]+$")], Strategy],
+        Field(min_length=2, max_length=MAX_STATES),
+    ]
+    pooled: bool = False
+    tied: bool = False
+    """Whether all the weights with a sign have one size, and there is one chance of staying."""
+
+
 class TaskFile(Section):
     format: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     name: Name | None = None
@@ -195,6 +222,9 @@ class TaskFile(Section):
     representations: dict[Name, list[Name]] = {}
     models: list[Name] = []
     question: Question | None = None
+    strategies: Strategies | None = None
+    restart_states: Restart = "session"
+    """When a chain of hidden states starts afresh."""
     parameters: dict[Name, float | Literal["free"] | tuple[float, float]] = {}
     reward_unit: Annotated[float, Field(gt=0)] | None = None
     rewards: Rewards | None = None
@@ -234,6 +264,8 @@ class TaskFile(Section):
                 )
         elif not (self.grid or (self.feeders and (self.edges or self.one_way))):
             raise ValueError("a task needs feeders and edges, a grid, or [trials] with options")
+        if self.restart_states == "trial" and not (self.goals or self.carried or self.trials):
+            raise ValueError('restart_states = "trial" needs goals, carried or [trials]')
         if self.forced and not (self.goals or self.carried or self.trials):
             raise ValueError("forced counts the routes of a trial, so it needs goals or carried")
         return self

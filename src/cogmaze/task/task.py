@@ -73,8 +73,8 @@ class Task:
         self.may_run_code = may_run_code
         self.file = parse_task_file(text, source)
         self.name = self.file.name or source.stem
-        # Words for places change no result, so results from before they were added still join.
-        said = self.file.model_dump_json(exclude={"landmarks"})
+        # These change no fit of a model without states, so results made without them still join.
+        said = self.file.model_dump_json(exclude={"landmarks", "strategies", "restart_states"})
         self.digest = hashlib.sha256(said.encode()).hexdigest()
         trials = self.file.trials
         self.is_one_step = bool(trials and trials.options)

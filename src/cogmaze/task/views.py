@@ -43,8 +43,11 @@ class History:
         The names of the last routes; None for an irregular piece. Missed trials are left out.
     outcomes
         Whether each of those was rewarded or, where there are trials, each completed trial.
-    previous
-        The last `Action`; None where the animal was put, and after an irregular piece.
+    previous, before_previous
+        The last `Action`, and the one before it. There are none from before the animal was put
+        somewhere, or from before an irregular piece.
+    current_goals
+        The feeders that end a trial. A feature that reads them, or `outcomes`, sees rewards.
     visited
         Whether the action in question ends at a node already reached in this episode.
     columns
@@ -57,6 +60,8 @@ class History:
     routes: tuple[str | None, ...]
     outcomes: tuple[bool, ...]
     previous: Action | None
+    before_previous: Action | None
+    current_goals: frozenset[str]
     visited: bool
     columns: Mapping[str, str]
 
@@ -240,7 +245,7 @@ class View:
 
     @property
     def sees_rewards(self) -> bool:
-        return self.reads("outcomes")
+        return self.reads("outcomes") or self.reads("current_goals")
 
     def levels(
         self, known: dict[str, Any], actions: Sequence[Action]

@@ -51,6 +51,8 @@ class Plan(NamedTuple):
     """Three rows for each option of a decision, and two for each that moves."""
     met: Ints
     """Room for one decision: each option's biases, then a list of those that move, then flags."""
+    numbers: Floats
+    """Room for the scale of each of those options' biases."""
     sums: Floats
     """Room for the gradient, and then the information. In these, an axis's unit is its step."""
 
@@ -132,6 +134,7 @@ def _score(
     share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
     inverse_root = view_table(plan.room, 2 * n_options)
     offered, movers = point_to(plan.met, 0), point_to(plan.mover, 0)
+    numbers, scales = point_to(plan.numbers, 0), point_to(memory.scales, 0)
     n_biases, first_bias = memory.n_biases, len(memory.tables) - memory.n_biases
 
     largest = spread(-np.inf)
@@ -143,6 +146,7 @@ def _score(
             entry = tape.entries[memory.tables[first_bias + b, VIEW], step.position + rank]
             row = memory.tables[first_bias + b, START] + entry
             total, offered[rank * n_biases + b] = total + rows[row - k], movers[row]
+            numbers[rank * n_biases + b] = scales[row]
         share[rank], largest = total, maximum(largest, total)
     lead, denominator = share[chosen] - largest, spread(0.0)
     for rank in range(n_options):
@@ -183,7 +187,7 @@ def _score(
         residual = meant * ((rank == chosen) - share[rank])
         for b in range(rank * n_biases, (rank + 1) * n_biases):
             if offered[b] != NONE:
-                slopes[offered[b]] += residual
+                slopes[offered[b]] += residual * numbers[b]
     if n_biases:
         _multiply_biases_by_axes(plan, rows, n_options, n_biases, products, n)
         _multiply_biases(plan, n_options, n_biases, products, n)
@@ -196,7 +200,7 @@ def _multiply_biases_by_axes(
 ) -> None:
     share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
     along, product = view_table(plan.room, 3 * n_options), view_table(plan.room, 3 * n_options + n)
-    offered = point_to(plan.met, 0)
+    offered, numbers = point_to(plan.met, 0), point_to(plan.numbers, 0)
     for a, axis in enumerate(plan.axes):
         total = spread(0.0)
         for rank in range(n_options if plan.has_lapse else 0):
@@ -207,18 +211,18 @@ def _multiply_biases_by_axes(
         for a, axis in enumerate(plan.axes):
             product[a] = own * rows[axis.there + rank] - mean * along[a]
         for b in range(rank * n_biases, (rank + 1) * n_biases):
-            first = offered[b] * n
+            first, number = offered[b] * n, numbers[b]
             for a in range(len(plan.axes) if first >= 0 else 0):
-                products[first + a] += product[a]
+                products[first + a] += product[a] * number
 
 
 @inline
 def _multiply_biases(plan: Plan, n_options: int, n_biases: int, products: Any, n: int) -> None:
-    """Add Σ factor² (x - mean)(x - mean)ᵀ, where x marks an option's biases, term by term."""
+    """Add Σ factor² (x - mean)(x - mean)ᵀ, term by term. x has an option's biases' scales."""
     share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
     mean, weighted = view_table(plan.room, 3 * n_options), view_table(plan.room, 3 * n_options + n)
     offered, met = point_to(plan.met, 0), point_to(plan.met, len(plan.met) - 2 * n)
-    is_met = point_to(plan.met, len(plan.met) - n)
+    is_met, numbers = point_to(plan.met, len(plan.met) - n), point_to(plan.numbers, 0)
     n_met, all_weight = 0, spread(0.0)
     for rank in range(n_options):
         weight = factor[rank] * factor[rank]
@@ -230,11 +234,12 @@ def _multiply_biases(plan: Plan, n_options: int, n_biases: int, products: Any, n
             if not is_met[p]:
                 met[n_met], is_met[p], mean[p], weighted[p] = p, 1, 0.0, 0.0
                 n_met += 1
-            mean[p] += share[rank]
-            weighted[p] += weight
+            scaled = weight * numbers[b]
+            mean[p] += share[rank] * numbers[b]
+            weighted[p] += scaled
             for c in range(rank * n_biases, b + 1):
                 if offered[c] != NONE:
-                    products[p * n + offered[c]] += weight
+                    products[p * n + offered[c]] += scaled * numbers[c]
     for i in range(n_met):
         p = met[i]
         is_met[p], weighted[p] = 0, weighted[p] - 0.5 * all_weight * mean[p]

@@ -33,6 +33,7 @@ READS = np.dtype(
         ("n_routes", np.int64),
         ("n_outcomes", np.int64),
         ("reads_previous", np.int64),
+        ("reads_before_previous", np.int64),
         ("reads_visited", np.int64),
         ("first_column", np.int64),
         ("n_columns", np.int64),
@@ -51,7 +52,7 @@ class Levels(NamedTuple):
     entry: Ints
     """For each view and level: this animal's entry, or UNMET."""
     question: Ints
-    """The view, number of options and previous action last asked about."""
+    """The view last asked about, the number of options, and the last two actions, latest first."""
     answers: Ints
     """For each of its options: its key's place, whether its end has been visited, and itself."""
 
@@ -71,8 +72,12 @@ def enter(
 
     At a decision that is only being imagined, nothing counts as met.
     """
+    before = walk.history[0].before_previous
+    if not is_real:
+        parent = walk.actions[previous].parent
+        before = walk.history[0].previous if parent == NONE else parent
     for v in range(len(levels.views)):
-        if step.n_options and not _look_up(levels, walk, v, step, previous):
+        if step.n_options and not _look_up(levels, walk, v, step, previous, before):
             return False
         view, row, first = levels.views[v], entries[v], step.position
         distinct, n_distinct, highest = first + step.n_options, 0, NONE
@@ -93,9 +98,11 @@ def enter(
 
 
 @inline
-def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int) -> bool:
+def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int, before: int) -> bool:
     view, history = levels.views[v], walk.history[0]
     key = _mix(np.uint64(view.identity), previous * view.reads_previous)
+    if view.reads_before_previous:
+        key = _mix(key, before)
     for i in range(view.n_feeders):
         key = _mix(key, history.feeders[i])
     for i in range(view.n_routes):
@@ -113,6 +120,7 @@ def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int) -> bo
         levels.answers[rank, 0], levels.answers[rank, 1] = place, visited
         is_known &= levels.level[place] != UNKNOWN
     levels.question[0], levels.question[1], levels.question[2] = v, step.n_options, previous
+    levels.question[3] = before
     return is_known
 
 

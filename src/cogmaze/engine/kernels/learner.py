@@ -21,7 +21,7 @@ from cogmaze.engine.kernels.memory import (
     Tape,
     take_up_condition,
 )
-from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_ROUTE, STARTS_AFRESH
+from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_ROUTE, NEW_ANIMAL, STARTS_AFRESH
 from cogmaze.engine.lanes import first_lane, spread
 from cogmaze.engine.offers import make_offer
 from cogmaze.engine.pointers import point_to, span
@@ -66,6 +66,7 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
             _learn(then, rows, learner, lists, last, step, mode)
         if mode & LEARN and step.ends & STARTS_AFRESH:
             _start_afresh(tape, memory, learner, tables, step)
+            learner.n_routes *= not step.ends & NEW_ANIMAL
         agent = _at(tape, memory, learner, agent, step, step.piece)
         if mode & LEARN and step.decision != NONE:
             take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)

@@ -80,6 +80,8 @@ class Memory(NamedTuple):
     """The row where the parts' preferences are summed. The first learner writes there."""
     varied: Ints
     """Each number that takes its value from one row for each condition. Any lapse comes first."""
+    scales: Floats
+    """For each row, what the parameter that is loaded there is multiplied by: a slope's number."""
 
 
 @intrinsic
@@ -110,7 +112,8 @@ def make_naive(memory: Memory, loads: Ints, parameters: Floats, first_set: int) 
     for lane in range(LANES):
         source = min(first_set + lane, len(parameters) - 1)
         for i in range(len(loads)):
-            memory.rows[loads[i, 0], lane] = parameters[source, loads[i, 1]]
+            row = loads[i, 0]
+            memory.rows[row, lane] = parameters[source, loads[i, 1]] * memory.scales[row]
     for i in range(len(memory.learners)):
         memory.learners[i].has_begun = False
 

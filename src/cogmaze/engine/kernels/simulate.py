@@ -1,4 +1,8 @@
-"""An agent running freely."""
+"""An agent running freely.
+
+With hidden states there is an agent for each. It chooses for as long as the chain stays in its
+state, and first catches up by following the routes that the others have run meanwhile.
+"""
 
 from typing import Any, NamedTuple
 
@@ -68,34 +72,58 @@ class Run(NamedTuple):
     reward: Floats
     ends_episode: Bools
     durations: Floats
+    hidden: Ints
+    """The hidden state that chose it; NONE for a route that has not been run."""
     state: Ints
-    """The reward rule's state; the route foreseen, and its real run; whether values diverged; and
-    how many routes have been run, in all and since the animal was put in the maze."""
+    """Each agent has its own: the reward rule's state; the route foreseen, and its real run;
+    whether values diverged; how many routes it has been through, in all and since the animal was
+    put in the maze; its own hidden state; and the one whose turn it is, or NONE at the end."""
 
 
-REWARD_STATE, FORESEEN, REAL_RUN, DIVERGED, N_RUN, N_SINCE_PUT = range(6)
+class Chain(NamedTuple):
+    """How the hidden state moves."""
+
+    kind: Ints
+    """For each route of the form, the matrix by which the chain comes to it."""
+    bounds: Floats
+    """(kinds, states, states): cumulative sums of the matrices' rows. Kind 0 is a plain step."""
+    draws: Floats
+    """A uniform number for each route."""
+
+
+REWARD_STATE, FORESEEN, REAL_RUN, DIVERGED, N_RUN, N_SINCE_PUT, OWN, TURN = range(8)
 
 
 @kernel
 def simulate(
-    levels: Levels, walk: Walk, tape: Tape, memory: Memory, world: World, run: Run
+    levels: Levels, walk: Walk, tape: Tape, memory: Memory, world: World, chain: Chain, run: Run
 ) -> bool:
-    """Go through an experiment. Return False to ask for a level."""
+    """Go through an experiment, until another agent's turn. Return False to ask for a level."""
     step, history = tape.steps[NOW], walk.history[0]
     while not is_over(walk):
         if not look(levels, walk, tape, memory, 0):
             return False
         feeder, reward, ends_episode, following = NONE, 0.0, False, NONE
         if step.decision != NONE:
-            rank = _choose(walk, memory, world, PROBABILITY_ROW, step, run)
-            chosen, n = action_at(walk, step, rank), run.state[N_RUN]
+            n = run.state[N_RUN]
+            is_known = run.hidden[n] != NONE
+            if is_known:
+                run.state[FORESEEN] = run.route[n]
+                rank = _rank_on(walk, step, run.route[n])
+            else:
+                run.state[TURN] = _whose_turn(chain, run, history.piece)
+                if run.state[TURN] != run.state[OWN]:
+                    return True
+                rank = _choose(walk, memory, world, PROBABILITY_ROW, step, run)
+            chosen = action_at(walk, step, rank)
             if not _foresee(levels, walk, tape, memory, world, run, chosen):
                 return False
             if run.state[DIVERGED]:
                 break
             action, step.chosen = walk.actions[chosen], rank
             for edge in range(action.first_edge, action.first_edge + action.n_edges):
-                run.durations[n, edge] = world.durations[run.state[REAL_RUN] + edge]
+                if not is_known:
+                    run.durations[n, edge] = world.durations[run.state[REAL_RUN] + edge]
                 step.duration += run.durations[n, edge]
             if action.onward == NONE:
                 t, route = history.piece, run.state[FORESEEN]
@@ -107,12 +135,36 @@ def simulate(
                     world.episode_rule, home, history.feeders[0], feeder, reward > 0
                 )
                 run.slot[n], run.route[n] = t, route
+                run.hidden[n] = run.hidden[n] if is_known else run.state[OWN]
                 run.reward[n], run.ends_episode[n] = reward, ends_episode
                 step.reward, step.outcome = reward, route - action.route
                 run.state[FORESEEN], run.state[N_RUN] = NONE, n + 1
         advance(walk, step, feeder, reward, ends_episode, following)
         move_on(tape)
+    run.state[TURN] = NONE
     return True
+
+
+@inline
+def _whose_turn(chain: Chain, run: Run, t: int) -> int:
+    """Return the hidden state of the next route, which stands for route `t` of the form."""
+    n, n_states = run.state[N_RUN], chain.bounds.shape[1]
+    if n_states == 1:
+        return 0
+    # A trial that outlasts the real one stays on its last route, and must not start afresh.
+    kind = 0 if n and run.slot[n - 1] == t else chain.kind[t]
+    bounds = chain.bounds[kind, run.hidden[n - 1] if n else 0]
+    for state in range(n_states - 1):
+        if chain.draws[n] < bounds[state]:
+            return state
+    return n_states - 1
+
+
+@inline
+def _rank_on(walk: Walk, step: Any, route: int) -> int:
+    """Return the rank of the option that lies on a route."""
+    action = walk.route_actions[route, walk.actions[step.decision].depth]
+    return as_int(walk.offers[step.layout, action].rank)
 
 
 @inline
@@ -120,7 +172,7 @@ def _choose(walk: Walk, memory: Memory, world: World, first_row: int, step: Any,
     """Return the rank of the option that is taken."""
     forced, depth = world.forced[step.piece], walk.actions[step.decision].depth
     if forced != NONE and world.route_start[forced] == walk.history[0].feeders[0]:
-        return as_int(walk.offers[step.layout, walk.route_actions[forced, depth]].rank)
+        return _rank_on(walk, step, forced)
     left = run.draws[run.state[N_RUN], 2 + 2 * depth]
     for rank in range(step.n_options):
         left -= memory.rows[first_row + rank, 0]

@@ -18,6 +18,8 @@ UNSCORED = 8
 """One more of a step's `ends`: its choice teaches, but does not count."""
 STARTS_AFRESH = 16
 """And another: all that was learnt is forgotten just before this step."""
+NEW_ANIMAL = 32
+"""With that, in a pooled record: the count of routes starts again too."""
 NEVER = -2
 """In a history, what came before the animal was put in the maze."""
 
@@ -42,6 +44,7 @@ HISTORY = np.dtype(
         ("episode", np.int64),
         ("decision", np.int64),  # NONE once the session is over
         ("previous", np.int64),
+        ("before_previous", np.int64),
         ("fresh", np.int64),  # how many fresh starts there had been at the last step
         ("earned", np.float64),  # in this trial
         ("feeders", np.int64, MAX_MEMORY),  # the latest first
@@ -68,6 +71,7 @@ class Walk(NamedTuple):
     """For each piece that opens a session or a trial, where the animal is put."""
     layout: Ints
     fresh: Ints
+    animal: Ints
     cells: Ints
     """For each piece, the label in each column that a view reads."""
     is_one_step: bool
@@ -116,7 +120,8 @@ def face(walk: Walk, step: Any, decision: int, position: int) -> None:
     step.chosen, step.outcome, step.ends, step.duration, step.reward = NONE, 0, 0, 0.0, 0.0
     # Counts are compared, since a simulated trial may skip a piece or stay on one.
     if decision != NONE and walk.fresh[step.piece] != walk.history[0].fresh:
-        step.ends = STARTS_AFRESH
+        is_new = walk.animal[step.piece] != walk.animal[max(step.piece - 1, 0)]
+        step.ends = STARTS_AFRESH | NEW_ANIMAL * is_new
 
 
 @inline
@@ -138,6 +143,7 @@ def advance(
         begin_session(walk, history.session + 1)
         return
     history.fresh = walk.fresh[step.piece]
+    history.before_previous = NONE if step.chosen == NONE else history.previous
     history.previous = NONE if step.chosen == NONE else action_at(walk, step, step.chosen)
     if history.previous != NONE:
         action = walk.actions[history.previous]
@@ -189,7 +195,7 @@ def follow(walk: Walk, log: Log, step: Any) -> None:
 @inline
 def _put(walk: Walk) -> None:
     history = walk.history[0]
-    history.previous = NONE
+    history.previous = history.before_previous = NONE
     for i in range(MAX_MEMORY):
         history.feeders[i] = NEVER
     _arrive(walk, walk.start[history.piece], True)

@@ -1,17 +1,19 @@
 """Finding the best switches among some models, without fitting every pair."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints
+from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import fit_model
-from cogmaze.inference.interface import Model, Subject
-from cogmaze.inference.newton import Maximum, climb
+from cogmaze.inference.newton import Maximum, climb_by_secants
 from cogmaze.inference.objective import Objective
-from cogmaze.inference.switch import SIDES, Switch, sum_each_side
+from cogmaze.models.model import Model
+from cogmaze.models.states.catalogue import switch
 from cogmaze.parameters import Values
 
 SCOUTS, SPREADS = 96, (np.inf, 0.2, 0.1, 0.05, 0.02)
@@ -19,7 +21,7 @@ SCOUTS, SPREADS = 96, (np.inf, 0.2, 0.1, 0.05, 0.02)
 FINALISTS, ALL_PAIRS = 3, 9
 """How many pairs are fitted in full, unless there are no more than so many in all."""
 MAX_PEAKS, PEAK_DEPTH = 3, 10
-TOLERANCE = 1e-3
+TOLERANCE = 1e-4
 
 
 class Contender(NamedTuple):
@@ -48,7 +50,7 @@ class Scouted:
             drawn = rng.normal(parents, spread) if spread < 1 else rng.random(parents.shape)
             points = np.vstack([points, drawn.clip(0, 1)])
             by_route = whole.likelihood.by_route(self.objective.rows(points))
-            found = np.array(sum_each_side(by_route, by_route, starts))
+            found = np.array(_sum_each_side(by_route, starts))
             self.best, self._points = found.max(axis=1), points[found.argmax(axis=1)]
             points = points[np.unique(found.argmax(axis=1))]
 
@@ -70,11 +72,11 @@ def _fit_switch(
     subject: Subject, before: Scouted, after: Scouted, starts: Ints, seed: int
 ) -> dict[str, Any]:
     shared = before.values.keys() & after.values.keys() - {*before.own, *after.own}
-    switch, hints = Switch(before.model, after.model, starts, frozenset(shared)), []
+    model, hints = switch(before.model, after.model, starts, shared), []
     for boundary in _find_peaks(before.best[0] + after.best[1]):
         early, late = (
             {
-                switch.call(SIDES[side], n): value
+                model.call(model.states[side], n)[0]: value
                 for n, value in each.estimates(side, boundary).items()
             }
             for side, each in enumerate((before, after))
@@ -83,10 +85,12 @@ def _fit_switch(
         hints.append(early | late if 2 * starts[1 + boundary] < starts[-1] else late | early)
 
     def from_each_peak(objective: Objective, seed: int, hint: Values | None) -> Maximum:
-        return climb(objective, np.array(list(map(objective.point, hints))), TOLERANCE)
+        assert objective.likelihood.derivatives
+        expand = partial(objective.expand_by, objective.likelihood.derivatives)
+        return climb_by_secants(expand, np.array(list(map(objective.point, hints))), TOLERANCE)
 
-    fit = fit_model(switch, subject, from_each_peak, seed)
-    timing = switch.likelihood(subject).timing(np.array([list(fit.values.values())]))
+    fit = fit_model(model, subject, from_each_peak, seed)
+    timing = model.likelihood(subject).infer(fit.values).counts[1:, 0, 1]
     return {
         "before": before.model.name,
         "after": after.model.name,
@@ -96,6 +100,12 @@ def _fit_switch(
         "timing": np.nan_to_num(timing).tolist(),
         "estimates": {name: fit.values[name] for name in fit.free},
     }
+
+
+def _sum_each_side(by_route: Floats, starts: Ints) -> tuple[Floats, Floats]:
+    """Sum log-likelihoods (sets, routes) up to each inner boundary, and from it on."""
+    by_block = np.add.reduceat(by_route, starts, axis=1)
+    return by_block.cumsum(axis=1)[:, :-1], by_block[:, ::-1].cumsum(axis=1)[:, -2::-1]
 
 
 def _find_peaks(heights: Floats) -> Ints:

@@ -1,0 +1,1 @@
+"""Models whose parts, or their weights, change with a hidden state."""

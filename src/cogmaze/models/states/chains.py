@@ -1,0 +1,174 @@
+"""How the hidden state moves from one piece of a record to the next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cogmaze.arrays import Floats, Ints, boundaries
+from cogmaze.checksum import checksum
+from cogmaze.data.subject import Subject
+from cogmaze.parameters import Parameter
+from cogmaze.task.schema import Restart
+
+STEP, START = range(2)
+"""The kinds of matrix in a chain that starts afresh now and then."""
+N_STAGES = 20
+PSEUDO_COUNT = 0.1
+
+# Given the path of states, the likelihood has one peak in each of these.
+CHANCE = Parameter(0, 1, default=0.5, scale="logit", concave=True, unit="probability")
+STAY = replace(CHANCE, default=0.95, meaning="chance of staying in a state for the next route")
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """Each entry of each matrix is a constant, times some parameters p, times some 1 - p.
+
+    Attributes
+    ----------
+    constants
+        (kinds, states, states).
+    of_p, of_rest
+        (kinds, states, states, parameters): 1 where an entry has the factor p, or 1 - p.
+    """
+
+    parameters: dict[str, Parameter]
+    constants: Floats
+    of_p: Floats
+    of_rest: Floats
+
+    def kinds(self, record: Subject) -> Ints:
+        """Return, for each piece, the matrix by which the chain comes to it."""
+        raise NotImplementedError
+
+    def matrices(self, values: Floats) -> Floats:
+        """Take (sets, parameters), and return (sets, kinds, states, states)."""
+        p = values[:, None, None, None, :]
+        factors = np.where(self.of_p, p, 1) * np.where(self.of_rest, 1 - p, 1)
+        return self.constants * factors.prod(axis=-1)
+
+    def differentiate(self, values: Floats, counts: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the log-probability of some counts of transitions (sets, kinds, states, states).
+
+        It is (sets,), less a constant. Its gradient and information follow, (sets, parameters).
+        """
+        p = values.clip(1e-9, 1 - 1e-9)
+        hits, misses = (np.tensordot(counts, each, 3) for each in (self.of_p, self.of_rest))
+        total = (hits * np.log(p) + misses * np.log1p(-p)).sum(axis=1)
+        return total, hits / p - misses / (1 - p), (hits + misses) / (p * (1 - p))
+
+    @property
+    def prior_counts(self) -> Floats:
+        """(kinds, states, states): what a weak prior adds to the counts of transitions."""
+        return np.zeros(self.constants.shape)
+
+    def runs(self, record: Subject) -> Ints:
+        """Return the boundaries of stretches of sessions that nothing before has any bearing on."""
+        tables = self.constants[..., None], self.of_p, self.of_rest
+        forgets = np.logical_and.reduce([(t == t[:, :1]).all(axis=(1, 2, 3)) for t in tables])
+        is_first = _changes(record.session) & forgets[self.kinds(record)]
+        return np.union1d(np.flatnonzero(is_first), [0, len(is_first)])
+
+    @property
+    def digest(self) -> str:
+        return checksum(type(self).__name__, *vars(self).values())
+
+
+@dataclass(frozen=True, eq=False)
+class Markov(Chain):
+    """A chain with one matrix of transitions, and a distribution from which it starts."""
+
+    restart: Restart | None
+    """None starts it afresh at every piece, as where each trial is one route."""
+
+    def kinds(self, record: Subject) -> Ints:
+        stretch = {"session": record.session, "trial": record.episode, "never": record.animal}
+        is_first = _changes(stretch[self.restart]) if self.restart else record.session >= 0
+        return np.where(is_first, START, STEP)
+
+    @property
+    def prior_counts(self) -> Floats:
+        """A tied chain has all the data for its one parameter, and needs none."""
+        counts = np.full(self.constants.shape, PSEUDO_COUNT * (len(self.parameters) > 1))
+        counts[START, 1:] = 0
+        return counts
+
+    @classmethod
+    def free(cls, names: Sequence[str], restart: Restart | None) -> "Markov":
+        """Each row is cut up in turn: a parameter is its state's share of all that is left."""
+        n = len(names)
+        parameters: dict[str, Parameter] = {}
+        of_p, of_rest = np.zeros((2, 2, n, n, n * n - 1))
+        for kind, row, order in _rows(n):
+            for place, state in enumerate(order[:-1]):
+                column, fair = len(parameters), replace(CHANCE, default=1 / (n - place))
+                of_p[kind, row, state, column] = of_rest[kind, row, order[place + 1 :], column] = 1
+                if kind == START:
+                    meaning = "chance of starting in this state, if in no earlier one"
+                    parameters[f"{names[state]}_start"] = replace(fair, meaning=meaning)
+                elif state == row:
+                    parameters[f"{names[row]}_stay"] = STAY
+                else:
+                    meaning = "chance of moving to that state, if to no earlier one"
+                    parameters[f"{names[row]}_to_{names[state]}"] = replace(fair, meaning=meaning)
+        of_p[START], of_rest[START] = of_p[START, 0], of_rest[START, 0]
+        return cls(parameters, np.ones((2, n, n)), of_p, of_rest, restart)
+
+    @classmethod
+    def tied(cls, n: int, restart: Restart | None) -> "Markov":
+        """One chance of staying. Otherwise all the states are equally likely."""
+        constants = np.array([np.where(np.eye(n), 1, 1 / (n - 1)), np.full((n, n), 1 / n)])
+        of_p, of_rest = np.zeros((2, 2, n, n, 1))
+        of_p[STEP, ..., 0], of_rest[STEP, ..., 0] = np.eye(n), 1 - np.eye(n)
+        return cls({"stay": STAY}, constants, of_p, of_rest, restart)
+
+    def values_of(self, matrices: Floats) -> Floats:
+        """Return the parameters of a free chain that has these matrices."""
+        chances = [matrices[kind, row, order] for kind, row, order in _rows(matrices.shape[1])]
+        return np.array([p[i] / (p[i:].sum() or 1) for p in chances for i in range(len(p) - 1)])
+
+
+def _rows(n: int) -> list[tuple[int, int, list[int]]]:
+    """Return each free row's kind and number, and the order in which it is cut up."""
+    steps = [(STEP, i, [i, *(j for j in range(n) if j != i)]) for i in range(n)]
+    return [*steps, (START, 0, list(range(n)))]
+
+
+@dataclass(frozen=True, eq=False)
+class OneSwitch(Chain):
+    """Two states, and one move at any inner boundary between blocks, all equally likely."""
+
+    first_routes: Ints
+    """Of each block."""
+
+    def kinds(self, record: Subject) -> Ints:
+        kinds = np.zeros(len(record.route), np.int64)
+        kinds[record.regular[self.first_routes]] = np.arange(len(self.first_routes))
+        return kinds
+
+    @classmethod
+    def between(cls, first_routes: Ints) -> "OneSwitch":
+        hazards = [0, *(1 / np.arange(len(first_routes) - 1, 0, -1))]
+        constants = np.array([[[1 - h, h], [0, 1]] for h in hazards])
+        none = np.zeros((*constants.shape, 0))
+        return cls({}, constants, none, none, first_routes)
+
+
+class Blend(Chain):
+    """Two states, of which the second grows steadily likelier. Each route is drawn on its own."""
+
+    def kinds(self, record: Subject) -> Ints:
+        sizes = np.bincount(record.animal)
+        so_far = np.arange(len(record.route)) - boundaries(sizes)[record.animal]
+        return so_far * N_STAGES // sizes[record.animal]
+
+    @classmethod
+    def over_training(cls) -> "Blend":
+        constants = np.array([[[1 - late, late]] * 2 for late in np.linspace(0, 1, N_STAGES)])
+        none = np.zeros((*constants.shape, 0))
+        return cls({}, constants, none, none)
+
+
+def _changes(labels: Ints) -> np.ndarray:
+    return np.diff(labels, prepend=-1) != 0
