@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 import cogmaze
 from cogmaze.inference.differences import by_differences
 from cogmaze.inference.objective import Objective
-from cogmaze.inference.switch import Switch
+from cogmaze.models.states.catalogue import switch
 
 
 def comes_to_use_the_cue(after):
@@ -29,12 +29,13 @@ def test_the_likelihood_is_the_mean_over_the_inner_boundaries():
     )
     totals = [first[:cut].sum() + second[cut:].sum() for cut in (30, 60, 90)]
 
-    switch = Switch(*models, np.array([0, 30, 60, 90]), frozenset(["habit@1_rate"]))
-    likelihood = switch.likelihood(data.subjects[0])
+    both = switch(*models, np.array([0, 30, 60, 90]), ["habit@1_rate"])
+    likelihood = both.likelihood(data.subjects[0])
     row = np.array([list(likelihood.space.defaults.values())])
     assert likelihood.total(row)[0] == pytest.approx(logsumexp(totals) - np.log(3))
     assert likelihood.by_route(row).sum() == pytest.approx(likelihood.total(row)[0])
-    assert likelihood.timing(row) == pytest.approx(np.exp(totals - logsumexp(totals)))
+    timing = likelihood.infer({}).counts[1:, 0, 1]
+    assert timing == pytest.approx(np.exp(totals - logsumexp(totals)))
     objective = Objective(likelihood)
     point = objective.point({})[None]
     assert objective.expand(point)[1] == pytest.approx(

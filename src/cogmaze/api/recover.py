@@ -17,6 +17,8 @@ from cogmaze.inference.recovery import recover_models
 from cogmaze.models.checks import check_settings
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.models.model import Model
+from cogmaze.models.states.catalogue import AnyModel, copies, find_model, find_models
+from cogmaze.models.states.model import plain_models
 from cogmaze.study.claims.free_runs import own_experiment
 from cogmaze.study.options import Options, as_list, check_dataset
 from cogmaze.study.pipeline import try_models
@@ -38,6 +40,7 @@ def recover(
     sessions: int | None = None,
     routes: int | None = None,
     assume: Mapping[str, float] | None = None,
+    states: int = 1,
     **options: Any,
 ) -> Recovery:
     """Simulate subjects from each model, fit every model to each, and count which wins.
@@ -49,7 +52,9 @@ def recover(
     task, sessions, routes
         Without data: the experiment being planned, with its sessions and their routes or trials.
     models
-        As for `fit`.
+        As for `fit`; or with hidden states, as ``"Paths.Q+states2"`` and ``"strategies"`` have.
+    states
+        Also try each of the models with so many hidden states.
     simulations
         How many subjects to simulate from each model.
     assume
@@ -82,11 +87,19 @@ def recover(
 
     code = settings.code(experiment.task)
     catalogue = settings.catalogue(experiment.task, data, assume or ())
-    candidates = catalogue.candidates(as_list(models))
+    candidates = find_models(catalogue, as_list(models))
+    if states != 1:
+        with_states = [copies(model, states) for model in candidates if isinstance(model, Model)]
+        candidates = list(dict.fromkeys([*candidates, *with_states]))
     if data is None:
         experiment = alternating(experiment, [v for m in candidates for v in m.variations])
     assuming = catalogue.with_settings(assume or {})
-    twins = {model: replace(model, settings=assuming.settings) for model in candidates}
+    twins = {
+        model: replace(model, settings=assuming.settings)
+        if isinstance(model, Model)
+        else find_model(assuming, model.name)
+        for model in candidates
+    }
     check_settings(assuming, list(twins.values()), data or wanderers(experiment))
     with settings.runner() as runner:
         sources = {model: twin.defaults for model, twin in twins.items()}
@@ -94,8 +107,8 @@ def recover(
             for model, values in sources.items():
                 model.simulator(values, experiment).run(settings.seed)
         else:
-            fitter: Fitter[Model] = Fitter(runner, settings.optimizer, settings.seed)
-            try_models(candidates, real := data.subjects[0])
+            fitter: Fitter[AnyModel] = Fitter(runner, settings.optimizer, settings.seed)
+            try_models(plain_models(candidates), real := data.subjects[0])
             fitter.fit("Fitting", (Request(real, twin) for twin in twins.values()))
             sources = {m: f.values for m, twin in twins.items() for f in fitter.fits(real, [twin])}
         tables = recover_models(

@@ -7,6 +7,7 @@ import pandas as pd
 from cogmaze.api.recover import refuse_a_plan
 from cogmaze.arguments import checked
 from cogmaze.checksum import seed_for
+from cogmaze.data.pooling import members_of, pool
 from cogmaze.data.subject import Dataset
 from cogmaze.data.tabulating import as_table
 from cogmaze.engine.experiment import alternating, plan_experiment
@@ -15,12 +16,15 @@ from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import fit_model
 from cogmaze.inference.optimise import maximise
 from cogmaze.models.checks import check_settings
+from cogmaze.models.states.catalogue import find_model
+from cogmaze.models.states.model import StateModel
 from cogmaze.rules.library import RuleSource
 from cogmaze.study.claims.free_runs import own_experiment
 from cogmaze.study.options import Options, check_dataset
 from cogmaze.task.task import Task, load_task
 
 MAX_ROUTES_IN_ALL = 10_000_000
+TRUE_STATE = "true_state"
 
 
 @checked
@@ -31,6 +35,8 @@ def simulate(
     values: Mapping[str, float] | None = None,
     vary: Mapping[str, str] | None = None,
     like: Dataset | None = None,
+    states: int = 1,
+    pooled: bool = False,
     subjects: int = 1,
     sessions: int | None = None,
     routes: int | None = None,
@@ -44,7 +50,7 @@ def simulate(
     Parameters
     ----------
     model
-        A name such as ``"Turns.DRL"``.
+        A name such as ``"Turns.DRL"`` or ``"Paths.Q+states2"``, or ``"strategies"`` for the task's.
     values
         Parameter values. The others are fitted to each subject of `like`, or else at defaults.
     vary
@@ -52,6 +58,10 @@ def simulate(
         Without `like`, the levels are those in `values`, and take turns by session.
     like
         Real subjects to copy: their task, sessions, counts of routes, durations and amounts.
+    states
+        Give the model so many hidden states. The column `true_state` says which chose each route.
+    pooled
+        Fit one set of parameters to all the subjects of `like`.
     subjects
         How many to simulate; with `like`, how many of each.
     task, sessions, routes
@@ -83,17 +93,22 @@ def simulate(
             "out, or read them again for this one."
         )
     catalogue = options.catalogue(task, like)
-    catalogue.refuse_ambiguous(model)
-    chosen = catalogue.model(model)
+    chosen = find_model(catalogue, model, states)
     if like is None:
+        if pooled:
+            raise CogmazeError(
+                "--pooled is for fitting real subjects to copy. Give them with --like."
+            )
         plan = alternating(plan_experiment(task, sessions, routes, seed), chosen.variations)
         check_settings(catalogue, [chosen], wanderers(plan))
         originals = {"sim": (plan, chosen.defaults)}
     else:
         check_settings(catalogue, [chosen], like)
         originals = {
-            f"{s.name}-sim": (own_experiment(task, s), fit_model(chosen, s, maximise, seed).values)
-            for s in like
+            f"{real.name}-sim": (own_experiment(task, real), fitted)
+            for record in ([pool(like.subjects)] if pooled else like)
+            for fitted in [fit_model(chosen, record, maximise, seed).values]
+            for real in members_of(record)
         }
     n_routes = subjects * sum(experiment.form.n_routes for experiment, _ in originals.values())
     if not 0 < n_routes <= MAX_ROUTES_IN_ALL:
@@ -104,6 +119,13 @@ def simulate(
     for prefix, (experiment, parameters) in originals.items():
         simulator = chosen.simulator(parameters, experiment)
         for name in (f"{prefix}{number}" for number in range(1, subjects + 1)):
-            subject = simulator.subject(seed_for(seed, chosen.name, name))
-            tables.append(as_table(task, subject, name, chosen.agent.columns))
+            run = simulator.run(seed_for(seed, chosen.name, name))
+            subject, columns = simulator.record(run), chosen.columns
+            if isinstance(chosen, StateModel):
+                names = tuple(state.name for state in chosen.states)
+                subject, columns = (
+                    subject.with_column(TRUE_STATE, run.hidden, names),
+                    [*columns, TRUE_STATE],
+                )
+            tables.append(as_table(task, subject, name, columns))
     return pd.concat(tables, ignore_index=True).assign(simulated=chosen.name)

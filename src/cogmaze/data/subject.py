@@ -196,6 +196,12 @@ class Subject:
         unscored[self.regular[routes]] = True
         return replace(self, unscored=unscored)
 
+    def with_column(self, name: str, codes: Ints, labels: tuple[str, ...]) -> Self:
+        """Return the record with one more column, or with new cells in one that it has."""
+        cells = dict(zip(self.columns, self.cells.T, strict=False)) | {name: codes}
+        columns = self.columns | {name: labels}
+        return replace(self, columns=columns, cells=np.column_stack(list(cells.values())))
+
     def in_unit(self, unit: float) -> Self:
         """Return the record with this logged amount as a reward of 1."""
         if unit == self.reward_unit:

@@ -10,7 +10,7 @@ from cogmaze.checksum import seed_for
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.comparison import share_of_win
 from cogmaze.inference.fitting import fit_model
-from cogmaze.inference.interface import Generative, Model
+from cogmaze.inference.interface import Generative, Mixture, Model
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.objective import Objective
 from cogmaze.inference.optimise import OPTIMIZERS
@@ -52,6 +52,8 @@ def refit_simulation(
     drawn = axes.point(values) + rng.normal(0, SPREAD, len(axes.free))
     reflected = axes.values(1 - np.abs(1 - np.abs(drawn) % 2))
     true = values | {name: reflected[name] for name in axes.free}
+    if isinstance(axes.likelihood, Mixture):
+        true |= axes.likelihood.in_order(true)
     subject = model.simulator(true, experiment).subject(rng)
     found = fit_model(model, subject, OPTIMIZERS[optimizer], seed).values
     return {name: (true[name], found[name]) for name in axes.free if name in found}

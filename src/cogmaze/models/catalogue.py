@@ -122,6 +122,10 @@ class Catalogue:
                 f"The first rule's view follows the map, as in Paths@place.{rule.kind}."
             )
         for part in (rule, *terms):
+            if isinstance(part, Slope) and not part.features:
+                raise CogmazeError(
+                    "A slope is on one number, as in slope@length or slope@contrast."
+                )
             if isinstance(part, Learner) and not part.suits(representation.view):
                 view = part.rule.only_view
                 raise CogmazeError(
@@ -215,12 +219,10 @@ class Catalogue:
             )
         else:
             part = PLAIN_PARTS[kind]
-        if isinstance(part, Slope):
-            if len(word.features) != 1 or word.cued or head != word.head:
-                raise CogmazeError(
-                    "A slope is on one number, as in slope@length or slope@contrast."
-                )
+        if isinstance(part, Slope) and len(word.features) == 1 and not word.cued:
             return replace(part, features=(self._number(word.features[0]),))
+        if isinstance(part, Slope):
+            return part
         view, number = self._view(word.features, word.cued), word.head[len(head) :]
         if isinstance(part, OnView):
             return replace(part, number=number, features=view.features, cue=view.cue)

@@ -15,7 +15,7 @@ from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.models.parts import PLAIN_PARTS
 from cogmaze.models.settings import Setting, task_settings
-from cogmaze.models.states.model import StateModel
+from cogmaze.models.states.model import StateModel, plain_models
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level
@@ -28,14 +28,11 @@ def check_settings(
 ) -> None:
     """Refuse a setting that would change none of these models, as it is probably a slip."""
     with_states = [model for model in models if isinstance(model, StateModel)]
-    plain = [
-        m for each in models for m in (each.models if isinstance(each, StateModel) else [each])
-    ]
     subjects, settings = list(subjects) if with_states else subjects, catalogue.settings
     for model in with_states:
         _check_states(model, pool(list(subjects)), list(filter(model.owns, settings)))
     rest = (setting for setting in settings if not any(m.owns(setting) for m in with_states))
-    _check_plain(replace(catalogue, settings=tuple(rest)), plain, subjects)
+    _check_plain(replace(catalogue, settings=tuple(rest)), plain_models(models), subjects)
 
 
 def _check_states(model: StateModel, record: Subject, settings: Sequence[Setting]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from cogmaze.errors import join
 from cogmaze.models.glossary import Glossary, Term, labels_of
 from cogmaze.models.names import Word, parse_name, parse_word
-from cogmaze.models.parts import NO_RULE, Bias
+from cogmaze.models.parts import NO_RULE, Bias, Slope
 from cogmaze.parameters import Values
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.representation import find_map, state_view
@@ -82,6 +82,12 @@ class Describer(Glossary):
         doings: dict[str, list[str]] = defaultdict(list)
         for label, word in zip(labels_of(name), words, strict=True):
             part, is_first = self.part(word.head), word is words[0]
+            if part[:2] == ("part", Slope.word):
+                low, high = limits.get(f"{label}_weight", (1, 1))
+                number = self.features_of(word)[0]
+                if low > 0 or high < 0:
+                    doings[part.phrase].append(number.phrase if low > 0 else number.other_phrase)
+                continue
             prefix = (
                 "" if is_first or (part.kind == "part" and part.name != Bias.word) else f"{label}_"
             )

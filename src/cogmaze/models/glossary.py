@@ -5,6 +5,7 @@ saved with the results, so that they can be explained without the user's code.
 """
 
 import math
+import re
 from collections.abc import Iterable
 from string import digits
 from typing import NamedTuple
@@ -12,20 +13,29 @@ from typing import NamedTuple
 import pandas as pd
 
 from cogmaze.models.names import Word, parse_name, parse_word
-from cogmaze.models.parts import BIAS_LEVEL, PLAIN_PARTS, Bias
+from cogmaze.models.parts import BIAS_LEVEL, PLAIN_PARTS, SLOPE_WEIGHT, Bias, Slope
+from cogmaze.models.states.chains import OF_CHAINS
+from cogmaze.models.states.model import TIED_WEIGHT
 from cogmaze.rules.library import Library
 from cogmaze.rules.rule import WEIGHT
-from cogmaze.task.features import from_column
+from cogmaze.task.features import COLUMN_PREFIX, from_column
+from cogmaze.task.numbers import COUNTABLE, built_in_numbers
 from cogmaze.task.task import Task
 
 UNEXPLAINED = "its author has not said what it means"
+_UNLISTED = {Bias.word: {"level": BIAS_LEVEL}, Slope.word: {"weight": SLOPE_WEIGHT}}
+_OF_STATES = {
+    "states": "Hidden states: copies of the model, each with its own weights, that take turns.",
+    "blend": "Two copies of the model, each with its own weights. The second gradually takes over.",
+    "strategies": "Hidden states that are the task's named strategies, and take turns.",
+}
 
 
 class Term(NamedTuple):
     """A row of the glossary."""
 
     kind: str
-    """One of rule, part (any that is not a rule), feature and parameter."""
+    """One of rule, part (any that is not a rule), feature, number (of a slope) and parameter."""
     name: str
     meaning: str
     part: str = ""
@@ -49,7 +59,7 @@ def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataF
             "part",
             name,
             part.words,
-            {"level": BIAS_LEVEL} if name == Bias.word else part.parameters(),
+            _UNLISTED.get(name) or part.parameters(),
         )
         for name, part in PLAIN_PARTS.items()
     ]
@@ -65,6 +75,7 @@ def tabulate_glossary(library: Library, columns: Iterable[str] = ()) -> pd.DataF
         ]
     for name, each in ({name: from_column(name) for name in columns} | library.features).items():
         terms.append(Term("feature", name, each.meaning, "", "", each.phrase, each.level_phrase))
+    terms += [Term("part", name, meaning) for name, meaning in _OF_STATES.items()]
     return pd.DataFrame(terms)
 
 
@@ -97,8 +108,24 @@ class Glossary:
             phrase=term.phrase or f"by “{name}”",
         )
 
+    def number(self, name: str) -> Term:
+        """Look up what a slope is on. Its phrases, for more and for less, follow "favours"."""
+        built_in = built_in_numbers(self.task).get(name)
+        if built_in and name not in COUNTABLE:
+            return Term(
+                "number", name, built_in.meaning, "", "", built_in.phrase, built_in.level_phrase
+            )
+        known, bare = self._features.get(name), name.removeprefix(COLUMN_PREFIX)
+        meaning = (
+            known.meaning if known else f"Each option's cell in the data's columns “{bare}_…”."
+        )
+        more, less = (f"options with {much} “{bare}”" for much in ("more", "less"))
+        return Term("number", name, meaning, "", "", more, less)
+
     def features_of(self, word: Word) -> list[Term]:
         """Return the features that are written after a map or a part, with any cue."""
+        if self.part(word.head)[:2] == ("part", Slope.word):
+            return list(map(self.number, word.features))
         trials = self.task.file.trials
         cue = [trials.cue] if word.cued and trials and trials.cue else []
         return [self.feature(name) for name in (*word.features, *cue)]
@@ -118,6 +145,8 @@ class Glossary:
 
     def parameter(self, model: str, name: str) -> Term:
         """Look up a parameter by its name in a model: `habit@1_rate`, or `alpha:saline`."""
+        if term := self._of_a_state(model, name):
+            return term._replace(name=name)
         first, *others = labels_of(model)
         for label in (first, *(label for label in others if label in PLAIN_PARTS)):
             own, _, condition = name.partition(":")
@@ -129,6 +158,25 @@ class Glossary:
                 own, _, condition = name.removeprefix(f"{label}_").partition(":")
                 return _at(self._of_a_later_part(word, own), name, condition)
         return self._parameter(first, name)
+
+    def _of_a_state(self, model: str, name: str) -> Term | None:
+        """Look up `state2_habit_weight` or `stay`, if the model has hidden states."""
+        strategies, (plain, _, last) = self.task.file.strategies, model.rpartition("+")
+        if model == "strategies" and strategies:
+            models = {state: each.model for state, each in strategies.models.items()}
+        elif re.fullmatch(r"states\d+", last):
+            models = {f"state{n + 1}": plain for n in range(int(last.removeprefix("states")))}
+        else:
+            return None
+        state, _, own = name.partition("_")
+        state, own = (state, own) if state in models else ("", name)
+        if parameter := OF_CHAINS.get(own.partition("_")[0]) or (
+            not plain and not state and TIED_WEIGHT
+        ):
+            term = Term("parameter", name, parameter.meaning, unit=parameter.unit)
+        else:
+            term = self.parameter(models.get(state, plain), own)
+        return term._replace(meaning=term.meaning + f", in {state}" * bool(state))
 
     def level(self, word: Word, level: str) -> str:
         """Put one level of a bias into words that can follow "favours"."""
@@ -155,6 +203,9 @@ class Glossary:
 
     def _of_a_later_part(self, word: Word, own: str) -> Term:
         part = self.part(word.head).name
+        if self.part(word.head)[:2] == ("part", Slope.word):
+            meaning = f"pull towards {self.features_of(word)[0].phrase}"
+            return self._parameter(part, "weight")._replace(meaning=meaning)
         if part == Bias.word:
             term = self._parameter(part, "level")
             return term._replace(meaning=f"{term.meaning} for {self.level(word, own)}")

@@ -62,8 +62,11 @@ def strategies(catalogue: Catalogue) -> StateModel:
 def find_model(catalogue: Catalogue, name: str, states: int = 1) -> AnyModel:
     """Read any one model's name: `Paths.Q`, `Paths.Q+states2` or `strategies`."""
     if name.strip().casefold() == STRATEGIES:
+        if states != 1:
+            raise CogmazeError("The task's strategies are states already. Leave out --states.")
         return strategies(catalogue)
     name, states = split_name(name, states)
+    catalogue.refuse_ambiguous(name)
     model = catalogue.model(name)
     return model if states == 1 else copies(model, states)
 
@@ -126,7 +129,10 @@ def _with_free_weights(model: Model) -> Model:
         weight = model.parameters.get(called[WEIGHT])
         name = called.get(weight.confounded_with or "") if weight and weight.fixed else None
         if name in model.parameters:
-            settings += [Setting(name, value=model.parameters[name].default), Setting(called[WEIGHT])]
+            settings += [
+                Setting(name, value=model.parameters[name].default),
+                Setting(called[WEIGHT]),
+            ]
     return replace(model, settings=(*model.settings, *settings))
 
 

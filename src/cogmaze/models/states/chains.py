@@ -19,6 +19,11 @@ PSEUDO_COUNT = 0.1
 # Given the path of states, the likelihood has one peak in each of these.
 CHANCE = Parameter(0, 1, default=0.5, scale="logit", concave=True, unit="probability")
 STAY = replace(CHANCE, default=0.95, meaning="chance of staying in a state for the next route")
+OF_CHAINS = {
+    "stay": STAY,
+    "to": replace(CHANCE, meaning="chance that a move is to that state, if to no earlier one"),
+    "start": replace(CHANCE, meaning="chance of starting there, if in no earlier state"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +107,15 @@ class Markov(Chain):
         of_p, of_rest = np.zeros((2, 2, n, n, n * n - 1))
         for kind, row, order in _rows(n):
             for place, state in enumerate(order[:-1]):
-                column, fair = len(parameters), replace(CHANCE, default=1 / (n - place))
+                column, fair = len(parameters), 1 / (n - place)
                 of_p[kind, row, state, column] = of_rest[kind, row, order[place + 1 :], column] = 1
                 if kind == START:
-                    meaning = "chance of starting in this state, if in no earlier one"
-                    parameters[f"{names[state]}_start"] = replace(fair, meaning=meaning)
+                    parameters[f"{names[state]}_start"] = replace(OF_CHAINS["start"], default=fair)
                 elif state == row:
                     parameters[f"{names[row]}_stay"] = STAY
                 else:
-                    meaning = "chance of moving to that state, if to no earlier one"
-                    parameters[f"{names[row]}_to_{names[state]}"] = replace(fair, meaning=meaning)
+                    name = f"{names[row]}_to_{names[state]}"
+                    parameters[name] = replace(OF_CHAINS["to"], default=fair)
         of_p[START], of_rest[START] = of_p[START, 0], of_rest[START, 0]
         return cls(parameters, np.ones((2, n, n)), of_p, of_rest, restart)
 

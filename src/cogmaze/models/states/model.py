@@ -3,6 +3,7 @@
 Every state's parts learn from every route, whichever state chose it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -216,3 +217,8 @@ class StateModel:
             default = min(max(parameter.default * FADING**number, parameter.low), parameter.high)
             return replace(parameter, default=default)
         return parameter
+
+
+def plain_models(models: Iterable[Model | StateModel]) -> list[Model]:
+    """Return some models, with those of its states in the place of any that has states."""
+    return [m for each in models for m in (each.models if isinstance(each, StateModel) else [each])]

@@ -1,0 +1,183 @@
+"""How many states a record has, and whether a steady or a gradually changing model does as well.
+
+Every model is fitted afresh in each fold of sessions, and scored on the sessions that it left out.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit, fit_model
+from cogmaze.inference.jobs import Job, Runner
+from cogmaze.inference.optimise import maximise, refine
+from cogmaze.models.model import Model
+from cogmaze.models.parts import PLAIN_PARTS
+from cogmaze.models.states.catalogue import AnyModel, blend, copies, has_weights
+from cogmaze.models.states.model import StateModel
+from cogmaze.parameters import Values
+from cogmaze.study.folds import list_blocks
+
+AUTO, MOST_AUTO = "auto", 4
+MARGIN = 3
+"""In nats, over all held-out routes: what a model must gain on a plainer one to be preferred."""
+STEADY, GRADUAL, STATES, STRATEGIES = "steady", "gradual", "states", "strategies"
+TREND = PLAIN_PARTS["trend"]
+
+Count = int | Literal["auto"]
+
+
+class Tried(NamedTuple):
+    kind: str
+    fit: Fit[Any]
+    held_out: float
+    """The log-likelihood of all its held-out routes; NaN if none were held out."""
+
+
+@dataclass
+class Comparison:
+    """One record's models, with states and without.
+
+    Attributes
+    ----------
+    verdict
+        STATES, GRADUAL or STEADY; blank if nothing was held out.
+    shown
+        The fit whose states are reported, if any.
+    """
+
+    tried: list[Tried] = field(default_factory=list)
+    verdict: str = ""
+    shown: Fit[StateModel] | None = None
+
+    def best(self, kind: str) -> float:
+        scores = (each.held_out for each in self.tried if each.kind == kind)
+        return max((x for x in scores if not np.isnan(x)), default=-np.inf)
+
+
+class Case(NamedTuple):
+    record: Subject
+    kind: str
+    model: AnyModel
+    hint: Values | None
+
+
+def compare_states(
+    runner: Runner,
+    winners: Mapping[Subject, tuple[Fit[Model], Fit[Model] | None]],
+    count: Count,
+    n_folds: int,
+    seed: int,
+) -> dict[Subject, Comparison]:
+    """Give each record's winner states. It comes with any wider model that it may have missed.
+
+    With no folds, the states are only fitted.
+    """
+    found = {record: Comparison() for record in winners}
+    fits = {record: fit for record, (fit, _) in winners.items() if has_weights(fit.model)}
+
+    def with_states(records: Iterable[Subject], n: int) -> list[Case]:
+        # A search takes a trend where the states happen to drift, so here it is only their rival.
+        models = {
+            r: fits[r].model.without(TREND) if count == AUTO else fits[r].model for r in records
+        }
+        return [Case(r, STATES, copies(model, n), fits[r].values) for r, model in models.items()]
+
+    rivals = [case for record in fits for case in _rivals(record, *winners[record]) if n_folds]
+    first = with_states(fits, 2 if count == AUTO else int(count))
+    _try(runner, found, [*rivals, *first], n_folds, seed)
+    going_on = list(fits)
+    for n in range(3, MOST_AUTO + 1) if count == AUTO else ():
+        going_on = [record for record in going_on if _last_state_helped(found[record], n - 1)]
+        _try(runner, found, with_states(going_on, n), n_folds, seed)
+    for record, comparison in found.items():
+        _conclude(comparison, count)
+        if record not in fits:
+            comparison.tried.append(Tried(STEADY, winners[record][0], np.nan))
+    return found
+
+
+def follow_strategies(
+    runner: Runner, model: StateModel, records: Iterable[Subject], n_folds: int, seed: int
+) -> dict[Subject, Comparison]:
+    found = {record: Comparison() for record in records}
+    _try(runner, found, [Case(record, STRATEGIES, model, None) for record in found], n_folds, seed)
+    for comparison in found.values():
+        comparison.shown = next((each.fit for each in comparison.tried), None)
+    return found
+
+
+def judge(steady: float, gradual: float, states: float) -> str:
+    """Take the best held-out log-likelihood of each kind of model."""
+    if states - max(steady, gradual) > MARGIN:
+        return STATES
+    return GRADUAL if max(gradual, states) - steady > MARGIN else STEADY
+
+
+def _rivals(record: Subject, winner: Fit[Model], wider: Fit[Model] | None) -> list[Case]:
+    """A trend needs a first rule, and moves only its weight. A blend can move any weight."""
+    steady = winner.model.without(TREND)
+    hints = dict.fromkeys([steady, steady.adding([TREND])], winner.values)
+    if wider:
+        hints = dict.fromkeys([wider.model.without(TREND), wider.model], wider.values) | hints
+    cases = [
+        Case(record, GRADUAL if TREND in model.terms else STEADY, model, hint)
+        for model, hint in hints.items()
+    ]
+    return [*cases, Case(record, GRADUAL, blend(steady), winner.values)]
+
+
+def _last_state_helped(comparison: Comparison, n: int) -> bool:
+    scores = [each.held_out for each in comparison.tried if each.kind == STATES]
+    return len(scores) == n - 1 and scores[-1] > max([comparison.best(STEADY), *scores[:-1]])
+
+
+def _conclude(comparison: Comparison, count: Count) -> None:
+    """Of the models with states, take the one with fewest that is within the margin of the best."""
+    with_states = [each for each in comparison.tried if each.kind == STATES]
+    steady, gradual, most = map(comparison.best, (STEADY, GRADUAL, STATES))
+    chosen = next((each for each in with_states if not each.held_out < most - MARGIN), None)
+    if np.isfinite([steady, most]).all():
+        comparison.verdict = judge(steady, gradual, most)
+    if chosen and (count != AUTO or comparison.verdict == STATES):
+        comparison.shown = chosen.fit
+
+
+def _try(
+    runner: Runner, found: Mapping[Subject, Comparison], cases: list[Case], n_folds: int, seed: int
+) -> None:
+    """Fit each case whole and in each fold, and add it to its record's comparison."""
+    jobs, folds = [], {}
+    for record, _, model, hint in cases:
+        has_enough = (
+            n_folds and len(np.unique(list_blocks(record, n_folds)[record.is_scored])) >= n_folds
+        )
+        folds[record], label = range(n_folds if has_enough else 0), f"{record.name}, {model.name}"
+        jobs.append(Job(label, fit_whole, (model, record, seed, hint)))
+        jobs += [
+            Job(f"{label}, fold {fold + 1}", hold_out, (model, record, seed, hint, fold, n_folds))
+            for fold in folds[record]
+        ]
+    results = iter(runner.run("Fitting states", jobs))
+    for record, kind, model, _ in cases:
+        whole, scores = next(results), [next(results) for _ in folds[record]]
+        if whole:
+            total = sum(scores) if scores and None not in scores else np.nan
+            found[record].tried.append(Tried(kind, Fit(model, **whole), total))
+
+
+def fit_whole(model: AnyModel, record: Subject, seed: int, hint: Values | None) -> dict[str, Any]:
+    """The hint is the winner's estimates, so a model without states need only climb from there."""
+    optimiser = maximise if isinstance(model, StateModel) else refine
+    return fit_model(model, record, optimiser, seed, hint).outcome
+
+
+def hold_out(
+    model: AnyModel, record: Subject, seed: int, hint: Values | None, fold: int, n_folds: int
+) -> float:
+    """Return the log-likelihood of one fold's routes, under estimates from all the others."""
+    is_held_out = list_blocks(record, n_folds) % n_folds == fold
+    values = fit_whole(model, record.leaving_unscored(is_held_out), seed, hint)["values"]
+    return float(model.by_route(record, values)[is_held_out].sum())
