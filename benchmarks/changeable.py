@@ -88,6 +88,7 @@ def values_or_habit(rng):
 
 MAZE = {"sessions": 8, "routes": 100}
 BANDIT = {"sessions": 8, "routes": 200, "pay": animals.bandit(0.8, 0.2, reverse_every=45)}
+LONG_MAZE, LONG_BANDIT = {"sessions": 12, "routes": 150}, BANDIT | {"sessions": 15}
 # The truth, the task, the experiment, and how an agent is made.
 KINDS = {
     "a candidate": ("steady", "tmaze", MAZE, claimed.candidate),
@@ -98,8 +99,8 @@ KINDS = {
     "unlike any candidate": ("steady", "bandit", BANDIT, unlike_any_candidate),
     "drifting, in a maze": ("drifts", "tmaze", MAZE, drifting),
     "drifting, in a bandit": ("drifts", "bandit", BANDIT, partial(drifting, discount=0)),
-    "engaged or not, in a maze": ("states", "wtrack", MAZE, partial(engaged_or_not, "2")),
-    "engaged or not, in a bandit": ("states", "bandit", BANDIT, partial(engaged_or_not, "1")),
+    "engaged or not, in a maze": ("states", "wtrack", LONG_MAZE, partial(engaged_or_not, "2")),
+    "engaged or not, in a bandit": ("states", "bandit", LONG_BANDIT, partial(engaged_or_not, "1")),
     "values or alternation": ("states", "bandit", BANDIT, values_or_habit),
 }
 

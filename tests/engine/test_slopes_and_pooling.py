@@ -173,3 +173,19 @@ def test_the_barnes_maze_s_reference_value(shared):
         cogmaze.read_visits(shared / "data/barnes/visits.csv", task), name, values
     )
     assert scores["log_likelihood"].sum() == pytest.approx(-61585.13, abs=0.05)
+
+
+def test_runs_of_turns_and_the_way_home_in_the_labyrinth():
+    task = cogmaze.load_task("labyrinth")
+    view = catalogue_of(task).view("turns3,homeward,remoteness")
+
+    def level(*walk):
+        *feeders, to = map(str, walk)
+        action = cogmaze.rules.Action((feeders[-1], to), feeders[-1], to)
+        return view.levels({"task": task, "feeders": tuple(feeders)}, [action])[0]
+
+    assert level(127, 0) == (("none",), False, 0)
+    assert level(127, 0, 1, 3, 1) == (("left", "left", "back"), True, 3)
+    assert level(127, 0, 2, 5, 2) == level(127, 0, 1, 3, 1)
+    assert level(127, 0, 1, 4, 1)[0] == ("left", "right", "back")
+    assert level(3, 1, 0, 2)[0] == ("left", "ahead")

@@ -190,7 +190,7 @@ class Catalogue:
 
     def _is_builtin(self, name: str) -> bool:
         library, name = self.library, name.casefold()
-        return name.isalpha() and name in library.features and name not in library.own_features
+        return not name.isdecimal() and name in library.features.keys() - library.own_features
 
     @property
     def _kinds(self) -> list[str]:

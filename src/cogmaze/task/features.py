@@ -1,7 +1,8 @@
 """The built-in features. Each gives an option's level, from the history and the action."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
 
 from cogmaze.errors import CogmazeError
 from cogmaze.task.levels import level_of
@@ -12,6 +13,7 @@ from cogmaze.task.views import Action, Feature, History, feature
 
 # An angle this near to a boundary lies on it, and counts as a turn to one side.
 _ANGLE_TOLERANCE = 1e-9
+_OTHER_SIDE = {"left": "right", "right": "left"}
 
 COLUMN_PREFIX, BUILTIN_PREFIX = "column_", "builtin_"
 """These tell a column from a built-in feature of the same name."""
@@ -84,14 +86,42 @@ def mirror(history: History, action: Action) -> tuple[Route, Route]:
 @feature(phrase="by body turn", level_phrase="heading {}")
 def turn(history: History, action: Action) -> str:
     """The body turn that an option takes: ahead, left, right or back."""
-    degrees = _angle_between(history.task, history.previous, action) if history.previous else None
-    if degrees is None:
-        return "none"
-    if abs(degrees) < 45 - _ANGLE_TOLERANCE:
-        return "ahead"
-    if abs(degrees) > 135 + _ANGLE_TOLERANCE:
-        return "back"
-    return "left" if degrees > 0 else "right"
+    return _turn_between(history.task, history.previous, action) if history.previous else "none"
+
+
+@cache
+def turning(count: int) -> Feature:
+    """Return the feature that is an option's turn, with the turns that led up to it."""
+
+    def turns(history: History, action: Action) -> tuple[str, ...]:
+        moves = [Action(ends, *ends) for ends in pairwise((*history.feeders, action.end))]
+        run = tuple(_turn_between(history.task, *pair) for pair in pairwise(moves)) or ("none",)
+        return min(run, tuple(_OTHER_SIDE.get(each, each) for each in run))
+
+    meaning = (
+        f"The last {count} body turns from feeder to feeder, ending with the option's own. A run "
+        "is taken as one with its mirror image."
+    )
+    return feature(
+        name=f"turns{count}",
+        memory=count + 1,
+        meaning=meaning,
+        phrase=f"by its last {count} turns",
+        level_phrase="the run of turns {}",
+    )(turns)
+
+
+@feature(phrase="by distance from home", level_phrase="moving when {} steps from home")
+def remoteness(history: History, action: Action) -> int | str:
+    """How many edges from the task's start the animal stands."""
+    return _steps_from_home(history.task).get(action.start, "none")
+
+
+@feature(phrase="in going out or home", level_phrase="heading home")
+def homeward(history: History, action: Action) -> bool:
+    """Whether an option ends fewer edges from the task's start than it begins."""
+    steps = _steps_from_home(history.task)
+    return steps.get(action.end, math.inf) < steps.get(action.start, math.inf)
 
 
 @feature(phrase="by distance", level_phrase="going a distance of {}")
@@ -126,6 +156,28 @@ def won(history: History, action: Action) -> bool | str:
     return history.outcomes[-1] if history.outcomes else "none"
 
 
+def _turn_between(task: Task, first: Action, second: Action) -> str:
+    if (degrees := _angle_between(task, first, second)) is None:
+        return "none"
+    if abs(degrees) < 45 - _ANGLE_TOLERANCE:
+        return "ahead"
+    if abs(degrees) > 135 + _ANGLE_TOLERANCE:
+        return "back"
+    return "left" if degrees > 0 else "right"
+
+
+@lru_cache(maxsize=16)
+def _steps_from_home(task: Task) -> dict[str, int]:
+    """Count edges, whichever way they point, from the nearest place where simulations start."""
+    edges = [*task.maze.edges, *task.maze.one_way]
+    steps, count = dict.fromkeys(task.plan.starts, 0), 1
+    while (
+        reached := {b for edge in edges for a, b in (edge, edge[::-1]) if a in steps} - steps.keys()
+    ):
+        steps, count = steps | dict.fromkeys(reached, count), count + 1
+    return steps
+
+
 def _angle_between(task: Task, first: Action, second: Action) -> float | None:
     (u, v), (x, y) = displacement(task, first), displacement(task, second)
     if (x or y) and (u or v):
@@ -148,5 +200,6 @@ FEATURES = {
     for each in (
         *map(remembering, range(MAX_MEMORY + 1)),
         *(place, segment, mirror, turn, distance, back, visited, won, angle),
+        *(remoteness, homeward, *map(turning, range(2, MAX_MEMORY))),
     )
 }
