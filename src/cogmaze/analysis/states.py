@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cogmaze.analysis.timecourse import Timecourse
-from cogmaze.arrays import Bools, Floats, Ints
+from cogmaze.arrays import Bools, Floats
 from cogmaze.data.subject import Subject
 from cogmaze.models.states.model import StateModel
 from cogmaze.parameters import Values
@@ -70,7 +70,7 @@ class StateCourse:
         return Uptake(route, min(low, route), max(high, route), len(firsts) / N_PATHS)
 
     @cached_property
-    def _paths(self) -> Ints:
+    def _paths(self) -> np.ndarray:
         paths = self._found.draw_paths(N_PATHS, np.random.default_rng(self._seed))
         return paths[:, self.subject.regular]
 
@@ -99,7 +99,7 @@ class StateCourse:
         """
         tables = [course.choices for course in self._courses]
         first, route = tables[0], tables[0]["route_number"].to_numpy() - 1
-        logged = [*first.columns[: first.columns.get_loc("probability")]]  # type: ignore[misc]
+        logged = [*first.columns[: first.columns.get_loc("probability")]]
         own = len(self.subject.column_names(self.model.task))
         logged += [*first.columns[len(first.columns) - own :]]
         mixed = [name for name in first if name not in logged and name.endswith("probability")]
@@ -136,4 +136,4 @@ def _average(tables: list[pd.DataFrame], name: str, weights: Floats) -> Floats:
 def _opens_a_run(holds: Bools) -> Bools:
     """Say, along the last axis, where something holds for the next LASTING routes."""
     padded = np.pad(holds, [(0, 0)] * (holds.ndim - 1) + [(0, LASTING - 1)])
-    return sliding_window_view(padded, LASTING, axis=-1).all(axis=-1)
+    return np.asarray(sliding_window_view(padded, LASTING, axis=-1).all(axis=-1))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from cogmaze.arrays import Floats, Ints, boundaries
@@ -71,7 +72,7 @@ class Inference:
         """(kinds, states, states): the expected number of each transition."""
         return self._smoothed[1]
 
-    def draw_paths(self, count: int, rng: np.random.Generator) -> Ints:
+    def draw_paths(self, count: int, rng: np.random.Generator) -> NDArray[np.int8]:
         """Return paths of states (count, steps) given the whole record, by backward sampling."""
         n_steps, n_states = self.filtered.shape
         paths, onward = np.empty((n_steps, count), np.int8), np.ones((count, n_states))

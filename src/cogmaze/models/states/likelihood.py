@@ -217,7 +217,7 @@ class Reweighed:
         weights = rows[:, self._columns] * self._signs
         values, slopes, counts = self._weigh(weights, chain.matrices(rows[:, of_chain]))
         gradients = np.zeros(rows.shape)
-        np.add.at(gradients, (slice(None), self._columns), slopes * self._signs)
+        np.add.at(gradients.T, self._columns, np.moveaxis(slopes * self._signs, 0, -1))
         hessians = -self._information[None].repeat(len(rows), axis=0)
         _, gradients[:, of_chain], bends = chain.differentiate(rows[:, of_chain], counts)
         hessians[:, of_chain, of_chain] = -bends

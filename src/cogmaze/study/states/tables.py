@@ -188,7 +188,7 @@ def _list_shares(subject: Subject, names: list[str], probabilities: Floats) -> I
     sessions = pd.DataFrame(probabilities).groupby(subject.session[subject.regular])
     for (session, shares), size in zip(sessions.mean().iterrows(), sessions.size(), strict=True):
         for name, share in zip(names, shares, strict=True):
-            label = subject.sessions[session]  # type: ignore[call-overload]
+            label = subject.sessions[session]
             yield {"session": label, "state": name, "share": share, "n_routes": size}
 
 
