@@ -33,7 +33,7 @@ class StateCourse:
     """One animal's record, replayed under a model with states."""
 
     def __init__(self, model: StateModel, values: Values, subject: Subject, seed: int = 0) -> None:
-        self.model, self.subject, self._values, self._seed = model, subject, values, seed
+        self.model, self.subject, self.values, self._seed = model, subject, values, seed
         self.names = [state.name for state in model.states]
         self._found = model.likelihood(subject).infer(values)
 
@@ -76,7 +76,7 @@ class StateCourse:
 
     @cached_property
     def _courses(self) -> list[Timecourse]:
-        model, values = self.model, self.model.defaults | dict(self._values)
+        model, values = self.model, self.model.defaults | dict(self.values)
         return [
             Timecourse(s.model, s.model.defaults | model.values_in(s, values), self.subject)
             for s in model.states

@@ -1,7 +1,7 @@
 """Hidden states as tables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,6 @@ from scipy.special import ndtri
 
 from cogmaze.analysis.states import StateCourse
 from cogmaze.arrays import Floats
-from cogmaze.checksum import seed_for
-from cogmaze.data.pooling import members_of
 from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit
 from cogmaze.inference.intervals import Z
@@ -48,7 +46,7 @@ def tabulate_fits(
             errors = _Errors(fit, covariances[record])
             found["state_weights"] = _list_weights(fit, errors)
             found["state_transitions"] = _list_transitions(fit)
-            found["parameters"] = _list_parameters(fit, errors)
+            found["state_parameters"] = _list_parameters(fit, errors)
         for name, own in found.items():
             rows[name] += [{"subject": record.name} | row for row in own]
     return {name: pd.DataFrame(own) for name, own in rows.items()}
@@ -157,31 +155,23 @@ def _list_transitions(fit: Fit[StateModel]) -> Iterator[Row]:
             yield {"from_state": origin, "to_state": name, "probability": probability}
 
 
-def follow_subjects(
-    comparisons: Mapping[Subject, Comparison], whole: Mapping[Subject, Subject], seed: int
-) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
-    """Return the tables that have rows for each animal, and each one's states' probabilities.
-
-    `whole` has, for each record that was fitted, the one with any held-out sessions too.
-    """
+def tabulate_courses(
+    animals: Iterable[Subject], courses: Mapping[str, StateCourse]
+) -> dict[str, pd.DataFrame]:
+    """Return the tables that have rows for each animal. One with no course has a single state."""
     rows: dict[str, list[Row]] = defaultdict(list)
-    probabilities = {}
-    for record, comparison in comparisons.items():
-        for subject in members_of(whole[record]):
-            found = {"states": _list_shares(subject, [ONLY_STATE], np.ones((subject.n_routes, 1)))}
-            if fit := comparison.shown:
-                course = StateCourse(fit.model, fit.values, subject, seed_for(seed, subject.name))
-                probabilities[subject.name] = course.columns
-                found["states"] = _list_shares(subject, course.names, course.probabilities)
-                found["state_changes"] = _list_changes(course)
-                found["uptake"] = _list_uptakes(course)
-            for name, own in found.items():
-                rows[name] += [{"subject": subject.name} | row for row in own]
+    for animal in animals:
+        found = {"states": _list_shares(animal, [ONLY_STATE], np.ones((animal.n_routes, 1)))}
+        if course := courses.get(animal.name):
+            found["states"] = _list_shares(animal, course.names, course.probabilities)
+            found["state_changes"], found["uptake"] = _list_changes(course), _list_uptakes(course)
+        for name, own in found.items():
+            rows[name] += [{"subject": animal.name} | row for row in own]
     tables = {name: pd.DataFrame(own) for name, own in rows.items() if own}
     if "uptake" in tables:
         counts = ["route_number", "route_low", "route_high"]
         tables["uptake"] = tables["uptake"].astype(dict.fromkeys(counts, "Int64"))
-    return tables, probabilities
+    return tables
 
 
 def _list_shares(subject: Subject, names: list[str], probabilities: Floats) -> Iterator[Row]:

@@ -1,0 +1,291 @@
+"""Hidden states in words: whether an animal changed, when, and what differs."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.data.pooling import POOLED
+from cogmaze.errors import join, listing
+from cogmaze.report.wording import capital, number, p_is, route_word, session_in_words
+from cogmaze.study.results import Results, Row
+from cogmaze.study.states.selection import GRADUAL, STATES, STEADY
+from cogmaze.study.states.tables import HIGHEST, LOWEST
+
+MOST_WEIGHTS, MOST_CHANGES, MOST_UPTAKES = 3, 3, 4
+NOTABLE_SHIFT = 0.2
+"""Between a state's shares of the first and the last quarter of training."""
+
+
+def is_pooled(results: Results) -> bool:
+    """Say whether one fit of the states serves all the subjects."""
+    return bool(results.run.get("states", {}).get("pooled"))
+
+
+def are_strategies(results: Results) -> bool:
+    return bool(results.run.get("states", {}).get("strategies"))
+
+
+def fitted_as(results: Results, subject: str) -> str:
+    """Return the name under which a subject's states were fitted."""
+    return POOLED if is_pooled(results) else subject
+
+
+def state_names(results: Results, subject: str) -> list[str]:
+    """Return a subject's states in order; none if it has just one."""
+    rows = results.rows("state_transitions", fitted_as(results, subject))
+    return list(dict.fromkeys(row["to_state"] for row in rows))
+
+
+def call(results: Results, state: str) -> str:
+    return f"“{state}”" if are_strategies(results) else state.replace("state", "state ")
+
+
+def on_subject(results: Results, subject: str) -> list[str]:
+    """Return the sentences of a subject's opening."""
+    if not results.rows("states", subject):
+        return []
+    said = [] if is_pooled(results) else list(on_evidence(results, subject))
+    if state_names(results, subject):
+        said += [*_on_uptake(results, subject), *_on_changes(results, subject)]
+        said += [] if is_pooled(results) else on_each_state(results, subject)
+        said += _on_free_runs(results, subject)
+    return said
+
+
+def on_evidence(results: Results, record: str) -> Iterator[str]:
+    """Say whether there are states at all. `record` is a subject's name, or the pool's."""
+    rows = results.rows("state_fits", record)
+    if not rows or are_strategies(results):
+        return
+    gain = pd.DataFrame(rows).groupby("kind")["cv_gain"].max().to_dict()
+    shown, verdict = next((row for row in rows if row["shown"]), None), rows[0]["verdict"]
+    who, ending = ("They", "") if record == POOLED and is_pooled(results) else ("It", "s")
+    if verdict == STATES and shown:
+        own = shown["cv_gain"]
+        yield (
+            f"{who} move{ending} between {shown['n_states']} states. On held-out {route_word(results)}s, "
+            f"these gain {own:.0f} nats on a steady model and {own - gain.get(GRADUAL, 0):.0f} on "
+            "a gradual change."
+        )
+    elif verdict == GRADUAL:
+        yield (
+            f"No states are claimed: a gradual change does as well. On held-out {route_word(results)}s it gains "
+            f"{number(gain.get(GRADUAL), '.0f')} nats on a steady model, and states gain "
+            f"{number(gain[STATES], '.0f')}."
+        )
+    elif verdict == STEADY:
+        yield (
+            f"There is no clear sign that {who.lower()} change{ending}: neither states nor a "
+            f"gradual change predicts held-out {route_word(results)}s clearly better than a steady model."
+        )
+    elif STATES not in gain:
+        yield "No states were fitted, since the best predictor has no weight in which they could differ."
+    else:
+        why = (
+            "--quick holds nothing out"
+            if not results.run["states"]["folds"]
+            else "the record is too short"
+        )
+        yield f"Whether there are states is not judged, since {why}."
+    if shown and verdict != STATES:
+        yield f"The {shown['n_states']} states that were asked for are only a description."
+
+
+def _on_uptake(results: Results, subject: str) -> Iterator[str]:
+    unit, rows = route_word(results), results.rows("uptake", subject)
+    for row in rows[:MOST_UPTAKES]:
+        opening = f"In {unit}s {row['rule_from']:,} to {row['rule_to']:,}, where {call(results, row['state'])} is right, it"
+        if pd.isna(row["route_number"]):
+            yield f"{opening} does not clearly take that strategy up."
+            continue
+        when = f"{unit} {row['route_number']:,} (95% interval {row['route_low']:,} to {row['route_high']:,})"
+        doubt = f", if it does at all ({row['probability']:.0%} sure)" * (row["probability"] < 0.95)
+        session = session_in_words(results, subject, row["session"])
+        yield f"{opening} takes that strategy up at {when}{session and ', in '}{session}{doubt}."
+    if more := len(rows[MOST_UPTAKES:]):
+        yield f"uptake.csv has {more} more."
+
+
+def _on_changes(results: Results, subject: str) -> Iterator[str]:
+    rows, unit = results.rows("state_changes", subject), route_word(results)
+    kind = "strategy" if are_strategies(results) else "state"
+
+    def change(row: Row) -> str:
+        session = session_in_words(results, subject, row["session"])
+        where = f"{unit} {row['route_number']:,}{session and ' in '}{session}"
+        return f"to {call(results, row['state'])} at {where}"
+
+    if not rows:
+        yield f"It stays in no one {kind} for ten {unit}s on end."
+    elif len(rows) == 1:
+        yield f"Its only lasting {kind} is {call(results, rows[0]['state'])}."
+    else:
+        opening = f"Its first lasting {kind} is {call(results, rows[0]['state'])}, and it changes"
+        if len(rows) - 1 <= MOST_CHANGES and not results.rows("uptake", subject):
+            yield f"{opening} {'; then '.join(map(change, rows[1:]))}."
+        else:
+            times = "once," if len(rows) == 2 else f"{len(rows) - 1:,} times, first"
+            yield f"{opening} {times} {change(rows[1])}."
+    shares = probabilities(results, subject)
+    quarter = max(len(shares) // 4, 1)
+    early, late = shares[:quarter].mean(), shares[-quarter:].mean()
+    if (late - early).max() >= NOTABLE_SHIFT:
+        state = (late - early).idxmax()
+        yield (
+            f"The share of {call(results, str(state))} goes from {early[state]:.0%} in the first "
+            f"quarter of training to {late[state]:.0%} in the last."
+        )
+
+
+def probabilities(results: Results, subject: str) -> pd.DataFrame:
+    """Return each state's probability (columns) at each of a subject's routes."""
+    names = state_names(results, subject)
+    return results.table("routes", subject)[[f"{n}_probability" for n in names]].set_axis(
+        names, axis=1
+    )
+
+
+def on_each_state(results: Results, record: str) -> list[str]:
+    """Give each state's share and mean stay, and what sets it apart."""
+    pooled = is_pooled(results)
+    shares = results.table("states") if pooled else results.table("states", record)
+    routes = (shares["share"] * shares["n_routes"]).groupby(shares["state"]).sum()
+    moves = results.rows("state_transitions", record)
+    stay = {m["to_state"]: m["probability"] for m in moves if m["from_state"] == m["to_state"]}
+    weights, said = weights_of(results, record), []
+    for state in stay:
+        run = 1 / max(1 - stay[state], 1e-9)
+        lasts = f", about {number(run, '2')} at a time" * (run < routes[state])
+        size = f"{routes[state] / routes.sum():.0%} of {route_word(results)}s{lasts}"
+        said.append(
+            f"{capital(call(results, state))} ({size}): {_describe(results, state, weights)}."
+        )
+    return said
+
+
+def weights_of(results: Results, record: str) -> list[Row]:
+    return [
+        row | {"meaning": results.meanings.parameter(row["model"], row["parameter"]).meaning}
+        for row in results.rows("state_weights", record)
+    ]
+
+
+def _describe(results: Results, state: str, weights: list[Row]) -> str:
+    own = [row for row in weights if row["state"] == state]
+    if (given := results.task.file.strategies) and are_strategies(results):
+        values = {row["parameter"]: row["estimate"] for row in own}
+        limits = {row["parameter"]: (row["ci_low"], row["ci_high"]) for row in own}
+        does = results.meanings.model(given.models[state].model, values, limits)
+        return given.models[state].does or does[:1].lower() + does[1:-1]
+    marked = sorted((row for row in own if row["stands_out"]), key=lambda row: -row["z"])
+    clauses = []
+    for side in (HIGHEST, LOWEST):
+        found = [
+            _contrast(row, weights) for row in marked[:MOST_WEIGHTS] if row["stands_out"] == side
+        ]
+        clauses += [f"{side} in {join(found)}"] * bool(found)
+    if more := len(marked[MOST_WEIGHTS:]):
+        clauses.append(f"it stands out in {more} more")
+    return "; ".join(clauses) or "no one weight clearly sets it apart from all the others"
+
+
+def _contrast(row: Row, weights: list[Row]) -> str:
+    others = sorted(
+        w["estimate"] for w in weights if w["parameter"] == row["parameter"] and w is not row
+    )
+    against = " to ".join(dict.fromkeys(number(x, "2") for x in (others[0], others[-1])))
+    return f"{row['meaning']} ({number(row['estimate'], '2')} against {against})"
+
+
+def _on_free_runs(results: Results, subject: str) -> Iterator[str]:
+    for row in results.rows("state_runs", subject):
+        if row["reproduces"] is False:
+            simulated, observed = (
+                number(row[f"{x}_reward"], "2") for x in ("simulated", "observed")
+            )
+            yield (
+                "Run freely, the model with states does not behave like the animal. It earns "
+                f"{simulated} a {route_word(results)}, and the animal {observed}."
+            )
+
+
+def on_study(results: Results) -> list[str]:
+    """Say what holds of all the subjects together."""
+    if (fits := results.table("state_fits")).empty:
+        return []
+    said, options = [], results.run["options"]
+    if is_pooled(results):
+        said += [*on_evidence(results, POOLED), *on_each_state(results, POOLED)]
+    elif len(verdicts := fits.groupby("subject")["verdict"].first()) > 1:
+        counts = Counter(verdicts)
+        words = {
+            STATES: "move between states",
+            GRADUAL: "are as well described by a gradual change",
+            STEADY: "show no clear change",
+        }
+        parts = [f"{counts[v]} {text}" for v, text in words.items() if counts[v]]
+        said += [f"Of {len(verdicts)} subjects, {join(parts)}."] * bool(parts)
+    if not (is_pooled(results) or are_strategies(results)) and (
+        options["group"] or options["vary"]
+    ):
+        said.append("Each subject's states are its own. To compare their shares, add --pooled.")
+    return [*said, *_on_all_uptakes(results), *_on_conditions(results)]
+
+
+def _on_all_uptakes(results: Results) -> Iterator[str]:
+    if (table := results.table("uptake")).empty or table["subject"].nunique() < 2:
+        return
+    for state, rows in table.drop_duplicates(["subject", "state"]).groupby("state", sort=False):
+        done = rows.dropna(subset="route_number")
+        routes = [f"{row['route_number']:,} ({row['subject']})" for row in done.to_dict("records")]
+        when = f", at {route_word(results)} {listing(routes, 6)}" * bool(routes)
+        yield (
+            f"When {call(results, str(state))} is first right, {len(done)} of {len(rows)} subjects "
+            f"take it up{when}."
+        )
+
+
+def _on_conditions(results: Results) -> Iterator[str]:
+    tests = results.table("state_tests").to_dict("records")
+    for row in (row for row in tests if row["differs"]):
+        a, b = (f"{row['column']} {row[level]}" for level in ("level_a", "level_b"))
+        state = call(results, row["measure"].removeprefix("share of "))
+        yield (
+            f"The share of {state} is {'higher' if row['difference'] > 0 else 'lower'} with {b} "
+            f"than with {a}, in {row['n_beyond']} of {row['n_subjects']} subjects: the median is "
+            f"{row['median_b']:.0%} against {row['median_a']:.0%} ({p_is(row['p_holm'])} after "
+            "Holm's correction)."
+            + " Beware: one came later in training, which may be the cause."
+            * row["confounded"]
+        )
+    for column in dict.fromkeys(row["column"] for row in tests):
+        own = [row for row in tests if row["column"] == column]
+        if all(np.isnan(row["ci_low"]) for row in own):
+            yield f"Shares by {column} are in state_conditions.csv. A paired test takes six subjects."
+        elif not any(row["differs"] for row in own):
+            yield f"No state's share clearly differs by {column}."
+
+
+def on_methods(results: Results) -> Iterator[str]:
+    if not (record := results.run.get("states")):
+        return
+    restart = {"session": "each session", "trial": "each trial", "never": "each subject"}
+    kind = (
+        "the task's strategies"
+        if record["strategies"]
+        else "copies of the winner, each with its own weights"
+    )
+    yield (
+        f"Hidden states ({kind}) followed a Markov chain from route to route, which started afresh "
+        f"with {restart[results.task.file.restart_states]}, and all learnt from every route. They "
+        f"were fitted to {'all subjects together' if record['pooled'] else 'each subject'} from "
+        "16 starts, with weak priors, and have Wald intervals."
+    )
+    if record["folds"] and not record["strategies"]:
+        yield (
+            f"States were claimed if, over {record['folds']} folds of sessions, their held-out "
+            f"log-likelihood was {results.run['thresholds']['states_margin']:g} nats above that of "
+            "the same model without them, with a trend, and with a gradual change of all its weights."
+        )

@@ -1,0 +1,154 @@
+"""The stage of a study that follows hidden states: the user's, or else the task's strategies."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis import predictive
+from cogmaze.analysis.states import StateCourse, with_probabilities
+from cogmaze.checksum import seed_for
+from cogmaze.data.pooling import members_of, pool
+from cogmaze.data.subject import Subject
+from cogmaze.errors import CogmazeError
+from cogmaze.inference.jobs import Job, Runner
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.checks import check_settings
+from cogmaze.models.states.catalogue import strategies
+from cogmaze.study.claims.free_runs import QUICK, own_experiment
+from cogmaze.study.claims.yardstick import Yardstick
+from cogmaze.study.inquiry import Inquiry
+from cogmaze.study.options import USUAL_FOLDS, StudyOptions
+from cogmaze.study.states.selection import AUTO, Comparison, compare_states, follow_strategies
+from cogmaze.study.states.tables import tabulate_courses, tabulate_fits
+
+Tables = dict[str, pd.DataFrame]
+RUN_FINDINGS = (
+    *("reproduces", "runs_undecided", "observed_reward"),
+    *("simulated_reward", "simulated_low", "simulated_high"),
+)
+
+
+class States:
+    """Checks the task's strategies before any fitting starts. `follow` then fits the states.
+
+    `whole` has each animal's whole record, by the part of it that is fitted.
+
+    Attributes
+    ----------
+    is_pooled
+        Whether one fit serves all the animals, so that a state means the same in each.
+    courses
+        By the name of each animal that has states, its whole record under them.
+    """
+
+    def __init__(
+        self, catalogue: Catalogue, options: StudyOptions, whole: Mapping[Subject, Subject]
+    ) -> None:
+        self.options, self.whole, given = options, whole, catalogue.task.file.strategies
+        self.strategies, self.is_pooled = None, options.pooled
+        if given and options.follows_strategies:
+            self.strategies = strategies(catalogue)
+            self.is_pooled |= given.pooled and len(whole) > 1
+            check_settings(catalogue.for_model(self.strategies), [self.strategies], list(whole))
+        self.is_on = bool(self.strategies) or options.states not in (None, 1)
+        self.courses: dict[str, StateCourse] = {}
+
+    @property
+    def are_common(self) -> bool:
+        """Whether a state's name means the same for all the animals."""
+        return bool(self.courses) and (self.is_pooled or bool(self.strategies))
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What `run.json` says of it."""
+        return {"pooled": self.is_pooled, "strategies": bool(self.strategies), "folds": self._folds}
+
+    @property
+    def _folds(self) -> int:
+        options = self.options
+        is_judged = options.states == AUTO or not (options.quick or self.strategies)
+        return options.folds or USUAL_FOLDS * is_judged
+
+    def follow(
+        self, runner: Runner, inquiries: Mapping[Subject, Inquiry], tables: Tables
+    ) -> Tables:
+        """Return the states' own tables, and any of the study's `tables` that they add to."""
+        comparisons, animals = self._compare(runner, inquiries), []
+        for record, comparison in comparisons.items():
+            for animal in map(self.whole.__getitem__, members_of(record)):
+                animals.append(animal)
+                if fit := comparison.shown:
+                    seed = seed_for(self.options.seed, animal.name)
+                    self.courses[animal.name] = StateCourse(fit.model, fit.values, animal, seed)
+        found = tabulate_fits(runner, comparisons) | tabulate_courses(animals, self.courses)
+        if not self.courses:
+            return found
+        columns = {name: course.columns for name, course in self.courses.items()}
+        routes = tables["routes"].groupby("subject", sort=False)
+        blocks = (with_probabilities(own, columns[n]) if n in columns else own for n, own in routes)
+        found["routes"] = pd.concat(blocks)
+        if not self.strategies:
+            found |= _beside_the_others(found, tables)
+            found["state_runs"] = pd.DataFrame(self._run_freely(runner))
+        return found
+
+    def _compare(
+        self, runner: Runner, inquiries: Mapping[Subject, Inquiry]
+    ) -> dict[Subject, Comparison]:
+        how = self._folds, self.options.seed
+        if not self.strategies:
+            assert self.options.states
+            winners = {record: (each.winner, each.wider) for record, each in inquiries.items()}
+            return compare_states(runner, winners, self.options.states, *how)
+        records = list(inquiries)
+        if self.is_pooled and not self.options.pooled:
+            records = [pool(records)]
+        return follow_strategies(runner, self.strategies, records, *how)
+
+    def _run_freely(self, runner: Runner) -> Iterator[dict[str, Any]]:
+        """Yield how each animal compares with its states, run through its own experiment."""
+        jobs, experiments = [], {}
+        for name, course in self.courses.items():
+            with suppress(CogmazeError):
+                experiments[name] = own_experiment(course.model.task, course.subject)
+                followed = predictive.commonest_routes(course.subject)
+                how = followed, QUICK.winner, experiments[name], self.options.seed
+                label = f"{name}, simulating {course.model.name}"
+                jobs.append(
+                    Job(label, predictive.simulate_curves, (course.model, course.values, *how))
+                )
+        for name, curves in zip(experiments, runner.run("Simulating", jobs), strict=True):
+            if curves:
+                course, runs = self.courses[name], {k: np.array(v) for k, v in curves.items()}
+                observed = predictive.trace_subject(course.model.task, course.subject)
+                judged = Yardstick(experiments[name], course.subject).judge_runs(observed, runs)[0]
+                row = {"subject": name, "model": course.model.name}
+                yield row | {column: judged.get(column) for column in RUN_FINDINGS}
+
+
+def _beside_the_others(own: Tables, tables: Tables) -> Tables:
+    """Add each record's model with states to its other fits. The winner stays one without."""
+    fits, shown = tables["fits"], own["state_fits"].query("shown").set_index("subject")
+    rows = fits[fits["best"] & fits["subject"].isin(shown.index)].set_index("subject")
+    rows = rows.assign(
+        **{name: shown[name] for name in shown if name in rows},
+        delta_bic=shown["bic"] - rows["bic"],
+        terms=shown["model"].str.partition("+")[2],
+        best=False,
+        **{name: np.nan for name in ("support", "weight", "holdout_loss") if name in rows},
+    )
+    return {
+        "fits": _by_subject([fits, rows.reset_index()]),
+        "parameters": _by_subject([tables["parameters"], own["state_parameters"]], fits),
+    }
+
+
+def _by_subject(parts: Sequence[pd.DataFrame], like: pd.DataFrame | None = None) -> pd.DataFrame:
+    order = {
+        name: i for i, name in enumerate((parts[0] if like is None else like)["subject"].unique())
+    }
+    table = pd.concat([part for part in parts if len(part)])
+    return table.sort_values("subject", key=lambda names: names.map(order), kind="stable")
