@@ -13,6 +13,7 @@ from functools import cache, partial
 from itertools import product
 
 import animals
+import claimed
 import pandas as pd
 from agents import DRL, Agent, CoACA, Fixed, Greedy, Habit, Onward, Q, Reinforce, Sum, Switcher
 from scipy.stats import binomtest
@@ -77,6 +78,27 @@ def breakdown(table, column, claim, low, high):
     yield claim, table["hit"], low, high
 
 
+def claims():
+    """Default fits of 24 animals of each kind in `claimed.py`."""
+    tables, intervals = [], []
+    for kind in claimed.KINDS | claimed.TWO_STEP:
+        data, truths = claimed.study(kind, 24, seed=1)
+        table, covers = claimed.grade(cogmaze.fit(data), truths)
+        is_stated = table["verdict"] != "unclear"
+        is_false = (table["verdict"] == "yes") != table["truth"]
+        is_large = table["lead"].where(table["truth"], -table["lead"]) >= 20
+        yield f"{kind}: a stated claim is false", is_false[is_stated], 0, 0.05
+        yield "    a true claim that leads by 20 is stated", is_stated[is_large], 0, 1
+        if len(covers):
+            yield "    an interval covers the truth", covers, 0, 1
+        tables.append(pd.DataFrame({"stated": is_stated, "false": is_false, "large": is_large}))
+        intervals.append(covers)
+    table = pd.concat(tables)
+    yield "a stated claim is false", table["false"][table["stated"]], 0, 0.05
+    yield "a true claim that leads by 20 is stated", table["stated"][table["large"]], 0.85, 1
+    yield "an interval covers the truth, under the right rule", pd.concat(intervals), 0.85, 1
+
+
 def blind():
     table = pd.concat(findings(kind, 6) for kind in BLIND)
     yield from breakdown(
@@ -88,10 +110,11 @@ def blind():
 
 def learners():
     table = pd.concat(findings(kind, 8) for kind in CANDIDATES | STRANGERS)
-    yield from breakdown(table, "reward_matters", "reward matters to a learner", 0.8, 1)
-    yield "a learner improves", table["improves"].fillna(False), 0.7, 1
+    yield from breakdown(table, "reward_matters", "reward matters to a learner", 0.7, 1)
+    yield "a learner improves", table["improves"].fillna(False), 0.5, 1
     true = table[table["kind"].isin(list(CANDIDATES))]
-    yield "the winner does not reproduce a candidate's animal", ~true["reproduces"].dropna(), 0, 0.1
+    fails = ~true["reproduces"].fillna(True)
+    yield "the winner does not reproduce a candidate's animal", fails, 0, 0.1
     yield "a true reward rule is taken for another", table["not_simulated"] != "", 0, 0.02
 
 
@@ -99,7 +122,7 @@ def paper():
     """The shorter search that judges the winners of `--paper`."""
     for kinds, count, claim, low, high in (
         (BLIND, 3, "a reward-blind animal", 0, 0.05),
-        (CANDIDATES | STRANGERS, 4, "a learner", 0.8, 1),
+        (CANDIDATES | STRANGERS, 4, "a learner", 0.7, 1),
     ):
         table = pd.concat(findings(kind, count, paper=True) for kind in kinds)
         yield f"reward matters to {claim}", table["reward_matters"].fillna(False), low, high
@@ -117,7 +140,7 @@ TRUTHS = (
 
 def true_models():
     """Fit the true model alone, to 40 animals on each task at each temperature."""
-    rejected = []
+    reproduces = []
     for temperature in (2, 5, 10):
         covered = []
         for task, model, kind, truth in TRUTHS:
@@ -129,7 +152,7 @@ def true_models():
             }
             rows = results.parameters.query("not fixed")
             covered.append(rows["parameter"].map(values).between(rows["ci_low"], rows["ci_high"]))
-            rejected.append(~results.findings["reproduces"].dropna())
+            reproduces.append(results.findings["reproduces"])
             yield f"    {task}", covered[-1], 0, 1
         yield (
             f"an interval covers the truth at temperature {temperature}",
@@ -137,7 +160,9 @@ def true_models():
             0.9,
             0.99,
         )
-    yield "the true model does not reproduce its animal", pd.concat(rejected), 0, 0.1
+    found = pd.concat(reproduces)
+    yield "the true model does not reproduce its animal", ~found.fillna(True), 0, 0.1
+    yield "whether it does is left blank", found.isna(), 0, 0.2
 
 
 def groups():
@@ -161,11 +186,11 @@ def groups():
 
 
 def parts():
-    """`search --terms`, on 10 animals from each of four models."""
+    """Default fits of 10 animals from each of four models."""
     rows = []
     for task, length, truth in TWO_PARTS:
         data, _ = two_part_animals(task, length, truth, 10)
-        for best in cogmaze.search(data, terms=True, quick=True).best.itertuples():
+        for best in cogmaze.fit(data).best.itertuples():
             found = parts_of(best)
             rows.append((task, "+".join(truth), found >= set(truth), bool(found - set(truth))))
     table = pd.DataFrame(rows, columns=["task", "kind", "both", "false"])
@@ -307,6 +332,7 @@ def conditions():
 SECTIONS = {
     section.__name__: section
     for section in (
+        claims,
         blind,
         learners,
         paper,

@@ -3,8 +3,9 @@
     python benchmarks/experiments.py [--animals N] [--full] [TASK ...]
 
 The animals come from `trained.py`, which shares no code with the engine, and none follows a
-candidate exactly. It exits with an error if a kind gets the right answer less than 90% of the time,
-by more than sampling error. The answer needs only the plain candidates; --full runs the whole fit.
+candidate exactly. It exits with an error if a kind gets a clear right answer too seldom, or a clear
+wrong one over 5% of the time, by more than sampling error. It runs `fit --quick`, or with --full
+the whole search.
 """
 
 import argparse
@@ -27,20 +28,22 @@ KINDS = {
     "rats that ignore the sample": ("delayed-alternation", "no", {"uses_sample": False}),
     "planners": ("two-step", "model-based", {"planning": 1}),
     "model-free learners": ("two-step", "model-free", {"planning": 0}),
+    "mixed": ("two-step", "both", {"planning": 0.5}),
 }
-# The usual length of training is known to be too short for these, so they are only reported.
-TOO_SHORT = {"mixed": ("two-step", "both", {"planning": 0.5})}
+# The share that must get a clear right answer. The other kinds are only reported.
+REQUIRED = {"planners": 0.7} | dict.fromkeys(
+    ("place learners", "response learners", "rats that use the sample", "model-free learners"), 0.85
+)
 
 
 def study(kind, count, **options):
-    """Return the results for some animals of one kind, and how many got the right answer."""
-    task, right, design = (KINDS | TOO_SHORT)[kind]
+    """Return the results for some animals of one kind, and how many got a clear right answer."""
+    task, right, design = KINDS[kind]
     animal = getattr(trained, task.replace("-", "_"))
     results = cogmaze.fit(
         cogmaze.read_visits(trained.cohort(animal, count, kind, **design), task), **options
     )
-    answers = results.table("answers")
-    return results, int((answers["best"] & (answers["answer"] == right)).sum())
+    return results, int(results.findings["answer"].isin([right, f"at least {right}"]).sum())
 
 
 def main():
@@ -50,18 +53,20 @@ def main():
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--jobs", type=int)
     asked, has_failed = parser.parse_args(), False
-    for kind, (task, right, _) in (KINDS | TOO_SHORT).items():
+    for kind, (task, right, _) in KINDS.items():
         if task in (asked.tasks or [task]):
             results, n_right = study(kind, asked.animals, quick=not asked.full, jobs=asked.jobs)
-            fails = binomtest(n_right, asked.animals, 0.9, alternative="less").pvalue < 0.05
-            has_failed |= fails and kind in KINDS
-            wrong = results.table("answers").query("best")
-            wrong = wrong[wrong["answer"] != right]
-            findings = results.findings[["improves", "reward_matters", "reproduces"]].sum()
+            own = results.claims["claim"].isin(list(results.task.file.question.answers))
+            stated, count = results.claims[own].query("verdict != 'unclear'"), asked.animals
+            is_true = (stated["claim"] == right) | (right == "both")
+            n_wrong = stated["subject"][is_true != (stated["verdict"] == "yes")].nunique()
+            is_low = binomtest(n_right, count, REQUIRED.get(kind, 0), "less").pvalue < 0.05
+            fails = is_low or binomtest(n_wrong, count, 0.05, "greater").pvalue < 0.05
+            has_failed |= fails
+            verdicts = results.claims[own].groupby(["claim", "verdict"]).size().to_dict()
             print(
-                f"{'LOW' if fails else 'ok':4} {task}, {kind}: {n_right}/{asked.animals} right; "
-                f"wrong {wrong['answer'].value_counts().to_dict()}, {wrong['settled'].sum()} of "
-                f"them settled; {findings.to_dict()}",
+                f"{'MISS' if fails else 'ok':4} {task}, {kind}: of {count}, {n_right} right and "
+                f"{n_wrong} wrong; {verdicts}",
                 flush=True,
             )
     sys.exit(int(has_failed))

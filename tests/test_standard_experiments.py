@@ -31,8 +31,9 @@ def test_the_examples(number, answer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done, results = run_example(number)
     question = results.task.file.question
-    assert results.table("answers").query("settled")["answer"].tolist() == [answer]
-    assert f"{question.asks} {answer.capitalize()}:" in " ".join(done.out.split())
+    found = results.findings["answer"][0]
+    assert found.removeprefix("at least ") == answer
+    assert f"{question.asks} {found.capitalize()}." in " ".join(done.out.split())
     assert f"sim1: {question.plot}" in next(tmp_path.glob("*/figures/question*")).read_text("utf-8")
     assert results.findings["reproduces"][0]
     assert results.findings["above_chance"][0] or results.task.name == "two-step"
@@ -54,15 +55,21 @@ def test_the_tables_shown(number, n_scored):
     assert (subject.n_scored, len(subject.route)) == (n_scored, subject.n_routes)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in experiments.KINDS if "probes" not in kind])
+@pytest.mark.parametrize("kind", [*experiments.REQUIRED, "rats that remember arms"])
 def test_plain_animals_get_the_right_answer(kind):
     assert experiments.study(kind, 5, quick=True)[1] >= 4
+
+
+@pytest.mark.parametrize("kind", ["rats that only chain arms", "rats that ignore the sample"])
+def test_no_memory_is_claimed_of_animals_that_have_none(kind):
+    results, _ = experiments.study(kind, 5, quick=True)
+    assert "yes" not in set(results.findings["answer"])
 
 
 def test_training_from_one_start_settles_nothing():
     visits = trained.cohort(trained.plus, 4, "rat", learns="place", probes=True)
     data = cogmaze.read_visits(visits[visits["rule"] != "probe"], "plus")
-    assert not cogmaze.fit(data, quick=True).table("answers")["best"].any()
+    assert set(cogmaze.fit(data, quick=True).findings["answer"]) == {""}
 
 
 def plot_of(task, rows):
@@ -109,7 +116,7 @@ def test_real_rats_in_the_two_step_task(shared):
     )
     n_free = ((table["forced"] == 0) & (table["state2"] != "v")).sum()
     assert results.baselines["log_likelihood"][0] == pytest.approx(n_free * np.log(0.5))
-    assert results.table("answers")["answer"][0] == "model-based"
+    assert results.claims.set_index("claim")["verdict"]["model-based"] == "yes"
 
 
 def test_a_rise_over_a_few_trials_is_found_and_a_steady_animal_has_none():

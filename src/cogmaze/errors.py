@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 # At difflib's default of 0.6, "Pellet" is taken for "left".
-_ALIKE = 0.7
+_ALIKE = 0.65
 
 
 class CogmazeError(ValueError):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import cogmaze
-from cogmaze.study import free_runs
+from cogmaze.study.claims import free_runs
 
 EVERY_OPTION = {
     "folds": 2,
@@ -19,7 +19,7 @@ EVERY_OPTION = {
 }
 STUDIES = {
     "fit": lambda data, **how: cogmaze.fit(data, ["Paths.Q", "Paths.DRL"], **EVERY_OPTION, **how),
-    "search": lambda data, **how: cogmaze.search(data, terms=True, budget=6, quick=True, **how),
+    "search": lambda data, **how: cogmaze.search(data, budget=20, **how),
 }
 EXPECTED = {"fit": {"validation", "shrunken", "conditions", "switches"}, "search": {"fits"}}
 
@@ -37,7 +37,7 @@ def on_one_thread(request, data, tmp_path_factory):
     study, folder = STUDIES[request.param], tmp_path_factory.mktemp("journal")
     results = study(data, jobs=1, checkpoint=folder)
     assert results.tables.keys() >= EXPECTED[request.param]
-    assert request.param == "fit" or results.run["search"]["spent"]["sim1"]["tried"] == 6
+    assert request.param == "fit" or results.run["search"]["spent"]["sim1"]["cut_short"]
     return study, results, (folder / "jobs.jsonl").read_text().splitlines()
 
 

@@ -16,8 +16,8 @@ def test_a_local_search_strides_to_a_map_far_from_its_starts():
     data = simulated(hidden, task, sessions=10, routes=60)
     results = cogmaze.search(data, paper=True, quick=True)
     assert results.best["bic"][0] < cogmaze.estimate(data, hidden, paper=True)["bic"][0] + 0.1
-    # One place at a time, each start would fit all its neighbours at every step.
-    assert len(results.fits) < 5 * len(task.maze.approaches)
+    # The other side of each place's claim has a search too. There are 65,536 maps.
+    assert len(results.fits) < 15 * len(task.maze.approaches)
 
 
 def test_a_long_memory_gives_the_same_runs_when_earlier_runs_states_are_forgotten(monkeypatch):

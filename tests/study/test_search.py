@@ -1,3 +1,6 @@
+"""The one search, and the spaces that narrow it."""
+
+import claimed
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +8,7 @@ import studies
 from helpers import simulated, task_from
 
 import cogmaze
+from cogmaze.report.claims import on_narrowing
 from cogmaze.report.overview import caveats
 
 LADDER = task_from("""
@@ -17,25 +21,30 @@ pay = [{ route = "W-P-Q-E" }, { route = "E-Q-P-N" }, { route = "N-Q-P-W" }]
 HIDDEN = "at_P-Q_W-P.DRL"
 
 
+def verdicts(results, subject="sim1"):
+    return dict(results.table("claims", subject)[["claim", "verdict"]].to_numpy())
+
+
 @pytest.fixture(scope="module")
 def ladder_rat():
     return simulated(HIDDEN, LADDER, sessions=40, values={"beta": 0.2, "alpha": 0.03})
 
 
-def test_an_unnamed_map_in_an_unknown_maze_is_traced_back(ladder_rat):
-    results = cogmaze.search(ladder_rat, paper=True, quick=True)
+def test_an_unnamed_map_in_an_unknown_maze_is_traced_back_with_no_options(ladder_rat):
+    results = cogmaze.fit(ladder_rat)
     assert results.best_model("sim1") == HIDDEN
-    assert len(results.fits) == 2 * 2**6
-    weights = results.places.set_index("approach")["weight"]
-    assert set(weights.index[weights > 0.5]) == {"P>Q", "W>P"}
+    clear = {claim for claim, verdict in verdicts(results).items() if verdict == "yes"}
+    assert clear - {"at W>P"} == {"reward", "junctions", "rule errors", "at P>Q"}
+    assert verdicts(results)["at W>P"] != "no"
 
 
-def test_a_local_search_finds_it_too_and_claims_no_weights(ladder_rat):
-    results = cogmaze.search(ladder_rat, max_maps=8, paper=True, quick=True)
+@pytest.mark.parametrize(("max_maps", "is_exhaustive"), [(256, True), (8, False)])
+def test_the_paper_s_rules_are_tried_on_every_map_or_locally(ladder_rat, max_maps, is_exhaustive):
+    results = cogmaze.search(ladder_rat, max_maps=max_maps, paper=True, quick=True)
     assert results.best_model("sim1") == HIDDEN
-    assert not results.run["search"]["exhaustive"]
-    assert len(results.fits) < 2 * 2**6
-    assert results.places.empty
+    assert set(results.fits["rule"] + results.fits["terms"]) == {"CoACA", "DRL"}
+    assert (len(results.fits) == 2 * 2**6) == is_exhaustive
+    assert on_narrowing(results)[0].startswith("This search was narrowed by --paper and --quick.")
 
 
 def test_equivalent_representations_are_searched_once():
@@ -46,11 +55,12 @@ def test_equivalent_representations_are_searched_once():
     assert results.best["memory"][0] == 2
 
 
-def test_a_habit_is_found_and_nothing_else():
+def test_of_the_paper_s_four_terms_a_habit_is_found_and_nothing_else():
     data = simulated("Paths@2.DRL+habit", "wtrack", values={"habit_weight": -2, "habit_rate": 0.5})
     results = cogmaze.search(data, memory=2, terms=True, paper=True, quick=True)
     assert results.best["terms"][0] == "habit"
-    assert set(results.places["terms"]) == {"none", "habit"}
+    added = {term for terms in results.fits["terms"] for term in terms.split("+")}
+    assert added <= {"", "temperature", "bias", "habit", "forget"}
 
 
 def test_the_real_rats_have_better_maps_than_the_paper_s_six(paper_rats):
@@ -60,66 +70,76 @@ def test_the_real_rats_have_better_maps_than_the_paper_s_six(paper_rats):
     assert again["bic"][0] == results.best["bic"][0]
 
 
-def test_each_subject_s_winner_takes_part_in_the_selection_across_subjects():
-    tables = [
-        cogmaze.simulate(model, "wtrack", values=values).assign(subject=model)
-        for model, values in (
-            ("Paths@2.DRL+habit", {"habit_weight": -2}),
-            ("Turns@2.DRL+bias", {"bias_0-J-2": 3}),
-        )
-    ]
-    data = cogmaze.read_visits(pd.concat(tables), "wtrack")
-    results = cogmaze.search(
-        data, memory=2, terms=True, paper=True, quick=True, intervals="Paths@3.CoACA"
-    )
-    assert set(results.best["model"]) <= set(results.population["name"])
-    assert (
-        results.parameters.query("model == 'Paths@3.CoACA' and not fixed")["ci_low"].notna().all()
-    )
+def test_with_no_options_the_real_rats_get_sums_of_parts(paper_rats):
+    results = cogmaze.fit(paper_rats)
+    assert (results.best["bic"] <= [2240, 1680]).all()
+    assert results.findings[["reward_matters", "converged"]].all(axis=None)
+    assert verdicts(results, "rat5")["junctions"] == "yes"
 
 
-def test_by_default_a_search_fits_the_temperature_and_judges_its_winner():
-    data = simulated(
-        "Turns@2.Q", "wtrack", values={"inverse_temperature": 2, "decay": 0.1}, sessions=30
-    )
-    results = cogmaze.search(data)
-    assert set(results.fits["rule"]) == {"CoACA", "DRL", "Q"}
-    assert results.best[["rule", "memory"]].to_numpy().tolist() == [["Q", 2]]
-    assert results.estimates("sim1")["inverse_temperature"] == pytest.approx(2, rel=0.4)
-    assert results.findings["reward_matters"][0]
-
-
-def test_a_search_finds_a_view_and_fits_those_that_are_alike_once():
+def test_a_quick_search_finds_a_view():
     data = simulated("Paths@mirror.Q", values={"alpha": 0.05, "discount": 0}, sessions=4, routes=60)
     results = cogmaze.search(data, max_maps=1, quick=True)
     assert results.best["representation"][0].endswith("@mirror")
-    # A whole route from a feeder is its own segment.
-    on_paths = {name for name in results.fits["representation"] if name.startswith("Paths")}
-    assert {"Paths", "Paths@place", "Paths@turn"} <= on_paths
-    assert "Paths@segment" not in on_paths
-    assert "Turns@segment" in set(results.fits["representation"])
+    assert set(results.fits["terms"]) == {""}
 
 
-@pytest.fixture(scope="module")
-def two_part_rat():
-    """It comes from plain code, apart from the engine."""
-    task, length, parts = studies.TWO_PARTS[2]
-    return studies.two_part_animals(task, length, parts, 1)[0]
-
-
-def test_both_parts_of_a_sum_are_found_and_weighed(two_part_rat):
-    results = cogmaze.search(two_part_rat, memory=1, terms=True, max_maps=1, quick=True)
+def test_both_parts_of_a_sum_are_found_and_weighed():
+    """The animal comes from plain code, apart from the engine."""
+    data, _ = studies.two_part_animals(*studies.TWO_PARTS[2], 1)
+    results = cogmaze.fit(data)
     best = results.best.iloc[0]
     assert studies.parts_of(best) == {"Q@1", "habit@distance"}
-    assert not results.run["search"]["spent"]["s0"]["cut_short"]
-    without = cogmaze.estimate(two_part_rat, f"{best.representation}.Q")["bic"][0]
+    without = cogmaze.estimate(data, f"{best.representation}.Q")["bic"][0]
     gains = results.parts.set_index("part")["bic_gain"]
     assert gains["habit@distance"] == pytest.approx(without - best.bic, abs=0.5)
     assert gains["Q"] > 10
 
 
-def test_a_search_keeps_to_its_budget_and_says_so():
-    data = simulated("Paths.Q+habit", "bandit", sessions=2)
-    results = cogmaze.search(data, terms=True, budget=3, quick=True)
-    assert results.run["search"]["spent"] == {"sim1": {"tried": 3, "cut_short": True}}
-    assert "reached its budget of 3 sums" in " ".join(caveats(results))
+@pytest.mark.parametrize("kind", ["an unnamed map", "a habit by outcome"])
+def test_what_is_stated_of_plain_animals_is_true(kind):
+    data, truths = claimed.study(kind, 4, "test")
+    claims, _ = claimed.grade(cogmaze.fit(data), truths)
+    stated = claims[claims["verdict"] != "unclear"]
+    assert len(stated) >= 6
+    assert list(stated["verdict"] == "yes") == list(stated["truth"])
+
+
+def test_search_goes_on_from_fit_and_so_never_ends_worse():
+    data = simulated("Paths:cue.Q+habit", "ymaze", subjects=3, sessions=6)
+    first, further = cogmaze.fit(data), cogmaze.search(data)
+    assert (further.best["bic"] <= first.best["bic"] + 0.01).all()
+    for name in first.subjects:
+        spent = (each.run["search"]["spent"][name]["fits"] for each in (first, further))
+        assert next(spent) < next(spent)
+
+
+def test_every_claim_names_two_listed_fits_and_their_lead():
+    results = cogmaze.fit(simulated("Turns.Q+trend", sessions=4, values={"trend": 1}))
+    bic = results.fits.set_index("model")["bic"]
+    leads = results.claims["model_against"].map(bic) - results.claims["model_for"].map(bic)
+    pd.testing.assert_series_equal(leads, results.claims["lead"], check_names=False)
+
+
+def test_a_search_that_runs_out_of_budget_says_so_and_states_nothing():
+    data = simulated("Paths.Q+habit", "bandit", sessions=4)
+    results = cogmaze.search(data, budget=3)
+    assert results.run["search"]["spent"]["sim1"]["cut_short"]
+    assert set(results.claims["verdict"]) == {"unclear"}
+    assert "reached its budget of 3 fits" in " ".join(caveats(results))
+
+
+def test_a_model_that_is_asked_for_gets_a_fit_and_intervals():
+    data = simulated("Paths.Q", "bandit", sessions=2)
+    results = cogmaze.fit(data, intervals="Paths.WSLS+lapse+bias")
+    rows = results.parameters.query("model == 'Paths.WSLS+lapse+bias' and not fixed")
+    assert rows["ci_low"].notna().tolist() == [True] * 3
+
+
+def test_a_log_with_no_rewards_gets_reward_blind_parts():
+    values = {"bias@back_yes": -2}
+    table = cogmaze.simulate("Paths.None+bias@back", "wtrack", values=values, sessions=3)
+    results = cogmaze.fit(cogmaze.read_visits(table, "wtrack", columns={"reward": ""}))
+    assert results.best_model("sim1") == "Paths.None+bias@back"
+    assert set(results.fits["rule"]) == {"None"}
+    assert "reward" not in verdicts(results)

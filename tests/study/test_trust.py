@@ -1,14 +1,15 @@
 import json
 
+import animals
 import numpy as np
 import pandas as pd
 import pytest
-from cogmaze.study.contest import Contest
-from cogmaze.study.rivals import judge_rivals
-from helpers import model_of, run, simulated
+from agents import Habit, Q, Sum
+from helpers import run, simulated
 
 import cogmaze
-from cogmaze.inference.fitting import Fit
+from cogmaze.inference import newton
+from cogmaze.report.claims import on_narrowing
 from cogmaze.report.overview import on_population
 from cogmaze.report.verdict import Verdict
 from cogmaze.study.schema import QUESTIONS
@@ -27,13 +28,14 @@ def test_the_paper_s_winners_and_the_baselines(paper_results):
 def test_rat1_s_winner_has_much_weight_and_little_support(paper_results):
     assert paper_results.best["weight"][0] == pytest.approx(0.975, abs=0.001)
     assert paper_results.best["support"][0] == pytest.approx(0.55, abs=0.04)
-    sums = paper_results.families.groupby(["subject", "kind"])[["support", "weight"]].sum()
+    sums = paper_results.fits.groupby("subject")[["support", "weight"]].sum()
     np.testing.assert_allclose(sums, 1)
 
 
 def test_the_findings_on_the_paper_s_winners(paper_results):
     found = paper_results.findings.set_index("subject")
     assert found[list(QUESTIONS)].loc["rat1"].tolist() == [True, True, False, False, False]
+    assert found["reward_matters"].all()
     assert found["fails_to_learn"].tolist() == [True, False]
     assert found["beats_baseline"].tolist() == [True, False]
     assert not found["map_settled"].any()
@@ -42,15 +44,12 @@ def test_the_findings_on_the_paper_s_winners(paper_results):
 
 def test_the_verdicts_on_the_real_rats_give_each_doubt(paper_results):
     rat1, rat5 = (Verdict(paper_results, name) for name in ("rat1", "rat5"))
-    assert "does not learn the task when it runs freely" in rat1.headline
-    assert "7.3 BIC points is all from the parameter penalty" in " ".join(rat1.details)
-    assert "Fixed, which learns nothing, beats all 12 candidates" in rat5.headline
-    assert "does not learn the task" not in rat5.headline
+    assert rat1.doubts == "Run freely, it fails to learn the task."
+    assert rat5.doubts.startswith("A model that learns nothing fits at least as well.")
+    assert "narrowed by --paper. Only the 12 candidates" in on_narrowing(paper_results)[0]
     for verdict in (rat1, rat5):
-        details = " ".join(verdict.details)
-        assert "the data do not settle the map" in verdict.headline
-        assert "Among all the models tried, with any background, " in details
-        assert "a model with no learning, has a higher likelihood than all 12" in details
+        assert verdict.clear.startswith("Among the models compared, ")
+        assert "with no learning, has a higher likelihood than all 12" in " ".join(verdict.details)
 
 
 def test_the_summary_of_all_subjects_counts_their_doubts(paper_results):
@@ -64,7 +63,7 @@ def test_the_summary_of_all_subjects_counts_their_doubts(paper_results):
 def test_a_clear_case_raises_no_doubt():
     results = cogmaze.fit(simulated("Turns.DRL", sessions=30), ["Turns.DRL", "Paths.CoACA"])
     assert results.findings[list(QUESTIONS)].iloc[0].tolist() == [True] * 5
-    assert ", but" not in Verdict(results, "sim1").headline
+    assert Verdict(results, "sim1").doubts == "Run freely, it typically does what the animal did."
 
 
 def test_each_doubt_is_raised_where_it_is_due():
@@ -77,20 +76,56 @@ def test_each_doubt_is_raised_where_it_is_due():
     ]
     brief = simulated("Turns.DRL", sessions=2, routes=8)
     unsure = cogmaze.fit(brief, quick=True).findings.iloc[0]
-    assert [unsure["map_settled"], unsure["rule_settled"], unsure["few_sessions"]] == [
-        False,
-        False,
-        True,
-    ]
+    assert [unsure["map_settled"], unsure["rule_settled"]] == [False, False]
 
 
-def test_a_map_is_not_settled_while_a_rival_has_more_support():
-    def fit(name, by_session):
-        return Fit(model_of(name), 100, {}, [], [], by_session)
+def test_a_narrowed_search_states_nothing_that_a_habit_overturns():
+    """Among the bare candidates, a rule that learns is far ahead of one that keeps credit."""
+    table = animals.run(Habit(alpha=0.5, temperature=3), "bandit", 0)
+    data, models = cogmaze.read_visits(table, "bandit"), ["Paths.Q", "Paths.CoACA"]
+    bare, checked = (cogmaze.fit(data, models, quick=quick).claims for quick in (True, False))
+    assert bare.set_index("claim")["verdict"]["rule errors"] == "yes"
+    assert "yes" not in set(checked["verdict"])
 
-    contest = Contest([fit("Paths.DRL", [0, -10, -10]), fit("Turns.DRL", [-40, -1, -1])])
-    assert judge_rivals(contest, pd.Series([0.9, 0.1]))["map_settled"]
-    assert not judge_rivals(contest, pd.Series([0.4, 0.6]))["map_settled"]
+
+def test_an_interval_allows_for_a_habit_that_the_winner_lacks():
+    parts = [(Q(alpha=0.3, temperature=3), "1"), (Habit(alpha=0.3, temperature=1.2), "1")]
+    pay = animals.bandit(0.8, 0.2, reverse_every=40, logged=True)
+    data = cogmaze.read_visits(animals.run(Sum(parts=parts), "bandit", 0, 30, pay=pay), "bandit")
+
+    def covers(quick):
+        rows = cogmaze.fit(data, "Paths.DRL", quick=quick).parameters.set_index("parameter")
+        return rows["ci_low"]["inverse_temperature"] < 3 < rows["ci_high"]["inverse_temperature"]
+
+    assert (covers(quick=True), covers(quick=False)) == (False, True)
+
+
+def test_a_fit_says_whether_it_converged(small_csv, monkeypatch):
+    data = cogmaze.read_visits(small_csv)
+    assert cogmaze.fit(data, "Turns.DRL", quick=True).fits["converged"].all()
+    monkeypatch.setattr(newton._climb, "__defaults__", (1, -1, -np.inf))
+    results = cogmaze.fit(data, "Turns.DRL", quick=True)
+    assert not results.fits["converged"].any()
+    assert "did not converge" in Verdict(results, "sim1").doubts
+
+
+def test_choices_replay_where_a_setting_stops_a_parameter_from_varying():
+    table = cogmaze.simulate("Paths.Q", "bandit", sessions=2, routes=40)
+    data = cogmaze.read_visits(table.assign(drug=table["session"]), "bandit")
+    how = {"vary": {"alpha": "drug"}, "fixed": {"Q.alpha": 0.2}, "quick": True}
+    results = cogmaze.fit(data, ["Paths.Q", "Paths.DRL"], **how)
+    for fit in results.fits.itertuples():
+        chances = results.by_choice("sim1", fit.model)["probability"]
+        assert np.log(chances).sum() == pytest.approx(fit.log_likelihood)
+
+
+def test_a_level_that_is_met_only_in_held_out_sessions_is_refused():
+    table = cogmaze.simulate("Paths.Q", "bandit", sessions=4, routes=20)
+    data = cogmaze.read_visits(
+        table.assign(drug=np.where(table["session"] == "4", "b", "a")), "bandit"
+    )
+    with pytest.raises(cogmaze.CogmazeError, match='meets drug "b" only in the held-out'):
+        cogmaze.fit(data, "Paths.Q", vary={"alpha": "drug"}, holdout=0.5)
 
 
 def test_what_was_not_compared_is_left_blank_and_a_quick_run_says_so(small_csv, tmp_path):
@@ -99,7 +134,7 @@ def test_what_was_not_compared_is_left_blank_and_a_quick_run_says_so(small_csv, 
     found = pd.read_csv(tmp_path / "out/findings.csv")
     assert list(found.columns[:7]) == ["subject", "model", *QUESTIONS]
     assert found[["reward_matters", "map_settled", "rule_settled"]].isna().all(axis=None)
-    assert json.loads((tmp_path / "out/run.json").read_text())["thresholds"]["settled_margin"] == 6
+    assert json.loads((tmp_path / "out/run.json").read_text())["thresholds"]["claim_lead"] == 6
 
 
 def test_one_session_gives_no_support_rather_than_certainty():

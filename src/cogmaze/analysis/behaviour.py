@@ -15,7 +15,10 @@ def measure_behaviour(task: Task, subject: Subject) -> dict[str, float]:
         ends = [(task.positions[route[0]], task.positions[route[-1]]) for route in task.maze.routes]
         lengths = np.array([math.dist(*both) or np.inf for both in ends]).round(9)
         is_nearest = np.concatenate(
-            [each == each.min() for each in (lengths[list(rs)] for rs in task.maze.routes_from)]
+            [
+                each == each.min(initial=np.inf)
+                for each in (lengths[list(rs)] for rs in task.maze.routes_from)
+            ]
         )
         if not is_nearest[np.isfinite(lengths)].all():
             found["share of routes to a neighbouring feeder"] = is_nearest[routes].mean()

@@ -41,7 +41,7 @@ class Derivatives:
             with np.errstate(invalid="ignore", over="ignore"):
                 values[i], gradients[i] = totals[0], (totals[columns] - totals[0]) / step
                 hessians[i] = -(changes.T @ changes)[columns[:, None], columns]
-            hessians[i] /= step[:, None] * step
+                hessians[i] /= step[:, None] * step
         return found
 
     def nudge(

@@ -10,11 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from cogmaze.errors import CogmazeError, join, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
-from cogmaze.report.wording import capital
-from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
+from cogmaze.study.claims.verdicts import NO, UNCLEAR
 from cogmaze.study.results import Results
 
-VERDICTS = {YES: "is needed", NO: "is not needed", UNCLEAR: "may or may not be"}
 Y_LABELS = {
     "choices by start": "Share of trials",
     "errors a trial": "Entries to a visited arm",
@@ -24,16 +22,19 @@ Y_LABELS = {
 
 
 def on_question(results: Results, subject: str) -> Iterator[str]:
-    """Say what can be said of the task's question where no answer is clear."""
-    question = results.task.file.question
-    if not question or results.rows("findings", subject)[0]["answer"]:
+    """Say what the data leave open of the task's question."""
+    question, answer = results.task.file.question, results.rows("findings", subject)[0]["answer"]
+    if not question or answer in question.answers:
         return
     rows = [row for row in results.rows("claims", subject) if row["claim"] in question.answers]
-    parts = [f"“{row['claim']}” {VERDICTS[row['verdict']]}" for row in rows]
-    if {row["verdict"] for row in rows} == {UNCLEAR}:
-        yield f"{question.asks} The data do not say."
+    if answer:
+        others = join([f"“{row['claim']}”" for row in rows if row["verdict"] == UNCLEAR])
+        yield f"Whether {others} is true as well is not clear."
     elif rows:
-        yield f"{question.asks} {capital(join(parts))}."
+        denied = "".join(
+            f" “{row['claim']}” is not needed." for row in rows if row["verdict"] == NO
+        )
+        yield f"{question.asks} The data do not say.{denied}"
 
 
 def on_answers(results: Results) -> list[str]:

@@ -70,7 +70,10 @@ class Verdict:
             if question and self.found.answer
             else []
         )
-        return " ".join([*answer, self.claims.get(YES, "")]).strip() or "Nothing is clear."
+        return (
+            " ".join([*answer, self.claims.get(YES, "")]).strip()
+            or "No claim is clearly true of it."
+        )
 
     @cached_property
     def parameters(self) -> list[Row]:
@@ -103,7 +106,10 @@ class Verdict:
         found = self.found
         cases = (
             (found.converged is False, "Its fit did not converge."),
-            (not found.beats_baseline, "A model that learns nothing fits at least as well."),
+            (
+                found.sees_reward is not False and not found.beats_baseline,
+                "A model that learns nothing fits at least as well.",
+            ),
             (self.switch, "A switch of model during training fits better."),
             (
                 found.baseline_predicts_better,

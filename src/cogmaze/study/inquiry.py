@@ -94,8 +94,9 @@ def inquire(subject: Subject, scope: Scope, outcomes: Sequence[Any], seed: int) 
     bare = [
         Fit(m, **each) for m, each in zip(scope.space.candidates, outcomes, strict=True) if each
     ]
-    pool = Pool(subject, scope.space, bare, seed)
-    climber, claims = Climber(pool), list(model_claims(scope.space))
+    is_unpaid = scope.name == "all" and not subject.reward.any()
+    pool = Pool(subject, scope.space.blinded if is_unpaid else scope.space, bare, seed)
+    climber, claims = Climber(pool), list(model_claims(pool.space))
     if not scope.background:
         claims = [*_needing_background(scope, pool), *claims]
 

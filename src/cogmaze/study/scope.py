@@ -89,10 +89,9 @@ def without_rewards(scope: Scope) -> Scope:
     """For records in which nothing was ever paid: every map, with reward-blind parts alone."""
     if scope.name != "all":
         return scope
-    terms = tuple(part for part in scope.space.terms if not part.sees_rewards)
     blind = (model.without(model.rule) for model in scope.space.candidates)
     by_map = {model.agent.places: replace(model, terms=()) for model in reversed(list(blind))}
-    space = replace(scope.space, candidates=tuple(by_map.values()), rules=(), terms=terms)
+    space = replace(scope.space.blinded, candidates=tuple(by_map.values()))
     return replace(scope, space=space, judges_reward=False)
 
 

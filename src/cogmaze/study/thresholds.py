@@ -11,7 +11,7 @@ class Thresholds:
     large_lead: float = 20
     """From this lead on, z may be that of the whole lead in BIC."""
     reward_lead: float = 3.5
-    reward_z: float = 0
+    reward_z: float = 0.25
     """The same for a yes to `reward`. A habit follows what was learnt, so leads there are small."""
     part_charge: float = 4
     rule_charge: float = 2

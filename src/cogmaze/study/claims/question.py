@@ -8,9 +8,12 @@ from cogmaze.checksum import checksum
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Learner, OnView, Part
 from cogmaze.study.claims.claims import Claim, family_of, remembers
+from cogmaze.study.claims.verdicts import NO, YES
 from cogmaze.study.search.draft import Draft, Element
 from cogmaze.study.search.pool import Side
 from cogmaze.study.search.space import Space
+
+AT_LEAST = "at least "
 
 Trait = Callable[[Element], Hashable]
 """One way to sort parts or places. It gives None for those that it says nothing of."""
@@ -67,10 +70,11 @@ class Question:
         marked = {name: {e for e in elements if trait(e) in own} for name, own in marks.items()}
         left_out, may_avoid = set[Element](), True
         if trait is _view:
-            # A part on any other view might express either answer. So might a habit of avoiding
-            # what was just done, where the question is whether the animal remembers that.
-            views = {_view(e) for models in self._elements.values() for m in models for e in m}
-            left_out = {e for e in elements if _view(e) not in (*views, None)}
+            # Another rule, or a part on another view, might express either answer. So might a habit
+            # of avoiding what was just done, where the question is whether it remembers that.
+            named = {e for models in self._elements.values() for model in models for e in model}
+            views = {None, *map(_view, named)}
+            left_out = {e for e in elements if _view(e) not in views or _family(e)} - named
             parts = (e for own in marked.values() for e in own if isinstance(e, Part))
             may_avoid = not any(map(remembers, parts))
         claims = []
@@ -82,12 +86,17 @@ class Question:
         return claims
 
     def answer(self, verdicts: Mapping[str, str]) -> str:
-        """Return the answer that follows from its claims' verdicts, or "" if none clearly does."""
+        """Return the answer that follows from its claims' verdicts, or "" if none does.
+
+        It is "at least" that answer, if a claim that might be true beside it is unclear.
+        """
         marked = self._marks[1]
-        for name in self.answers if marked else ():
-            due = {m: "yes" if m == name or self._includes(name, m) else "no" for m in marked}
-            if all(verdicts.get(claim) == verdict for claim, verdict in due.items()):
-                return name
+        held = {claim for claim in marked if verdicts.get(claim) == YES}
+        is_complete = all(verdicts.get(claim) == NO for claim in marked.keys() - held)
+        for name in self.answers if marked and (held or is_complete) else ():
+            if held == {claim for claim in marked if claim == name or self._includes(name, claim)}:
+                is_open = not is_complete and marked.keys() - held - set(self._excluded_by(name))
+                return f"{AT_LEAST}{name}" if is_open else name
         return ""
 
     @cached_property

@@ -61,7 +61,10 @@ class Yardstick:
         is_above = found["above_chance_p"] < THRESHOLDS.above_chance_p
         has_not_fallen = found["late_reward"] >= found["early_reward"]
         rises = has_not_fallen and found["rise_p"] < THRESHOLDS.rise_p
-        improves = is_above and has_not_fallen and (rises or reward_matters)
+        improves: bool | None = is_above and (rises or reward_matters)
+        if improves and not has_not_fallen:
+            # It may have learnt within a few routes, but its earnings cannot be said to improve.
+            improves = None
         return found | {"above_chance": is_above, "rises": rises, "improves": improves}
 
     def judge_runs(self, observed: Floats, runs: Curves) -> tuple[dict[str, Any], dict[str, Any]]:

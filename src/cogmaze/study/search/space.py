@@ -58,6 +58,11 @@ class Space:
         """Whether it holds nothing but its candidates."""
         return not (self.terms or self.moves_places)
 
+    @property
+    def blinded(self) -> "Space":
+        """It with no part to add that sees rewards. Unpaid, one could only mimic a habit."""
+        return replace(self, rules=(), terms=tuple(t for t in self.terms if not t.sees_rewards))
+
     def may_drop(self, part: Part) -> bool:
         """Where first rules are swapped but parts are not, every model must have one."""
         return part in self.terms or not self.rules
@@ -164,8 +169,11 @@ def _state_views(catalogue: Catalogue, memories: Iterable[int]) -> list[View]:
 def _list_views(catalogue: Catalogue, memories: Iterable[int]) -> list[View]:
     n_feeders = len(catalogue.task.maze.feeders)
     states = _state_views(catalogue, memories if n_feeders > 1 else [1])
-    # With two feeders, an action's length only says in other words which action it is.
-    others = [v for v in list_other_views(catalogue) if v.name != "@distance" or n_feeders > 2]
+    # With two feeders, an action's length only says in other words which action it is. In a table
+    # of trials, so does the angle between one choice and the next.
+    encoding = {"@distance"} if n_feeders <= 2 else set()
+    encoding |= {"@distance", "@turn"} if catalogue.task.file.trials else set()
+    others = [view for view in list_other_views(catalogue) if view.name not in encoding]
     return [*states, *others, *map(catalogue.view, catalogue.library.own_features)]
 
 
