@@ -6,13 +6,13 @@ settings, and a score test says what each would gain. Only the best few moves th
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from cogmaze.arrays import Floats, independent_columns
 from cogmaze.engine.lanes import LANES
-from cogmaze.engine.replay import Replay
 from cogmaze.engine.screening import Screen
 from cogmaze.engine.tape import record_view
 from cogmaze.inference.objective import Objective
@@ -28,7 +28,9 @@ from cogmaze.task.representation import Places, represent, state_view
 
 MAX_LEVELS, ROUTES_A_LEVEL, FEW_LEVELS = 150, 20, 12
 """A bias with more levels than the record could pay for is not tried."""
+REPLAYS_KEPT = 128
 SPREAD = 0.15
+"""How far, in the unit cube, new settings lie from those that did well."""
 UNFITTED = 1.0
 """What a new rule is taken to gain yet, in nats, for each parameter that was only sampled."""
 
@@ -71,7 +73,7 @@ class Screener:
         self._rng = np.random.default_rng(pool.seed)
         self._shapes: dict[tuple[str, bool], Shape | None] = {}
         self._best: dict[Part, Values] = {}
-        self._replays: dict[tuple[Places, Part], Replay] = {}
+        self._replay = lru_cache(REPLAYS_KEPT)(lambda *key: self._alone(*key).replay)
         self._n_levels: dict[tuple[Places, Part], int] = {}
         self._sortings: dict[Hashable, str] = {}
         self.parts = list(filter(self.covers, pool.space.terms))
@@ -149,10 +151,8 @@ class Screener:
         known = [self._best[part]] if part in self._best else []
         known += [term.values for term in draft.terms if term.part.kind == part.kind]
         points = shape.propose(list(map(others.point, known)), self._rng)
-        if (draft.places, part) not in self._replays:
-            self._replays[draft.places, part] = self._alone(part, draft.places).replay
         rows = others.rows(points)
-        extension = screen.learner(self._replays[draft.places, part], rows)
+        extension = screen.learner(self._replay(part, draft.places), rows)
         bounds = others.space.parameters[shape.weight]
         gains, estimates = test.add_one_weight(*extension, bounds.low, bounds.high)
         for case, lane in enumerate(gains.argmax(axis=1).tolist()):
