@@ -64,6 +64,8 @@ class Verdict:
     @cached_property
     def clear(self) -> str:
         """All that may be said of the animal itself."""
+        if not self.results.rows("claims", self.subject):
+            return "No claim was tested."
         question = self.results.task.file.question
         answer = (
             [f"{question.asks} {capital(self.found.answer)}."]

@@ -1,4 +1,4 @@
-"""Folders that version 0.1.0 wrote, of simulated subjects, less their figures and report."""
+"""Folders that releases wrote in formats 1 and 2, of simulated subjects, less their figures and report."""
 
 import shutil
 from pathlib import Path
@@ -10,14 +10,16 @@ import pytest
 import cogmaze
 
 FOLDERS = Path(__file__).parent / "format-1"
+FITS = ["fit", "groups", "search", "question"]
 
 
 @pytest.fixture
 def old(tmp_path):
-    return Path(shutil.copytree(FOLDERS, tmp_path / "old"))
+    shutil.copytree(FOLDERS.with_name("format-2"), tmp_path / "old")
+    return Path(shutil.copytree(FOLDERS, tmp_path / "old", dirs_exist_ok=True))
 
 
-@pytest.mark.parametrize("name", ["fit", "groups", "recovery"])
+@pytest.mark.parametrize("name", [*FITS, "recovery"])
 def test_every_table_opens_whole_and_the_folder_saves_again(old, name, tmp_path):
     loaded = cogmaze.load_results(old / name)
     for path in (old / name).glob("*.csv"):
@@ -30,7 +32,7 @@ def test_every_table_opens_whole_and_the_folder_saves_again(old, name, tmp_path)
         pd.testing.assert_frame_equal(again.table(name), table)
 
 
-@pytest.mark.parametrize("name", ["fit", "groups"])
+@pytest.mark.parametrize("name", FITS)
 def test_every_model_replays_to_its_saved_likelihood(old, name):
     loaded = cogmaze.load_results(old / name)
     for fit in loaded.fits.itertuples():
@@ -46,6 +48,16 @@ def test_the_report_is_rebuilt_with_what_was_judged_then(old):
     assert "For model recovery" in page
     assert loaded.findings["reward_matters"].isna().all()
     assert list(loaded.findings["reproduces"]) == list(loaded.predictive["success_agrees"])
+
+
+@pytest.mark.parametrize("name", ["search", "question"])
+def test_no_claims_are_made_up_for_format_2_and_its_report_says_so(old, name):
+    page = cogmaze.rebuild_report([old / name]).read_text("utf-8")
+    loaded = cogmaze.load_results(old / name)
+    assert loaded.claims.empty
+    assert "An earlier version made these results" in page
+    assert "No claim is clearly true" not in page
+    assert all(loaded.best_model(subject) in page for subject in loaded.subjects)
 
 
 def test_a_task_file_of_format_1_is_the_task_that_it_was():
