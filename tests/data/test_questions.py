@@ -231,3 +231,23 @@ def test_free_exploration_by_nineteen_mice(shared):
     data = read(shared / "data/labyrinth-19/visits.csv", "labyrinth", reward="")
     assert len(data) == 19
     assert sum(len(s.route) + 1 + s.merged_repeats for s in data) == 289_678
+
+
+def test_a_folder_s_readme_is_no_log(tmp_path):
+    trials().to_csv(tmp_path / "m1_day1.csv", index=False)
+    for name in ("README.txt", "about.md"):
+        (tmp_path / name).write_text("Data\nThe choice and reward of mice.\n")
+    data = read(tmp_path, file="{subject}_day{session}")
+    assert data["m1"].n_routes == 12
+    assert "README.txt" in data.notes[0]
+
+
+@pytest.mark.parametrize("save", ["to_pickle", "to_feather", "to_stata", "npy"])
+def test_binary_tables_that_are_not_read_are_named(tmp_path, save):
+    path = tmp_path / "log.npy"
+    if save == "npy":
+        np.save(path, np.arange(12))
+    else:
+        getattr(trials(), save)(path)
+    with pytest.raises(CogmazeError, match="a NumPy, pickle, Feather, Stata or SPSS file"):
+        read(path)

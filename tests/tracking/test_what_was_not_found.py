@@ -244,3 +244,12 @@ def test_real_exports_raise_no_question_when_read_by_position(shared, name):
     task = task_from(f'feeders = ["a", "b"]\nedges = [["a", "b"]]\n[zones]\n{zones}')
     found = extract_visits(shared / "data/tracking" / name, task)
     assert found.notes[-1].startswith("No confidence is read")
+
+
+def test_a_backup_of_a_track_is_no_second_session(maze, ann, tmp_path):
+    for name in ("r_1.csv", "r_1.csv.bak"):
+        ann.to_csv(tmp_path / name, index=False)
+    (tmp_path / "README.txt").write_text("Tracks of one rat.\n")
+    found = extract_visits(tmp_path, maze, fps=10, pattern="{subject}_{session}")
+    assert found.quality.session.tolist() == ["1"]
+    assert any("r_1.csv.bak: left out" in note for note in found.notes)

@@ -1,6 +1,7 @@
-"""Which of the files in a folder are logs, and why each of the others is not."""
+"""Which of the files in a folder are read, and why each of the others is not."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from cogmaze.data.files import TABLES, find_files
@@ -8,25 +9,43 @@ from cogmaze.data.formats import read_sheets
 from cogmaze.data.layout import Layout
 from cogmaze.errors import CogmazeError
 
+_DOCUMENTS = re.compile(r"(?i)read_?me|licen[cs]e")
 
-def find_logs(paths: Sequence[Path], layout: Layout) -> tuple[list[Path], dict[Path, str]]:
-    """Return the files to read, and the reason for leaving out each other file in a folder.
 
-    A file that the user names is read, as is one that is named like a table. Others are judged
-    by their content.
+def judge_files(
+    paths: Sequence[Path], suffixes: Collection[str], why_not: Callable[[Path], str | None]
+) -> dict[Path, str | None]:
+    """Return each file with the reason for leaving it out, or with None if it is to be read.
+
+    A file that the user names is read, as is one with any of the `suffixes`, unless it is a README
+    or a licence. Others are judged by their content, by `why_not`.
     """
     files, named = find_files(paths), {path.resolve() for path in paths}
-    tables = {file for file in files if file.suffix.lower() in TABLES or file.resolve() in named}
+    tables = {
+        file
+        for file in files
+        if file.resolve() in named
+        or (file.suffix.lower() in suffixes and not _DOCUMENTS.match(file.name))
+    }
     stems = {file.with_suffix("") for file in tables}
-    left_out = {}
-    for file in (file for file in files if file not in tables):
+
+    def judge(file: Path) -> str | None:
+        if file in tables:
+            return None
         if stems & {file.with_suffix(""), file.with_suffix("").with_suffix("")}:
-            left_out[file] = "it goes with a table of the same name."
-        elif file.suffix.lower() == ".mat" and tables:
-            left_out[file] = "a MATLAB file among other tables is read only if you name it."
-        elif reason := _why_no_log(file, layout):
-            left_out[file] = reason
-    return [file for file in files if file not in left_out], left_out
+            return "it goes with a table of the same name."
+        if file.suffix.lower() == ".mat" and tables:
+            return "a MATLAB file among other tables is read only if you name it."
+        return why_not(file)
+
+    return {file: judge(file) for file in files}
+
+
+def find_logs(paths: Sequence[Path], layout: Layout) -> tuple[list[Path], dict[Path, str]]:
+    """Return the files to read, and the reason for leaving out each other file in a folder."""
+    reasons = judge_files(paths, TABLES, lambda file: _why_no_log(file, layout))
+    left_out = {file: reason for file, reason in reasons.items() if reason}
+    return [file for file in reasons if file not in left_out], left_out
 
 
 def _why_no_log(file: Path, layout: Layout) -> str | None:
@@ -34,7 +53,7 @@ def _why_no_log(file: Path, layout: Layout) -> str | None:
         sheets = read_sheets(file, layout)
     except (CogmazeError, OSError) as error:
         return str(error).removeprefix(str(file)).lstrip(":, ")
-    logs = filter(layout.fits, sheets)
+    logs = [sheet for sheet in sheets if len(sheet) and layout.fits(sheet)]
     n_known = [sum(layout.recognises(column.header) for column in log.columns) for log in logs]
     # Where columns are given by number, any text would pass for a log.
     if layout.by_number or max(n_known, default=0) < 2:

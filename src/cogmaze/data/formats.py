@@ -27,11 +27,12 @@ EVENT_LOGS = 'See "Logs of events" in the manual for the few lines that turn eve
 _SIGNATURES = {
     "a workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "Parquet": rb"PAR1",
-    "NWB": rb"\x89HDF",
+    "HDF5": rb"\x89HDF",
     "MATLAB": rb"MATLAB \d\.\d MAT-file",
     "Med-PC": rb"(?s)(?=.*Start Date: ).*\nMSN: ",
     "pyControl": rb"I Experiment name *:|time\ttype\tsubtype\tcontent",
     "R": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|(RD[AX]\d\n)?X\n\0",
+    "binary": rb"\x93NUMPY|\x80[\x02-\x05]|ARROW1|<stata_dta>|[q-s][\x01\x02]\x01\0|\$FL[23]@",
     "JSON": rb'\s*(\[\s*)?\{\s*"',
 }
 _SIGNATURE_LENGTH = 2048
@@ -42,6 +43,8 @@ _NOT_READ = {
     f"Load it with pyControl's data_import. {EVENT_LOGS}",
     "R": "this is an R file (.rds, .RData) or a compressed one, which is not read. Unpack it or, "
     'in R, save its table with write.csv(readRDS(FILE), "trials.csv").',
+    "binary": "this is a NumPy, pickle, Feather, Stata or SPSS file, which is not read. Open it in "
+    "the program that wrote it, and save its table as CSV.",
     "JSON": "this is JSON, which is not read. Save its trials as CSV, with a row for each.",
 }
 
@@ -57,8 +60,8 @@ def read_sheets(path: Path, wanted: Wanted) -> list[Sheet]:
     kind = format_of(path)
     if kind in _NOT_READ:
         raise CogmazeError(f"{path}: {_NOT_READ[kind]}")
-    if kind == "NWB":
-        # Its size is that of recordings, which are not read.
+    if kind == "HDF5":
+        # An NWB file has no limit on its size, as only its table of trials is read.
         return [sheet_from_frame(read_trials(path), str(path), path.stem)]
     check_size(str(path), size=path.stat().st_size)
     if kind == "text":

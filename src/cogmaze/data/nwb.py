@@ -25,9 +25,7 @@ def reading(path: Path, kind: str, packages: str) -> Iterator[None]:
         ) from None
     except Exception as error:
         said = str(error).strip().partition("\n")[0][:200] or type(error).__name__
-        if "signature" in said:
-            cause = f"it is not HDF5, as {kind} files are. Check that its name has the right ending"
-        elif "truncated" in said:
+        if "truncated" in said:
             cause = "it is cut short, as by a copy that did not finish. Copy it again"
         else:
             cause = f"it is not laid out as {kind} files are ({said}). Save its table as CSV"

@@ -24,11 +24,6 @@ from cogmaze.tracking.poses import Points, Video
 _LANDMARKS = "single"
 
 
-def is_hdf5(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(8) == b"\x89HDF\r\n\x1a\n"
-
-
 def read_videos(path: Path) -> list[Video]:
     """Return the recordings in an HDF5 file, whatever its name ends in."""
     with reading(path, "DeepLabCut, SLEAP and NWB", "h5py"):

@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from cogmaze.data.files import names_from_pattern
-from cogmaze.data.formats import read_sheets, sheet_from_frame
+from cogmaze.data.formats import format_of, read_sheets, sheet_from_frame
 from cogmaze.errors import CogmazeError
 from cogmaze.tracking.animals import ABSENT, in_each_session
 from cogmaze.tracking.exports import ExportReader
-from cogmaze.tracking.pose_files import deeplabcut_frame, deeplabcut_sheet, is_hdf5, read_videos
+from cogmaze.tracking.pose_files import deeplabcut_frame, deeplabcut_sheet, read_videos
 from cogmaze.tracking.poses import follow
 from cogmaze.tracking.track import Track
 
@@ -29,7 +29,7 @@ def read_tracks(
             sheet = sheet_from_frame(_with_row_numbers(source), "DataFrame", "1")
             yield from reader.read(sheet, {}, needs_zones=needs_zones)
         return
-    if is_hdf5(source):
+    if format_of(source) == "HDF5":
         yield from _read_pose_file(source, reader)
         return
     names = names_from_pattern(settings.pattern, source) if settings.pattern else {}
