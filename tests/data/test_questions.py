@@ -34,6 +34,10 @@ HIDDEN_SUBJECTS = {
     "the clock restarts": trials(time=10 * TWICE, who=WHO),
     "in blocks": trials(trial=(TWICE - 1) % 3, block=(TWICE + 2) // 3, who=WHO),
     "named as animals": trials(who=[f"Mouse {i}" for i in WHO]),
+    "each in its own sessions": trials(session=np.arange(12) // 3, who=WHO),
+    "each on its own date": trials(date=[f"2024-05-0{i}" for i in WHO], who=WHO),
+    "on alternate days": trials(session=np.arange(12) // 3, who=(["K7"] * 3 + ["K8"] * 3) * 2),
+    "named by codes": trials(who=[f"A{i}X" for i in WHO]),
 }
 
 
@@ -44,6 +48,26 @@ def test_a_column_left_over_may_be_the_subject(case):
         with pytest.raises(CogmazeError, match='If that is it, pass --column "subject=who"'):
             read(table, **said)
     assert [each.n_routes for each in read(table, subject="who", fresh="")] == [6, 6]
+
+
+def test_every_column_that_may_be_the_subject_is_named():
+    with pytest.raises(CogmazeError, match=r'"subject=sex".* could also be "who"'):
+        read(trials(trial=TWICE, sex=np.repeat(["f", "m"], 6), who=WHO))
+
+
+def test_what_changes_between_one_animals_sessions_raises_no_question():
+    day = np.arange(24) // 6
+    others = {"age": 90 + day, "condition": day // 2, "box": day % 2, "gain": day / 4}
+    table = trials(24, session=day, stimulus=np.resize(["S1", "S2"], 24), **others)
+    assert len(read(table)) == 1
+
+
+def test_advice_for_a_table_with_no_header_gives_the_columns_number(tmp_path):
+    trials(trial=TWICE, who=WHO).to_csv(path := tmp_path / "log.csv", header=False, index=False)
+    numbers = {"choice": "1", "reward": "2", "trial": "3"}
+    with pytest.raises(CogmazeError, match='"subject=4"'):
+        read(path, **numbers)
+    assert len(read(path, **numbers, subject="4")) == 2
 
 
 def test_doing_without_trial_numbers_does_not_merge_subjects():
@@ -67,11 +91,12 @@ def test_trials_that_restart_under_a_block(header):
     assert not read(table, fresh="")["a"].fresh.any()
 
 
-def test_blocks_that_are_called_sessions():
-    table = trials(trial=TWICE, block=WHO)
-    with pytest.raises(CogmazeError, match='"fresh=block"'):
-        read(table, session="block")
-    (subject,) = read(table, session="block", fresh="block")
+@pytest.mark.parametrize("header", ["block", "game"])
+def test_blocks_that_are_called_sessions(header):
+    table = trials(trial=TWICE, **{header: WHO})
+    with pytest.raises(CogmazeError, match=f'"fresh={header}"'):
+        read(table, session=header)
+    (subject,) = read(table, session=header, fresh=header)
     assert subject.fresh.tolist() == subject.session.tolist() == [0] * 6 + [1] * 6
 
 

@@ -253,3 +253,11 @@ def test_a_backup_of_a_track_is_no_second_session(maze, ann, tmp_path):
     found = extract_visits(tmp_path, maze, fps=10, pattern="{subject}_{session}")
     assert found.quality.session.tolist() == ["1"]
     assert any("r_1.csv.bak: left out" in note for note in found.notes)
+
+
+def test_two_animals_in_differently_labelled_sessions(maze, ann, bo):
+    table = stacked(ann.assign(session=1, Tier="ann"), bo.assign(session=2, Tier="bo"))
+    found = extract_visits(table, maze, fps=10, columns=first_advice(table, maze, fps=10))
+    assert found.quality.subject.tolist() == ["ann", "bo"]
+    found = extract_visits(table.rename(columns={"Tier": "drug"}), maze, fps=10)
+    assert found.quality.subject.nunique() == 1

@@ -245,8 +245,14 @@ def ask_about(role: str, doubtful: str, spare: Iterable[Column]) -> str | None:
 def question_about(role: str, header: str) -> str:
     return (
         f'there is no column "{role}", but there is {quote(header)}. If that is it, pass '
-        f'--column "{role}={header}"; if not, pass --column {role}=.'
+        f"{option(role, header)}; if not, pass --column {role}=."
     )
+
+
+def option(role: str, header: str) -> str:
+    """Return the option that gives a column a role. Without a header, it goes by its number."""
+    number = header.removeprefix(numbered(""))
+    return f'--column "{role}={number if number.isdecimal() else header}"'
 
 
 def columns_of(found: Mapping[str, Column], role: str) -> list[Column]:

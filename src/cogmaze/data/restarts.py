@@ -1,21 +1,28 @@
 """Asking what it means when a record starts again: another subject, or a block of new options."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes
-from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.data.layout import key, question_about
+from cogmaze.data.diagnostics import Diagnostics, quote
+from cogmaze.data.layout import key, option, question_about
 from cogmaze.data.table import Table
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import CogmazeError, listing
 
 PERIODS = re.compile(r"(^|_)(phase|stage|week|day|date|condition|experiment|block)(_|$)")
 _BLOCKS = re.compile(r"(^|_)(block|run|phase|stage|bout)(_|$)")
 _ANIMAL = re.compile(r"(?i)(rat|mouse|monkey|animal|sub|subj|subject|participant|ppt?)[ _-]?\d+")
+_NAME = re.compile(r"\d+|[^\W\d][\w -]*")
+_CODE = re.compile(r"[^\W\d][\w-]*\d[\w-]*")
+# These change from session to session in one animal's record.
+_OF_A_SESSION = re.compile(
+    r"(^|_)(age|weight|dose|drug|treatment|rule|task|context|type|side|p|prob|notes?|comments?)(_|$)"
+)
+_NEW_OPTIONS = re.compile(r"block|game|problem|pair")
 _FEWEST_ROWS_A_SUBJECT = 4
 # A trial that is run again may keep its number. Interleaved subjects repeat about half or more.
 _MOST_REPEATS = 0.25
@@ -29,15 +36,15 @@ def find_falls(values: Floats, session: Ints) -> Ints:
 
 def join_advice(table: Table, header: str) -> str:
     headers = [header, *([table.headers["session"]] if "session" in table.headers else [])]
-    options = " ".join(f'--column "session={each}"' for each in headers)
+    options = " ".join(option("session", each) for each in headers)
     return f'If "{header}" tells sessions apart{" too" * (len(headers) > 1)}, pass {options}'
 
 
 def ask_about_subjects(table: Table) -> None:
     """In a table with no subject column, ask about a column left over that may be one."""
     rows = np.arange(len(table.origin))
-    if header := next(_suspects(table, rows), None):
-        raise CogmazeError(f"{table.origin.name}: {question_about('subject', header)}")
+    if suspects := list(dict.fromkeys(_suspects(table, rows))):
+        raise CogmazeError(f"{table.origin.name}: {question_about_subjects(suspects)}")
     if _disorder(table, np.zeros_like(rows), table.rows.session)[1] > _MOST_REPEATS * len(rows):
         raise CogmazeError(
             f"{table.origin.name}: many rows have the same {_counted(table)} number as the row "
@@ -46,8 +53,32 @@ def ask_about_subjects(table: Table) -> None:
         )
 
 
+def question_about_subjects(headers: Sequence[str]) -> str:
+    first, *others = headers
+    rest = f" It could also be {listing(map(quote, others))}." if others else ""
+    return question_about("subject", first) + rest
+
+
+def may_name_subjects(header: str, codes: Codes, labels: Sequence[str], session: Codes) -> bool:
+    """Say whether a column names animals, as rat1 does, or shows two of three signs of doing so.
+
+    The signs are that it changes only between sessions, that it never returns to a label, and
+    that its labels are codes such as K12. `labels` are those that the rows use.
+    """
+    if len(labels) < 2 or not all(map(_NAME.fullmatch, labels)):
+        return False
+    if all(map(_ANIMAL.fullmatch, labels)):
+        return True
+    if any(words.search(key(header)) for words in (PERIODS, _BLOCKS, _OF_A_SESSION)):
+        return False
+    changes = codes[1:] != codes[:-1]
+    is_by_session = bool((session[1:] != session[:-1])[changes].all())
+    never_returns = bool(changes.sum() + 1 == len(labels))
+    return is_by_session + never_returns + all(map(_CODE.fullmatch, labels)) >= 2
+
+
 def _suspects(table: Table, rows: Ints) -> Iterator[str]:
-    """Yield the columns that name animals, or that part a disordered table into orderly ones."""
+    """Yield the columns that part a disordered table into orderly ones, or may name subjects."""
     columns = {
         header: (codes, labels)
         for header, (codes, labels) in _other_columns(table, rows)
@@ -56,8 +87,6 @@ def _suspects(table: Table, rows: Ints) -> Iterator[str]:
         and header != table.headers.get("fresh", "").casefold()
     }
     columns = dict(sorted(columns.items(), key=lambda item: len(item[1][1])))
-    yield from (h for h, (_, labels) in columns.items() if all(map(_ANIMAL.fullmatch, labels)))
-
     session = table.rows.session.astype(np.int64)
     stretches = [session]
     numbers = table.counter if table.trial_numbers is None else table.trial_numbers
@@ -70,6 +99,8 @@ def _suspects(table: Table, rows: Ints) -> Iterator[str]:
                 h for h, (of, _) in columns.items() if not any(_disorder(table, of, stretch))
             )
             yield from orderly
+    # Those with the most labels come first, as a subject's group has fewer than the subjects.
+    yield from (h for h in reversed(columns) if may_name_subjects(h, *columns[h], session))
 
 
 def _disorder(table: Table, subject: Codes, session: Codes) -> tuple[int, int]:
@@ -109,14 +140,14 @@ def check_numbering(table: Table, rows: Codes, asks: bool, diagnostics: Diagnost
         )
     elif role == "trial" and np.ptp(table.rows.session[rows]):
         for name, header in table.headers.items():
-            if name.startswith("session") and "block" in key(header):
+            if name.startswith("session") and _NEW_OPTIONS.search(key(header)):
                 advice = _fresh_advice(header)
                 diagnostics.problem(f'{sheet.name}: the sessions are named by "{header}". {advice}')
 
 
 def _fresh_advice(header: str) -> str:
     return (
-        f'If each block brings new options, to be learnt afresh, pass --column "fresh={header}"; '
+        f"If each block brings new options, to be learnt afresh, pass {option('fresh', header)}; "
         "if learning carries on from block to block, pass --column fresh=."
     )
 

@@ -8,11 +8,12 @@ import numpy as np
 from cogmaze.arrays import Floats, Ints
 from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics, quote
+from cogmaze.data.layout import option
 from cogmaze.data.sheet import EMPTY, Sheet
 from cogmaze.data.times import NOT_A_TIME, read_moments, seconds_in_unit
 from cogmaze.errors import CogmazeError, at
 from cogmaze.tracking.animals import MOST_DOUBLES
-from cogmaze.tracking.leftovers import counters, counts_up, option
+from cogmaze.tracking.leftovers import counters, counts_up
 from cogmaze.tracking.track import SLOWEST_FRAME, Settings, Track, are_frame_numbers
 
 OTHER_PARTS = "another body part"
@@ -78,8 +79,8 @@ def clock_of_rows(
         if not (as_times or _agree(values, frames)):
             raise CogmazeError(
                 f'{sheet.name}: there is no column "frame" or "time", but {quote(column.header)} '
-                f"counts up. If it counts frames, pass {option('frame', column)}; if time, "
-                f"{option('time', column)}; if neither, --column frame=."
+                f"counts up. If it counts frames, pass {option('frame', column.header)}; if time, "
+                f"{option('time', column.header)}; if neither, --column frame=."
             )
         is_certain = True
     if not is_certain:
@@ -167,7 +168,7 @@ def check_unit(track: Track, times: Column) -> None:
     if are_frame_numbers(track.time) and np.isfinite(track.xy).any():
         raise CogmazeError(
             f"{track.source}: {quote(times.header)} rises by 1 a row. If it counts frames, pass "
-            f"{option('frame', times)} and --fps; if seconds, pass --time-unit s."
+            f"{option('frame', times.header)} and --fps; if seconds, pass --time-unit s."
         )
     if not _FASTEST_FRAME < track.frame_time < SLOWEST_FRAME:
         unit, word = ("ms", "milliseconds") if track.frame_time > 1 else ("days", "days")

@@ -37,6 +37,7 @@ from cogmaze.tracking.coordinates import find_point, read_numbers, read_point, s
 from cogmaze.tracking.leftovers import (
     ask_about_confidence,
     ask_about_labels,
+    ask_about_subjects,
     find_timestamps,
     refuse_alternating_animals,
     unexplained,
@@ -181,6 +182,8 @@ class ExportReader:
             role for role in ("subject", "session") if role not in (*labelled, *names, *chosen)
         ]
         ask_about_labels(sheet, left, recordings, clock.time if clock else None, xy, roles)
+        if "subject" in roles and "session" in labelled:
+            ask_about_subjects(sheet, left, labelled["session"][0])
         if clock:
             return clock
         for rows in recordings:

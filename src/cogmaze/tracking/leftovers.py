@@ -10,10 +10,10 @@ from contextlib import suppress
 import numpy as np
 
 from cogmaze.arrays import Floats, Ints
-from cogmaze.data.cells import Column
+from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import quote
-from cogmaze.data.header import numbered
-from cogmaze.data.layout import Layout, key
+from cogmaze.data.layout import Layout, key, option
+from cogmaze.data.restarts import may_name_subjects, question_about_subjects
 from cogmaze.data.sheet import Sheet
 from cogmaze.data.times import read_moments
 from cogmaze.errors import CogmazeError
@@ -43,12 +43,6 @@ def unexplained(columns: Sequence[Column]) -> list[Column]:
     ]
 
 
-def option(role: str, column: Column) -> str:
-    """Return the option that gives a column a role. Without a header, it goes by its number."""
-    number = column.header.removeprefix(numbered(""))
-    return f'--column "{role}={number if number.isdecimal() else column.header}"'
-
-
 def find_timestamps(sheet: Sheet, layout: Layout) -> Column | None:
     """Return a column of ISO times, as Bonsai writes them, if none is named as the time."""
     names = ("time", *layout.roles["time"].synonyms)
@@ -65,7 +59,7 @@ def find_timestamps(sheet: Sheet, layout: Layout) -> Column | None:
     if len(found) > 1:
         raise CogmazeError(
             f"{sheet.name}: {quote(found[0].header)} and {quote(found[1].header)} could each be "
-            f"the time column. Choose one, as with {option('time', found[0])}."
+            f"the time column. Choose one, as with {option('time', found[0].header)}."
         )
     return found[0] if found else None
 
@@ -98,7 +92,7 @@ def ask_about_confidence(sheet: Sheet, spare: Sequence[Column], least: float) ->
             raise CogmazeError(
                 f'{sheet.name}: there is no column "confidence", but {quote(column.header)} lies '
                 f"between 0 and 1. If it is the tracker's confidence, pass "
-                f"{option('confidence', column)}; if not, pass --column confidence=."
+                f"{option('confidence', column.header)}; if not, pass --column confidence=."
             )
 
 
@@ -114,9 +108,7 @@ def ask_about_labels(
 
     `roles` are those of subject and session that are still open. `time` is None with no clock.
     """
-    for column in spare if roles else ():
-        if len(np.unique(column.codes)) > _OFTEN * len(sheet):
-            continue
+    for column in filter(_holds_labels, spare) if roles else ():
         codes = column.labels()[0]
         for rows in recordings:
             changes = np.flatnonzero(codes[rows][1:] != codes[rows][:-1])
@@ -130,12 +122,28 @@ def ask_about_labels(
                 divides = "subject" in roles and takes_turns and _alternates(xy[rows])
             if divides:
                 row = rows[changes[0] + 1]
-                ways = " or ".join(option(role, column) for role in roles)
+                ways = " or ".join(option(role, column.header) for role in roles)
                 raise CogmazeError(
                     f"{sheet.name}, {sheet.line_word} {sheet.lines[row]}: {quote(column.header)} "
                     f"changes here, to {quote(column.cell(row))}. If it tells recordings apart, "
                     f"pass {ways}; if not, pass {' '.join(f'--column {r}=' for r in roles)}."
                 )
+
+
+def ask_about_subjects(sheet: Sheet, spare: Sequence[Column], session: Codes) -> None:
+    """Ask about a column that may say which animal each of several sessions is of."""
+    suspects = []
+    for column in filter(_holds_labels, spare):
+        codes, labels = column.labels()
+        used = [labels[code] for code in np.unique(codes)]
+        if may_name_subjects(column.header, codes, used, session):
+            suspects.append(column.header)
+    if suspects:
+        raise CogmazeError(f"{sheet.name}: {question_about_subjects(suspects)}")
+
+
+def _holds_labels(column: Column) -> bool:
+    return len(np.unique(column.codes)) <= _OFTEN * len(column.codes)
 
 
 def refuse_alternating_animals(sheet: Sheet, xy: Floats) -> None:
