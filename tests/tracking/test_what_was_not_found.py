@@ -261,3 +261,12 @@ def test_two_animals_in_differently_labelled_sessions(maze, ann, bo):
     assert found.quality.subject.tolist() == ["ann", "bo"]
     found = extract_visits(table.rename(columns={"Tier": "drug"}), maze, fps=10)
     assert found.quality.subject.nunique() == 1
+
+
+@pytest.mark.parametrize("label", [{"rat": "Total"}, {"day": "Mean:"}, {"x": "Sum"}])
+def test_a_row_of_totals_is_no_session(maze, ann, label):
+    table = ann.assign(rat="ann", day="1")
+    found = extract_visits(stacked(table, table[-1:].assign(**label)), maze, fps=10)
+    assert found.quality.frames.tolist() == [101]
+    assert any("a row of totals is left out" in note for note in found.notes)
+    assert extract_visits(ann.assign(rat="Sum"), maze, fps=10).quality.frames.tolist() == [101]

@@ -19,6 +19,12 @@ MAX_BYTES = 2_000_000_000
 ABOVE, HEADER, EMPTY = "above the header", "the header", "empty"
 HEADER_AGAIN, UNITS, TOTALS = "the header again", "a row of units", "a row of totals"
 RUN_ON, SCREENS = "the rest of a cell", "a screen between trials"
+SUMS = tuple(
+    word + end
+    for word in ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
+    for end in ("", ":")
+)
+"""The labels of a row of totals."""
 
 _UNITS = (*SECONDS_IN, *COUNTED_UNITS)
 _UNIT_IN_HEADER = re.compile(rf"(.+?)[\W_]+({'|'.join(_UNITS)})\W*|(.+?)\s*[(\[](.*)[)\]]")

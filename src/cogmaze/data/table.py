@@ -22,7 +22,7 @@ from cogmaze.data.protocol import (
     seems_put,
 )
 from cogmaze.data.rewards import check_rows_are_trials, read_amounts
-from cogmaze.data.sheet import ABOVE, SCREENS, TOTALS, UNITS, Sheet
+from cogmaze.data.sheet import ABOVE, SCREENS, SUMS, TOTALS, UNITS, Sheet
 from cogmaze.data.subject import Timing
 from cogmaze.data.time_columns import TimeReader
 from cogmaze.data.trials import find_screens, read_walks
@@ -34,7 +34,6 @@ from cogmaze.task.rewards import named_values
 from cogmaze.task.task import Task
 
 _MOST_LABELS = 100_000
-_SUMS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
 _DAYS = ("day", "date")
 
 
@@ -211,7 +210,7 @@ class TableReader:
     def _without_totals(self, sheet: Sheet, place: str) -> Sheet:
         """Leave out the rows that are labelled as sums, and where the animal went nowhere."""
         nodes = Names(self.task.maze.nodes)
-        sums = [word + end for word in _SUMS for end in ("", ":") if not nodes.fitting(word)]
+        sums = [word for word in SUMS if not nodes.fitting(word.removesuffix(":"))]
         if len(sheet) and (named := self.layout.named(place, sheet.columns)):
             column = named[0]
             is_first = column.holds(*sums, *NOT_AVAILABLE)

@@ -12,7 +12,7 @@ from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics, quote
 from cogmaze.data.labels import read_names
 from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, ask_about, key, take_setting
-from cogmaze.data.sheet import Sheet
+from cogmaze.data.sheet import SUMS, TOTALS, Sheet
 from cogmaze.data.subject import says_simulated
 from cogmaze.errors import CogmazeError
 from cogmaze.task.names import fold, plain_name
@@ -62,6 +62,8 @@ _ROLES = (
     Role("video", ("video_path", "video_name", "video_idx")),
     Role("simulated"),
 )
+# In a larger share of the rows, a word such as "mean" names an animal or a body part.
+_MOST_TOTALS = 0.05
 
 
 class ExportReader:
@@ -94,7 +96,7 @@ class ExportReader:
         names = {**self._names_above_header(sheet), **named}
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
-        sheet = _without_copies(sheet)
+        sheet = self._without_totals(_without_copies(sheet))
         columns, spare = self._assign(sheet, names)
         if "body_part" in columns:
             sheet = self._of_one_part(sheet, columns["body_part"])
@@ -128,6 +130,15 @@ class ExportReader:
             if clock.bare and needs_zones:
                 check_unit(track, clock.bare)
             yield track
+
+    def _without_totals(self, sheet: Sheet) -> Sheet:
+        """Leave out the rows that are labelled as sums, in the first column or in one of names."""
+        names = (self.layout.find(role, sheet.columns) for role in ("subject", "session"))
+        is_sum = np.any([c.holds(*SUMS) for c in (sheet.columns[0], *names) if c], axis=0)
+        if not 0 < is_sum.mean() <= _MOST_TOTALS:
+            return sheet
+        self.diagnostics.note(f"{TOTALS} is left out.", sheet.name)
+        return sheet.without(is_sum, TOTALS)
 
     def _assign(
         self, sheet: Sheet, names: Mapping[str, str]
