@@ -213,8 +213,8 @@ def test_a_time_that_is_no_clock_is_refused_only_if_it_was_named(cells):
 @pytest.mark.parametrize(
     ("columns", "said", "message"),
     [
-        ({}, {"time_unit": "ms"}, "--time-unit would do nothing"),
-        ({"RT": "0:01"}, {"time_unit": "ms"}, "--time-unit would do nothing"),
+        ({}, {"time_unit": "ms"}, "--time-unit would have no effect"),
+        ({"RT": "0:01"}, {"time_unit": "ms"}, "--time-unit would have no effect"),
         ({}, {"file": "{subject}"}, "no file name"),
         ({}, {"words": "choice: 1=left"}, 'no column "choice" with any of the words 1'),
         ({}, {"words": "1=left"}, "write the column, and then"),

@@ -81,3 +81,8 @@ def quote(cell: str) -> str:
     """Show a cell in a message: short, on one line, and with nothing invisible in it."""
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in cell[:40])
     return f'"{shown}{"..." if len(cell) > 40 else ""}"'
+
+
+def no_effect(option: str, cause: str) -> str:
+    """Return the refusal of an option that nothing has a use for."""
+    return f"{option} would have no effect, as {cause}. Leave it out."

@@ -14,7 +14,7 @@ import pyarrow as pa
 from cogmaze.arguments import checked
 from cogmaze.data.answers import Answers, take_answers
 from cogmaze.data.chronology import Part
-from cogmaze.data.diagnostics import MOST_PROBLEMS, Diagnostics
+from cogmaze.data.diagnostics import MOST_PROBLEMS, Diagnostics, no_effect
 from cogmaze.data.files import checksums, names_from_pattern, positions_beside
 from cogmaze.data.folders import find_logs
 from cogmaze.data.formats import read_sheets, sheet_from_frame
@@ -157,12 +157,10 @@ def _refuse_unused_options(reader: TableReader, tables: Sequence[Table], has_fil
         if name not in reader.translated
     ]
     if reader.time_unit and not any(table.has_plain_times for table in tables):
-        causes.append(
-            "no column of times holds plain numbers, so --time-unit would do nothing. Leave it "
-            "out, or name that column with --column."
-        )
+        refusal = no_effect("--time-unit", "no column of times holds plain numbers")
+        causes.append(f"{refusal} If one does, name it with --column.")
     if answers.pattern and not has_files:
-        causes.append("a DataFrame has no file name for --column file to read. Leave it out.")
+        causes.append(no_effect("--column file", "a DataFrame has no file name"))
     causes += [
         f"--column gives the {role} both as a column and in file names. Keep one."
         for role in ("subject", "session")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.diagnostics import Diagnostics, no_effect
 from cogmaze.errors import CogmazeError
 from cogmaze.task.names import fold
 from cogmaze.tracking.clock import check_rate
@@ -51,7 +51,7 @@ class Account:
             given["--min-confidence"] = "no confidence was found (see --column confidence=HEADER)"
         for option, cause in given.items():
             if option not in self._used:
-                raise CogmazeError(f"{option} would have no effect, as {cause}. Leave it out.")
+                raise CogmazeError(no_effect(option, cause))
 
     def write_notes(self, diagnostics: Diagnostics) -> None:
         """Say which clock and confidence were used, and name the files if they differ."""
