@@ -58,6 +58,7 @@ def test_every_column_that_may_be_the_subject_is_named():
 def test_what_changes_between_one_animals_sessions_raises_no_question():
     day = np.arange(24) // 6
     others = {"age": 90 + day, "condition": day // 2, "box": day % 2, "gain": day / 4}
+    others["session_id"] = 150628 + day
     table = trials(24, session=day, stimulus=np.resize(["S1", "S2"], 24), **others)
     assert len(read(table)) == 1
 

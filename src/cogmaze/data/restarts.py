@@ -20,7 +20,8 @@ _NAME = re.compile(r"\d+|[^\W\d][\w -]*")
 _CODE = re.compile(r"[^\W\d][\w-]*\d[\w-]*")
 # These change from session to session in one animal's record.
 _OF_A_SESSION = re.compile(
-    r"(^|_)(age|weight|dose|drug|treatment|rule|task|context|type|side|p|prob|notes?|comments?)(_|$)"
+    r"(^|_)(sess(ion)?|age|weight|dose|drug|treatment|rule|task|context|type|side|p|prob|notes?"
+    r"|comments?)(_|$)"
 )
 _NEW_OPTIONS = re.compile(r"block|game|problem|pair")
 _FEWEST_ROWS_A_SUBJECT = 4
