@@ -111,7 +111,7 @@ def blind():
 def learners():
     table = pd.concat(findings(kind, 8) for kind in CANDIDATES | STRANGERS)
     yield from breakdown(table, "reward_matters", "reward matters to a learner", 0.7, 1)
-    yield "a learner improves", table["improves"].fillna(False), 0.5, 1
+    yield "a learner improves", table["improves"].fillna(False), 0.7, 1
     true = table[table["kind"].isin(list(CANDIDATES))]
     fails = ~true["reproduces"].fillna(True)
     yield "the winner does not reproduce a candidate's animal", fails, 0, 0.1

@@ -1,6 +1,7 @@
 """Searching both sides of each claim, for as long as a verdict might yet be overturned."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from cogmaze.inference.comparison import TIE
 from cogmaze.study.claims.claims import Claim
@@ -79,13 +80,17 @@ def test_in(pool: Pool, claim: Claim) -> Test | None:
 
 
 def _search_both_sides(climber: Climber, claim: Claim, leader: Entry) -> None:
-    """The side that trails needs a search only while the claim would otherwise be stated."""
+    """The side that trails needs a search only while the claim would otherwise be stated.
+
+    One that lacks some of the leader's parts always gets one, as it may well find better.
+    """
     pool, is_thorough = climber.pool, climber.budget.is_thorough
     nearest = {side: climber.approach(leader, side) for side in (claim.holds, claim.denies)}
 
     def search(side: Side) -> Entry:
         starts = dict.fromkeys(filter(None, [pool.best(side), nearest[side]]))
-        return min((climber.climb(start, side) for start in starts), key=lambda end: end.score)
+        best = min((climber.climb(start, side) for start in starts), key=attrgetter("score"))
+        return min(best, climber.cross(best, leader, side), key=attrgetter("score"))
 
     while test := test_in(pool, claim):
         ahead, behind = claim.holds, claim.denies
@@ -93,9 +98,10 @@ def _search_both_sides(climber: Climber, claim: Claim, leader: Entry) -> None:
             ahead, behind = behind, ahead
         if not ahead.admits(leader.draft):
             search(ahead)
-        if test.verdict != UNCLEAR or is_thorough:
+        lacks_parts = any(term.part in behind.forbids for term in leader.draft.terms)
+        if test.verdict != UNCLEAR or lacks_parts or is_thorough:
             rival = search(behind)
-            if is_thorough or abs(test.lead) < POLISHED_LEAD:
+            if is_thorough or (test.verdict != UNCLEAR and abs(test.lead) < POLISHED_LEAD):
                 pool.polish(rival)
         if test_in(pool, claim) == test:
             return

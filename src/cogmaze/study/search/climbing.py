@@ -68,6 +68,7 @@ class Climber:
             assert leader
             leader = self.climb(leader, ALL_MODELS)
             if self.pool.polish(leader) is leader:
+                self._restart(leader)
                 self.share_background(leader, to_beat=leader.score)
             if self.pool.best(ALL_MODELS) is leader:
                 return leader
@@ -96,6 +97,20 @@ class Climber:
             start = self.pool.finish(better)
         return start
 
+    def cross(self, entry: Entry, other: Entry, side: Side) -> Entry:
+        """Give a fit every part of another that its side allows, and climb from there.
+
+        Some parts pay only together, as Q and `forget` may, and no single move would find them.
+        """
+        taken = other.draft.without(side.forbids).terms
+        parts = {term.part for term in taken}
+        own = (term for term in entry.draft.terms if term.part not in parts)
+        union = Draft(entry.draft.places, (*taken, *own))
+        if parts <= entry.draft.elements or not side.admits(union):
+            return entry
+        start = self._fit(union)
+        return self.climb(start, side) if side.admits(start.draft) else entry
+
     def share_background(self, source: Entry, to_beat: float = math.inf) -> dict[Model, Entry]:
         """Fit the leading candidates with a fit's habits and biases, to compare like with like."""
         terms, found = self.pool.space.terms, {}
@@ -120,6 +135,24 @@ class Climber:
             self._promise |= dict.fromkeys(parts, math.inf)
             self._promise |= {move.new.part: move.estimate for move in moves[::-1] if move.new}
         return self._screened[entry, in_full]
+
+    def _restart(self, leader: Entry) -> None:
+        """Make a few large changes, and let each find parts of its own before it is judged.
+
+        They are the maps with no places and with all; and Q in front, forgetting between sessions,
+        whose place a habit takes in any search that adds one part at a time.
+        """
+        space, draft = self.pool.space, leader.draft
+        maps = ((), space.task.maze.approaches) if space.moves_places else ()
+        starts = [draft.on_map(places) for places in maps]
+        front = [Term(part, {}) for part in space.terms if part.label in ("Q@1", "forget")]
+        if len(front) == 2 and len(self.pool.subject.sessions) > 1:
+            rest = draft.without({term.part for term in front})
+            starts.append(Draft(draft.places, (*front, *rest.terms)))
+        for start in starts:
+            entry: Entry | None = self._fit(start)
+            while entry:
+                entry = self._try_screened(entry, ALL_MODELS, entry.score, in_full=True)
 
     def _step(self, start: Entry, side: Side, to_beat: float) -> Entry | None:
         """Return a fit one move away, on a side, that beats a score. Cheap moves come first."""
