@@ -10,7 +10,7 @@ from cogmaze.data.subject import Dataset, Remarks
 from cogmaze.inference.jobs import usable_cores
 from cogmaze.rules.library import RuleSource
 from cogmaze.study.folder import FIGURES, REPORT, load, replace_report
-from cogmaze.study.migration import add_explanations, from_format_1, from_format_2
+from cogmaze.study.migration import add_explanations, from_format_1, from_format_2, name_effects
 from cogmaze.study.options import as_list
 from cogmaze.study.results import Outcome, Recovery, Results
 
@@ -54,6 +54,7 @@ def load_results(
         from_format_1(run, tables)
     if version == 2:
         from_format_2(tables)
+    name_effects(run, tables)
     rules = as_list(rules)
     add_explanations(tables, rules, [*task.columns, *(n for s in subjects for n in s.columns)])
     if run["command"] == "recover":

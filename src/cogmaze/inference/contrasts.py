@@ -1,17 +1,66 @@
 """Differences between two conditions: within a subject, and across subjects."""
 
 import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cogmaze.arrays import Floats
 from cogmaze.inference.fitting import Fit
+from cogmaze.inference.groups import BOUNDS, Limits, holm
 from cogmaze.inference.interface import Subject
 from cogmaze.inference.intervals import Interval, guess_covariance
+from cogmaze.inference.measure import Accounts, Measure
 from cogmaze.inference.objective import as_fitted
 
 MAX_EXACT = 50
+
+Falls = Callable[[Measure, str, str], Floats | None]
+"""For a fitted parameter, gives what each subject's log-likelihood loses if two levels are tied."""
+
+
+def compare_conditions(
+    measures: Sequence[Measure], falls: Falls, accounts: Accounts, limits: Limits
+) -> pd.DataFrame:
+    """Return a paired test of each two conditions, in each measure that has conditions."""
+    rows, changes = [], []
+    for measure in (each for each in measures if each.column):
+        for a, b, change in measure.differences():
+            if not (both := ~np.isnan(change.values[:, 0])).any():
+                continue
+            medians = dict(zip(measure.levels, np.median(measure.values[both], 0), strict=True))
+            differences, lost = change.values[both, 0], falls(measure, a, b)
+            test = paired_test(differences, None if lost is None else lost[both])
+            changes.append(change)
+            rows.append(
+                {"kind": measure.kind, "parameter": measure.name, "column": measure.column}
+                | {"level_a": a, "level_b": b, "n_subjects": len(differences)}
+                | {"median_a": medians[a], "median_b": medians[b]}
+                | {"n_beyond": int((differences * test["difference"] > 0).sum())}
+                | test
+            )
+    for row, change, p in zip(rows, changes, holm([r["p_value"] for r in rows]), strict=True):
+        is_clear = p < limits.significance
+        doubts = list(_list_doubts(change, row["difference"], accounts, limits)) if is_clear else []
+        row |= {"p_holm": p, "differs": is_clear and not doubts, "explained_by": " ".join(doubts)}
+    return pd.DataFrame(rows)
+
+
+def _list_doubts(
+    change: Measure, difference: float, accounts: Accounts, limits: Limits
+) -> Iterator[str]:
+    """Yield each account under which a change is lost, or turns round."""
+    rivals = {BOUNDS: change.values[~change.on_bound]} if change.on_bound.any() else {}
+    for name, measures in accounts().items():
+        again = (each for other in measures if other.column for *_, each in other.differences())
+        rivals |= {name: each.values[:, 0] for each in again if each.key == change.key}
+    for name, values in rivals.items():
+        known = values[~np.isnan(values)]
+        other = paired_test(known) if len(known) else {"difference": 0}
+        if not (other["difference"] * difference > 0 and other["p_value"] < limits.significance):
+            yield name
 
 
 def correlations(fit: Fit[Any], subject: Subject) -> dict[tuple[str, str], float]:
@@ -37,7 +86,7 @@ def difference_interval(
     return b - a - below, b - a + above
 
 
-def paired_test(differences: Floats, falls: Floats) -> dict[str, float]:
+def paired_test(differences: Floats, falls: Floats | None = None) -> dict[str, float]:
     """Test whether subjects share a difference. `falls` has what each one's fit owes to it.
 
     Wilcoxon's test and the Hodges-Lehmann interval go by ranks, since estimates are skewed. But
@@ -52,8 +101,9 @@ def paired_test(differences: Floats, falls: Floats) -> dict[str, float]:
     n_beyond = _critical_sum(count)
     low, high = (means[n_beyond], means[-1 - n_beyond]) if n_beyond >= 0 else (np.nan, np.nan)
     p_value = float(wilcoxon(differences).pvalue) if differences.any() else 1.0
-    pooled = np.sign(differences) @ np.sqrt(2 * falls) / np.sqrt(count)
-    p_value = max(p_value, math.erfc(abs(pooled) / math.sqrt(2)))
+    if falls is not None:
+        pooled = np.sign(differences) @ np.sqrt(2 * falls) / np.sqrt(count)
+        p_value = max(p_value, math.erfc(abs(pooled) / math.sqrt(2)))
     return {
         "difference": float(np.median(means)),
         "ci_low": low,

@@ -1,130 +1,132 @@
-"""Comparing groups of subjects, by permuting their labels."""
+"""Comparing groups in any measures, and keeping only the differences that hold up."""
 
-import math
-from collections.abc import Callable
-from itertools import combinations
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Floats
+from cogmaze.arrays import Bools, Floats
+from cogmaze.inference.design import Contrast, Design
+from cogmaze.inference.measure import Accounts, Measure
+from cogmaze.inference.permutation import Outcome, estimate, permutation_test
 
 MIN_PERMUTATIONS = 4999
 # So that the smallest possible p is still 0.02 after Holm's correction.
 PERMUTATIONS_A_TEST = 100
-N_BOOTSTRAPS = 2000
-NEGLIGIBLE_SHARE = 0.1
-"""Weak evidence alone shifts a subject's membership of a family by a few hundredths."""
+BOUNDS = "bounds"
+"""In place of an account's name: the difference rests on estimates that are on a bound."""
+
+COLUMNS = [
+    *("kind", "measure", "level", "effect", "group_a", "group_b", "n_subjects", "n_a", "n_b"),
+    *("value_a", "value_b", "difference", "ci_low", "ci_high", "n_beyond", "cliffs_delta"),
+    *("p_value", "lowest_possible_p", "p_holm", "permutations"),
+    *("differs", "could_differ", "explained_by"),
+]
 
 
-def compare_groups(
-    design: pd.DataFrame,
-    shares: pd.DataFrame,
-    measures: pd.DataFrame,
-    ties: pd.DataFrame,
-    seed: int,
-) -> pd.DataFrame:
-    """Return a test of each column for each pair of groups. All rows are by subject.
+class Limits(NamedTuple):
+    """See `significance`, `survival_p` and `negligible_share` among the study's thresholds."""
 
-    Parameters
-    ----------
-    design
-        The columns group and stratum.
-    shares
-        Compared by their means. The columns are (kind, measure).
-    measures, ties
-        Compared by their medians, and by the ranks of the same values rounded so that those
-        which differ negligibly are equal.
-    """
-    rng, rows = np.random.default_rng(seed), []
-    pairs = list(combinations(sorted(design["group"].unique()), 2))
-    n_tests = len(pairs) * (shares.shape[1] + measures.shape[1])
-    n_permutations = max(MIN_PERMUTATIONS, PERMUTATIONS_A_TEST * n_tests)
-    for a, b in pairs:
-        pair = _Pair(design, a, b, n_permutations, rng)
-        found = {key: pair.test_means(shares[key].to_numpy()) for key in shares}
-        floors = dict.fromkeys(found, pair.lowest_possible_p)
-        for key in measures:
-            # Subjects that lack a measure are left out of its test alone.
-            if (known := measures[key].notna()).all():
-                own = pair
-            elif {a, b} <= set(design["group"][known]):
-                own = _Pair(design[known], a, b, n_permutations, rng)
-            else:
-                continue
-            found[key] = own.test_ranks(measures[key][known].to_numpy(), ties[key][known])
-            floors[key] = own.lowest_possible_p
-        rows += [
-            {"kind": kind, "measure": measure, "group_a": a, "group_b": b}
-            | test
-            | {"lowest_possible_p": floors[kind, measure]}
-            for (kind, measure), test in found.items()
-        ]
-    tests = pd.DataFrame(rows)
-    tests["p_holm"] = holm(tests["p_value"]) if len(tests) else []
-    return tests.assign(permutations=n_permutations)
+    significance: float
+    survival_p: float
+    negligible_share: float
 
 
-def holm(p_values: pd.Series) -> Floats:
-    order = np.argsort(p_values.to_numpy(), kind="stable")
-    scaled = p_values.to_numpy()[order] * np.arange(len(order), 0, -1)
+def holm(p_values: Any) -> Floats:
+    given = np.asarray(p_values, np.float64)
+    order = np.argsort(given, kind="stable")
+    scaled = given[order] * np.arange(len(order), 0, -1)
     return np.maximum.accumulate(scaled).clip(max=1)[order.argsort()]
 
 
-class _Pair:
-    """Two groups, with the permutations and bootstrap samples that all their tests share."""
+@dataclass
+class Comparison:
+    """Every contrast of a design in every measure, with Holm's correction over them all."""
 
-    def __init__(
-        self, design: pd.DataFrame, a: str, b: str, n_permutations: int, rng: np.random.Generator
-    ) -> None:
-        self.either = design["group"].isin([a, b]).to_numpy()
-        self.in_b = (design["group"] == b).to_numpy()[self.either]
-        strata = design["stratum"][self.either]
-        # The first row holds the true labels.
-        shuffled = np.tile(self.in_b, (1 + n_permutations, 1))
-        n_labellings = 1
-        for stratum in strata.unique():
-            members = (strata == stratum).to_numpy()
-            shuffled[1:, members] = rng.permuted(shuffled[1:, members], axis=1)
-            n_labellings *= math.comb(members.sum(), self.in_b[members].sum())
-        self.contrasts = np.where(shuffled, 1 / self.in_b.sum(), -1 / (~self.in_b).sum())
-        self.lowest_possible_p = 2 / max(min(n_labellings, 1 + n_permutations), 2)
-        self.drawn = [
-            rng.choice(np.flatnonzero(members), (N_BOOTSTRAPS, members.sum()))
-            for members in (~self.in_b, self.in_b)
-        ]
+    design: Design
+    measures: Sequence[Measure]
+    accounts: Accounts
+    limits: Limits
+    seed: int
+    _subsets: dict[tuple[int, bytes], tuple[Design, Floats | None]] = field(default_factory=dict)
 
-    def test_means(self, values: Floats) -> dict[str, float]:
-        """Test whether the means differ by more than is negligible."""
-        values = values[self.either]
-        return self._test(values, np.mean, self.contrasts @ values, NEGLIGIBLE_SHARE, np.nan)
+    def __post_init__(self) -> None:
+        self.measures = [each for measure in self.measures for each in measure.between_subjects()]
+        asked = [(each, contrast) for contrast in self.design.contrasts for each in self.measures]
+        self.n_permutations = max(MIN_PERMUTATIONS, PERMUTATIONS_A_TEST * len(asked))
+        self._tests = [(*each, found) for each in asked if (found := self._test(*each))]
+        self._p_holm = holm([found.p_value for _, _, found in self._tests])
 
-    def test_ranks(self, values: Floats, rounded: pd.Series) -> dict[str, float]:
-        """Compare by ranks and medians, since estimates are skewed and may sit on bounds."""
-        ranks = rounded[self.either].rank().to_numpy()
-        deltas = 2 * (self.contrasts @ ranks) / len(ranks)
-        return self._test(values[self.either], np.median, deltas, 0, deltas[0])
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(map(self._judge, range(len(self._tests))), columns=COLUMNS)
 
-    def _test(
-        self,
-        values: Floats,
-        centre: Callable[..., Any],
-        permuted: Floats,
-        negligible: float,
-        delta: float,
-    ) -> dict[str, float]:
-        # Within unbalanced strata the null need not centre on 0, so each tail is counted apart.
-        tails = [(sign * (permuted - permuted[0]) >= -negligible - 1e-9).mean() for sign in (1, -1)]
-        a, b = centre(values[~self.in_b]), centre(values[self.in_b])
-        drawn_a, drawn_b = (centre(values[drawn], axis=1) for drawn in self.drawn)
-        low, high = np.percentile(drawn_b - drawn_a, [2.5, 97.5])
-        return {
-            "value_a": a,
-            "value_b": b,
-            "difference": b - a,
-            "ci_low": low,
-            "ci_high": high,
-            "cliffs_delta": delta,
-            "p_value": min(2 * min(tails), 1.0),
+    def differs(self, key: tuple[str, str]) -> bool:
+        """Say whether the table would have a finding in a measure, without making all of it."""
+        return any(
+            self._p_holm[i] < self.limits.significance and self._judge(i)["differs"]
+            for i, (measure, _, _) in enumerate(self._tests)
+            if measure.key == key
+        )
+
+    def _judge(self, i: int) -> dict[str, Any]:
+        measure, contrast, found = self._tests[i]
+        rows, design, _ = self._subset(measure, contrast)
+        level = int(np.abs(found.t).argmax())
+        size = estimate(design, contrast, measure.values[rows, level], measure.is_share, self.seed)
+        is_clear = (
+            self._p_holm[i] < self.limits.significance
+            and size["ci_low"] * size["ci_high"] > 0
+            and (contrast.sides is None or abs(size["difference"]) > self._negligible(measure))
+        )
+        doubts = list(self._list_doubts(measure, contrast, found, level)) if is_clear else []
+        return size | {
+            "kind": measure.kind,
+            "measure": measure.name,
+            "level": measure.levels[level],
+            "effect": contrast.effect,
+            "group_a": contrast.group_a,
+            "group_b": contrast.group_b,
+            "n_subjects": int(rows.sum()),
+            "p_value": found.p_value,
+            "lowest_possible_p": found.lowest_possible_p,
+            "p_holm": self._p_holm[i],
+            "permutations": self.n_permutations,
+            "differs": bool(is_clear and not doubts),
+            "could_differ": found.lowest_possible_p * len(self._tests) < self.limits.significance,
+            "explained_by": " ".join(doubts),
         }
+
+    def _negligible(self, measure: Measure) -> float:
+        return self.limits.negligible_share if measure.is_share else 0
+
+    def _list_doubts(
+        self, measure: Measure, contrast: Contrast, found: Outcome, level: int
+    ) -> Iterator[str]:
+        """Yield each account under which the difference is lost, or turns round."""
+        rivals = {BOUNDS: measure.off_bounds()} if measure.on_bound.any() else {}
+        for name, measures in self.accounts().items():
+            again = (each for other in measures for each in other.between_subjects())
+            rivals |= {name: each for each in again if each.key == measure.key}
+        for name, rival in rivals.items():
+            other = self._test(rival, contrast)
+            t = dict(zip(rival.levels, other.t, strict=True)) if other else {}
+            agrees = t.get(measure.levels[level], 0) * found.t[level] > 0
+            if not (other and agrees and other.p_value < self.limits.survival_p):
+                yield name
+
+    def _test(self, measure: Measure, contrast: Contrast) -> Outcome | None:
+        rows, design, weights = self._subset(measure, contrast)
+        if weights is None:
+            return None
+        values = measure.values[rows]
+        return permutation_test(design, weights, values, self.n_permutations, self.seed)
+
+    def _subset(self, measure: Measure, contrast: Contrast) -> tuple[Bools, Design, Floats | None]:
+        """Subjects that lack a measure are left out of its tests alone."""
+        rows = self.design.takes_part(contrast) & ~np.isnan(measure.values).any(axis=1)
+        if (key := (id(contrast), rows.tobytes())) not in self._subsets:
+            design = self.design.take(rows)
+            self._subsets[key] = design, design.weights(contrast) if rows.any() else None
+        return rows, *self._subsets[key]

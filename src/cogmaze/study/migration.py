@@ -7,11 +7,11 @@ import pandas as pd
 
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.rules.library import RuleSource, gather
-from cogmaze.study.cohort.groups import mark_differences
 from cogmaze.study.cohort.population import mark_commonest
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.schema import findings_table
+from cogmaze.study.thresholds import THRESHOLDS
 
 SETTLED_MARGIN = 6
 """The lead in BIC by which format 1 took a map or a rule as settled."""
@@ -36,9 +36,13 @@ def from_format_1(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
     tables["regression"] = slopes.assign(
         slopes_disagree=slopes["note"] == "the two slopes disagree"
     )
-    for name, mark in (("population", mark_commonest), ("group_tests", mark_differences)):
-        if name in tables:
-            tables[name] = mark(tables[name])
+    if "population" in tables:
+        tables["population"] = mark_commonest(tables["population"])
+    if (tests := tables.get("group_tests")) is not None:
+        tables["group_tests"] = tests.assign(
+            differs=tests["p_holm"] < THRESHOLDS.significance,
+            could_differ=tests["lowest_possible_p"] * len(tests) < THRESHOLDS.significance,
+        )
     if "groups" in tables:
         tables["groups"] = tables["groups"].assign(parameters_compared=True)
 
@@ -48,6 +52,13 @@ def from_format_2(tables: dict[str, pd.DataFrame]) -> None:
     if (findings := tables.get("findings")) is not None:
         blank = findings_table([{}] * len(findings))
         tables["findings"] = findings.join(blank.drop(columns=list(findings), errors="ignore"))
+
+
+def name_effects(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """Before format 3 there was one factor at most, and no difference met another account."""
+    if isinstance(group := run["options"].get("group") or [], str):
+        tables["group_tests"] = tables["group_tests"].assign(effect=group)
+        run["options"]["group"] = [group]
 
 
 def add_explanations(

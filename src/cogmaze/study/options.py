@@ -151,8 +151,15 @@ class StudyOptions(Options):
         Models whose parameters get intervals, besides each subject's best; or "all".
     window
         How many routes, from the first, go into the patterns and heat maps.
-    group, strata
-        A column by which to compare subjects, and columns within which labels are permuted.
+    group
+        Columns by which to compare subjects. Several are crossed, for their interactions too.
+    covariate
+        Columns of numbers, one for each subject, that are tested and adjusted for.
+    strata
+        Columns that are adjusted for but not tested. Subjects are permuted within them.
+    baseline
+        The level with which a column's others are compared, as in ``{"drug": "saline"}``; by
+        default, the first in the data.
     """
 
     holdout: float | None = None
@@ -164,12 +171,16 @@ class StudyOptions(Options):
     quick: bool = False
     intervals: Sequence[str] = ()
     window: int = 400
-    group: str | None = None
+    group: Sequence[str] = ()
+    covariate: Sequence[str] = ()
     strata: Sequence[str] = ()
+    baseline: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.intervals, self.strata = as_list(self.intervals), as_list(self.strata)
+        self.group, self.covariate = as_list(self.group), as_list(self.covariate)
+        self.baseline = {name: str(level) for name, level in (self.baseline or {}).items()}
         if self.holdout is not None and not 0 < self.holdout < 1:
             raise CogmazeError(f"The held-out share must lie between 0 and 1, not {self.holdout}.")
         if self.folds is None and (self.nested or self.ceiling):
@@ -181,7 +192,7 @@ class StudyOptions(Options):
             raise CogmazeError("The ceiling needs JAX and Optax: pip install jax optax")
         if self.window < 2:
             raise CogmazeError(f"The window must hold 2 routes or more, not {self.window}.")
-        if self.strata and not self.group:
+        if self.strata and not (self.group or self.covariate):
             raise CogmazeError("Strata are for comparing groups. Name the group's column too.")
 
 

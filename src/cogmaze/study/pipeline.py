@@ -6,17 +6,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from cogmaze.analysis.designs import find_baselines, read_design
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.data.units import reward_unit
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.comparison import N_RESAMPLES
 from cogmaze.inference.fitting import Fitter, Request
-from cogmaze.inference.groups import N_BOOTSTRAPS
 from cogmaze.inference.intervals import Intervals, find_intervals
 from cogmaze.inference.jobs import Runner
 from cogmaze.inference.objective import Objective
+from cogmaze.inference.permutation import N_BOOTSTRAPS
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.models.model import Model
@@ -27,7 +29,7 @@ from cogmaze.study.claims.widening import span
 from cogmaze.study.cohort.common import CommonModel, fit_common_models
 from cogmaze.study.cohort.conditions import check_levels_are_fitted, tabulate_conditions
 from cogmaze.study.cohort.group_priors import GroupPriors
-from cogmaze.study.cohort.groups import read_design, tabulate_groups
+from cogmaze.study.cohort.groups import Cohort, Groups
 from cogmaze.study.cohort.population import Evidence, population_table
 from cogmaze.study.contributions import weigh_parts
 from cogmaze.study.folds import Folds
@@ -68,7 +70,11 @@ class Study:
         self.catalogue, self.options, self.runner = catalogue, options, runner
         self.code, self.effort = options.code(data.task), QUICK if options.quick else USUAL
         self.fitter: Fitter[Model] = Fitter(runner, options.optimizer, options.seed)
-        self.design = read_design(data, options.group, options.strata) if options.group else None
+        variations = [each.variation for each in catalogue.settings if each.variation]
+        baselines = find_baselines(data, options.group, variations, options.baseline)
+        self.cohort = Cohort(self.fitter, catalogue, baselines)
+        columns = options.group, options.covariate, options.strata
+        self.design = read_design(data, *columns, baselines) if any(columns) else None
         self.data, self.training = _hold_out(data, options.holdout)
         self.whole = dict(zip(self.training, self.data, strict=True))
         candidates = self.scope.space.candidates
@@ -88,10 +94,11 @@ class Study:
         inquiries = inquire_into_all(self.fitter, self.catalogue, self.scope, self.training)
         common = self._fit_common_models(inquiries)
         tables = self._tabulate_fits(inquiries, common)
-        tables |= self._predict(inquiries, common, tables)
+        priors = self._fit_priors(inquiries, common)
+        tables |= self._predict(inquiries, priors, tables)
         tables |= find_switches(self.fitter, inquiries) if self.options.switch else {}
         tables = self._check_each_subject(inquiries, tables) | tables
-        tables |= self._compare_subjects(inquiries, common, tables)
+        tables |= self._compare_subjects(inquiries, next(iter(common), None), priors)
         tables["position_density"] = position_density(self.data, self.options.window)
         tables["glossary"] = tabulate_glossary(self.catalogue.library, self.catalogue.all_columns)
         run = self._record(command, inquiries, tables["findings"])
@@ -111,11 +118,10 @@ class Study:
         for subject, inquiry in inquiries.items():
             for fit in self.fitter.fits(subject, self.profiled):
                 inquiry.include(fit)
-        shared = common[0].fits if common and self.options.vary else {}
-        varied = {subject: shared[subject.name] for subject in inquiries if subject.name in shared}
+        varied = common[0].fits if common and self.options.vary else {}
         intervals = self._find_intervals(inquiries, varied)
         listed = {subject: inquiry.listed for subject, inquiry in inquiries.items()}
-        return tabulate_conditions(self.fitter, varied, intervals) | {
+        return tabulate_conditions(self.cohort, varied, intervals) | {
             "claims": tabulate.claims_table(inquiries),
             "fits": tabulate.fits_table(inquiries, self.whole, self.options.seed),
             "parameters": tabulate.parameters_table(listed, intervals),
@@ -140,14 +146,17 @@ class Study:
                 )
         return intervals
 
-    def _predict(
-        self, inquiries: Inquiries, common: Sequence[CommonModel], tables: Tables
-    ) -> Tables:
+    def _fit_priors(
+        self, inquiries: Inquiries, common: Sequence[CommonModel]
+    ) -> GroupPriors | None:
+        if not self.options.hierarchical:
+            return None
+        models = [each.model for each in common]
+        return GroupPriors(self.fitter, models, list(inquiries), "Group priors")
+
+    def _predict(self, inquiries: Inquiries, priors: GroupPriors | None, tables: Tables) -> Tables:
         """Return the tables of group priors and of cross-validation, where those were asked for."""
-        priors, by_model, found = None, list[Any](), {}
-        if self.options.hierarchical:
-            models = [each.model for each in common]
-            priors = GroupPriors(self.fitter, models, list(inquiries), "Group priors")
+        by_model, found = list[Any](), {}
         if self.folds:
             validation = self._validate(self.folds, inquiries)
             if priors:
@@ -178,7 +187,7 @@ class Study:
         return analyse_subjects(self.runner, by_whole, tables["fits"], tables["baselines"], *how)
 
     def _compare_subjects(
-        self, inquiries: Inquiries, common: Sequence[CommonModel], tables: Tables
+        self, inquiries: Inquiries, common: CommonModel | None, priors: GroupPriors | None
     ) -> Tables:
         if len(inquiries) < 2:
             return {}
@@ -186,8 +195,10 @@ class Study:
         pooled = evidence.select(self.options.seed)
         found = {"population": population_table(pooled)}
         if self.design is not None:
-            known = next(iter(common), None), tables, self.data.summary, self.options.seed
-            found |= tabulate_groups(self.design, evidence, pooled, *known)
+            design = self.design.take(np.array([each in inquiries for each in self.training]))
+            groups = Groups(self.cohort, design, list(inquiries))
+            found["group_frequencies"] = evidence.by_group(groups.labels, self.options.seed)
+            found |= groups.compare(common, priors, list(groups.families(pooled)))
         return found
 
     def _record(self, command: str, inquiries: Inquiries, findings: pd.DataFrame) -> dict[str, Any]:

@@ -168,6 +168,7 @@ class Results(Outcome):
     switches = _table("switches", "With `switch`, whether and when each subject changed model.")
     population = _table("population", "How common each model is among the subjects.")
     group_tests = _table("group_tests", "Differences between groups.")
+    measures = _table("measures", "Each subject's value of all that groups were compared in.")
 
     @property
     def _records(self) -> tuple[Subject, ...]:

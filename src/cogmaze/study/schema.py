@@ -14,7 +14,7 @@ TABLES = (
     *("conditions", "condition_tests", "evidence", "rule_changes"),
     *("switches", "switch_fits", "switch_times", "switch_parameters"),
     *("sources", "recovered", "standard_plot"),
-    *("glossary", "recovered_parameters"),
+    *("glossary", "recovered_parameters", "measures"),
     # Only results of earlier formats have these.
     *("no_learning", "families", "robustness", "places", "answers"),
 )

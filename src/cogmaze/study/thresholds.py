@@ -21,7 +21,7 @@ class Thresholds:
     """What a search adds to BIC: for each further part, the first rule, each place by which the
     map differs from a named one, each feature but `1` and `place`, and habits that cancel."""
     suited_margin: float = 6
-    """The gap in BIC within which a candidate suits a subject."""
+    """The gap in BIC, or in AIC, within which a candidate suits a subject."""
     schedule_p: float = 0.002
     """Below this, the log contradicts the task's reward rule."""
     above_chance_p: float = 0.025
@@ -31,6 +31,14 @@ class Thresholds:
     stages_outside: float = 0.25
     """The share of training for which an animal may lie outside its model's band."""
     significance: float = 0.05
+    survival_p: float = 0.01
+    """Under each other account, a difference between groups must keep a p below this."""
+    negligible_share: float = 0.1
+    """Weak evidence alone shifts a group's share of a rule or a map by a few hundredths."""
+    completed_share: float = 0.8
+    """Groups are compared over the stretch of training that this share of each completed."""
+    covered_share: float = 0.75
+    """A record that covers less of that stretch is left out of the comparison."""
     clear_lead: float = 0.95
     """The protected exceedance probability, and the support, of a family that is commonest."""
     common_part: float = 0.25
@@ -38,6 +46,7 @@ class Thresholds:
     suited_share: float = 0.5
     """The share of each group that the common model must suit."""
     tested_frequency: float = 0.05
+    """The share of all subjects that a rule or a map must have for groups to be compared in it."""
     gap_errors: float = 2
     """By how many standard errors a winner must trail the network to be called behind it."""
     negligible_loss: float = 0.01

@@ -1,8 +1,9 @@
 """What a condition changes within each subject, and whether subjects agree."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, product
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError
-from cogmaze.inference.contrasts import correlations, difference_interval, paired_test
-from cogmaze.inference.fitting import Fit, Fitter, fit_locally
-from cogmaze.inference.groups import holm
+from cogmaze.inference.contrasts import compare_conditions, correlations, difference_interval
+from cogmaze.inference.fitting import Fit, Fitter
 from cogmaze.inference.intervals import Interval, Intervals
-from cogmaze.inference.jobs import Job
+from cogmaze.inference.measure import PARAMETER, Measure
+from cogmaze.inference.pooling import Fits, refit
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
+from cogmaze.study.cohort.groups import Cohort, limits
 from cogmaze.study.thresholds import THRESHOLDS
 
 NOT_MET, NOT_IDENTIFIED = "the subject never met this level", "the data cannot identify it here"
@@ -38,83 +40,60 @@ def check_levels_are_fitted(catalogue: Catalogue, whole: Mapping[Subject, Subjec
 
 
 def tabulate_conditions(
-    fitter: Fitter[Model], fits: Mapping[Subject, Fit[Model]], intervals: Intervals
+    cohort: Cohort, fits: Fits[Model], intervals: Intervals, more: Sequence[Measure] = ()
 ) -> dict[str, pd.DataFrame]:
-    """Return the tables of the parameters that vary, from one model's fit to every subject."""
+    """Return the tables of the parameters that vary, from one model's fit to every subject.
+
+    `more` has any further measures by condition, with a row for each subject of `fits`.
+    """
     rows = pd.DataFrame(
-        row for s, fit in fits.items() for row in _estimates(s, fit, intervals.get(fit, {}))
+        row
+        for subject, fit in fits.items()
+        for row in _estimates(subject, fit, intervals.get(fit, {}), cohort.baselines)
     )
     if rows.empty:
         return {}
-    by_name = {subject.name: (subject, fit) for subject, fit in fits.items()}
-    tests = pd.DataFrame(
-        row
-        | paired_test(
-            differences.round(9).to_numpy(),
-            _fall_if_equal(fitter, [by_name[name] for name in differences.index], row),
-        )
-        for row, differences in list_differences(rows)
-    )
+    measures, accounts = cohort.measure(list(fits), fits)
+    falls = partial(_fall_if_equal, cohort.fitter, fits)
+    tests = compare_conditions([*measures, *more], falls, accounts, limits())
     if len(tests):
-        tests["p_holm"] = holm(tests["p_value"])
-        tests["differs"] = tests["p_holm"] < THRESHOLDS.significance
+        stages = rows.pivot_table("stage", "subject", ["column", "level"], dropna=False)
+        pairs = tests[["column", "level_a", "level_b"]].to_numpy()
+        tests["model"] = rows["model"].iloc[0]
+        tests["stage_gap"] = [(stages[name, b] - stages[name, a]).mean() for name, a, b in pairs]
         tests["confounded"] = tests["stage_gap"].abs() > THRESHOLDS.stage_gap
     return {"conditions": rows, "condition_tests": tests}
 
 
-def list_differences(conditions: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.Series]]:
-    """Yield each two levels of each parameter, with the difference in each subject."""
-    for (name, column), rows in conditions.groupby(["parameter", "column"], sort=False):
-        estimates, stages = (
-            rows.pivot(index="subject", columns="level", values=each)
-            for each in ("estimate", "stage")
-        )
-        for a, b in combinations(rows["level"].unique(), 2):
-            if len(differences := (estimates[b] - estimates[a]).dropna()):
-                both = differences.index
-                row = {"parameter": name, "column": column, "level_a": a, "level_b": b}
-                row |= {"model": rows["model"].iloc[0], "n_subjects": len(both)}
-                row |= {
-                    "median_a": estimates[a][both].median(),
-                    "median_b": estimates[b][both].median(),
-                }
-                yield row | {"stage_gap": (stages[b] - stages[a])[both].mean()}, differences
-
-
 def _fall_if_equal(
-    fitter: Fitter[Model], fits: list[tuple[Subject, Fit[Model]]], pair: dict[str, Any]
-) -> Floats:
+    fitter: Fitter[Model], fits: Fits[Model], measure: Measure, a: str, b: str
+) -> Floats | None:
     """Return how far each subject's log-likelihood falls if two levels must share one value."""
-    name, a, b, model = pair["parameter"], pair["level_a"], pair["level_b"], fits[0][1].model
+    if measure.kind != PARAMETER:
+        return None
+    name, model = measure.name, next(iter(fits.values())).model
     settings = (
         replace(s, variation=s.variation.joining(a, b))
         if s.variation and (name == s.parameter or (s.rule and name.endswith(f"_{s.parameter}")))
         else s
         for s in model.settings
     )
-    tied = replace(model, settings=tuple(settings))
-    jobs = [
-        Job(
-            f"{subject.name}, {name} alike at {a} and {b}",
-            fit_locally,
-            (tied, subject, fitter.seed, fit.values | {f"{name}:{a}": start}),
-        )
-        for subject, fit in fits
-        for start in (fit.values[f"{name}:{a}"], fit.values[f"{name}:{b}"])
-    ]
-    found = [
-        sum(each["by_session"]) if each else np.inf
-        for each in fitter.runner.run("Comparing conditions", jobs)
-    ]
-    best = np.reshape(found, (-1, 2)).max(axis=1)
-    return np.maximum([fit.log_likelihood for _, fit in fits] - best, 0)
+    tied, falls = replace(model, settings=tuple(settings)), []
+    both = {s: fit for s, fit in fits.items() if {f"{name}:{a}", f"{name}:{b}"} <= set(fit.free)}
+    for level in (a, b):
+        starts = {s: f.values | {f"{name}:{a}": f.values[f"{name}:{level}"]} for s, f in both.items()}
+        again = refit(fitter, tied, starts)
+        falls.append([f.log_likelihood - again.get(s, f).log_likelihood for s, f in fits.items()])
+    return np.maximum(np.min(falls, axis=0), 0)
 
 
 def _estimates(
-    subject: Subject, fit: Fit[Model], intervals: dict[str, Interval]
+    subject: Subject, fit: Fit[Model], intervals: dict[str, Interval], baselines: Mapping[str, str]
 ) -> Iterator[dict[str, Any]]:
     together = correlations(fit, subject) if fit.free and fit.model.variations else {}
-    for variation in fit.model.variations:
+    for each in fit.model.variations:
+        levels = sorted(each.levels, key=lambda level: level != baselines[each.column])
+        variation = replace(each, levels=tuple(levels))
         first = next((name for name in variation.names if name in fit.free), "")
         for name, row in zip(
             variation.names, _describe_levels(subject, fit, variation), strict=True

@@ -1,160 +1,146 @@
-"""Comparing groups: in plain behaviour, in the models that suit them, and under a common model."""
+"""Comparing groups over the same stretch of training: in behaviour, rules, maps and parameters."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.data.subject import Dataset
-from cogmaze.errors import CogmazeError, look_up
-from cogmaze.inference.groups import compare_groups
+from cogmaze.analysis import measures as measuring
+from cogmaze.data.subject import Subject
+from cogmaze.inference.design import Design
+from cogmaze.inference.fitting import Fitter
+from cogmaze.inference.groups import Comparison, Limits
+from cogmaze.inference.measure import Accounts, Measure
+from cogmaze.inference.pooling import Fits, common_stretch
 from cogmaze.inference.population import Selection
-from cogmaze.study.cohort.common import CommonModel
-from cogmaze.study.cohort.conditions import list_differences
-from cogmaze.study.cohort.population import Evidence, population_table
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.model import Model
+from cogmaze.study.cohort.common import CommonModel, fit_fully
+from cogmaze.study.cohort.group_priors import GroupPriors
+from cogmaze.study.cohort.population import OTHER
+from cogmaze.study.cohort.screening import fit_accounts
 from cogmaze.study.thresholds import THRESHOLDS
-from cogmaze.task.levels import check_spellings
-
-MAX_GROUPS = 8
-MAX_TESTED_LEVELS = 12
-TIED_ESTIMATES = 1e-4
-"""Estimates are ranked to this share of their range. Finer differences are the optimiser's."""
 
 
-def read_design(data: Dataset, group: str, strata: Sequence[str]) -> pd.DataFrame:
-    """Return each subject's group and stratum, or say why the groups cannot be compared."""
-
-    def column(name: str) -> list[str]:
-        known = dict.fromkeys(key for subject in data for key in subject.attributes)
-        key = look_up(name, known, "column with one value for each subject called")
-        if missing := [s.name for s in data if not s.attributes.get(key)]:
-            raise CogmazeError(
-                f'The column "{name}" is blank or changes for subject "{missing[0]}". '
-                "Give each subject one value."
-            )
-        labels = [subject.attributes[key] for subject in data]
-        check_spellings(name, Counter(labels).items())
-        return labels
-
-    design = pd.DataFrame({"group": column(group)}, index=[subject.name for subject in data])
-    layers = list(zip([""] * len(data), *map(column, strata), strict=True))
-    design["stratum"] = pd.factorize(pd.Series(layers))[0]
-    sizes = design["group"].value_counts()
-    if not 2 <= len(sizes) <= MAX_GROUPS or sizes.min() < 2:
-        raise CogmazeError(
-            f'The column "{group}" makes {len(sizes)} group(s), the smallest of {sizes.min()}. '
-            f"A comparison needs from 2 to {MAX_GROUPS} groups, of two subjects or more."
-        )
-    if design.groupby("stratum")["group"].nunique().max() < 2:
-        raise CogmazeError("No stratum holds two groups, so no labels can be permuted. Drop one.")
-    return design
+def limits() -> Limits:
+    return Limits(THRESHOLDS.significance, THRESHOLDS.survival_p, THRESHOLDS.negligible_share)
 
 
-def tabulate_groups(
-    design: pd.DataFrame,
-    evidence: Evidence,
-    pooled: Mapping[str, Selection],
-    common: CommonModel | None,
-    tables: Mapping[str, pd.DataFrame],
-    counts: pd.DataFrame,
-    seed: int,
-) -> dict[str, pd.DataFrame]:
-    design, behaviour = design.loc[evidence.subjects], tables["behaviour"]
-    plain = behaviour.pivot(index="subject", columns="measure", values="value")[
-        behaviour["measure"].unique()
-    ]
-    # Where every reward is 1, the reward a route is the success rate again.
-    plain = plain.loc[design.index, ~plain.round(9).T.duplicated()]
-    groups = _describe(design, counts, common)
-    estimates = ties = pd.DataFrame(index=design.index)
-    if common and groups["parameters_compared"].all():
-        estimates, ties = _estimates(common, tables.get("shrunken"), design.index)
-    changes = _changes(tables.get("conditions"), design.index)
-    measures, ranked = (
-        pd.concat({"behaviour": a, "parameter": b, "condition": changes}, axis=1)
-        for a, b in ((plain, estimates), (plain.round(9), ties))
-    )
-    tests = compare_groups(
-        design, _families_worth_testing(pooled, design.index), measures, ranked, seed
-    )
-    frequencies = {
-        group: population_table(evidence.select(seed, rows.index))
-        for group, rows in design.groupby("group")
-    }
-    return {
-        "subject_groups": design["group"].rename_axis("subject").reset_index(),
-        "groups": groups,
-        "group_frequencies": pd.concat(frequencies, names=["group"]).reset_index("group"),
-        "group_tests": mark_differences(tests),
-    }
+@dataclass
+class Cohort:
+    """What turns one model's fits into measures. `baselines` is by column."""
+
+    fitter: Fitter[Model]
+    catalogue: Catalogue
+    baselines: Mapping[str, str]
+
+    def measure(
+        self, subjects: Sequence[Subject], fits: Fits[Model]
+    ) -> tuple[list[Measure], Accounts]:
+        """Return the parameters, and a way to get them under each other account."""
+
+        def accounts() -> dict[str, list[Measure]]:
+            return {
+                name: measuring.parameter_measures(subjects, own, self.baselines)
+                for name, own in fit_accounts(self.fitter, self.catalogue, fits)
+            }
+
+        return measuring.parameter_measures(subjects, fits, self.baselines), cache(accounts)
 
 
-def mark_differences(tests: pd.DataFrame) -> pd.DataFrame:
-    return tests.assign(
-        differs=tests["p_holm"] < THRESHOLDS.significance,
-        could_differ=tests["lowest_possible_p"] * len(tests) < THRESHOLDS.significance,
-    )
+class Groups:
+    """The subjects of a design, each cut to the stretch of training that all groups have.
 
+    Attributes
+    ----------
+    records
+        For each subject that is compared, its record over that stretch.
+    """
 
-def _families_worth_testing(pooled: Mapping[str, Selection], subjects: pd.Index) -> pd.DataFrame:
-    """Return memberships by (kind, family), less rare families and any that repeat another."""
-    columns: dict[tuple[str, str], pd.Series] = {}
-    for kind, (_, membership) in reversed(list(pooled.items())):
-        for name, mean in membership.mean().sort_values(ascending=False).items():
-            own = membership[name]
-            repeats = any(
-                np.allclose(own, same, atol=0.02)
-                for other in columns.values()
-                for same in (other, 1 - other)
-            )
-            if not repeats and mean >= THRESHOLDS.tested_frequency:
-                columns[kind, str(name)] = own
-    return pd.DataFrame(columns, index=subjects)
+    def __init__(self, cohort: Cohort, design: Design, subjects: Sequence[Subject]) -> None:
+        self.cohort, self.subjects, task = cohort, subjects, cohort.catalogue.task
+        self.labels = pd.Series(np.take(design.names, design.group), [s.name for s in subjects])
+        self.lengths = np.array([measuring.training_clock(task, s)[-1] for s in subjects])
+        self.stretch = common_stretch(self.lengths, design.group, THRESHOLDS.completed_share)
+        cut = [measuring.cut_to(task, subject, self.stretch) for subject in subjects]
+        self.is_kept = self.lengths >= THRESHOLDS.covered_share * self.stretch
+        self.is_kept &= [each.n_scored > 0 for each in cut]
+        self.records = {subjects[i]: cut[i] for i in np.flatnonzero(self.is_kept)}
+        self.design = design.take(self.is_kept)
 
+    def compare(
+        self, common: CommonModel | None, priors: GroupPriors | None, more: Sequence[Measure]
+    ) -> dict[str, pd.DataFrame]:
+        """Return the tables. `more` has any further measures, with a row for each of `records`."""
+        cohort, records = self.cohort, list(self.records.values())
+        suited = common.suits.groupby(self.labels).mean() if common else pd.Series(np.nan)
+        fits: Fits[Model] = {}
+        if common and suited.min() >= THRESHOLDS.suited_share:
+            like = {cut: common.fits.get(subject) for subject, cut in self.records.items()}
+            fits = fit_fully(cohort.fitter, common.model, like)
+        parameters, accounts = cohort.measure(records, fits)
+        if priors and fits:
+            parameters = cohort.measure(records, self._shrink(fits, priors))[0]
+        measures = [*measuring.behaviour_measures(cohort.catalogue.task, records), *parameters]
+        measures += more
+        comparison = Comparison(self.design, measures, accounts, limits(), cohort.fitter.seed)
+        subjects = self._list_subjects(fits)
+        by_group = subjects.groupby("group")
+        lost = by_group["irregular"].sum()
+        groups = {
+            "n_subjects": by_group["compared"].sum(),
+            "median_length": by_group["length"].median(),
+            "stretch": self.stretch,
+            "irregular_share": lost / (lost + by_group["scored"].sum()),
+            "common_model": common.model.name if common else "",
+            "suited_share": suited,
+            "parameters_compared": bool(fits),
+            "on_bound_share": by_group["on_bound"].mean(),
+        }
+        described = pd.DataFrame(groups).reindex(self.design.names).rename_axis("group")
+        return {
+            "subject_groups": subjects[["subject", "group", "length", "compared"]],
+            "groups": described.reset_index(),
+            "measures": measuring.tabulate_measures(records, measures),
+            "group_tests": comparison.table(),
+        }
 
-def _estimates(
-    common: CommonModel, shrunken: pd.DataFrame | None, subjects: pd.Index
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return subjects by the parameters that were fitted for everyone: as they are, and rounded."""
-    model, fits = common.model, [common.fits[name] for name in subjects]
-    names = [name for name in fits[0].free if all(name in fit.free for fit in fits)]
-    for bias in model.agent.biases:
-        levels = [name for name in names if name.startswith(bias.prefix)]
-        names = [name for name in names if len(levels) <= MAX_TESTED_LEVELS or name not in levels]
-    table = pd.DataFrame([fit.values for fit in fits], subjects)[names]
-    if shrunken is not None and names:
-        rows = shrunken[shrunken["model"] == model.name]
-        table.update(rows.pivot(index="subject", columns="parameter", values="estimate"))
-    declared = [model.parameters.get(name) or model.bias_parameter(name) for name in names]
-    return table, (table / [TIED_ESTIMATES * (p.high - p.low) for p in declared]).round()
+    def families(self, pooled: Mapping[str, Selection]) -> Iterator[Measure]:
+        """Yield the membership of each common rule and map, less any that repeats another.
 
+        It comes from whole records, so it is left out if one group's are much the longer.
+        """
+        medians = pd.Series(self.lengths, self.labels.index).groupby(self.labels).median()
+        if medians.min() < THRESHOLDS.covered_share * medians.max():
+            return
+        seen: list[pd.Series] = []
+        for kind in (kind for kind in ("representation", "rule") if kind in pooled):
+            shares = pooled[kind].membership.loc[[subject.name for subject in self.records]]
+            means = shares.mean().sort_values(ascending=False, kind="stable")
+            for name in means.index[means >= THRESHOLDS.tested_frequency].difference([OTHER], False):
+                if not any(np.allclose(shares[name], each, atol=0.02) for each in seen):
+                    seen += [shares[name], 1 - shares[name]]
+                    yield Measure(kind, name, shares[name].to_numpy(), is_share=True)
 
-def _changes(conditions: pd.DataFrame | None, subjects: pd.Index) -> pd.DataFrame:
-    """Return subjects by their differences between conditions; blank where one was not met."""
-    found = () if conditions is None else list_differences(conditions)
-    name = "{parameter}, {level_b} less {level_a}"
-    return pd.DataFrame({name.format(**row): each.round(9) for row, each in found}, subjects)
+    def _shrink(self, fits: Fits[Model], priors: GroupPriors) -> Fits[Model]:
+        """Return the fits with their estimates under a group prior, found on the same records."""
+        if set(fits) != set(priors.subjects):
+            model = next(iter(fits.values())).model
+            priors = GroupPriors(self.cohort.fitter, [model], list(fits), "Group priors")
+        shrunken = priors.estimates(0)
+        return {s: replace(fits[s], values=dict(x), at_bound=[]) for s, (_, x) in shrunken.items()}
 
-
-def _describe(
-    design: pd.DataFrame, counts: pd.DataFrame, common: CommonModel | None
-) -> pd.DataFrame:
-    """Return what could make groups differ for dull reasons: lost pieces, estimates on bounds."""
-    groups = counts.set_index("subject").join(design["group"], how="inner").groupby("group")
-    irregular, scored = groups["irregular_pieces"].sum(), groups["scored_routes"].sum()
-    fits = common.fits if common else {}
-    on_bound = pd.Series(
-        {n: len(f.at_bound) / max(len(f.free), 1) for n, f in fits.items()}, dtype=float
-    )
-    suited = (common.suits if common else on_bound).groupby(design["group"]).mean()
-    is_shared = design.index.isin(list(fits)).all()
-    columns = {
-        "n_subjects": groups.size(),
-        "irregular_share": irregular / (irregular + scored),
-        "common_model": common.model.name if common else "",
-        "suited_share": suited,
-        "parameters_compared": bool(is_shared and suited.min() >= THRESHOLDS.suited_share),
-        "on_bound_share": on_bound.groupby(design["group"]).mean(),
-    }
-    return pd.DataFrame(columns).rename_axis("group").reset_index()
+    def _list_subjects(self, fits: Fits[Model]) -> pd.DataFrame:
+        """With what could make groups differ for dull reasons: lost pieces, estimates on bounds."""
+        on_bound = {s.name: len(fit.at_bound) / max(len(fit.free), 1) for s, fit in fits.items()}
+        columns = {
+            "group": self.labels,
+            "length": self.lengths,
+            "compared": self.is_kept,
+            "irregular": [len(each.route) - each.n_routes for each in self.subjects],
+            "scored": [each.n_scored for each in self.subjects],
+            "on_bound": pd.Series(on_bound, dtype=float),
+        }
+        return pd.DataFrame(columns, self.labels.index).rename_axis("subject").reset_index()

@@ -49,6 +49,11 @@ class Evidence:
             if len(kept) and table.shape[1] > 1
         }
 
+    def by_group(self, labels: pd.Series, seed: int) -> pd.DataFrame:
+        groups = labels.groupby(labels, sort=False)
+        tables = {name: population_table(self.select(seed, own.index)) for name, own in groups}
+        return pd.concat(tables, names=["group"]).reset_index("group")
+
 
 def _core(model: Model) -> str:
     return f"{model.representation.name}.{model.rule.label}"

@@ -1,0 +1,121 @@
+"""How often simulated studies name the right parameter, or a wrong one.
+
+    python benchmarks/groups.py [--seed N] [--checkpoint FOLDER] [ROW...]
+
+Each study draws its animals from 64 plain agents of each kind, and each agent is searched once.
+"""
+
+import argparse
+import random
+import tempfile
+from collections import Counter
+from functools import cache
+
+import animals
+import numpy as np
+import pandas as pd
+from agents import Q
+from claimed import LONG, Bursts, Drifting, Lapsing, Superstitious, rates
+
+import cogmaze
+from cogmaze.inference.design import make_design
+from cogmaze.inference.fitting import Fitter
+from cogmaze.study.cohort.common import fit_common_models
+from cogmaze.study.cohort.groups import Cohort, Groups
+from cogmaze.study.cohort.population import Evidence
+from cogmaze.study.inquiry import inquire_into_all
+from cogmaze.study.scope import scope_of_fit
+
+POOL, N_STUDIES = 64, 40
+LEARNING = {"alpha", "discount", "decay", "inverse_temperature"}
+# For each kind of agent: its class, what multiplies its parameters, and the length of its training.
+KINDS = {
+    "usual": (Q, {}, LONG),
+    "a third of the rate": (Q, {"alpha": 1 / 3}, LONG),
+    "half the inverse temperature": (Q, {"temperature": 1 / 2}, LONG),
+    "grows more decisive": (Drifting, {}, LONG),
+    "lapses": (Lapsing, {}, LONG),
+    "a habit by outcome": (Superstitious, {}, LONG),
+    "lapses in bursts": (Bursts, {}, LONG),
+    "150 routes": (Q, {}, {"sessions": 2, "routes": 75}),
+}
+
+
+@cache
+def pool(kind, seed=0):
+    """Return the records of 64 agents of one kind. The n-th of each kind has the same rates."""
+    make, factors, length = KINDS[kind]
+    drawn = (rates(random.Random(f"rates {seed} {i}")) for i in range(POOL))
+    agents = (make(**{name: x * factors.get(name, 1) for name, x in own.items()}) for own in drawn)
+    table = animals.cohort(lambda _: next(agents), "tmaze", POOL, f"{kind} {seed}", **length)
+    return cogmaze.read_visits(table.assign(subject=f"{kind} " + table["subject"]), "tmaze")
+
+
+class Lab:
+    """Runs the stages of a default `fit --group` that lead to `group_tests.csv`."""
+
+    def __init__(self, runner, seed):
+        self.seed, self.fitter, self.inquiries = seed, Fitter(runner, "default", 0), {}
+        data = pool("usual", seed)
+        self.catalogue = cogmaze.Options().catalogue(data.task, data)
+        self.scope = scope_of_fit(self.catalogue, [], quick=False)
+
+    def study(self, kinds, size, rng):
+        """Return the tests of two groups; or of four, as a 2 by 2 design with a covariate."""
+        drawn = rng.permutation(POOL)[: size * len(kinds)].reshape(len(kinds), size)
+        subjects = [
+            pool(kind, self.seed).subjects[i]
+            for kind, own in zip(kinds, drawn, strict=True)
+            for i in own
+        ]
+        if new := [subject for subject in subjects if subject not in self.inquiries]:
+            self.inquiries |= inquire_into_all(self.fitter, self.catalogue, self.scope, new)
+        inquiries = {subject: self.inquiries[subject] for subject in subjects}
+        cell = np.repeat(np.arange(len(kinds)), size)
+        factors, covariates = {"group": pd.Categorical.from_codes(cell % 2, ["a", "b"])}, {}
+        if len(kinds) == 4:
+            factors["sex"] = pd.Categorical.from_codes(cell // 2, ["f", "m"])
+            covariates["age"] = rng.uniform(60, 200, len(cell))
+        design = make_design(factors, covariates, pd.DataFrame(index=range(len(cell))))
+        (common,) = fit_common_models(self.fitter, inquiries, self.scope.space, 1)
+        groups = Groups(Cohort(self.fitter, self.catalogue, {}), design, subjects)
+        families = list(groups.families(Evidence(inquiries).select(0)))
+        return groups.compare(common, None, families)["group_tests"]
+
+
+ROWS = {kind: (["usual", kind], 16) for kind in KINDS}
+ROWS["null factorial"] = ["usual"] * 4, 8
+ROWS["pure interaction"] = ["usual", *["a third of the rate"] * 2, "usual"], 8
+
+
+def report(lab, row):
+    rng, found, counts = np.random.default_rng([lab.seed, list(ROWS).index(row)]), [], Counter()
+    for _ in range(N_STUDIES):
+        tests = lab.study(*ROWS[row], rng)
+        clear = tests[tests["differs"]]
+        found += list(clear["measure"] + " by " + clear["effect"])
+        counts["any finding"] += len(clear) > 0
+        counts["names a learning parameter"] += clear["measure"].isin(LEARNING).any()
+        counts["differs in an unknown way"] += (tests["explained_by"] != "").any()
+        counts["parameters compared"] += (tests["kind"] == "parameter").any()
+    print(f"{row}, of {N_STUDIES} studies")
+    for what, count in (*counts.items(), *Counter(found).most_common()):
+        print(f"  {count:3d}  {what}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", default=list(ROWS))
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--checkpoint")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        options = cogmaze.Options(jobs=1, checkpoint=given.checkpoint or scratch)
+        with options.runner() as runner:
+            lab = Lab(runner, given.seed)
+            for row in given.rows:
+                report(lab, row)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""Subjects' behaviour and fitted parameters, as the measures that groups are compared in."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis.behaviour import measure_behaviour
+from cogmaze.arrays import Ints
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit
+from cogmaze.inference.measure import BEHAVIOUR, PARAMETER, Measure
+from cogmaze.models.model import Model
+from cogmaze.models.parts import PLAIN_PARTS, Bias
+from cogmaze.rules.rule import WEIGHT
+from cogmaze.task.task import Task
+
+TIED_ESTIMATES = 1e-4
+"""Estimates are kept to this share of their range. Finer differences are the optimiser's."""
+OFTEN_ON_BOUND = 0.1
+TREND_ROUTES = 100
+"""The 100 in the weight's factor under `trend`, (1 + n / 100) ^ trend."""
+
+
+def training_clock(task: Task, subject: Subject) -> Ints:
+    """Number each route from 1: by its trial where the animal is carried, or else by itself."""
+    if task.is_carried:
+        return np.unique(subject.episode[subject.regular], return_inverse=True)[1] + 1
+    return np.arange(subject.n_routes) + 1
+
+
+def cut_to(task: Task, subject: Subject, stretch: int) -> Subject:
+    """Return a record in which only its first routes, or trials, are scored."""
+    beyond = training_clock(task, subject) > stretch
+    return subject.leaving_unscored(beyond) if beyond.any() else subject
+
+
+def behaviour_measures(task: Task, subjects: Sequence[Subject]) -> list[Measure]:
+    table = pd.DataFrame([measure_behaviour(task, subject) for subject in subjects])
+    # Where every reward is 1, the reward a route is the success rate again.
+    table = table.loc[:, ~table.round(9).T.duplicated()]
+    return [Measure(BEHAVIOUR, str(name), table[name].to_numpy()) for name in table]
+
+
+def parameter_measures(
+    subjects: Sequence[Subject], fits: Mapping[Subject, Fit[Model]], baselines: Mapping[str, str]
+) -> list[Measure]:
+    """Return a measure for each parameter of one model, and one for all the levels of each bias.
+
+    `baselines` has the first level of each column of conditions.
+    """
+    if not fits:
+        return []
+    model, known = next(iter(fits.values())).model, [fits.get(each) for each in subjects]
+    values = pd.DataFrame(list(map(_estimates, subjects, known)), index=range(len(known)))
+    flags = pd.DataFrame([dict.fromkeys(_on_bound(fit), 1) for fit in known], index=values.index)
+    flags = flags.reindex(columns=values.columns).notna()
+    found = []
+    for each in model.variations:
+        levels = sorted(each.levels, key=lambda level: level != baselines.get(each.column))
+        names = [f"{each.parameter}:{level}" for level in levels]
+        own = values.reindex(columns=names), flags.reindex(columns=names, fill_value=False)
+        estimates, on_bound = (table.to_numpy() for table in own)
+        found.append(
+            Measure(PARAMETER, each.parameter, estimates, tuple(levels), on_bound, each.column)
+        )
+        values = values.drop(columns=names, errors="ignore")
+    plain = [
+        Measure(PARAMETER, name, values[name].to_numpy(), on_bound=flags[name].to_numpy())
+        for name in values
+        if not model.is_bias(name)
+    ]
+    return [*plain, *found, *_bias_measures(list(fits.values()), values, flags)]
+
+
+def _estimates(subject: Subject, fit: Fit[Model] | None) -> dict[str, float]:
+    """Under a trend the inverse temperature is that of the middle route, and not of the first."""
+    if not fit:
+        return {}
+    found, model = {}, fit.model
+    trend = fit.values.get("trend", 0) if PLAIN_PARTS["trend"] in model.terms else 0
+    for name in fit.free:
+        declared = model.parameters.get(name) or model.bias_parameter(name)
+        step = TIED_ESTIMATES * (declared.high - declared.low)
+        found[name] = round(fit.values[name] / step) * step
+        if name.partition(":")[0] == WEIGHT:
+            found[name] *= (1 + np.flatnonzero(subject.is_scored).mean() / TREND_ROUTES) ** trend
+    return found
+
+
+def _on_bound(fit: Fit[Model] | None) -> Iterator[str]:
+    """A lapse of 0 is an estimate like any other. But a rule of weight 0 has no rate to tell."""
+    for name in fit.at_bound if fit else ():
+        assert fit
+        declared = fit.model.parameters.get(name) or fit.model.bias_parameter(name)
+        if declared.off is None or abs(fit.values[name] - declared.off) > 1e-2:
+            yield name
+            continue
+        for names in map(fit.model.names_of, (fit.model.rule, *fit.model.terms)):
+            own = name.partition(":")[0]
+            yield from (n for n in names if name in names and n.partition(":")[0] != own)
+
+
+def _bias_measures(
+    fits: Sequence[Fit[Model]], values: pd.DataFrame, flags: pd.DataFrame
+) -> Iterator[Measure]:
+    """The levels of a bias count from their mean, so that no one level's error is in them all."""
+    for part in (part for part in fits[0].model.terms if isinstance(part, Bias)):
+        prefix = f"{part.label}_"
+        names = [name for name in fits[0].values if name.startswith(prefix)]
+        free = [n for n in names if n in values and all(n in fit.free for fit in fits)]
+        if len(free) == 1:
+            own, on_bound = values[free].to_numpy(), flags[free].to_numpy()
+            yield Measure(PARAMETER, free[0], own, on_bound=on_bound)
+        elif free:
+            held = [n for n in names if all(f.values.get(n) == 0 and n not in f.free for f in fits)]
+            shown = sorted([*held[:1], *free], key=lambda name: _order(name.removeprefix(prefix)))
+            table = values.reindex(columns=shown, fill_value=0.0)
+            on_bound = flags.reindex(columns=shown, fill_value=False).to_numpy()
+            steady = table.loc[:, on_bound.mean(axis=0) <= OFTEN_ON_BOUND]
+            centred = table.sub(steady.mean(axis=1).fillna(0), axis=0).to_numpy()
+            levels = tuple(name.removeprefix(prefix) for name in shown)
+            yield Measure(PARAMETER, part.label, centred, levels, on_bound)
+
+
+def _order(level: str) -> tuple[float, str]:
+    try:
+        return float(level), level
+    except ValueError:
+        return np.inf, level
+
+
+def tabulate_measures(subjects: Sequence[Subject], measures: Sequence[Measure]) -> pd.DataFrame:
+    """Return a row for each subject and level of what was compared between subjects."""
+    tables = (
+        pd.DataFrame(
+            {
+                "subject": np.repeat([subject.name for subject in subjects], len(each.levels)),
+                "kind": each.kind,
+                "measure": each.name,
+                "level": each.levels * len(subjects),
+                "value": each.values.ravel(),
+                "on_bound": each.on_bound.ravel(),
+            }
+        )
+        for measure in measures
+        for each in measure.between_subjects()
+    )
+    return pd.concat(tables).dropna(subset="value")

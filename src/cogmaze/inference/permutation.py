@@ -1,0 +1,137 @@
+"""A permutation test of one contrast in a linear model, and a robust estimate of its size.
+
+The residuals of the model without the contrast are permuted within strata (Freedman and Lane,
+1983; Winkler and colleagues, 2014). With two groups and nothing else, that permutes the labels.
+"""
+
+import math
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import orth
+
+from cogmaze.arrays import Floats, Ints
+from cogmaze.inference.design import Contrast, Design
+
+N_BOOTSTRAPS = 2000
+
+
+class Outcome(NamedTuple):
+    p_value: float
+    lowest_possible_p: float
+    t: Floats
+    """Each level's statistic, by ranks."""
+
+
+def fences(values: Floats) -> tuple[Floats, Floats]:
+    """Return the limits beyond which a value of each column is a stray."""
+    ordered = np.sort(values, axis=0)
+    skipped = math.ceil(len(values) / 10) if len(values) > 4 else 0
+    low, high = ordered[skipped], ordered[-1 - skipped]
+    return low - (high - low) / 2, high + (high - low) / 2
+
+
+def winsorise(values: Floats) -> Floats:
+    return values.clip(*fences(values))
+
+
+def permutation_test(
+    design: Design, weights: Floats, values: Floats, count: int, seed: int
+) -> Outcome:
+    """Test a contrast in a measure (subjects, levels). Several levels are tested as one.
+
+    Ranks resist skew, but bend a sum of effects into a false interaction or a false adjustment.
+    So the winsorised values are tested too, and the larger p is given.
+    """
+    ordered = np.sort(values, axis=0).T
+    ranks = [
+        np.searchsorted(column, own, "left") + np.searchsorted(column, own, "right")
+        for column, own in zip(ordered, values.T, strict=True)
+    ]
+    orders = _shuffle(tuple(design.stratum.tolist()), count, seed)
+    t = _statistics(design, weights, np.column_stack([*ranks, winsorise(values)]), orders)
+    by_ranks, by_values = np.hsplit(t, 2)
+    n_labellings = min(_count_labellings(design.stratum, weights), len(orders))
+    lowest = 2 / max(n_labellings, 2)
+    return Outcome(max(_p_value(by_ranks), _p_value(by_values), lowest), lowest, by_ranks[0])
+
+
+def _statistics(design: Design, weights: Floats, values: Floats, orders: Ints) -> Floats:
+    """Return the partial correlation of each column with the contrast, in each order.
+
+    It rises with Student's t, and stays finite where the model fits exactly.
+    """
+    basis, direction = orth(design.matrix), weights / np.linalg.norm(weights)
+    residuals = values - basis @ (basis.T @ values) + np.outer(direction, direction @ values)
+    # Rounding errors in a constant column must not pass for data.
+    residuals[:, np.ptp(residuals, axis=0) <= 1e-9 * np.abs(values).max(axis=0)] = 0
+    along = direction[orders] @ residuals
+    explained = sum((column[orders] @ residuals) ** 2 for column in basis.T)
+    left = (residuals**2).sum(axis=0) - explained + along**2
+    return along / np.sqrt(np.maximum(left, 1e-300))
+
+
+def _p_value(statistics: Floats) -> float:
+    """The first row is the true order. In unbalanced designs the two tails are not alike."""
+    if statistics.shape[1] > 1:
+        total = (statistics**2).sum(axis=1)
+        return float((total >= total[0] - 1e-9).mean())
+    tails = [(sign * (statistics - statistics[0]) >= -1e-9).mean() for sign in (1, -1)]
+    return float(min(2 * min(tails), 1))
+
+
+@lru_cache(maxsize=4)
+def _shuffle(strata: tuple[int, ...], count: int, seed: int) -> Ints:
+    """Return orders of the subjects (1 + count, subjects). The first is the true one."""
+    rng, orders = np.random.default_rng(seed), np.tile(np.arange(len(strata)), (1 + count, 1))
+    for stratum in sorted(set(strata)):
+        members = np.equal(strata, stratum)
+        orders[1:, members] = rng.permuted(orders[1:, members], axis=1)
+    return orders
+
+
+def _count_labellings(strata: Ints, weights: Floats) -> int:
+    alike = zip(strata.tolist(), (weights / np.abs(weights).max()).round(6).tolist(), strict=True)
+    orders = math.prod(map(math.factorial, Counter(strata.tolist()).values()))
+    return orders // math.prod(map(math.factorial, Counter(alike).values()))
+
+
+def estimate(
+    design: Design, contrast: Contrast, values: Floats, by_means: bool, seed: int
+) -> dict[str, float]:
+    """Return a contrast of the groups' medians or means, or a covariate's slope.
+
+    The values (subjects,) are first adjusted to the mean of each covariate and stratum. The
+    interval is from bootstrap samples of each group, each with its own adjustment.
+    """
+    rng, drawn = np.random.default_rng(seed), np.tile(np.arange(len(values)), (1 + N_BOOTSTRAPS, 1))
+    members = {group: np.flatnonzero(design.group == group) for group in np.unique(design.group)}
+    for rows in members.values():
+        drawn[1:, rows] = rng.choice(rows, (N_BOOTSTRAPS, len(rows)))
+    adjusted = values[drawn]
+    if design.nuisance.size:
+        fitted = np.linalg.pinv(design.matrix[drawn], rcond=1e-10) @ winsorise(values)[drawn, None]
+        slopes = fitted[:, len(design.names) :]
+        adjusted = adjusted - (design.nuisance[drawn] @ slopes)[..., 0]
+    if contrast.sides is None:
+        found, differences = {}, slopes[:, list(design.covariates).index(contrast.effect), 0]
+    else:
+        centre = np.mean if by_means else np.median
+        centres = np.array([centre(adjusted[:, rows], axis=1) for rows in members.values()])
+        a, b = contrast.sides[:, list(members)] @ centres
+        found, differences = {"value_a": a[0], "value_b": b[0]}, b - a
+        found |= _count_subjects(contrast.sides[:, design.group], adjusted[0], a[0], b[0])
+    low, high = np.percentile(differences[1:], [2.5, 97.5])
+    return found | {"difference": differences[0], "ci_low": low, "ci_high": high}
+
+
+def _count_subjects(sides: Floats, values: Floats, a: float, b: float) -> dict[str, float]:
+    """Count each side; and for a main effect, how many of side b lie beyond side a's centre."""
+    of_a, of_b = values[sides[0] != 0], values[sides[1] != 0]
+    counts: dict[str, float] = {"n_a": len(of_a), "n_b": len(of_b)}
+    if (sides >= 0).all():
+        counts["n_beyond"] = ((of_b - a) * (b - a) > 0).sum()
+        counts["cliffs_delta"] = np.sign(of_b[:, None] - of_a).mean()
+    return counts

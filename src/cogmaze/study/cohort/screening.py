@@ -1,0 +1,111 @@
+"""Adding a part to every subject's fit: by score tests, by fitting, and as another account."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cogmaze.data.subject import Subject
+from cogmaze.inference.fitting import Fit, Fitter
+from cogmaze.inference.jobs import Job
+from cogmaze.inference.pooling import Fits, refit
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.model import Model
+from cogmaze.models.parts import PLAIN_PARTS, Part
+from cogmaze.models.settings import Setting
+from cogmaze.parameters import Values
+from cogmaze.rules.rule import WEIGHT
+from cogmaze.study.search.draft import HABIT, Draft, prefix_of
+from cogmaze.study.search.pool import Pool
+from cogmaze.study.search.screening import Screener
+from cogmaze.study.search.space import Space, whole_space
+
+
+class Screened(NamedTuple):
+    """For each subject, a part's estimated gain in score, and where its fit may start."""
+
+    gains: Sequence[float]
+    starts: Sequence[Values]
+
+
+def screen_parts(
+    fitter: Fitter[Model], fits: Fits[Model], parts: Sequence[Part]
+) -> dict[Part, Screened]:
+    model = next(iter(fits.values())).model
+    has = Draft.of(model, {}).elements
+    space = Space((model,), terms=tuple(part for part in parts if part not in has))
+    jobs = [
+        Job(f"{subject.name}, screening parts", screen, (subject, space, fit.outcome, fitter.seed))
+        for subject, fit in fits.items()
+    ]
+    found = [each or {} for each in fitter.runner.run("Comparing subjects", jobs)]
+    return {
+        part: Screened(*zip(*(each.get(part.label, (-np.inf, {})) for each in found), strict=True))
+        for part in space.terms
+        if any(part.label in each for each in found)
+    }
+
+
+def screen(subject: Subject, space: Space, outcome: dict[str, Any], seed: int) -> dict[str, Any]:
+    """Return, by its label, what each part would gain if added to the space's one candidate."""
+    pool = Pool(subject, space, [Fit(space.candidates[0], **outcome)], seed)
+    screener = Screener(pool)
+    moves = screener.screen(next(iter(pool)), screener.parts)
+    added = ((move.new, move.estimate) for move in moves if move.new and not move.old)
+    return {new.part.label: (-estimate, dict(new.values)) for new, estimate in added}
+
+
+def with_part(
+    fitter: Fitter[Model], fits: Fits[Model], part: Part, screened: Screened | None = None
+) -> Fits[Model]:
+    """Fit everyone again with one part more."""
+    model = next(iter(fits.values())).model
+    if (wider := model.adding([part])) == model:
+        return fits
+    starts = {subject: dict(fit.values) for subject, fit in fits.items()}
+    for start, own in zip(starts.values(), screened.starts if screened else (), strict=False):
+        start |= {prefix_of(part) + name: value for name, value in own.items()}
+    return refit(fitter, wider, starts)
+
+
+def fit_accounts(
+    fitter: Fitter[Model], catalogue: Catalogue, fits: Fits[Model]
+) -> Iterator[tuple[str, Fits[Model]]]:
+    """Yield the fits under each other account of a difference, with its name.
+
+    Those are a lapse, a trend, the likeliest further habit and, if it was fixed, a temperature.
+    With conditions, the strength of each may also change with them.
+    """
+    if not fits:
+        return
+    terms = whole_space(catalogue, catalogue.task.file.memory).terms
+    habits = screen_parts(fitter, fits, [part for part in terms if part.kind == HABIT])
+    likeliest = sorted(habits, key=lambda part: -np.clip(habits[part].gains, -50, None).sum())[:1]
+    model = next(iter(fits.values())).model
+    strengths = {PLAIN_PARTS["temperature"]: WEIGHT, PLAIN_PARTS["lapse"]: "lapse"}
+    strengths |= {PLAIN_PARTS["trend"]: ""}
+    for part in (*likeliest, *(part for part in model.terms if part.kind == HABIT)):
+        strengths[part] = f"{part.label}_weight"
+    for part, strength in strengths.items():
+        wider = with_part(fitter, fits, part, habits.get(part))
+        if wider is not fits:
+            yield part.label, wider
+        if wider and strength and strength not in (each.parameter for each in model.variations):
+            yield from _by_condition(fitter, wider, part.label, strength)
+
+
+def _by_condition(
+    fitter: Fitter[Model], fits: Fits[Model], label: str, strength: str
+) -> Iterator[tuple[str, Fits[Model]]]:
+    model = next(iter(fits.values())).model
+    for column, each in {each.column: each for each in model.variations}.items():
+        variation = replace(each, parameter=strength)
+        setting = replace(Setting.named(strength, None, None), variation=variation)
+        varied = replace(model, settings=(*model.settings, setting))
+        if varied.variations != model.variations:
+            starts = {
+                s: fit.values | dict.fromkeys(variation.names, fit.values[strength])
+                for s, fit in fits.items()
+            }
+            yield f"{label}={column.replace(' ', '_')}", refit(fitter, varied, starts)
