@@ -1,6 +1,6 @@
 """How often simulated studies name the right parameter, or a wrong one.
 
-    python benchmarks/groups.py [--seed N] [--checkpoint FOLDER] [ROW...]
+    python benchmarks/groups.py [--seed N] [--sure] [--checkpoint FOLDER] [ROW...]
 
 Each study draws its animals from 64 plain agents of each kind, and each agent is searched once.
 """
@@ -15,7 +15,8 @@ import animals
 import numpy as np
 import pandas as pd
 from agents import Q
-from claimed import LONG, Bursts, Drifting, Lapsing, Superstitious, rates
+from claimed import LONG, Bursts, Drifting, Lapsing, Superstitious
+from claimed import rates as sure_rates
 
 import cogmaze
 from cogmaze.inference.design import make_design
@@ -41,8 +42,18 @@ KINDS = {
 }
 
 
+def usual_rates(rng):
+    """These agents succeed on about 78% of routes. With `sure_rates` it is 94%."""
+    return {
+        "alpha": 0.2 * rng.lognormvariate(0, 0.3),
+        "temperature": 2 * rng.lognormvariate(0, 0.2),
+        "discount": rng.uniform(0.4, 0.6),
+        "decay": 0.02 * rng.lognormvariate(0, 0.3),
+    }
+
+
 @cache
-def pool(kind, seed=0):
+def pool(kind, seed, rates=usual_rates):
     """Return the records of 64 agents of one kind. The n-th of each kind has the same rates."""
     make, factors, length = KINDS[kind]
     drawn = (rates(random.Random(f"rates {seed} {i}")) for i in range(POOL))
@@ -54,9 +65,9 @@ def pool(kind, seed=0):
 class Lab:
     """Runs the stages of a default `fit --group` that lead to `group_tests.csv`."""
 
-    def __init__(self, runner, seed):
+    def __init__(self, runner, seed, rates=usual_rates):
         self.seed, self.fitter, self.inquiries = seed, Fitter(runner, "default", 0), {}
-        data = pool("usual", seed)
+        self.rates, data = rates, pool("usual", seed, rates)
         self.catalogue = cogmaze.Options().catalogue(data.task, data)
         self.scope = scope_of_fit(self.catalogue, [], quick=False)
 
@@ -64,7 +75,7 @@ class Lab:
         """Return the tests of two groups; or of four, as a 2 by 2 design with a covariate."""
         drawn = rng.permutation(POOL)[: size * len(kinds)].reshape(len(kinds), size)
         subjects = [
-            pool(kind, self.seed).subjects[i]
+            pool(kind, self.seed, self.rates).subjects[i]
             for kind, own in zip(kinds, drawn, strict=True)
             for i in own
         ]
@@ -107,12 +118,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=list(ROWS))
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--sure", action="store_true", help="agents that hardly ever err")
     parser.add_argument("--checkpoint")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         options = cogmaze.Options(jobs=1, checkpoint=given.checkpoint or scratch)
         with options.runner() as runner:
-            lab = Lab(runner, given.seed)
+            lab = Lab(runner, given.seed, sure_rates if given.sure else usual_rates)
             for row in given.rows:
                 report(lab, row)
 

@@ -2,6 +2,8 @@ from .api.fit import estimate as estimate
 from .api.fit import fit as fit
 from .api.fit import score as score
 from .api.fit import search as search
+from .api.power import Power as Power
+from .api.power import power as power
 from .api.recover import recover as recover
 from .api.saved import load_results as load_results
 from .api.saved import rebuild_report as rebuild_report
@@ -13,11 +15,15 @@ from .errors import CogmazeError as CogmazeError
 from .report.change import plot_conditions as plot_conditions
 from .report.change import plot_evidence as plot_evidence
 from .report.change import plot_switch as plot_switch
+from .report.group_figures import plot_group_behaviour as plot_group_behaviour
+from .report.group_figures import plot_group_parameter as plot_group_parameter
 from .report.maze_figures import plot_layouts as plot_layouts
 from .report.maze_figures import plot_maze as plot_maze
 from .report.maze_figures import plot_places as plot_places
 from .report.prediction import plot_gaps as plot_gaps
 from .report.question import plot_question as plot_question
+from .report.study_figures import plot_learning_curves as plot_learning_curves
+from .report.study_figures import plot_study_question as plot_study_question
 from .report.subject_figures import plot_bic as plot_bic
 from .report.subject_figures import plot_candidate_curves as plot_candidate_curves
 from .report.subject_figures import plot_duration_on_entropy as plot_duration_on_entropy
@@ -28,8 +34,6 @@ from .report.subject_figures import plot_route_shares as plot_route_shares
 from .report.subject_figures import plot_success as plot_success
 from .report.summary_figures import plot_confusion as plot_confusion
 from .report.summary_figures import plot_frequencies as plot_frequencies
-from .report.summary_figures import plot_group_behaviour as plot_group_behaviour
-from .report.summary_figures import plot_group_parameter as plot_group_parameter
 from .report.summary_figures import plot_parameter_recovery as plot_parameter_recovery
 from .report.summary_figures import plot_success_rates as plot_success_rates
 from .rules import Column as Column

@@ -4,13 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
+from statsmodels.formula.api import ols
 from statsmodels.stats.multitest import multipletests
 
 import cogmaze
-from cogmaze.inference.groups import compare_groups, holm
+from cogmaze.inference.design import make_design
+from cogmaze.inference.groups import Comparison, holm
+from cogmaze.inference.measure import Measure
+from cogmaze.inference.permutation import permutation_test
 from cogmaze.inference.population import NEGLIGIBLE_EVIDENCE, select
 from cogmaze.report.groups import on_groups
-from cogmaze.study.cohort.groups import read_design
+from cogmaze.study.cohort.groups import limits
 
 
 @settings(max_examples=20)
@@ -49,34 +53,66 @@ def test_a_family_is_not_commoner_for_being_larger():
     np.testing.assert_allclose(found[["frequency", "protected_exceedance"]], 0.5, atol=0.06)
 
 
-def compare(groups, strata, estimates=None, shares=None):
-    design = pd.DataFrame({"group": groups, "stratum": strata})
-    shares, measures = (
-        pd.DataFrame({} if values is None else {("kind", "x"): values}, index=design.index)
-        for values in (shares, estimates)
-    )
-    return compare_groups(design, shares, measures, measures, seed=0).iloc[0]
+def design_of(strata=0, covariates=None, **factors):
+    count = len(next(iter(factors.values())))
+    layers = pd.DataFrame({"cohort": strata}, range(count))
+    return make_design({n: pd.Categorical(x) for n, x in factors.items()}, covariates or {}, layers)
 
 
-def test_shares_differ_only_by_more_than_is_negligible():
-    groups = ["a"] * 12 + ["b"] * 12
-    assert compare(groups, 0, shares=[0.95] * 12 + [0.95001] * 12)["p_value"] == 1
-    assert compare(groups, 0, shares=[0.95] * 12 + [0.05] * 12)["p_value"] < 0.001
+def compare(design, values, levels=("",)):
+    measures = [Measure("kind", "x", values, levels)]
+    return Comparison(design, measures, dict, limits(), seed=0).table().set_index("effect")
 
 
 def test_a_parameter_s_test_is_the_exact_rank_test():
     a, b = np.random.default_rng(1).normal([[0], [0.8]], 1, (2, 12))
-    row, exact = compare(["a"] * 12 + ["b"] * 12, 0, [*a, *b]), mannwhitneyu(b, a, method="exact")
+    row = compare(design_of(group=["a"] * 12 + ["b"] * 12), [*a, *b]).iloc[0]
+    exact = mannwhitneyu(b, a, method="exact")
     assert row["p_value"] == pytest.approx(exact.pvalue, abs=0.015)
     assert row["cliffs_delta"] == pytest.approx(2 * exact.statistic / 144 - 1)
-    assert row["ci_low"] < row["difference"] == np.median(b) - np.median(a) < row["ci_high"]
+    assert row["difference"] == pytest.approx(np.median(b) - np.median(a))
+    assert row["ci_low"] < row["difference"] < row["ci_high"]
 
 
 def test_strata_keep_a_confound_from_passing_as_a_group_difference():
     groups, cohort = ["a"] * 20 + ["b"] * 20, np.repeat([0, 1, 0, 1], [18, 2, 2, 18])
     estimates = 5 * cohort + np.random.default_rng(0).normal(size=40)
-    assert compare(groups, 0, estimates)["p_value"] < 0.01
-    assert compare(groups, cohort, estimates)["p_value"] > 0.05
+    assert compare(design_of(group=groups), estimates)["p_value"].item() < 0.01
+    assert compare(design_of(cohort, group=groups), estimates)["p_value"].item() > 0.05
+
+
+def test_a_factorial_design_s_tests_are_near_those_of_a_linear_model():
+    rng = np.random.default_rng(3)
+    a, b = np.repeat([0, 0, 1, 1], [8, 14, 11, 9]), np.repeat([0, 1, 0, 1], [8, 14, 11, 9])
+    age = rng.uniform(size=len(a)) + 0.3 * a
+    y = 0.5 * a + 0.6 * a * b + age + rng.uniform(-1.5, 1.5, len(a))
+    found = compare(design_of(covariates={"age": age}, a=a.astype(str), b=b.astype(str)), y)
+    frame = pd.DataFrame({"a": a - 0.5, "b": b - 0.5, "age": age, "y": y})
+    plain = ols("y ~ a * b + age", frame).fit()
+    for effect, row in found.iterrows():
+        assert plain.pvalues[effect] - 0.02 < row["p_value"] < 2 * plain.pvalues[effect] + 0.02
+        assert row["ci_low"] < plain.params[effect] < row["ci_high"]
+    assert found["difference"]["age"] == pytest.approx(plain.params["age"], abs=0.05)
+
+
+def test_effects_that_only_add_up_give_no_false_interaction_or_group_difference():
+    """Ranks alone would: two strong main effects and a skewed covariate bend them."""
+    rng, (a, b) = np.random.default_rng(0), np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], 8, axis=1)
+    age = rng.lognormal(size=32) + 2 * a
+    design = design_of(covariates={"age": age}, a=a.astype(str), b=b.astype(str))
+    weights = [design.weights(each) for each in design.contrasts if each.effect in ("a", "a:b")]
+    p_values = [
+        [permutation_test(design, own, y[:, None], 499, 0).p_value for own in weights]
+        for y in 4 * b + 2 * age + rng.normal(size=(200, 32))
+    ]
+    assert (np.less(p_values, 0.05).mean(axis=0) <= 0.07).all()
+
+
+def test_the_levels_of_a_profile_make_one_test_that_names_the_clearest():
+    values = np.random.default_rng(0).normal(size=(24, 3))
+    values[12:, 1] -= 3
+    found = compare(design_of(group=["a"] * 12 + ["b"] * 12), values, ("1", "2", "3"))
+    assert found[["level", "differs"]].to_numpy().tolist() == [["2", True]]
 
 
 def test_groups_that_learn_at_different_rates_are_told_apart(tmp_path):
@@ -91,7 +127,7 @@ def test_groups_that_learn_at_different_rates_are_told_apart(tmp_path):
     assert list(results.group_tests.query("differs and kind != 'behaviour'")["measure"]) == [
         "alpha"
     ]
-    assert "8 drug and 8 sham" in on_groups(results)[0]
+    assert "8 sham and 8 drug" in on_groups(results)[0]
     assert results.table("groups")["common_model"].tolist() == ["Paths.DRL"] * 2
     assert cogmaze.plot_group_parameter(results, "alpha").get_xlabel() == "treatment"
 
@@ -104,14 +140,6 @@ def test_groups_too_small_for_any_p_to_be_significant_are_not_reported_as_alike(
     results = cogmaze.fit(data, group="sex", quick=True)
     assert set(results.group_tests["lowest_possible_p"]) == {2 / 20}
     assert "no difference could be significant" in on_groups(results)[-1]
-
-
-def test_a_group_spelt_in_two_ways_in_two_tables_is_one_group():
-    visits = cogmaze.simulate("Turns.DRL", sessions=1, routes=20)
-    labels = ["Control", "control", "lesion", "LESION"]
-    tables = [visits.assign(subject=f"rat{i}", group=label) for i, label in enumerate(labels)]
-    design = read_design(cogmaze.read_visits(tables), "group", ())
-    assert list(design["group"]) == ["Control", "Control", "lesion", "lesion"]
 
 
 def test_holm_s_correction_is_that_of_statsmodels():

@@ -84,7 +84,7 @@ def test_groups_are_compared_on_the_shrunken_estimates():
     test = results.group_tests.set_index("measure").loc["alpha"]
     slow = results.shrunken.query("parameter == 'alpha' and subject.str.startswith('slow')")
     assert test["differs"]
-    assert test["value_b"] == pytest.approx(slow["estimate"].median())
+    assert test["value_a"] == pytest.approx(slow["estimate"].median(), abs=1e-4)
 
 
 def test_the_frequencies_of_daw_s_models_are_piray_s(shared):

@@ -90,7 +90,7 @@ def test_each_figure_has_words_and_can_be_saved(browser, folder):
 def test_the_first_screen_says_what_each_of_two_rats_does(browser, pair):
     page, results = visit(browser, pair), cogmaze.load_results(pair)
     for article, name in zip(page.locator("article").all(), results.subjects, strict=True):
-        assert article.locator(".does").inner_text() == results.describe(name)
+        assert results.describe(name) in article.locator(".predictor").inner_text()
         assert "the foot of the stem" in results.describe(name)
         assert article.get_by_text("How sure?").bounding_box()["y"] < DESKTOP["height"]
 
@@ -98,7 +98,7 @@ def test_the_first_screen_says_what_each_of_two_rats_does(browser, pair):
 def test_the_first_screen_says_how_groups_differ_and_the_table_sorts(browser, groups):
     page = visit(browser, groups)
     line = page.locator("#answer li", has_text="Learning rate")
-    assert "higher in drug, a large difference" in line.inner_text()
+    assert "higher in drug than in control" in line.inner_text()
     assert line.bounding_box()["y"] < DESKTOP["height"]
     for first in ("control", "drug"):
         page.get_by_role("button", name="Group").click()

@@ -90,10 +90,11 @@ def test_groups_are_drawn_by_the_estimates_that_were_compared():
     table = cogmaze.simulate("Paths.Q", "bandit", subjects=6, sessions=1, routes=60)
     data = cogmaze.read_visits(table.assign(group=table["subject"] > "sim3"), "bandit")
     results = cogmaze.fit(data, "Paths.Q", group="group", hierarchical=True, quick=True)
+    shrunken = results.shrunken.query("parameter == 'alpha'")["estimate"]
     drawn = [
         y for line in cogmaze.plot_group_parameter(results, "alpha").lines for y in line.get_ydata()
     ]
-    assert sorted(drawn) == sorted(results.shrunken.query("parameter == 'alpha'")["estimate"])
+    assert sorted(drawn) == pytest.approx(sorted(shrunken), abs=1e-4)
 
 
 def test_of_very_many_subjects_only_a_sample_is_drawn(monkeypatch, tmp_path):

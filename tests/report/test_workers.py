@@ -19,8 +19,10 @@ def results(small_csv, monkeypatch):
 
 
 def test_a_second_process_draws_half_and_changes_nothing(results, monkeypatch):
-    drawn, draw = [], gallery._draw
-    monkeypatch.setattr(gallery, "_draw", lambda *given: drawn.append(given[1]) or draw(*given))
+    drawn, draw = [], gallery.draw_figure
+    monkeypatch.setattr(
+        gallery, "draw_figure", lambda *given: drawn.append(given[1]) or draw(*given)
+    )
     with matplotlib.rc_context({"axes.grid": True, "font.size": 20}):
         shared = render([results], jobs=2)
     subjects = {arguments[1] for arguments in drawn if arguments[0] is results}

@@ -129,7 +129,7 @@ def cohort(name, rate, count=7, levels="ab"):
 
 
 def test_groups_are_compared_in_their_differences_and_an_unmet_level_is_blank(tmp_path):
-    odd = cohort("x", 0.1, 1, levels="A").assign(group="sham")
+    odd = cohort("x", 0.1, 1, levels="a").assign(group="sham")
     pd.concat([cohort("sham", 0.1), cohort("lesion", 0.6), odd]).to_csv(
         tmp_path / "t.csv", index=False
     )
@@ -143,7 +143,7 @@ def test_groups_are_compared_in_their_differences_and_an_unmet_level_is_blank(tm
     assert len(results.by_choice("x0")) == 600
     test = results.group_tests.query("kind == 'condition'").iloc[0]
     assert (test["measure"], test["differs"]) == ("alpha, b less a", True)
-    assert (test["value_a"], test["value_b"]) == pytest.approx((0.5, 0), abs=0.1)
+    assert (test["value_a"], test["value_b"]) == pytest.approx((0, 0.5), abs=0.1)
 
 
 def test_a_condition_that_follows_training_gets_a_warning_unless_it_is_counterbalanced(tmp_path):
@@ -154,6 +154,22 @@ def test_a_condition_that_follows_training_gets_a_warning_unless_it_is_counterba
         options = ("--task", "bandit", "--vary", "alpha=drug", "--quick", "--overwrite")
         done = run("fit", tmp_path / "t.csv", *options, "--out", tmp_path / "out")
         assert ("training may be the cause of any difference by drug" in done.out) == is_warned
+
+
+def test_the_baseline_is_the_first_level_in_the_data_unless_one_is_named():
+    data = cogmaze.read_visits(cohort("s", 0.4, 2, levels=("saline", "drug")), "bandit")
+    for named, first, sign in (({}, "saline", 1), ({"drug": "drug"}, "drug", -1)):
+        found = cogmaze.fit(data, "Paths.DRL", vary={"alpha": "drug"}, baseline=named, quick=True)
+        assert found.condition_tests["level_a"][0] == first
+        assert set(found.conditions["versus"]) == {"", first}
+        assert sign * found.condition_tests["difference"][0] > 0
+
+
+def test_a_temperature_that_was_not_asked_to_vary_is_not_taken_for_a_rate():
+    test = studies.study_of_conditions("bandit", 0, temperature=0.25)[0].condition_tests.iloc[0]
+    assert test["p_holm"] < 0.05
+    assert not test["differs"]
+    assert "temperature=drug" in test["explained_by"]
 
 
 def test_a_part_that_is_to_vary_joins_the_common_model():

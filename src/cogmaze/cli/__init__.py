@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 import cogmaze
-from cogmaze.cli import inference, inputs, models, simulation, task, tracking
+from cogmaze.cli import inference, inputs, models, power, simulation, task, tracking
 from cogmaze.cli.interruption import ending_on_ctrl_c
 from cogmaze.errors import CogmazeError
 
@@ -71,6 +71,7 @@ app.command()(simulation.demo)
 app.command()(inference.fit)
 app.command()(inference.search)
 app.command()(simulation.recover)
+app.command()(power.power)
 app.command()(inference.report)
 app.command()(inference.score)
 app.command()(simulation.simulate)

@@ -45,7 +45,9 @@ def fit(
     intervals: o.Intervals = None,
     window: o.Window = 400,
     group: o.Group = None,
+    covariate: o.Covariate = None,
     strata: o.Strata = None,
+    baseline: o.Baseline = None,
     column: ColumnOption = None,
     time_unit: TimeUnitOption = None,
     seed: o.Seed = 0,
@@ -93,7 +95,9 @@ def search(
     intervals: o.Intervals = None,
     window: o.Window = 400,
     group: o.Group = None,
+    covariate: o.Covariate = None,
     strata: o.Strata = None,
+    baseline: o.Baseline = None,
     column: ColumnOption = None,
     time_unit: TimeUnitOption = None,
     seed: o.Seed = 0,
@@ -110,6 +114,7 @@ def search(
 def _study(function: Callable[..., "cogmaze.Results"], given: dict[str, Any], **own: Any) -> None:
     options = o.fitting_options(given)
     options |= {name: given[name] for name in get_annotations(cogmaze.StudyOptions)}
+    options["baseline"] = o.parse_names(given["baseline"], "--baseline", "drug=saline")
     reading = (given[name] for name in ("data", "task", "column", "time_unit", "subject"))
     with long_run(Path(given["out"]), given["overwrite"]) as run:
         dataset = read_data(*reading)

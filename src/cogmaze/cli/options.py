@@ -49,8 +49,17 @@ Intervals = Annotated[
     Names, Option(metavar="NAME|all", help="Give intervals for this model as well as the best.")
 ]
 Window = Annotated[int, Option(metavar="N", help="Routes that go into patterns and heat maps.")]
-Group = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups in this column.")]
-Strata = Annotated[Names, Option(metavar="COLUMN", help="Permute group labels within this column.")]
+Group = Annotated[
+    Names, Option(metavar="COLUMN", help="Compare the groups in it. Repeat to cross factors.")
+]
+Covariate = Annotated[
+    Names, Option(metavar="COLUMN", help="Test, and adjust for, a column of numbers. Repeatable.")
+]
+Strata = Annotated[Names, Option(metavar="COLUMN", help="Compare groups only within its levels.")]
+Baseline = Annotated[
+    Names,
+    Option(metavar="COLUMN=LEVEL", help="Compare its other levels with this.  [default: first]"),
+]
 Sessions = Annotated[int | None, Option(metavar="N", help="Without data: how many sessions.")]
 Routes = Annotated[int | None, Option(metavar="N", help="Without data: routes in each session.")]
 
@@ -75,13 +84,19 @@ def parse_bounds(given: Iterable[str] | None) -> dict[str, tuple[float, float]]:
 
 
 def parse_vary(given: Iterable[str] | None) -> dict[str, str]:
+    return parse_names(given, "--vary", "alpha=drug", "two columns. Join them into one")
+
+
+def parse_names(
+    given: Iterable[str] | None, option: str, example: str, if_twice: str = "twice. Keep one"
+) -> dict[str, str]:
     parsed: dict[str, str] = {}
     for text in given or ():
-        name, _, column = map(str.strip, text.partition("="))
-        if not (name and column):
-            raise CogmazeError(f'--vary "{text}": write it as in --vary alpha=drug.')
-        if parsed.setdefault(name, column) != column:
-            raise CogmazeError(f"--vary gives {name} two columns. Join them into one.")
+        name, _, value = map(str.strip, text.partition("="))
+        if not (name and value):
+            raise CogmazeError(f'{option} "{text}": write it as in {option} {example}.')
+        if parsed.setdefault(name, value) != value:
+            raise CogmazeError(f"{option} gives {name} {if_twice}.")
     return parsed
 
 

@@ -49,22 +49,22 @@ def print_results(results: "Results") -> None:
 
     for line in claims.on_narrowing(results):
         say(line)
-    in_full = len(results.subjects) <= MAX_SUBJECTS_IN_FULL
+    if len(results.subjects) > MAX_SUBJECTS_IN_FULL:
+        _print_study(results)
+        return
     for subject in results.subjects:
         said = verdict.Verdict(results, subject)
         label = " (simulated)" * results.run["simulated"]
         typer.secho(f"\n{subject}{label}", bold=True)
-        say(said.clear, "  ")
-        if in_full:
-            others = (text for name, text in said.claims.items() if name != "yes")
-            for line in (*question.on_question(results, subject), *others):
-                say(line, "  ")
-            say("   ".join(f"{asked}: {answer}" for asked, answer in said.answers.items()), "  ")
-            say(f"Best predictor: {said.best['model']}. {said.does} {said.doubts}".strip(), "  ")
-            _print_ranking(said)
-            _print_parameters(said)
-            for detail in said.details:
-                say(detail, "  - ")
+        others = (text for name, text in said.claims.items() if name != "yes")
+        for line in (said.clear, *question.on_question(results, subject), *others):
+            say(line, "  ")
+        say("   ".join(f"{asked}: {answer}" for asked, answer in said.answers.items()), "  ")
+        say(f"Best predictor: {said.best['model']}. {said.does} {said.doubts}".strip(), "  ")
+        _print_ranking(said)
+        _print_parameters(said)
+        for detail in said.details:
+            say(detail, "  - ")
     typer.echo()
     across = [] if len(results.subjects) <= 2 else overview.on_population(results)
     across += [*prediction.on_study(results), *prediction.on_priors(results)]
@@ -73,6 +73,28 @@ def print_results(results: "Results") -> None:
     for line in (*across, *groups.on_groups(results), *overview.caveats(results)):
         say(line)
     say("To have any model's name explained: cogmaze models NAME --task TASK")
+
+
+def _print_study(results: "Results") -> None:
+    """Print the study's answer and a short table. Each subject is left to the report."""
+    from cogmaze.report import change, groups, overview, prediction, question
+
+    label = " (simulated)" * results.run["simulated"]
+    typer.secho(f"\n{len(results.subjects)} subjects{label}", bold=True)
+    answer = [*groups.on_groups(results), *change.on_conditions(results)]
+    for line in (*answer, *question.on_answers(results), *change.on_switches(results)):
+        say(line, "  - ")
+    names = groups.group_names(results) or ["subjects"]
+    if claims := groups.claims_by_group(results, common_only=True):
+        typer.echo()
+        rows = ([*(row[str(i)] for i in range(len(names))), row["meaning"]] for row in claims)
+        print_table([*names, "what is clear"], rows, left=[len(names)])
+    typer.echo()
+    rest = [] if answer else overview.on_population(results)
+    rest += [*prediction.on_study(results), *prediction.on_priors(results)]
+    for line in (*rest, *overview.caveats(results)):
+        say(line)
+    say("Each subject's claims and model are in the report, and in claims.csv and findings.csv.")
 
 
 def _print_parameters(said: "Verdict") -> None:

@@ -25,7 +25,8 @@ def compare_conditions(
     measures: Sequence[Measure], falls: Falls, accounts: Accounts, limits: Limits
 ) -> pd.DataFrame:
     """Return a paired test of each two conditions, in each measure that has conditions."""
-    rows, changes = [], []
+    rows: list[dict[str, Any]] = []
+    changes = []
     for measure in (each for each in measures if each.column):
         for a, b, change in measure.differences():
             if not (both := ~np.isnan(change.values[:, 0])).any():
@@ -55,7 +56,8 @@ def _list_doubts(
     rivals = {BOUNDS: change.values[~change.on_bound]} if change.on_bound.any() else {}
     for name, measures in accounts().items():
         again = (each for other in measures if other.column for *_, each in other.differences())
-        rivals |= {name: each.values[:, 0] for each in again if each.key == change.key}
+        if rival := next((each for each in again if each.key == change.key), None):
+            rivals[name] = rival.values[:, 0]
     for name, values in rivals.items():
         known = values[~np.isnan(values)]
         other = paired_test(known) if len(known) else {"difference": 0}

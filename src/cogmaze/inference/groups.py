@@ -108,7 +108,8 @@ class Comparison:
         rivals = {BOUNDS: measure.off_bounds()} if measure.on_bound.any() else {}
         for name, measures in self.accounts().items():
             again = (each for other in measures for each in other.between_subjects())
-            rivals |= {name: each for each in again if each.key == measure.key}
+            if rival := next((each for each in again if each.key == measure.key), None):
+                rivals[name] = rival
         for name, rival in rivals.items():
             other = self._test(rival, contrast)
             t = dict(zip(rival.levels, other.t, strict=True)) if other else {}

@@ -63,13 +63,14 @@ class Measure:
         for (i, a), (j, b) in combinations(enumerate(self.levels), 2):
             values, flags = self.values[:, j] - self.values[:, i], self.on_bound[:, [i, j]]
             name = f"{self.name}, {b} less {a}"
-            yield a, b, Measure(CONDITION, name, values, on_bound=flags.any(axis=1))
+            yield a, b, Measure(CONDITION, name, values, on_bound=flags[:, 0] | flags[:, 1])
 
     def between_subjects(self) -> list["Measure"]:
         """With conditions, groups are compared in the mean and in each change from the baseline."""
         if not self.column:
             return [self]
-        mean = Measure(self.kind, self.name, self.values.mean(1), on_bound=self.on_bound.any(1))
+        flags = np.asarray(self.on_bound.any(axis=1))
+        mean = Measure(self.kind, self.name, self.values.mean(axis=1), on_bound=flags)
         return [mean, *(each for a, _, each in self.differences() if a == self.levels[0])]
 
 

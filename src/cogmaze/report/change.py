@@ -1,5 +1,6 @@
 """What changed, and when: conditions, switches and the evidence over training."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +11,7 @@ from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, join, listing, look_up
 from cogmaze.report import style
+from cogmaze.report.groups import group_names, why_unclear
 from cogmaze.report.plotting import public
 from cogmaze.report.subject_figures import ROUTE_NUMBER
 from cogmaze.report.wording import capital, number, p_is, parameter_in_words
@@ -92,7 +94,7 @@ def _on_parameter(what: str, estimates: pd.DataFrame, tests: list[dict[Any, Any]
             "between subjects, use --group."
         ]
     possible = [row for row in tests if not np.isnan(row["ci_low"])]
-    said = [_compare(row, what) for row in possible if row["differs"] or len(tests) == 1]
+    said = [_compare(row, what) for row in possible if _is_notable(row) or len(tests) == 1]
     if len(tests) == len(said) == 1:
         return said
     medians = estimates.groupby("level", sort=False)["estimate"].median().dropna()
@@ -102,16 +104,30 @@ def _on_parameter(what: str, estimates: pd.DataFrame, tests: list[dict[Any, Any]
     return [f"{summary} {'' if said else outcome}".strip(), *said]
 
 
-def _compare(row: dict[Any, Any], what: str) -> str:
+def _is_notable(test: Row) -> bool:
+    return bool(test["differs"] or test.get("explained_by"))
+
+
+def _compare(row: Row, what: str) -> str:
     a, b = (f"{row['column']} {row[level]}" for level in ("level_a", "level_b"))
-    values = f"{number(row['median_a'])} with {a} and {number(row['median_b'])} with {b}"
+    if why := row.get("explained_by"):
+        return (
+            f"Choices differ between {a} and {b}, but the data do not say in what: {what} seems "
+            f"to, but {why_unclear(why)}."
+        )
     outcome = ("higher" if row["difference"] > 0 else "lower") if row["differs"] else ""
-    difference, low, high = (number(row[key], "2") for key in ("difference", "ci_low", "ci_high"))
+    count = f"{row['n_beyond']} of " if outcome and "n_beyond" in row else ""
     return (
-        f"{capital(what)} is {outcome or 'not clearly different'} with {b}: the median is {values} "
-        f"(difference {difference}, 95% interval {low} to {high}; {p_is(row['p_holm'])} after "
-        f"Holm's correction, {row['n_subjects']} subjects)."
+        f"{capital(what)} is {outcome or 'not clearly different'} with {b} than with {a}, in "
+        f"{count}{row['n_subjects']} subjects: the median is {number(row['median_b'])} against "
+        f"{number(row['median_a'])} (difference {_effect(row)}; {p_is(row['p_holm'])} after Holm's "
+        "correction)."
     )
+
+
+def _effect(test: Row) -> str:
+    difference, low, high = (number(test[key], "2") for key in ("difference", "ci_low", "ci_high"))
+    return f"{difference}, 95% interval {low} to {high}"
 
 
 def _rows(results: Results, table: str, subject: str, lack: str) -> pd.DataFrame:
@@ -173,8 +189,30 @@ def plot_conditions(results: Results, parameter: str, ax: Axes | None = None) ->
     rows = rows[rows["parameter"] == look_up(parameter, rows["parameter"].unique(), "parameter")]
     levels, ax = rows["level"].unique(), style.axes(ax)
     table = rows.pivot(index="level", columns="subject", values="estimate").loc[levels]
-    ax.plot(table.to_numpy(), "o-", color=style.BLUE, alpha=0.45, linewidth=0.8, markersize=3)
-    places = np.arange(len(levels))
+    model, name = rows["model"].iloc[0], rows["parameter"].iloc[0]
+    bounded = results.parameters.query("model == @model and at_bound")
+    on_bound = set(zip(bounded["subject"], bounded["parameter"], strict=True))
+    places, limits = np.arange(len(levels)), style.without_strays(table.iterrows())
+    groups, labels = group_names(results), results.table("subject_groups")
+    for i, group in enumerate(groups or [""]):
+        own = (
+            table.loc[:, table.columns.isin(labels.query("group == @group")["subject"])]
+            if groups
+            else table
+        )
+        for subject, values in own.items():
+            flags = np.array([(subject, f"{name}:{level}") in on_bound for level in levels])
+            ax.plot(values.clip(*limits).to_numpy(), color=style.colour(i), alpha=0.4, lw=0.7)
+            style.dots(ax, places.astype(np.float64), values.to_numpy(), flags, limits, i)
+        ax.plot([], color=style.colour(i), label=style.group_label(group or "all", own.shape[1]))
     ax.hlines(table.median(axis=1), places - 0.2, places + 0.2, color=style.INK, zorder=3)
     ax.set_xticks(places, [style.literal(style.shorten(level, 12)) for level in levels])
-    return style.label(ax, rows["parameter"].iloc[0], rows["column"].iloc[0], "Estimate")
+    style.legend_below(ax)
+    tests = [row for row in results.condition_tests.to_dict("records") if row["parameter"] == name]
+    for test in sorted(tests, key=lambda row: (not row["differs"], row["p_holm"]))[:1]:
+        verdict = f", {p_is(test['p_holm'])}" if test["differs"] else "; not a clear difference"
+        if not np.isnan(test["ci_low"]):
+            style.note(ax, f"{test['level_b']} less {test['level_a']}: {_effect(test)}{verdict}")
+    term = results.meanings.parameter(model, name)
+    unit = textwrap.fill(capital(term.unit or "estimate"), 24)
+    return style.label(ax, capital(term.meaning), rows["column"].iloc[0], unit)

@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Annotation
 from matplotlib.ticker import FixedLocator
 
 from cogmaze.report import style
@@ -32,7 +33,7 @@ SETTINGS: dict[Any, Any] = {
 PIXELS_PER_INCH = 96
 WIDTH = 3.7
 """In inches. A figure fits a phone at its full size, so its text never shrinks."""
-SMALL_CHARACTER, DIGIT, LEGEND_ROW, TITLE_CHARACTERS = 0.063, 0.085, 0.145, 40
+DIGIT, LEGEND_ROW, TITLE_CHARACTERS = 0.085, 0.145, 40
 
 
 class Picture(NamedTuple):
@@ -69,22 +70,25 @@ def _fit_margins(figure: Figure, ax: Axes, width: float, height: float) -> None:
     if ax.axison:
         # Names are set small, and numbers are not.
         are_names = isinstance(ax.yaxis.get_major_locator(), FixedLocator)
-        left = 0.16 + (SMALL_CHARACTER if are_names else DIGIT) * _longest_label(ax.yaxis)
+        left = 0.16 + (style.SMALL_CHARACTER if are_names else DIGIT) * _longest_label(ax.yaxis)
         left += 0.17 * len(ax.get_ylabel().splitlines())
         right, bottom = 0.9 if ax.child_axes else 0.15, 0.46
-        if ax.xaxis.majorTicks[0].label1.get_rotation():
-            bottom = 0.15 + SMALL_CHARACTER * _longest_label(ax.xaxis) + 0.2 * bool(ax.get_xlabel())
+        if depth := style.depth_of_tick_labels(ax):
+            bottom += depth - 0.2 * (not ax.get_xlabel())
     if legend := ax.get_legend():
         lengths = [len(text.get_text()) for text in legend.get_texts()]
         bottom += 0.06 + LEGEND_ROW * -(-len(lengths) // style.legend_columns(max(lengths)))
     title = textwrap.fill(ax.get_title("left"), round(TITLE_CHARACTERS * width / WIDTH))
-    total = bottom + height + 0.12 + 0.15 * len(title.splitlines())
+    noted = style.NOTE_LINE * style.count_note_lines(ax)
+    total = bottom + height + 0.12 + noted / 72 + 0.15 * len(title.splitlines())
     inner = width - left - right
     figure.set_size_inches(width, total)
     ax.set_position((left / width, bottom / total, inner / width, height / total))
-    ax.set_title(
-        title, loc="left", fontsize="medium", fontweight="bold", x=(0.05 - left) / inner, y=1
-    )
+    x = (0.05 - left) / inner
+    ax.set_title(title, loc="left", fontsize="medium", fontweight="bold", x=x, y=1, pad=6 + noted)
+    for text in ax.texts:
+        if isinstance(text, Annotation) and text.get_gid() == style.NOTE:
+            text.xy = x, 1
 
 
 def _read_out(ax: Axes) -> str:
@@ -106,7 +110,7 @@ class Drawing(NamedTuple):
     height: int
 
 
-def _draw(
+def draw_figure(
     plot: Callable[..., Axes], arguments: tuple[Any, ...], size: tuple[float, float]
 ) -> Drawing:
     svg = io.StringIO()
@@ -146,7 +150,7 @@ class Gallery:
         # A report is of one set of results, of which a worker has only a part.
         key = plot, *(each for each in arguments if not isinstance(each, Results))
         if key not in self.drawings:
-            self.drawings[key] = _draw(plot, arguments, size)
+            self.drawings[key] = draw_figure(plot, arguments, size)
         if key not in self._pictures:
             file, (svg, said, width, height) = self._file_name(name), self.drawings[key]
             self.files[file] = svg

@@ -1,109 +1,231 @@
 """How groups differ, in words."""
 
-from collections import defaultdict
+import math
+from collections.abc import Iterable, Iterator
 
-from cogmaze.errors import join
-from cogmaze.report.wording import capital, kind_of, number, p_is, parameter_in_words
+from cogmaze.errors import join, listing
+from cogmaze.report.claims import count_claims
+from cogmaze.report.overview import MENTIONED_SHARE
+from cogmaze.report.wording import capital, kind_of, number, p_is
 from cogmaze.study.results import Results, Row
 
-# The usual words for the size of Cliff's delta. They serve for a difference in shares too.
-SIZES = ((0.474, "large"), (0.33, "moderate"), (0, "small"))
+SHARES = ("model", "rule", "representation")
+"""The kinds of measure that are a share of subjects."""
+MOST_LISTED = 6
+# What results of earlier formats lack.
+_UNKNOWN = {"level": "", "explained_by": "", "n_a": math.nan, "n_b": math.nan, "n_beyond": math.nan}
+
+
+def group_names(results: Results) -> list[str]:
+    """Return the groups in their one order, the baseline first."""
+    return list(results.table("groups").get("group", ()))
+
+
+def common_model(results: Results) -> str:
+    return str(results.table("groups")["common_model"].iloc[0])
 
 
 def describe_group_tests(results: Results) -> list[Row]:
     """Return the rows of `group_tests` with words for each, the clearest differences first."""
     rows = []
-    for row in results.group_tests.to_dict("records"):
-        is_share = row["kind"] not in ("parameter", "behaviour", "condition")
+    for row in (_UNKNOWN | each for each in results.group_tests.to_dict("records")):
+        is_share = row["kind"] in SHARES and bool(row["group_a"])
         for key, column in (("a", "value_a"), ("b", "value_b")):
             row[key] = number(row[column], ".0%" if is_share else "3")
         by, low, high = (
             number(row[column], ".0%" if is_share else "2")
             for column in ("difference", "ci_low", "ci_high")
         )
+        row["by"], row["limits"] = by, f"{low} to {high}"
         row["interval"] = f"{by} ({low} to {high})"
-        row["effect"] = abs(row["difference" if is_share else "cliffs_delta"])
-        row["size"] = next(word for least, word in SIZES if not row["effect"] < least)
         row["direction"] = "higher" if row["difference"] > 0 else "lower"
-        outcome = f"{row['direction']} in {row['group_b']}, a {row['size']} difference"
-        if row["differs"] and row["a"] == row["b"]:
-            higher = row["group_b" if row["cliffs_delta"] > 0 else "group_a"]
-            outcome = f"ranks higher in {higher}, though the medians are the same"
-        outcome = outcome if row["differs"] else "no clear difference"
-        rows.append(row | {"what": _measure_in_words(results, row), "outcome": outcome})
-    return sorted(rows, key=lambda row: (not row["differs"], -row["effect"]))
+        row["words"], row["unit"] = measure_in_words(results, row["kind"], row["measure"])
+        name = row["measure"].partition(", ")[0]
+        row["what"] = row["words"] + f" [{name}]" * (row["kind"] in ("parameter", "condition"))
+        row["at_level"] = _level_in_words(results, row)
+        rows.append(row | {"outcome": _outcome(row)})
+    return sorted(
+        rows, key=lambda row: (not row["differs"], row["p_holm"], -abs(row["cliffs_delta"]))
+    )
 
 
-def _measure_in_words(results: Results, row: Row) -> str:
-    kind, measure = row["kind"], row["measure"]
-    model = results.table("groups")["common_model"].iloc[0]
-    if kind == "parameter":
-        return parameter_in_words(results, model, measure)
+def measure_in_words(results: Results, kind: str, measure: str) -> tuple[str, str]:
+    """Return what a measure is, and its unit."""
+    if kind in SHARES:
+        return f"share with the {kind_of(kind)} {measure}", "probability"
     if kind == "condition":
-        names = results.conditions["parameter"].unique()
-        name = next(name for name in names if measure.startswith(f"{name}, "))
-        return f"change in {parameter_in_words(results, model, name)}{measure.removeprefix(name)}"
-    return measure if kind == "behaviour" else f"share with the {kind_of(kind)} {measure}"
+        name, _, levels = measure.partition(", ")
+        is_varied = name in set(results.conditions.get("parameter", ()))
+        words, unit = measure_in_words(results, "parameter" if is_varied else "behaviour", name)
+        return f"change in {words}, {levels}", unit
+    if kind != "parameter":
+        return measure, "share of routes" * (measure == "success rate")
+    meanings, model = results.meanings, common_model(results)
+    if bias := meanings.bias_level(model, f"{measure}_"):
+        word, level = bias
+        if not level:
+            by = " and ".join(each.phrase for each in meanings.features_of(word)) or "by action"
+            return f"preference {by}", "log odds"
+    term = meanings.parameter(model, measure)
+    return term.meaning, term.unit
+
+
+def _level_in_words(results: Results, row: Row) -> str:
+    """Name the level of a bias that differs most."""
+    if not row["level"] or row["kind"] != "parameter":
+        return row["level"]
+    bias = results.meanings.bias_level(common_model(results), f"{row['measure']}_{row['level']}")
+    return results.meanings.level(*bias) if bias else row["level"]
+
+
+def _outcome(row: Row) -> str:
+    if row["explained_by"]:
+        return f"unclear: {why_unclear(row['explained_by'])}"
+    if not row["differs"]:
+        return "no clear difference"
+    if not row["group_a"]:
+        return "rises with it" if row["difference"] > 0 else "falls with it"
+    return f"{row['direction']} in {row['group_b']}"
+
+
+def why_unclear(explained_by: str) -> str:
+    """Put the column `explained_by` into words."""
+    plain = {"lapse": "lapses", "trend": "a trend in decisiveness"}
+    plain |= {"temperature": "the inverse temperature"}
+    accounts = []
+    for name in explained_by.split():
+        part, _, column = name.partition("=")
+        accounts.append(plain.get(part, "a habit") + f" changing with {column}" * bool(column))
+    if "bounds" in explained_by.split():
+        return "it rests on estimates at a bound"
+    return f"it does not survive allowing for {' or for '.join(dict.fromkeys(accounts))}"
+
+
+def on_who(results: Results) -> str:
+    """Say who was compared, and over what."""
+    groups, options = results.table("groups"), results.run["options"]
+    counts = [f"{row['n_subjects']} {row['group']}" for row in groups.to_dict("records")]
+    who = join(counts) if len(options["group"]) < 2 else "; ".join(counts)
+    said = f"Compared: {who if options['group'] else str(groups['n_subjects'][0]) + ' subjects'}"
+    subjects = results.table("subject_groups")
+    if "length" in subjects and subjects["length"].nunique() > 1:
+        unit = "trials" if results.task.is_carried or results.task.is_one_step else "routes"
+        said += f", over their first {groups['stretch'].iloc[0]:,} {unit}"
+    if adjusted := [*options.get("covariate", ()), *options["strata"]]:
+        said += f", adjusting for {join(adjusted)}"
+    if "compared" in subjects and len(short := subjects.query("not compared")["subject"]):
+        said += f". Too short, and left out: {listing(short, 4)}"
+    return f"{said}."
 
 
 def on_differences(results: Results, tests: list[Row]) -> list[str]:
-    """Give the direction and size of each difference between groups, or say that there is none."""
+    """Say what differs, which way, by how much and in how many; what is unclear; what does not."""
     if tests and not any(row["could_differ"] for row in tests):
         return ["With so few subjects, no difference could be significant, however large."]
-    model = results.table("groups")["common_model"].iloc[0]
-    # The levels of one bias that differ in the same way are one finding.
-    findings: dict[object, list[Row]] = defaultdict(list)
-    for i, row in enumerate(row for row in tests if row["differs"]):
-        is_clear = row["kind"] == "parameter" and row["a"] != row["b"] and ":" not in row["measure"]
-        bias = results.meanings.bias_level(model, row["measure"]) if is_clear else None
-        key = (bias[0], row["group_a"], row["group_b"], row["direction"]) if bias else i
-        findings[key].append(row | {"bias": bias})
-    said = [
-        _on_a_bias(results, model, rows) if rows[0]["bias"] else _on_a_measure(rows[0])
-        for rows in findings.values()
-    ]
-    return said or [f"None of the {len(tests)} differences tested survives Holm's correction."]
-
-
-def _on_a_measure(row: Row) -> str:
-    return (
-        f"{capital(row['what'])}: {row['outcome']} ({row['b']} in {row['group_b']} against "
-        f"{row['a']} in {row['group_a']}; {p_is(row['p_holm'])})."
-    )
-
-
-def _on_a_bias(results: Results, model: str, rows: list[Row]) -> str:
-    meanings, top, word = results.meanings, rows[0], rows[0]["bias"][0]
-    levels = sorted(row["bias"][1] for row in rows)
-    features = meanings.features_of(word)
-    if len(features) == 1 and "{}" in features[0].other_phrase and "none" not in levels:
-        liked = meanings.level(
-            word, " or ".join(filter(None, [", ".join(levels[:-1]), levels[-1]]))
+    said = [_on_a_finding(row) for row in tests if row["differs"]]
+    named = {row["measure"] for row in tests if row["differs"]}
+    if unclear := [row for row in tests if row["explained_by"] and row["measure"] not in named]:
+        is_known = any(row["differs"] and row["kind"] != "behaviour" for row in tests)
+        opening = "Unclear" if is_known else "The groups differ, but the data do not say in what"
+        reasons = (
+            f"{row['what']} seems to differ by {row['effect']}, but "
+            + why_unclear(row["explained_by"])
+            for row in unclear
         )
-    else:
-        liked = " or ".join(meanings.level(word, level) for level in levels)
-    held = results.parameters.query("model == @model and fixed and estimate == 0")["parameter"]
-    prefix = top["measure"].removesuffix(top["bias"][1])
-    first = next((name.removeprefix(prefix) for name in held if name.startswith(prefix)), "no")
-    over = f", as against {meanings.level(word, first)}" * (first != "no")
+        said.append(f"{opening}: {'; '.join(dict.fromkeys(reasons))}.")
+    if not said:
+        said.append(f"None of the {len(tests)} differences tested is clear.")
+    return [*said, *_on_the_rest(results, tests)]
+
+
+def _on_a_finding(row: Row) -> str:
+    sure = f"95% interval {row['limits']}; {p_is(row['p_holm'])}"
+    what = capital(row["what"])
+    if not row["group_a"]:
+        most = f", most of all for {row['at_level']}," * bool(row["level"])
+        way = "rises" if row["difference"] > 0 else "falls"
+        return (
+            f"{what}{most} {way} with {row['effect']}, by {row['by'].lstrip('-')} a unit "
+            f"(slope {row['by']}, {sure}; {row['n_subjects']} subjects)."
+        )
+    if math.isnan(row["n_beyond"]) and not math.isnan(row["n_a"]):
+        most = f", most of all for {row['at_level']}" * bool(row["level"])
+        return (
+            f"{what}{most}: {join(row['effect'].split(':'))} interact. The difference is "
+            f"{row['a']} for {row['group_a']}, and {row['b']} for {row['group_b']} (interaction "
+            f"{row['by']}, {sure}; {row['n_subjects']} subjects)."
+        )
+    opening = f"{what} is {row['direction']} in {row['group_b']} than in {row['group_a']}"
+    if row["level"]:
+        opening = (
+            f"{what} differs: {row['group_b']} subjects are "
+            f"{'more' if row['difference'] > 0 else 'less'} inclined than {row['group_a']} ones "
+            f"towards {row['at_level']}"
+        )
+    unit = " in log odds" * (row["unit"] == "log odds")
+    said = f"{opening}: {row['b']} against {row['a']}{unit} (difference {row['by']}, {sure})."
+    if math.isnan(row["n_beyond"]) or row["kind"] in SHARES:
+        return said
+    side = "above" if row["difference"] > 0 else "below"
     return (
-        f"The {top['group_b']} group is {'more' if top['difference'] > 0 else 'less'} inclined "
-        f"than the {top['group_a']} group towards {liked}{over} [{prefix[:-1]}]: "
-        f"{'up to ' * (len(rows) > 1)}a {top['size']} difference "
-        f"({top['b']} against {top['a']} in log odds; {p_is(top['p_holm'])})."
+        f"{said} {row['n_beyond']:.0f} of {row['n_b']:.0f} lie {side} the {row['group_a']} median."
     )
+
+
+def _on_the_rest(results: Results, tests: list[Row]) -> Iterator[str]:
+    """Say that success and learning do not clearly differ, where that is so."""
+    moved = {row["measure"] for row in tests if row["differs"] or row["explained_by"]}
+    still = [row for row in tests if row["measure"] not in moved]
+    if success := [row for row in still if row["measure"] == "success rate"]:
+        row = success[0]
+        figures = (
+            f": {row['b']} in {row['group_b']} against {row['a']} in {row['group_a']} "
+            f"(difference {row['by']}, 95% interval {row['limits']})"
+        )
+        is_plain = len(success) == 1 and bool(row["group_a"])
+        yield f"Success rate does not clearly differ{figures * is_plain}."
+    groups = results.table("groups")
+    if not groups["parameters_compared"].all() and common_model(results):
+        worst = groups.loc[groups["suited_share"].idxmin()]
+        yield (
+            "No one model suits every group, so parameters are not compared: the most suitable, "
+            f"{worst['common_model']}, suits {worst['suited_share']:.0%} of {worst['group']}."
+        )
+    learning = [row for row in tests if _is_of_first_rule(results, row)]
+    if alike := _names(row for row in learning if row["measure"] not in moved):
+        if len(alike) == len(_names(learning)):
+            yield f"Learning does not clearly differ, in any of {listing(alike, MOST_LISTED)}."
+        else:
+            yield f"No clear difference in the rule's other parameters: {listing(alike)}."
+
+
+def _is_of_first_rule(results: Results, row: Row) -> bool:
+    rule = common_model(results).partition(".")[2].partition("+")[0]
+    own = {term.name for term in results.meanings.parameters_of(rule)}
+    return row["kind"] == "parameter" and row["measure"] in own
+
+
+def _names(rows: Iterable[Row]) -> list[str]:
+    return sorted({f"[{row['measure']}]" for row in rows})
 
 
 def on_groups(results: Results) -> list[str]:
-    if (groups := results.table("groups")).empty:
+    if results.table("groups").empty:
         return []
-    said = f"Compared: {join([f'{row.n_subjects} {row.group}' for row in groups.itertuples()])}."
-    if groups["parameters_compared"].all():
-        said += f" Parameters are those of one model for all, {groups['common_model'].iloc[0]}."
-    else:
-        worst = groups.loc[groups["suited_share"].idxmin()]
-        said += (
-            " No one model suits every group, so parameters are not compared: the most suitable, "
-            f"{worst['common_model']}, suits {worst['suited_share']:.0%} of {worst['group']}."
-        )
-    return [said, *on_differences(results, describe_group_tests(results))]
+    return [on_who(results), *on_differences(results, describe_group_tests(results))]
+
+
+def claims_by_group(results: Results, common_only: bool = False) -> list[Row]:
+    """Return, for each claim, how many of each group clearly have it, keyed by the group's place.
+
+    With no groups, all the subjects are one.
+    """
+    labels = results.table("subject_groups")
+    members = [labels["subject"][labels["group"] == name] for name in group_names(results)]
+    rows = []
+    for row in count_claims(results):
+        has = results.claims.query("verdict == 'yes' and claim == @row['claim']")["subject"]
+        counts = [(has.isin(each).sum(), len(each)) for each in members or [results.subjects]]
+        if not common_only or any(yes >= MENTIONED_SHARE * n for yes, n in counts):
+            rows.append(row | {str(i): f"{yes} of {n}" for i, (yes, n) in enumerate(counts)})
+    return rows

@@ -9,7 +9,8 @@ from enum import IntEnum
 from typing import Any
 
 from cogmaze.errors import join
-from cogmaze.report import change, maze_figures, prediction, question
+from cogmaze.report import change, group_figures, maze_figures, prediction, question
+from cogmaze.report import study_figures as study
 from cogmaze.report import subject_figures as one
 from cogmaze.report import summary_figures as many
 from cogmaze.report.claims import places_of
@@ -18,9 +19,10 @@ from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of, number
 from cogmaze.study.results import Outcome, Recovery, Results
 
-MAX_PARAMETER_FIGURES, MAX_GROUP_FIGURES, MAX_HEAT_MAPS = 12, 8, 8
+MAX_PARAMETER_FIGURES, MAX_HEAT_MAPS = 12, 8
 GAPS = "To the right of 0, a recurrent network predicts better than the winner."
-SMALL, TALL = (2.7, 1.7), (WIDTH, 2.4)
+DOTS = "An open dot is on a bound, and an arrowhead is off the scale."
+SMALL, PANEL, TALL = (2.7, 1.7), (WIDTH, 1.6), (WIDTH, 2.4)
 
 
 class Detail(IntEnum):
@@ -173,18 +175,38 @@ def draw_gaps(gallery: Gallery, results: Results) -> Iterator[Picture]:
         yield gallery.draw("gaps", GAPS, prediction.plot_gaps, results, size=TALL, shows=shows)
 
 
-def draw_groups(gallery: Gallery, results: Results, tests: list[Any]) -> Iterator[Picture]:
-    """Draw plain behaviour, and then the parameters that differ most."""
-    plots = {"behaviour": many.plot_group_behaviour, "parameter": many.plot_group_parameter}
-    largest: dict[str, Any] = {}
-    for row in sorted(tests, key=lambda row: row["kind"] != "behaviour"):
-        if row["kind"] in plots:
-            largest.setdefault(row["measure"], row)
-    for name, row in list(largest.items())[:MAX_GROUP_FIGURES]:
-        caption = f"{capital(row['what'])}: a dot for each subject, and a bar at the median."
-        shows = f"The median is {row['a']} in {row['group_a']} and {row['b']} in {row['group_b']}."
-        plot = plots[row["kind"]]
-        yield gallery.draw(f"groups {name}", caption, plot, results, name, size=SMALL, shows=shows)
+def draw_opening(gallery: Gallery, results: Results) -> Iterator[Picture]:
+    """Draw the learning curves, and the task's usual plot."""
+    caption = "A line is the mean of the subjects, and its band the 95% interval of that mean."
+    yield gallery.draw("learning curves", caption, study.plot_learning_curves, results, size=PANEL)
+    if len(results.table("standard_plot")):
+        caption = "The task's usual plot: the subjects' mean, with its 95% interval."
+        yield gallery.draw("question", caption, study.plot_study_question, results, size=PANEL)
+
+
+def draw_comparisons(gallery: Gallery, results: Results, tests: list[Any]) -> Iterator[Picture]:
+    """Draw each measure once by group, and once against each covariate."""
+    figures: dict[tuple[str, str, str], Any] = {}
+    for row in tests:
+        figures.setdefault((row["kind"], row["measure"], row["effect"] * (not row["group_a"])), row)
+    for (kind, name, covariate), row in figures.items():
+        # Earlier formats kept no values of the other kinds.
+        if kind not in ("behaviour", "parameter") and results.measures.empty:
+            continue
+        caption = f"A dot for each subject, and a {'line' if covariate else 'bar at the median'}."
+        if row["level"] and not covariate:
+            caption = (
+                "Medians with 95% intervals. Each subject's preferences count from their mean."
+            )
+        else:
+            caption += f" {DOTS}"
+        yield gallery.draw(
+            f"groups {name} {covariate}",
+            caption,
+            *(group_figures.draw_comparison, results, kind, name, row["effect"]),
+            size=PANEL,
+            shows=f"By {row['effect']}: {row['interval']}, {row['outcome']}.",
+        )
 
 
 def draw_conditions(gallery: Gallery, results: Results) -> Iterator[Picture]:
@@ -192,10 +214,9 @@ def draw_conditions(gallery: Gallery, results: Results) -> Iterator[Picture]:
         rows = results.conditions[results.conditions["parameter"] == name]
         medians = rows.groupby("level", sort=False)["estimate"].median()
         shows = f"Medians: {join([f'{number(x)} with {level}' for level, x in medians.items()])}."
-        meaning = results.meanings.parameter(rows["model"].iloc[0], name).meaning
-        caption = f"{capital(meaning)}: a line for each subject, and a bar at the median."
+        caption = f"A line for each subject, and a bar at the median. {DOTS}"
         arguments = change.plot_conditions, results, name
-        yield gallery.draw(f"conditions {name}", caption, *arguments, size=SMALL, shows=shows)
+        yield gallery.draw(f"conditions {name}", caption, *arguments, size=PANEL, shows=shows)
 
 
 def draw_recovery(gallery: Gallery, recovery: Recovery) -> Iterator[Picture]:

@@ -182,13 +182,35 @@ def _on_checks(results: Results) -> Iterator[str]:
             "candidate counting at its best with any other parts."
         )
     if len(results.group_tests):
-        strata = results.run["options"]["strata"]
+        yield from _on_groups(results)
+
+
+def _on_groups(results: Results) -> Iterator[str]:
+    options, tests, groups = results.run["options"], results.group_tests, results.table("groups")
+    covariates, strata = options.get("covariate", []), options["strata"]
+    within = f" within {join(strata)}" * bool(strata)
+    how = f"{tests['permutations'].iloc[0]:,} permutations"
+    rest = (
+        f"with Holm's correction over all {len(tests)} tests, and intervals from "
+        f"{results.run['counts']['bootstraps']:,} bootstrap samples."
+    )
+    if "explained_by" not in tests:
+        column = options["group"][0]
+        yield f"Groups ({column}) were compared by {how} of the labels{within}, {rest}"
+        return
+    effects = " crossed with ".join(options["group"])
+    effects = join(list(filter(None, [effects, *covariates])))
+    yield (
+        f"The effects of {effects} were tested over the same stretch of training in a linear "
+        f"model, by {how} of residuals{within} (Freedman and Lane, 1983), on ranks and on "
+        f"winsorised values, taking the larger p, {rest}"
+    )
+    if groups["parameters_compared"].all():
         yield (
-            f"Groups ({results.run['options']['group']}) were compared by "
-            f"{results.group_tests['permutations'].iloc[0]:,} "
-            f"permutations of the labels{' within ' + join(strata) if strata else ''}, with Holm's "
-            f"correction over all {len(results.group_tests)} tests, and intervals from "
-            f"{counts['bootstraps']:,} bootstrap samples."
+            f"Parameters were those of {groups['common_model'].iloc[0]}, chosen on the evidence "
+            "pooled over subjects, blind to group. The levels of a bias made one test. A "
+            f"difference had to keep p < {results.run['thresholds']['survival_p']:g} with a lapse, "
+            "a trend or a further habit added, and with estimates on a bound set to the median."
         )
 
 

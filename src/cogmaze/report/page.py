@@ -33,6 +33,8 @@ from cogmaze.study.results import Outcome, Recovery, Results
 from cogmaze.study.schema import count_drawn
 
 FEW_SUBJECTS = 4
+MAX_OTHER_FIGURES = 6
+"""Of the comparisons that found nothing."""
 
 
 def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> dict[str, str]:
@@ -136,6 +138,10 @@ def _present_subject(
 def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
     many, tests = len(results.subjects) > FEW_SUBJECTS, groups.describe_group_tests(results)
     population = results.population.to_dict("records")
+    findings = [row for row in tests if row["differs"]]
+    shown = {row["measure"] for row in findings}
+    plain = (row for row in tests if row["kind"] not in groups.SHARES)
+    others = [row for row in plain if row["measure"] not in shown][:MAX_OTHER_FIGURES]
     return {
         "many": many,
         "they_do": overview.on_what_they_do(results) if many else [],
@@ -143,7 +149,8 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
         "on_answers": question.on_answers(results),
         "on_switches": change.on_switches(results),
         "narrowing": claims.on_narrowing(results),
-        "claim_counts": claims.count_claims(results) if many else [],
+        "claim_counts": groups.claims_by_group(results) if many else [],
+        "common_claims": groups.claims_by_group(results, common_only=True),
         "on_population": overview.on_population(results),
         "population": [
             row | {"kind": wording.kind_of(row["kind"])}
@@ -153,10 +160,15 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
         "population_figures": list(illustrations.draw_population(gallery, results) if many else ()),
         "on_groups": groups.on_groups(results),
         "group_tests": tests,
-        "group_figures": list(illustrations.draw_groups(gallery, results, tests)),
+        "group_names": groups.group_names(results),
+        "opening_figures": [
+            *(illustrations.draw_opening(gallery, results) if many else ()),
+            *illustrations.draw_comparisons(gallery, results, findings),
+            *illustrations.draw_conditions(gallery, results),
+        ],
+        "group_figures": list(illustrations.draw_comparisons(gallery, results, others)),
         "on_conditions": change.on_conditions(results),
         "conditions": _explained(results, results.conditions, "model"),
-        "condition_figures": list(illustrations.draw_conditions(gallery, results)),
         "on_prediction": prediction.on_study(results),
         "gaps": list(illustrations.draw_gaps(gallery, results)),
         "on_priors": prediction.on_priors(results),

@@ -1,9 +1,16 @@
 """What all figures share."""
 
+import textwrap
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import ScaledTranslation
+
+from cogmaze.arrays import Bools, Floats
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
@@ -15,9 +22,12 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = (
     "#56B4E9",
 )
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
+GROUP_COLOURS = (*COLOURS, "#000000", "#882255", "#999933", "#332288", "#44AA99", "#8a8a8a")
 INK, GREY, PALE = "#222222", "#8a8a8a", "#d5d5d5"
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
-LEGEND_DROP, LEGEND_CHARACTERS = 0.44, 57
+LEGEND_DROP, LEGEND_CHARACTERS, SMALL_CHARACTER = 0.44, 57, 0.063
+NOTE, NOTE_CHARACTERS, NOTE_LINE = "note", 48, 9.5
+"""A note's mark among the texts of some axes, its width, and a line's height in points."""
 DASHES = ("-", "--", ":", "-.")
 
 
@@ -39,7 +49,8 @@ def literal(text: object) -> str:
 
 def label(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
     # A fixed height spares matplotlib from measuring every tick label to place the title.
-    ax.set_title(literal(title), loc="left", fontsize="medium", fontweight="bold", y=1)
+    pad = 6 + NOTE_LINE * count_note_lines(ax)
+    ax.set_title(literal(title), loc="left", fontsize="medium", fontweight="bold", y=1, pad=pad)
     ax.set(xlabel=literal(x), ylabel=literal(y))
     return ax
 
@@ -48,7 +59,8 @@ def legend_below(ax: Axes) -> None:
     """Put the legend under the axis's label, which keeps a figure narrow enough for a phone."""
     handles, labels = ax.get_legend_handles_labels()
     longest = max(map(len, labels), default=1)
-    below = ax.transAxes + ScaledTranslation(-0.35, -LEGEND_DROP, ax.figure.dpi_scale_trans)
+    drop = LEGEND_DROP + depth_of_tick_labels(ax)
+    below = ax.transAxes + ScaledTranslation(-0.35, -drop, ax.figure.dpi_scale_trans)
     ax.legend(
         handles,
         labels,
@@ -65,6 +77,16 @@ def legend_below(ax: Axes) -> None:
     )
 
 
+def depth_of_tick_labels(ax: Axes) -> float:
+    """Return how much further than one line the x axis's named ticks reach down, in inches."""
+    if not isinstance(ax.xaxis.get_major_locator(), FixedLocator):
+        return 0
+    names = [each.get_text() for each in ax.get_xticklabels()]
+    if ax.xaxis.majorTicks[0].label1.get_rotation():
+        return SMALL_CHARACTER * max(map(len, names), default=0) - 0.11
+    return 0.13 * max((name.count("\n") for name in names), default=0)
+
+
 def legend_columns(longest: int) -> int:
     return max(LEGEND_CHARACTERS // (longest + 5), 1)
 
@@ -77,3 +99,50 @@ def scale_shares(ax: Axes) -> None:
 
 def shorten(text: str, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def colour(place: int) -> str:
+    """Return the colour of the group in this place. It keeps it in every figure."""
+    return GROUP_COLOURS[place % len(GROUP_COLOURS)]
+
+
+def group_label(name: str, size: int) -> str:
+    # Matplotlib would leave a name that begins with an underscore out of the legend.
+    return f" {literal(shorten(name))} (n = {size})"
+
+
+def note(ax: Axes, text: str) -> None:
+    """Write a line or two under the title. Call it before `label`."""
+    lines = literal(textwrap.fill(text, NOTE_CHARACTERS))
+    place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    ax.annotate(lines, (0, 1), (0, 4), va="bottom", fontsize="small", gid=NOTE, **place)
+
+
+def count_note_lines(ax: Axes) -> int:
+    return sum(len(text.get_text().splitlines()) for text in ax.texts if text.get_gid() == NOTE)
+
+
+def without_strays(groups: Iterable[tuple[Any, pd.Series]]) -> tuple[float, float]:
+    """Return the range of the values, less any far beyond the middle half of every group."""
+    quartiles, values = [], []
+    for _, own in groups:
+        quartiles += [own.quantile(0.25, "higher"), own.quantile(0.75, "lower"), own.median()]
+        values += own.dropna().tolist()
+    low, high = np.nanmin(quartiles), np.nanmax(quartiles)
+    reach = 3 * (high - low) or np.inf
+    kept = [value for value in values if low - reach <= value <= high + reach]
+    return min(kept), max(kept)
+
+
+def dots(
+    ax: Axes, x: Floats, y: Floats, on_bound: Bools, limits: tuple[float, float], place: int
+) -> None:
+    """Draw a dot for each value: open if on a bound, and an arrowhead at the edge if beyond it."""
+    low, high = limits
+    margin = 0.06 * (high - low)
+    shown = np.where(y > high, high + margin, np.where(y < low, low - margin, y))
+    markers = np.where(y > high, "^", np.where(y < low, "v", "o"))
+    for marker, is_open in sorted(set(zip(markers.tolist(), on_bound.tolist(), strict=True))):
+        own = (markers == marker) & (on_bound == is_open)
+        look: dict[str, Any] = {"color": colour(place), "markersize": 4, "alpha": 0.75}
+        ax.plot(x[own], shown[own], marker, fillstyle="none" if is_open else "full", **look)

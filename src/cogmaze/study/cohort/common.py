@@ -38,12 +38,11 @@ def fit_common_models(
     cores = [m for m in space.candidates if all(m in i.candidates for i in inquiries.values())]
     fits = pd.DataFrame([[each.candidates[core] for core in cores] for each in inquiries.values()])
     bic, aic = fits.map(lambda fit: fit.bic), fits.map(lambda fit: fit.aic)
-    # A subject that hardly forgets is still suited by a rule that could.
-    gaps = np.minimum(bic.sub(bic.min(axis=1), axis=0), aic.sub(aic.min(axis=1), axis=0))
-    suits = pd.DataFrame(gaps <= THRESHOLDS.suited_margin).set_axis([s.name for s in inquiries])
+    suits = find_suited(bic, aic).set_axis([subject.name for subject in inquiries])
     # It must have the parameters that vary.
+    terms = space.terms if any(each.variation for core in cores for each in core.settings) else ()
     models = [
-        core.adding(p for p in space.terms if core.adding([p]).variations != core.variations)
+        core.adding(part for part in terms if core.adding([part]).variations != core.variations)
         for core in cores
     ]
     n_varied = [len(model.variations) for model in models]
@@ -58,6 +57,12 @@ def fit_common_models(
         model = next((fit.model for fit in own.values()), models[i])
         found.append(CommonModel(model, own, suits[i]))
     return found
+
+
+def find_suited(bic: pd.DataFrame, aic: pd.DataFrame) -> pd.DataFrame:
+    """By AIC too, since a subject that hardly forgets is still suited by a rule that could."""
+    by_bic, by_aic = (scores.sub(scores.min(axis=1), axis=0) for scores in (bic, aic))
+    return by_bic.clip(upper=by_aic) <= THRESHOLDS.suited_margin
 
 
 def total_shortfall(scores: pd.DataFrame) -> pd.Series:

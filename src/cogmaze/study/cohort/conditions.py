@@ -81,7 +81,9 @@ def _fall_if_equal(
     tied, falls = replace(model, settings=tuple(settings)), []
     both = {s: fit for s, fit in fits.items() if {f"{name}:{a}", f"{name}:{b}"} <= set(fit.free)}
     for level in (a, b):
-        starts = {s: f.values | {f"{name}:{a}": f.values[f"{name}:{level}"]} for s, f in both.items()}
+        starts = {
+            s: f.values | {f"{name}:{a}": f.values[f"{name}:{level}"]} for s, f in both.items()
+        }
         again = refit(fitter, tied, starts)
         falls.append([f.log_likelihood - again.get(s, f).log_likelihood for s, f in fits.items()])
     return np.maximum(np.min(falls, axis=0), 0)

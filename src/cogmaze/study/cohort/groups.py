@@ -67,7 +67,7 @@ class Groups:
         cut = [measuring.cut_to(task, subject, self.stretch) for subject in subjects]
         self.is_kept = self.lengths >= THRESHOLDS.covered_share * self.stretch
         self.is_kept &= [each.n_scored > 0 for each in cut]
-        self.records = {subjects[i]: cut[i] for i in np.flatnonzero(self.is_kept)}
+        self.records = {subjects[i]: cut[i] for i in range(len(cut)) if self.is_kept[i]}
         self.design = design.take(self.is_kept)
 
     def compare(
@@ -119,7 +119,9 @@ class Groups:
         for kind in (kind for kind in ("representation", "rule") if kind in pooled):
             shares = pooled[kind].membership.loc[[subject.name for subject in self.records]]
             means = shares.mean().sort_values(ascending=False, kind="stable")
-            for name in means.index[means >= THRESHOLDS.tested_frequency].difference([OTHER], False):
+            for name in means.index[means >= THRESHOLDS.tested_frequency].difference(
+                [OTHER], False
+            ):
                 if not any(np.allclose(shares[name], each, atol=0.02) for each in seen):
                     seen += [shares[name], 1 - shares[name]]
                     yield Measure(kind, name, shares[name].to_numpy(), is_share=True)

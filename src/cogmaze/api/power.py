@@ -1,0 +1,232 @@
+"""How many animals a study needs."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cogmaze import __version__
+from cogmaze.api.saved import load_results
+from cogmaze.arguments import checked
+from cogmaze.atomic import new_file, refuse_to_replace
+from cogmaze.data.writing import write_csv
+from cogmaze.engine.experiment import plan_experiment
+from cogmaze.engine.simulation import wanderers
+from cogmaze.errors import CogmazeError
+from cogmaze.inference.fitting import Fitter
+from cogmaze.inference.jobs import Progress
+from cogmaze.inference.power import N_STUDIES
+from cogmaze.models.checks import check_settings
+from cogmaze.models.description import Describer
+from cogmaze.models.glossary import tabulate_glossary
+from cogmaze.models.model import Model
+from cogmaze.planning.animals import assumed_animals, pilot_animals
+from cogmaze.planning.forecast import forecast
+from cogmaze.rules.library import RuleSource
+from cogmaze.study.cohort.groups import Cohort
+from cogmaze.study.options import Options
+from cogmaze.study.results import Results
+from cogmaze.task.task import Task, load_task
+
+USUAL_SPREAD, MOST_SUBJECTS, LEAST_SIMULATIONS, MOST_SIMULATIONS = 0.3, 500, 20, 10_000
+FILES = ("power.csv", "power.svg", "power.txt", "power.json")
+
+
+@dataclass(repr=False)
+class Power:
+    """The chance of finding a difference, by the size of the study.
+
+    Attributes
+    ----------
+    table
+        `subjects` a group, `sessions`, `power` with its 95% interval from `low` to `high`, and
+        how many `simulations` of an animal each group was drawn from.
+    plan
+        What was assumed: the task, the model, the change, the pilot's size or the spread.
+    """
+
+    table: pd.DataFrame
+    plan: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"{self.table.round(2).to_string(index=False)}\n{self.sentence}"
+
+    @property
+    def sentence(self) -> str:
+        """The result in words, as for a grant."""
+        from cogmaze.report.power import on_power
+
+        return on_power(self.table, self.plan)
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write `power.csv`, the figure `power.svg`, the sentence and the plan to a folder."""
+        from cogmaze.report.power import power_figure
+
+        check_power_folder(Path(folder), overwrite)
+        table, *others = (Path(folder, name) for name in FILES)
+        texts = power_figure(self.table, self.plan), self.sentence, json.dumps(self.plan, indent=1)
+        with new_file(table) as draft, draft.open("wb") as file:
+            write_csv(self.table, file)
+        for path, text in zip(others, texts, strict=True):
+            with new_file(path) as draft:
+                draft.write_text(f"{text}\n", encoding="utf-8")
+        return Path(folder)
+
+
+def check_power_folder(folder: Path, overwrite: bool) -> None:
+    if folder.is_file():
+        raise CogmazeError(f"{folder} is a file. Name a folder.")
+    for name in FILES:
+        refuse_to_replace(folder / name, overwrite)
+
+
+@checked
+def power(
+    pilot: Results | str | PathLike[str] | None = None,
+    *,
+    change: Mapping[str, float],
+    subjects: Sequence[int] = (8, 16, 24),
+    sessions: Sequence[int] = (),
+    task: Task | str | None = None,
+    model: str | None = None,
+    assume: Mapping[str, float] | None = None,
+    spread: float | None = None,
+    routes: int | None = None,
+    simulations: int | None = None,
+    rules: Sequence[RuleSource] = (),
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Power:
+    """Return the chance that `fit` would name a difference between two groups.
+
+    Parameters
+    ----------
+    pilot
+        Results, or their folder. The animals vary as those did, and go through their sessions.
+    change
+        What multiplies a parameter in the second group, as in ``{"alpha": 0.5}``. The name of a
+        bias stands for all its levels. With several, all must be named.
+    subjects
+        The numbers in each group to try.
+    sessions
+        The lengths of training to try; by default, the pilot's or the task's.
+    model
+        The animals' model. With a pilot, it is by default the one common to its subjects.
+    task, assume, routes
+        With no pilot: the task, the typical animal's parameters, and the routes in a session.
+    spread
+        With no pilot, the standard deviation of each parameter's logarithm; by default, 0.3.
+    simulations
+        How many animals to simulate for each group. More narrow the interval.
+    rules, seed, jobs, executor, progress
+        As for `fit`.
+
+    Returns
+    -------
+    Power
+        Its `table` and `sentence`, which `save` writes with a figure.
+
+    Examples
+    --------
+    >>> plan = {"task": "bandit", "model": "Paths.Q", "sessions": 2, "simulations": 20}
+    >>> cogmaze.power(change={"alpha": 0.5}, subjects=3, **plan).table["power"].tolist()
+    [0.0]
+    """
+    _check_sizes(change, subjects, simulations, spread)
+    found = None if pilot is None else _open_pilot(pilot, rules)
+    unused = {"task": task, "assume": assume or None, "spread": spread, "routes": routes}
+    if found and (given := [name for name, value in unused.items() if value is not None]):
+        raise CogmazeError(f"The pilot stands in for --{given[0]}. Leave one of them out.")
+    if not (found or model):
+        raise CogmazeError("Give a pilot's results, or a model, as in --model Paths.Q.")
+    kept = ("paper", "fixed", "free", "bounds")
+    settings = {n: x for n, x in found.run["options"].items() if n in kept} if found else {}
+    running: dict[str, Any] = {"jobs": jobs, "executor": executor, "progress": progress}
+    options = Options(
+        rules=rules or (found and found.rules) or (), seed=seed, **settings, **running
+    )
+    chosen = found.task if found else load_task(task or "tmaze")
+    catalogue = options.catalogue(chosen, found.data if found else None)
+    if model:
+        catalogue.refuse_ambiguous(model)
+    with options.runner() as runner:
+        fitter: Fitter[Model] = Fitter(runner, options.optimizer, seed)
+        if found:
+            animals = pilot_animals(found, catalogue, fitter, model)
+        else:
+            assert model
+            assumed, spread = catalogue.with_settings(assume or {}, (), {}), _or_usual(spread)
+            sample = wanderers(plan_experiment(chosen, None, routes, seed))
+            check_settings(assumed, [assumed.model(model)], sample)
+            typical = assumed.model(model).defaults
+            animals = assumed_animals(catalogue.model(model), typical, spread, routes, seed)
+        lengths, sizes = sorted(set(sessions)) or [animals.sessions], sorted(set(subjects))
+        if lengths[0] < 1:
+            raise CogmazeError(f"Training takes one session or more, not {lengths[0]}.")
+        table = forecast(
+            Cohort(fitter, catalogue, {}), animals, change, sizes, lengths, simulations
+        )
+    if runner.failures:
+        raise CogmazeError(f"{len(runner.failures)} fit(s) failed. {runner.failures[0]}")
+    words = Describer(chosen, tabulate_glossary(catalogue.library, catalogue.all_columns))
+    name = animals.model.name
+    plan = {
+        "package_version": __version__,
+        "task": chosen.name,
+        "model": name,
+        "change": dict(change),
+        "meanings": {
+            each: words.parameter(name, each).meaning
+            for each in change
+            if each in animals.model.parameters
+        },
+        "pilot_subjects": len(found.subjects) if found else 0,
+        "simulated_pilot": bool(found and found.run["simulated"]),
+        "assume": dict(assume or {}),
+        "spread": spread,
+        "routes": None if found else routes or chosen.file.simulation.routes,
+        "studies": N_STUDIES,
+        "seed": seed,
+    }
+    return Power(table, plan)
+
+
+def _or_usual(spread: float | None) -> float:
+    return USUAL_SPREAD if spread is None else spread
+
+
+def _check_sizes(
+    change: Mapping[str, float],
+    subjects: Sequence[int],
+    simulations: int | None,
+    spread: float | None,
+) -> None:
+    if not change or not all(map(math.isfinite, change.values())):
+        raise CogmazeError("Say what multiplies a parameter, as in --change alpha=0.5.")
+    if not subjects or not 2 <= min(subjects) <= max(subjects) <= MOST_SUBJECTS:
+        raise CogmazeError(f"A group has from 2 to {MOST_SUBJECTS} subjects. Change --subjects.")
+    if simulations is not None and not LEAST_SIMULATIONS <= simulations <= MOST_SIMULATIONS:
+        raise CogmazeError(
+            f"Simulate from {LEAST_SIMULATIONS} to {MOST_SIMULATIONS:,} animals, not {simulations}."
+        )
+    if spread is not None and not 0 <= spread <= 3:
+        raise CogmazeError(f"The spread must lie between 0 and 3, not {spread:g}.")
+
+
+def _open_pilot(pilot: Results | str | PathLike[str], rules: Sequence[RuleSource]) -> Results:
+    found = load_results(pilot, rules) if isinstance(pilot, str | PathLike) else pilot
+    if not isinstance(found, Results):
+        raise CogmazeError("A pilot is the result of `fit` or `search`. Fit its records first.")
+    if found.run["options"].get("vary"):
+        raise CogmazeError(
+            "Power is for a difference between groups. Fit the pilot without --vary."
+        )
+    return found

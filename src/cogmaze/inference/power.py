@@ -1,0 +1,65 @@
+"""The chance of a finding, from studies drawn out of two pools of simulated subjects."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from cogmaze.arrays import Ints
+from cogmaze.inference.design import Design
+from cogmaze.inference.groups import Comparison, Limits
+from cogmaze.inference.intervals import Z
+from cogmaze.inference.measure import Accounts, Measure
+
+N_STUDIES = 400
+
+
+class Pools(NamedTuple):
+    """Measures of `size` usual subjects, and then of a twin of each that has the difference."""
+
+    size: int
+    measures: Sequence[Measure]
+    accounts: Accounts
+    changed: Sequence[tuple[str, str]]
+    """The keys of the measures that a study must name."""
+
+    def is_found(self, rows: Ints, design: Design, limits: Limits, seed: int) -> bool:
+        @cache
+        def accounts() -> dict[str, list[Measure]]:
+            return {
+                name: [each.take(rows) for each in measures if each.key in self.changed]
+                for name, measures in self.accounts().items()
+            }
+
+        measures = [each.take(rows) for each in self.measures]
+        return all(map(Comparison(design, measures, accounts, limits, seed).differs, self.changed))
+
+
+def estimate_power(
+    pools: Pools, n_subjects: int, limits: Limits, seed: int, pilot_freedom: float = math.inf
+) -> dict[str, float]:
+    """Return the share of studies with so many a group that name the difference, and its interval.
+
+    The interval is made on the probit scale, where power is the effect in standard errors less a
+    critical value. It allows for the number of studies, for the size of the pools, and for a
+    spread that was estimated from a pilot with so many degrees of freedom.
+    """
+    rng, group = np.random.default_rng([seed, n_subjects]), np.repeat([0, 1], n_subjects)
+    design = Design({"group": ("usual", "changed")}, group, 0 * group, {})
+    n_found = sum(
+        pools.is_found(
+            rng.choice(pools.size, len(group)) + pools.size * group, design, limits, seed
+        )
+        for _ in range(N_STUDIES)
+    )
+    share = (n_found + 0.5) / (N_STUDIES + 1)
+    probit = ndtri(share)
+    effect = max(probit + ndtri(1 - limits.significance / 2 / len(pools.measures)), 0)
+    variance = share * (1 - share) / N_STUDIES * 2 * math.pi * math.exp(probit**2)
+    variance += n_subjects / pools.size + effect**2 / (2 * pilot_freedom)
+    low, high = ndtr(probit + Z * math.sqrt(variance) * np.array([-1, 1]))
+    power = n_found / N_STUDIES
+    return {"power": power, "low": min(low, power), "high": max(high, power)}

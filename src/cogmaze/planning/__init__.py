@@ -1,0 +1,1 @@
+"""Planning a study: the chance that `fit` would find a stated difference."""

@@ -1,0 +1,109 @@
+"""Simulating two groups that differ, and testing them as `fit` would."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis import measures as measuring
+from cogmaze.checksum import seed_for
+from cogmaze.data.subject import Subject
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.inference.measure import PARAMETER
+from cogmaze.inference.pooling import common_stretch, refit
+from cogmaze.inference.power import Pools, estimate_power
+from cogmaze.models.model import Model
+from cogmaze.models.parts import Bias
+from cogmaze.parameters import Values
+from cogmaze.planning.animals import Animals
+from cogmaze.study.cohort.groups import Cohort, limits
+from cogmaze.study.thresholds import THRESHOLDS
+
+FEWEST_SIMULATED, MOST_SIMULATED = 48, 400
+WORK = 5_000_000
+"""Simulated animals a group, times routes, times parameters. It comes to about a minute."""
+
+
+def forecast(
+    cohort: Cohort,
+    animals: Animals,
+    change: Mapping[str, float],
+    subjects: Sequence[int],
+    sessions: Sequence[int],
+    simulations: int | None,
+) -> pd.DataFrame:
+    """Return the power for each number of subjects a group, and of sessions."""
+    runner, seed, rows = cohort.fitter.runner, cohort.fitter.seed, []
+    factors = _factors(animals.model, animals.typical, change)
+    for length in sessions:
+        work = animals.experiments(length)[0].form.n_routes * len(animals.typical) * len(sessions)
+        size = simulations or int(np.clip(WORK // work, FEWEST_SIMULATED, MOST_SIMULATED))
+        pools = _simulate(cohort, animals, factors, length, size)
+        for i, count in enumerate(subjects):
+            runner.show("Simulating studies", i, len(subjects))
+            found = estimate_power(pools, count, limits(), seed, animals.freedom)
+            rows.append({"subjects": count, "sessions": length} | found | {"simulations": size})
+        runner.show("Simulating studies", len(subjects), len(subjects))
+    return pd.DataFrame(rows)
+
+
+def _factors(model: Model, values: Values, change: Mapping[str, float]) -> dict[str, float]:
+    """Return what multiplies each parameter. The name of a bias stands for all its levels."""
+    biases = [part.label for part in model.terms if isinstance(part, Bias)]
+    free = [n for n in values if n not in model.parameters or not model.parameters[n].fixed]
+    factors: dict[str, float] = {}
+    for asked, factor in change.items():
+        name = look_up(asked, [*free, *biases], f"fitted parameter of {model.name} called")
+        names = [n for n in free if n.startswith(f"{name}_")] if name in biases else [name]
+        if not any(values[each] for each in names):
+            raise CogmazeError(
+                f"{name} is 0 in a typical animal, so no factor changes it. With no pilot, give it "
+                f"a value, as in --assume {names[0]}=0.5."
+            )
+        for each in names:
+            declared = model.parameters.get(each) or model.bias_parameter(each)
+            if name not in biases and not declared.low <= values[each] * factor <= declared.high:
+                raise CogmazeError(
+                    f"{name} is typically {values[each]:.3g}, and {factor:g} times that is beyond "
+                    f"its bounds, {declared.low:g} to {declared.high:g}. Change the factor."
+                )
+        factors |= dict.fromkeys(names, factor)
+    return factors
+
+
+def _simulate(
+    cohort: Cohort, animals: Animals, factors: Mapping[str, float], sessions: int, size: int
+) -> Pools:
+    """Each changed animal is the twin of a usual one, so the pools differ in nothing else."""
+    model, seed, experiments = animals.model, cohort.fitter.seed, animals.experiments(sessions)
+    rng = np.random.default_rng(seed)
+    usual = [animals.draw(rng) for _ in range(size)]
+    truths: dict[Subject, Values] = {}
+    for i, values in enumerate([*usual, *(_change(model, each, factors) for each in usual)]):
+        simulator = model.simulator(values, experiments[i % size % len(experiments)])
+        name = f"simulated {i + 1}"
+        truths[replace(simulator.subject(seed_for(seed, name)), name=name)] = values
+    lengths = np.array([measuring.training_clock(model.task, each)[-1] for each in truths])
+    stretch = common_stretch(lengths, np.repeat([0, 1], size), THRESHOLDS.completed_share)
+    truths = {measuring.cut_to(model.task, each, stretch): x for each, x in truths.items()}
+    parameters, accounts = cohort.measure(list(truths), refit(cohort.fitter, model, truths))
+    changed = []
+    for name in factors:
+        own = [m.name for m in parameters if name in (m.name, *(f"{m.name}_{x}" for x in m.levels))]
+        changed += [(PARAMETER, each) for each in own]
+    if not changed:
+        raise CogmazeError(
+            f"Records of this task cannot identify {next(iter(factors))}, so no number of animals "
+            "would show a change in it."
+        )
+    measures = [*measuring.behaviour_measures(model.task, list(truths)), *parameters]
+    return Pools(size, measures, accounts, list(dict.fromkeys(changed)))
+
+
+def _change(model: Model, values: Values, factors: Mapping[str, float]) -> dict[str, float]:
+    changed = dict(values)
+    for name, factor in factors.items():
+        declared = model.parameters.get(name) or model.bias_parameter(name)
+        changed[name] = min(max(values[name] * factor, declared.low), declared.high)
+    return changed

@@ -1,0 +1,150 @@
+"""A figure for each comparison between groups, with its effect and interval written on it."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from scipy.special import bdtr
+
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.report import style
+from cogmaze.report.groups import common_model, describe_group_tests, group_names, measure_in_words
+from cogmaze.report.plotting import public
+from cogmaze.report.wording import capital, p_is
+from cogmaze.study.results import Results, Row
+
+MOST_UPRIGHT_LEVELS = 8
+
+
+@public('results, "success rate"')
+def plot_group_behaviour(results: Results, measure: str, ax: Axes | None = None) -> Axes:
+    """Draw a plain measure of each subject's behaviour, by group, with the medians."""
+    known = results.table("behaviour")["measure"].unique()
+    return draw_comparison(results, "behaviour", look_up(measure, known, "measure"), ax=ax)
+
+
+@public('results, "alpha"')
+def plot_group_parameter(results: Results, parameter: str, ax: Axes | None = None) -> Axes:
+    """Draw each subject's estimate under the common model, by group, with the medians.
+
+    Given a bias, such as ``"bias@distance"``, draw each group's preference for all its levels.
+    """
+    require_groups(results)
+    fitted = results.parameters[results.parameters["model"] == common_model(results)]
+    tested = results.group_tests.query("kind == 'parameter'")["measure"]
+    name = look_up(parameter, dict.fromkeys([*tested, *fitted["parameter"]]), "parameter")
+    return draw_comparison(results, "parameter", name, ax=ax)
+
+
+def require_groups(results: Results) -> None:
+    if results.table("groups").empty:
+        raise CogmazeError("These results compare no groups. Fit them with a group column.")
+
+
+def draw_comparison(
+    results: Results, kind: str, measure: str, effect: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw a measure by group or against a covariate, with the clearest test of an effect."""
+    require_groups(results)
+    rows, ax = _values(results, kind, measure), style.axes(ax)
+    tests = [
+        row
+        for row in describe_group_tests(results)
+        if (row["kind"], row["measure"]) == (kind, measure)
+        and (row["effect"] == effect if effect else row["group_a"])
+    ]
+    words, unit = measure_in_words(results, kind, measure)
+    test = next(iter(tests), None)
+    if test and not test["group_a"]:
+        x_label = test["effect"]
+        _against_covariate(results, rows[rows["level"] == test["level"]], test, ax)
+    elif rows["level"].nunique() > 1:
+        x_label = measure.partition("@")[2] or "action"
+        _by_level(results, rows, ax)
+    else:
+        x_label = " and ".join(results.run["options"]["group"])
+        _by_group(results, rows, ax)
+    if test:
+        style.note(ax, _effect_in_words(test))
+    y_label = textwrap.fill(capital(unit or words), 24)
+    return style.label(ax, capital(words), x_label, y_label)
+
+
+def _effect_in_words(test: Row) -> str:
+    name = f"{test['group_b']} less {test['group_a']}" if test["group_a"] else "slope"
+    if test["group_a"] and np.isnan(test["n_beyond"]) and not np.isnan(test["n_a"]):
+        name = f"interaction of {test['effect'].replace(':', ' and ')}"
+    at_level = f", at {test['level']}" * bool(test["level"])
+    verdict = "; not a clear difference" * (not test["differs"])
+    sure = "" if test["explained_by"] else f", {p_is(test['p_holm'])}"
+    return f"{name}{at_level}: {test['by']} (95% interval {test['limits']}){sure}{verdict}"
+
+
+def _values(results: Results, kind: str, measure: str) -> pd.DataFrame:
+    """Return what was compared; or for what was not, the value over each whole record."""
+    rows = results.measures
+    rows = rows[(rows["kind"] == kind) & (rows["measure"] == measure)] if len(rows) else rows
+    if rows.empty and kind == "parameter":
+        rows = pd.concat([results.shrunken.assign(at_bound=False), results.parameters])
+        rows = rows[(rows["model"] == common_model(results)) & (rows["parameter"] == measure)]
+        rows = rows.drop_duplicates("subject").dropna(subset="estimate")
+        rows = rows.assign(value=rows["estimate"], on_bound=rows["at_bound"], level="")
+    elif rows.empty:
+        rows = results.table("behaviour").query("measure == @measure")
+        rows = rows.assign(on_bound=False, level="")
+    return rows.astype({"on_bound": bool}).merge(results.table("subject_groups"), on="subject")
+
+
+def _by_group(results: Results, rows: pd.DataFrame, ax: Axes) -> None:
+    limits, labels = style.without_strays(rows.groupby("group")["value"]), []
+    for i, name in enumerate(group_names(results)):
+        own = rows[rows["group"] == name]
+        x = i + np.random.default_rng(0).uniform(-0.2, 0.2, len(own))
+        style.dots(ax, x, own["value"].to_numpy(), own["on_bound"].to_numpy(), limits, i)
+        ax.hlines(own["value"].median(), i - 0.3, i + 0.3, color=style.INK, zorder=3)
+        parts = name.split(", ") if len(results.run["options"]["group"]) > 1 else [name]
+        labels.append([style.literal(style.shorten(part, 14)) for part in parts])
+        labels[-1].append(f"n = {len(own)}")
+    is_crowded = len(labels) * max(len(line) for lines in labels for line in lines) > 40
+    texts = [(", " if is_crowded else "\n").join(lines) for lines in labels]
+    ax.set_xticks(range(len(texts)), texts, fontsize="small", rotation=90 * is_crowded)
+
+
+def _by_level(results: Results, rows: pd.DataFrame, ax: Axes) -> None:
+    """Draw each group's median, with its distribution-free 95% interval."""
+    levels, names = list(rows["level"].unique()), group_names(results)
+    numbers = pd.to_numeric(pd.Series(levels), errors="coerce").to_numpy()
+    is_scale = bool(np.isfinite(numbers).all())
+    x = numbers if is_scale else np.arange(len(levels))
+    for i, name in enumerate(names):
+        own = rows[rows["group"] == name].pivot(index="subject", columns="level", values="value")
+        ordered, n = np.sort(own[levels].to_numpy(), axis=0), len(own)
+        outside = max(int((bdtr(np.arange(n), n, 0.5) <= 0.025).sum()) - 1, 0)
+        median = np.median(ordered, axis=0)
+        errors = [median - ordered[outside], ordered[-1 - outside] - median]
+        shift = (i - (len(names) - 1) / 2) * 0.3 * np.diff(x).min() / len(names)
+        look: dict[str, Any] = {"color": style.colour(i), "markersize": 4, "capsize": 2}
+        label = style.group_label(name, n)
+        ax.errorbar(x + shift, median, errors, fmt="o-" if is_scale else "o", label=label, **look)
+    ax.axhline(0, color=style.PALE, linewidth=1, zorder=0)
+    if len(levels) <= MOST_UPRIGHT_LEVELS or not is_scale:
+        texts = [style.literal(style.shorten(level, 14)) for level in levels]
+        ax.set_xticks(x, texts, rotation=90 * (sum(map(len, texts)) > 32), fontsize="small")
+    style.legend_below(ax)
+
+
+def _against_covariate(results: Results, rows: pd.DataFrame, test: Row, ax: Axes) -> None:
+    """Each group's line has the one slope, and passes through the group's medians."""
+    column = look_up(test["effect"], results.data.subjects[0].attributes, "covariate")
+    cells = {each.name: each.attributes[column] for each in results.data}
+    x = rows["subject"].map(cells).str.replace(",", ".").str.replace("−", "-").astype(float)
+    limits = style.without_strays(rows.groupby("group")["value"])
+    for i, name in enumerate(group_names(results)):
+        own, at = rows[rows["group"] == name], x[rows["group"] == name].to_numpy()
+        style.dots(ax, at, own["value"].to_numpy(), own["on_bound"].to_numpy(), limits, i)
+        ends = np.array([at.min(), at.max()])
+        line = np.median(own["value"] - test["difference"] * at) + test["difference"] * ends
+        ax.plot(ends, line, color=style.colour(i), label=style.group_label(name, len(own)))
+    style.legend_below(ax)

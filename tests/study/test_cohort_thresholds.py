@@ -1,0 +1,159 @@
+"""Each threshold about groups, conditions or the population, with a case on either side of it."""
+
+
+import animals
+import numpy as np
+import pandas as pd
+import pytest
+from agents import DRL, Habit, Sum
+
+import cogmaze
+from cogmaze.inference.contrasts import compare_conditions
+from cogmaze.inference.design import Design
+from cogmaze.inference.fitting import Fitter
+from cogmaze.inference.groups import Comparison
+from cogmaze.inference.measure import Measure
+from cogmaze.inference.population import Selection
+from cogmaze.study.cohort.common import CommonModel, add_needed_parts, find_suited
+from cogmaze.study.cohort.groups import Cohort, Groups, limits
+from cogmaze.study.cohort.population import mark_commonest
+
+REVERSALS = animals.bandit(0.8, 0.2, reverse_every=35, logged=True)
+
+
+def two_groups(size):
+    group = np.repeat([0, 1], size)
+    return Design({"group": ("a", "b")}, group, 0 * group, {})
+
+
+def shifted(by, name="x", **more):
+    """Of 12 against 12, the exact p is 0.06 with a shift of 0.8, 0.03 with 0.9, 0.004 with 1.3."""
+    spaced = np.linspace(-1.5, 1.5, 12)
+    return Measure("parameter", name, np.concatenate([spaced, spaced + by]), **more)
+
+
+def compare(*measures, accounts=dict):
+    return Comparison(two_groups(12), measures, accounts, limits(), 0).table().iloc[0]
+
+
+def test_groups_differ_at_five_per_cent_after_holm_s_correction():
+    sure, unsure = compare(shifted(1.0)), compare(shifted(0.8))
+    assert 0.02 < sure["p_holm"] < 0.05 < unsure["p_holm"] < 0.1
+    assert (sure["differs"], unsure["differs"]) == (True, False)
+    among_many = compare(shifted(1.0), *(shifted(0, name) for name in "abc"))
+    assert among_many["p_value"] < 0.05
+    assert among_many["ci_low"] > 0
+    assert not among_many["differs"]
+
+
+def test_a_difference_must_survive_each_account():
+    def under(by):
+        return compare(shifted(3), accounts=lambda: {"lapse": [shifted(by)], "trend": [shifted(3)]})
+
+    assert under(1.0)["differs"]
+    for by in (0.8, -3):
+        assert (under(by)["differs"], under(by)["explained_by"]) == (False, "lapse")
+
+
+def test_estimates_on_a_bound_make_no_finding():
+    values = np.concatenate([np.linspace(0.1, 0.4, 12), [0.2, 0.3], np.ones(10)])
+    assert compare(Measure("parameter", "x", values))["differs"]
+    found = compare(Measure("parameter", "x", values, on_bound=values == 1))
+    assert (found["differs"], found["explained_by"]) == (False, "bounds")
+
+
+@pytest.mark.parametrize(("gap", "differs"), [(0.09, False), (0.11, True)])
+def test_shares_differ_only_by_more_than_is_negligible(gap, differs):
+    shares = Measure("rule", "Q", np.repeat([0.5, 0.5 + gap], 12), is_share=True)
+    assert compare(shares)["differs"] == differs
+
+
+def test_conditions_differ_only_after_holm_s_correction_and_under_each_account():
+    def change(name, values):
+        table = np.column_stack([np.zeros(len(values)), values])
+        return Measure("parameter", name, table, ("off", "on"), column="laser")
+
+    def compare(*measures, accounts=dict):
+        return compare_conditions(measures, lambda *_: None, accounts, limits()).iloc[0]
+
+    six, five = change("x", range(1, 7)), change("x", [-1, 2, 3, 4, 5, 6])
+    assert (compare(six)["p_value"], compare(six)["differs"]) == (2 / 64, True)
+    assert (compare(five)["p_value"], compare(five)["differs"]) == (4 / 64, False)
+    assert not compare(six, change("y", [1, -2, 3, -4, 5, -6]))["differs"]
+    lost = compare(six, accounts=lambda: {"trend": [five]})
+    assert (lost["differs"], lost["explained_by"]) == (False, "trend")
+
+
+def test_a_family_is_the_commonest_only_if_that_is_95_per_cent_sure_in_both_ways():
+    table = pd.DataFrame({"protected_exceedance": [0.96, 0.94, 1], "support": [0.96, 1, 0.94]})
+    assert list(mark_commonest(table)["commonest"]) == [True, False, False]
+
+
+def test_a_candidate_suits_within_six_of_the_best_by_either_score():
+    bic, aic = pd.DataFrame([[0, 5.9, 6.1, 20]]), pd.DataFrame([[0, 20, 20, 5.9]])
+    assert list(find_suited(bic, aic).iloc[0]) == [True, True, False, True]
+
+
+@pytest.fixture
+def cohort():
+    options = cogmaze.Options(jobs=1)
+    with options.runner() as runner:
+        catalogue = options.catalogue(cogmaze.load_task("bandit"))
+        yield Cohort(Fitter(runner, "default", 0), catalogue, {})
+
+
+def learners(lengths, make=lambda: DRL(alpha=0.3, temperature=3)):
+    tables = (
+        animals.run(make(), "bandit", i, 1, n, REVERSALS).assign(subject=f"s{i}")
+        for i, n in enumerate(lengths)
+    )
+    return cogmaze.read_visits(pd.concat(tables), "bandit").subjects
+
+
+def test_the_stretch_is_what_four_fifths_completed_and_a_record_must_cover_three_quarters(cohort):
+    lengths = [74, 76, 100, 110, *[120] * 16]
+    groups = Groups(cohort, two_groups(10), learners(lengths))
+    assert groups.stretch == 100
+    assert [each.n_scored for each in groups.records.values()] == [76, *[100] * 18]
+
+
+@pytest.mark.parametrize(("n_suited", "is_compared"), [(4, False), (5, True)])
+def test_the_common_model_must_suit_half_of_each_group(cohort, n_suited, is_compared):
+    subjects = learners([30] * 20)
+    suits = pd.Series(np.arange(20) < 10 + n_suited, [each.name for each in subjects])
+    common = CommonModel(cohort.catalogue.model("Paths.DRL"), {}, suits)
+    tables = Groups(cohort, two_groups(10), subjects).compare(common, None, [])
+    assert ("alpha" in set(tables["group_tests"]["measure"])) == is_compared
+
+
+@pytest.mark.parametrize(("short", "tested"), [(76, ["Q", "DRL"]), (74, [])])
+def test_only_common_rules_are_compared_and_only_in_records_of_like_length(cohort, short, tested):
+    subjects = learners([100, 100, short, short])
+    shares = pd.DataFrame([{"Q": 0.9, "DRL": 0.06, "SR": 0.04}] * 4, [s.name for s in subjects])
+    shares.loc["s0"] += [0, 0, 0.035]
+    shares.loc["s1"] -= [0, 0, 0.035]
+    pooled = {"rule": Selection(pd.DataFrame(), shares)}
+    found = Groups(cohort, two_groups(2), subjects).families(pooled)
+    assert [each.name for each in found] == tested
+
+
+@pytest.mark.parametrize(("n_with_habit", "terms"), [(4, ""), (5, "habit@1")])
+def test_the_common_model_has_a_part_that_a_quarter_need(cohort, n_with_habit, terms):
+    def agent(pull):
+        habit = Habit(alpha=0.5, temperature=pull)
+        return Sum(parts=[(DRL(alpha=0.3, temperature=3), "1"), (habit, "1")], memory=1)
+
+    agents = map(agent, [-2] * n_with_habit + [0] * (20 - n_with_habit))
+    starts = {subject: {} for subject in learners([400] * 20, lambda: next(agents))}
+    model, parts = cohort.catalogue.model("Paths.DRL"), [cohort.catalogue.part("habit@1")]
+    fits = add_needed_parts(cohort.fitter, model, starts, parts)
+    assert {fit.model.term_names for fit in fits.values()} == {terms}
+
+
+@pytest.mark.parametrize(("order", "confounded"), [("aababbabab", False), ("aababababb", True)])
+def test_conditions_a_fifth_of_training_apart_are_confounded_with_it(order, confounded):
+    """The mean stages of a and b are 0.18 apart in the first order, and 0.26 in the second."""
+    trials = animals.run(DRL(alpha=0.3, temperature=3), "bandit", 0, 10, 20, REVERSALS)
+    data = cogmaze.read_visits(trials.assign(drug=[order[i] for i in trials["session"]]), "bandit")
+    tests = cogmaze.fit(data, "Paths.DRL", vary={"alpha": "drug"}, quick=True).condition_tests
+    assert tests["confounded"][0] == confounded
