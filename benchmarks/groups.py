@@ -95,8 +95,8 @@ class Lab:
 
 
 ROWS = {kind: (["usual", kind], 16) for kind in KINDS}
-ROWS["null factorial"] = ["usual"] * 4, 8
-ROWS["pure interaction"] = ["usual", *["a third of the rate"] * 2, "usual"], 8
+ROWS["null factorial"] = ["usual"] * 4, 12
+ROWS["pure interaction"] = ["usual", *["a third of the rate"] * 2, "usual"], 12
 
 
 def report(lab, row):

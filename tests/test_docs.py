@@ -54,7 +54,7 @@ def test_your_own_rule():
 def test_what_changed():
     run_commands("change")
     rate, temperature = cogmaze.load_results("results").condition_tests["difference"]
-    assert rate < -0.1
+    assert rate > 0.1
     assert abs(temperature) < 1.5
     assert not cogmaze.load_results("switches").switches["switched"].any()
 

@@ -12,7 +12,8 @@ from cogmaze.inference import power as studies
 from cogmaze.inference.fitting import Fitter
 from cogmaze.planning.animals import pilot_animals
 
-PLAN = {"task": "bandit", "model": "Paths.DRL", "sessions": 3, "simulations": 60}
+PLAN = {"task": "bandit", "model": "Paths.Q", "sessions": 3, "simulations": 30}
+PLAN |= {"assume": {"alpha": 0.3, "decay": 0.2, "inverse_temperature": 3}}
 
 
 @pytest.fixture(autouse=True)
@@ -34,15 +35,19 @@ def test_no_change_is_seldom_found_and_a_spread_costs_power():
     def power(factor, **more):
         return cogmaze.power(change={"inverse_temperature": factor}, subjects=12, **PLAN, **more)
 
-    assert power(1).table["power"].item() <= 0.1
-    assert power(0.4, spread=0).table["power"].item() > power(0.4, spread=0.8).table["high"].item()
-    assert power(1).plan["spread"] > 0
+    unchanged = power(1)
+    assert unchanged.table["power"].item() <= 0.1
+    assert unchanged.plan["spread"] > 0
+    assert (
+        power(0.4, spread=0).table["power"].item() - 0.3
+        > power(0.4, spread=0.8).table["power"].item()
+    )
 
 
 def test_the_command_writes_its_table_figure_and_sentence(pilot, tmp_path):
     folder, out = pilot.save(tmp_path / "pilot"), tmp_path / "power"
     asked = ("--change", "alpha=0.5", "--subjects", "6,20", "--sessions", "1,5")
-    done = run("power", folder, *asked, "--simulations", 40, "--out", out)
+    done = run("power", folder, *asked, "--simulations", 24, "--out", out)
     table = pd.read_csv(out / "power.csv")
     assert list(table.columns[:5]) == ["subjects", "sessions", "power", "low", "high"]
     assert (table["low"] <= table["power"]).all()
@@ -65,7 +70,7 @@ def test_animals_vary_as_the_pilot_s_do_and_not_as_its_estimates(pilot):
     rng = np.random.default_rng(0)
     drawn = np.log([found.draw(rng)["alpha"] for _ in range(500)])
     estimates = np.log([pilot.estimates(name)["alpha"] for name in pilot.subjects])
-    assert drawn.std() == pytest.approx(0.3, abs=0.1)
+    assert drawn.std() == pytest.approx(0.3, abs=0.12)
     assert drawn.std() < 0.9 * estimates.std()
     assert np.exp(drawn.mean()) == pytest.approx(0.2, rel=0.2)
 

@@ -1,6 +1,10 @@
+import math
+from itertools import pairwise, product
+
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import model_of, simulated
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import mannwhitneyu
@@ -8,6 +12,7 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.multitest import multipletests
 
 import cogmaze
+from cogmaze.inference.bursts import WithBursts
 from cogmaze.inference.design import make_design
 from cogmaze.inference.groups import Comparison, holm
 from cogmaze.inference.measure import Measure
@@ -145,3 +150,19 @@ def test_groups_too_small_for_any_p_to_be_significant_are_not_reported_as_alike(
 def test_holm_s_correction_is_that_of_statsmodels():
     p_values = [0.04, 0.001, 0.6, 0.011, 0.01, 0.04, 0.3]
     assert holm(pd.Series(p_values)) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_the_likelihood_with_bursts_is_the_sum_over_every_path_of_states():
+    subject = simulated("Turns.Q", sessions=2, routes=4).subjects[0]
+    models, start, end = [model_of("Turns.Q"), model_of("Turns.None")], 0.08, 0.3
+    by_state = np.exp([model.by_route(subject, {}) for model in models])
+    moves, first = [[1 - start, start], [end, 1 - end]], np.array([end, start]) / (start + end)
+    total = sum(
+        first[path[0]]
+        * math.prod(moves[a][b] for a, b in pairwise(path))
+        * by_state[path, range(8)].prod()
+        for path in product((0, 1), repeat=8)
+    )
+    likelihood = WithBursts(*models).likelihood(subject)
+    row = likelihood.space.defaults | {"burst_start": start, "burst_end": end}
+    assert likelihood.total(np.array([list(row.values())]))[0] == pytest.approx(math.log(total))

@@ -1,6 +1,5 @@
 """Each threshold about groups, conditions or the population, with a case on either side of it."""
 
-
 import animals
 import numpy as np
 import pandas as pd
@@ -27,7 +26,7 @@ def two_groups(size):
 
 
 def shifted(by, name="x", **more):
-    """Of 12 against 12, the exact p is 0.06 with a shift of 0.8, 0.03 with 0.9, 0.004 with 1.3."""
+    """Of 12 against 12, the exact p is 0.13 with a shift of 0.8, 0.04 with 1, 0.01 with 1.2."""
     spaced = np.linspace(-1.5, 1.5, 12)
     return Measure("parameter", name, np.concatenate([spaced, spaced + by]), **more)
 
@@ -37,22 +36,24 @@ def compare(*measures, accounts=dict):
 
 
 def test_groups_differ_at_five_per_cent_after_holm_s_correction():
-    sure, unsure = compare(shifted(1.0)), compare(shifted(0.8))
-    assert 0.02 < sure["p_holm"] < 0.05 < unsure["p_holm"] < 0.1
-    assert (sure["differs"], unsure["differs"]) == (True, False)
-    among_many = compare(shifted(1.0), *(shifted(0, name) for name in "abc"))
-    assert among_many["p_value"] < 0.05
-    assert among_many["ci_low"] > 0
-    assert not among_many["differs"]
+    values = np.concatenate([[0] * 10 + [2] * 2, [1] * 11 + [3]]) + np.arange(24) % 12 / 100
+    alone = compare(Measure("parameter", "x", values))
+    n_within = int(0.05 / alone["p_value"])
+    for n_tests, differs in ((n_within, True), (n_within + 1, False)):
+        others = (shifted(0, f"other {i}") for i in range(n_tests - 1))
+        found = compare(Measure("parameter", "x", values), *others)
+        assert (found["p_value"] < 0.05, found["differs"]) == (True, differs)
 
 
 def test_a_difference_must_survive_each_account():
-    def under(by):
-        return compare(shifted(3), accounts=lambda: {"lapse": [shifted(by)], "trend": [shifted(3)]})
+    def doubts(whole, left):
+        accounts = {"lapse": [shifted(left)], "trend": [shifted(whole)]}
+        found = compare(shifted(whole), accounts=lambda: accounts)
+        assert found["differs"] != bool(found["explained_by"])
+        return found["explained_by"]
 
-    assert under(1.0)["differs"]
-    for by in (0.8, -3):
-        assert (under(by)["differs"], under(by)["explained_by"]) == (False, "lapse")
+    assert [doubts(1.5, left) for left in (1.2, 1.0, -1.5)] == ["", "lapse", "lapse"]
+    assert [doubts(4, left) for left in (2.1, 1.9)] == ["", "lapse"]
 
 
 def test_estimates_on_a_bound_make_no_finding():
@@ -80,8 +81,9 @@ def test_conditions_differ_only_after_holm_s_correction_and_under_each_account()
     assert (compare(six)["p_value"], compare(six)["differs"]) == (2 / 64, True)
     assert (compare(five)["p_value"], compare(five)["differs"]) == (4 / 64, False)
     assert not compare(six, change("y", [1, -2, 3, -4, 5, -6]))["differs"]
-    lost = compare(six, accounts=lambda: {"trend": [five]})
-    assert (lost["differs"], lost["explained_by"]) == (False, "trend")
+    halved = {str(share): [change("x", share * np.arange(1, 7))] for share in (0.45, 0.55)}
+    lost = compare(six, accounts=lambda: {"trend": [five]} | halved)
+    assert (lost["differs"], lost["explained_by"]) == (False, "trend 0.45")
 
 
 def test_a_family_is_the_commonest_only_if_that_is_95_per_cent_sure_in_both_ways():

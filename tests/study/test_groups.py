@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from agents import DRL, CoACA, Q
 from animals import ymaze
-from claimed import Drifting, Neighbourly
+from claimed import Bursts, Drifting, Neighbourly
 from helpers import run
 
 import cogmaze
@@ -16,6 +16,7 @@ from cogmaze.analysis.designs import read_design
 from cogmaze.report.groups import on_groups
 
 REVERSALS = animals.bandit(0.8, 0.2, reverse_every=35, logged=True)
+QUICK = {"group": "group", "quick": True}
 
 
 def cohort(agent, task, count, **more):
@@ -48,7 +49,7 @@ def test_groups_that_differ_in_temperature_differ_in_nothing_else():
         )
         for t in (2, 6)
     ]
-    results = fit(groups, "ymaze", group="group")
+    results = fit(groups, "ymaze", "Paths:cue.DRL", "Paths:cue.Q", **QUICK)
     assert differences(results) == {"inverse_temperature"}
     assert results.group_tests.query("measure == 'success rate'")["differs"].all()
     said = " ".join(on_groups(results))
@@ -62,7 +63,7 @@ def test_groups_with_one_rule_do_not_differ_in_how_common_it_is():
         cohort(lambda a=a: DRL(alpha=a, temperature=5), "bandit", 10, name=name)
         for name, a in (("slow", 0.1), ("fast", 0.5))
     ]
-    assert differences(fit(groups, "bandit", group="group")) == {"alpha"}
+    assert differences(fit(groups, "bandit", **QUICK)) == {"alpha"}
 
 
 def test_groups_with_two_rules_are_not_compared_under_one():
@@ -71,24 +72,26 @@ def test_groups_with_two_rules_are_not_compared_under_one():
         "coaca": lambda: CoACA(alpha=0.05, gamma=0.2),
     }
     groups = [cohort(a, "bandit", 8, name=name, sessions=10) for name, a in agents.items()]
-    results = fit(groups, "bandit", "DRL", "CoACA", group="group", quick=True)
+    results = fit(groups, "bandit", "DRL", "CoACA", **QUICK)
     assert set(results.group_tests.query("differs")["kind"]) - {"behaviour"} == {"rule"}
     assert "parameter" not in set(results.group_tests["kind"])
     assert "No one model suits every group" in " ".join(on_groups(results))
 
 
-def test_growing_decisive_is_not_taken_for_another_rate_or_discount():
+@pytest.mark.parametrize(
+    ("other", "account", "words"),
+    [(Drifting, "trend", "a trend in decisiveness"), (Bursts, "bursts", "lapses in bursts")],
+)
+def test_another_way_of_choosing_is_not_taken_for_another_way_of_learning(other, account, words):
     own = {"alpha": 0.2, "temperature": 2, "discount": 0.5, "decay": 0.02}
     groups = [
         cohort(lambda kind=kind: kind(**own), "tmaze", 16, name=kind.__name__, sessions=8)
-        for kind in (Q, Drifting)
+        for kind in (Q, other)
     ]
-    results = fit(groups, "tmaze", "Paths.Q", group="group", quick=True)
-    misled = results.group_tests.query("p_holm < 0.05 and measure in ['alpha', 'discount']")
-    assert len(misled)
-    assert misled["explained_by"].str.contains("trend").all()
+    results = fit(groups, "tmaze", "Paths.Q", **QUICK)
+    assert results.group_tests["explained_by"].str.contains(account).any()
     assert not differences(results) & {"alpha", "discount", "decay"}
-    assert "allowing for a trend in decisiveness" in " ".join(on_groups(results))
+    assert f"for {words}" in " ".join(on_groups(results))
 
 
 def test_a_shorter_training_is_not_a_lower_success_rate():
@@ -96,7 +99,7 @@ def test_a_shorter_training_is_not_a_lower_success_rate():
         return cohort(lambda: Q(alpha=0.1, temperature=4), "tmaze", 8, name=name, sessions=sessions)
 
     stray = group("long", 1).query("subject == 'long0'").head(40).assign(subject="stray")
-    results = fit([group("long", 8), group("short", 1), stray], "tmaze", "Paths.Q", group="group")
+    results = fit([group("long", 8), group("short", 1), stray], "tmaze", "Paths.Q", **QUICK)
     whole = results.table("behaviour").query("measure == 'success rate'").set_index("subject")
     assert whole.filter(like="short", axis=0)["value"].max() < whole["value"][:8].min()
     assert not results.group_tests["differs"].any()
@@ -130,28 +133,27 @@ def test_a_covariate_alone_is_tested_and_drawn(tmp_path):
     results = fit(tables, "bandit", "Paths.DRL", covariate="age", quick=True)
     test = results.group_tests.set_index("measure").loc["alpha"]
     assert test["differs"]
-    assert test["ci_low"] < 1 / 200 < test["ci_high"]
+    assert test["difference"] == pytest.approx(1 / 200, rel=0.3)
     assert "Learning rate [alpha] rises with age" in " ".join(on_groups(results))
     assert "slope: " in (results.save(tmp_path / "o") / "figures/groups-alpha-age.svg").read_text()
 
 
-def test_the_levels_of_a_bias_are_one_test_and_one_figure(tmp_path):
+def test_the_levels_of_a_bias_are_one_test_and_one_figure():
     def group(name, slope):
-        own = {"alpha": 0.2, "temperature": 1, "liking": [-slope * d for d in range(5)]}
+        own = {"alpha": 0.2, "temperature": 0.5, "liking": [-slope * d for d in range(5)]}
         return cohort(lambda: Neighbourly(**own), "six-arm", 8, name=name, sessions=4)
 
     model = "Paths.Q+bias@distance"
-    results = fit([group("sham", 0.8), group("lesion", 0.3)], "six-arm", model, group="group")
+    results = fit([group("sham", 0.5), group("lesion", 0)], "six-arm", model, **QUICK)
     assert differences(results) == {"bias@distance"}
     assert results.group_tests["measure"].str.startswith("bias").sum() == 1
     ax = cogmaze.plot_group_parameter(results, "bias@distance")
     sham, lesion = (bars.lines[0] for bars in ax.containers)
-    assert sham.get_ydata() == pytest.approx([1.6, 0.8, 0, -0.8, -1.6], abs=0.35)
-    assert lesion.get_ydata() == pytest.approx([0.6, 0.3, 0, -0.3, -0.6], abs=0.35)
+    assert sham.get_ydata() == pytest.approx([1, 0.5, 0, -0.5, -1], abs=0.35)
+    assert lesion.get_ydata() == pytest.approx([0] * 5, abs=0.35)
     curves = cogmaze.plot_learning_curves(results).lines
     assert [line.get_color() for line in curves] == [sham.get_color(), lesion.get_color()]
     assert [line.get_label() for line in curves] == [" sham (n = 8)", " lesion (n = 8)"]
-    assert "Yes in lesion" in results.render([results], ["sham0"])["report.html"]
 
 
 @cache

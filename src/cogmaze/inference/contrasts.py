@@ -52,7 +52,7 @@ def compare_conditions(
 def _list_doubts(
     change: Measure, difference: float, accounts: Accounts, limits: Limits
 ) -> Iterator[str]:
-    """Yield each account under which a change is lost, or turns round."""
+    """Yield each account under which a change is no longer clear, or is mostly gone."""
     rivals = {BOUNDS: change.values[~change.on_bound]} if change.on_bound.any() else {}
     for name, measures in accounts().items():
         again = (each for other in measures if other.column for *_, each in other.differences())
@@ -61,7 +61,8 @@ def _list_doubts(
     for name, values in rivals.items():
         known = values[~np.isnan(values)]
         other = paired_test(known) if len(known) else {"difference": 0}
-        if not (other["difference"] * difference > 0 and other["p_value"] < limits.significance):
+        is_kept = other["difference"] * difference > limits.surviving_share * difference**2
+        if not (is_kept and other["p_value"] < limits.significance):
             yield name
 
 

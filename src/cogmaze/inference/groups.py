@@ -10,7 +10,7 @@ import pandas as pd
 from cogmaze.arrays import Bools, Floats
 from cogmaze.inference.design import Contrast, Design
 from cogmaze.inference.measure import Accounts, Measure
-from cogmaze.inference.permutation import Outcome, estimate, permutation_test
+from cogmaze.inference.permutation import N_BOOTSTRAPS, Outcome, estimate, permutation_test
 
 MIN_PERMUTATIONS = 4999
 # So that the smallest possible p is still 0.02 after Holm's correction.
@@ -27,10 +27,11 @@ COLUMNS = [
 
 
 class Limits(NamedTuple):
-    """See `significance`, `survival_p` and `negligible_share` among the study's thresholds."""
+    """The study's thresholds of the same names."""
 
     significance: float
     survival_p: float
+    surviving_share: float
     negligible_share: float
 
 
@@ -72,23 +73,22 @@ class Comparison:
 
     def _judge(self, i: int) -> dict[str, Any]:
         measure, contrast, found = self._tests[i]
-        rows, design, _ = self._subset(measure, contrast)
-        level = int(np.abs(found.t).argmax())
-        size = estimate(design, contrast, measure.values[rows, level], measure.is_share, self.seed)
+        level = measure.levels[np.abs(found.t).argmax()]
+        size = self._estimate(measure, contrast, level, N_BOOTSTRAPS)
         is_clear = (
             self._p_holm[i] < self.limits.significance
             and size["ci_low"] * size["ci_high"] > 0
             and (contrast.sides is None or abs(size["difference"]) > self._negligible(measure))
         )
-        doubts = list(self._list_doubts(measure, contrast, found, level)) if is_clear else []
+        doubts = list(self._list_doubts(measure, contrast, level)) if is_clear else []
         return size | {
             "kind": measure.kind,
             "measure": measure.name,
-            "level": measure.levels[level],
+            "level": level,
             "effect": contrast.effect,
             "group_a": contrast.group_a,
             "group_b": contrast.group_b,
-            "n_subjects": int(rows.sum()),
+            "n_subjects": int(self._subset(measure, contrast)[0].sum()),
             "p_value": found.p_value,
             "lowest_possible_p": found.lowest_possible_p,
             "p_holm": self._p_holm[i],
@@ -101,21 +101,29 @@ class Comparison:
     def _negligible(self, measure: Measure) -> float:
         return self.limits.negligible_share if measure.is_share else 0
 
-    def _list_doubts(
-        self, measure: Measure, contrast: Contrast, found: Outcome, level: int
-    ) -> Iterator[str]:
-        """Yield each account under which the difference is lost, or turns round."""
+    def _list_doubts(self, measure: Measure, contrast: Contrast, level: str) -> Iterator[str]:
+        """Yield each account under which the difference is no longer clear, or is mostly gone."""
         rivals = {BOUNDS: measure.off_bounds()} if measure.on_bound.any() else {}
         for name, measures in self.accounts().items():
             again = (each for other in measures for each in other.between_subjects())
             if rival := next((each for each in again if each.key == measure.key), None):
                 rivals[name] = rival
+        whole = self._estimate(measure, contrast, level)["difference"]
         for name, rival in rivals.items():
-            other = self._test(rival, contrast)
-            t = dict(zip(rival.levels, other.t, strict=True)) if other else {}
-            agrees = t.get(measure.levels[level], 0) * found.t[level] > 0
-            if not (other and agrees and other.p_value < self.limits.survival_p):
+            other = self._test(rival, contrast) if level in rival.levels else None
+            if not other or other.p_value >= self.limits.survival_p:
                 yield name
+                continue
+            left = self._estimate(rival, contrast, level)["difference"]
+            if left / whole < self.limits.surviving_share:
+                yield name
+
+    def _estimate(
+        self, measure: Measure, contrast: Contrast, level: str, n_bootstraps: int = 0
+    ) -> dict[str, float]:
+        rows, design, _ = self._subset(measure, contrast)
+        values = measure.values[rows, measure.levels.index(level)]
+        return estimate(design, contrast, values, measure.is_share, n_bootstraps, self.seed)
 
     def _test(self, measure: Measure, contrast: Contrast) -> Outcome | None:
         rows, design, weights = self._subset(measure, contrast)

@@ -43,7 +43,8 @@ def permutation_test(
     """Test a contrast in a measure (subjects, levels). Several levels are tested as one.
 
     Ranks resist skew, but bend a sum of effects into a false interaction or a false adjustment.
-    So the winsorised values are tested too, and the larger p is given.
+    So where the model has more than the contrast, the winsorised values are tested too, and the
+    larger p is given.
     """
     ordered = np.sort(values, axis=0).T
     ranks = [
@@ -51,11 +52,13 @@ def permutation_test(
         for column, own in zip(ordered, values.T, strict=True)
     ]
     orders = _shuffle(tuple(design.stratum.tolist()), count, seed)
-    t = _statistics(design, weights, np.column_stack([*ranks, winsorise(values)]), orders)
-    by_ranks, by_values = np.hsplit(t, 2)
+    by_ranks = _statistics(design, weights, np.column_stack(ranks), orders)
+    p_value = _p_value(by_ranks)
+    if np.linalg.matrix_rank(design.matrix) > 2:
+        p_value = max(p_value, _p_value(_statistics(design, weights, winsorise(values), orders)))
     n_labellings = min(_count_labellings(design.stratum, weights), len(orders))
     lowest = 2 / max(n_labellings, 2)
-    return Outcome(max(_p_value(by_ranks), _p_value(by_values), lowest), lowest, by_ranks[0])
+    return Outcome(max(p_value, lowest), lowest, by_ranks[0])
 
 
 def _statistics(design: Design, weights: Floats, values: Floats, orders: Ints) -> Floats:
@@ -99,17 +102,17 @@ def _count_labellings(strata: Ints, weights: Floats) -> int:
 
 
 def estimate(
-    design: Design, contrast: Contrast, values: Floats, by_means: bool, seed: int
+    design: Design, contrast: Contrast, values: Floats, by_means: bool, count: int, seed: int
 ) -> dict[str, float]:
     """Return a contrast of the groups' medians or means, or a covariate's slope.
 
     The values (subjects,) are first adjusted to the mean of each covariate and stratum. The
-    interval is from bootstrap samples of each group, each with its own adjustment.
+    interval is from `count` bootstrap samples of each group, each with its own adjustment.
     """
-    rng, drawn = np.random.default_rng(seed), np.tile(np.arange(len(values)), (1 + N_BOOTSTRAPS, 1))
+    rng, drawn = np.random.default_rng(seed), np.tile(np.arange(len(values)), (1 + count, 1))
     members = {group: np.flatnonzero(design.group == group) for group in np.unique(design.group)}
     for rows in members.values():
-        drawn[1:, rows] = rng.choice(rows, (N_BOOTSTRAPS, len(rows)))
+        drawn[1:, rows] = rng.choice(rows, (count, len(rows)))
     adjusted = values[drawn]
     if design.nuisance.size:
         fitted = np.linalg.pinv(design.matrix[drawn], rcond=1e-10) @ winsorise(values)[drawn, None]
@@ -123,7 +126,7 @@ def estimate(
         a, b = contrast.sides[:, list(members)] @ centres
         found, differences = {"value_a": a[0], "value_b": b[0]}, b - a
         found |= _count_subjects(contrast.sides[:, design.group], adjusted[0], a[0], b[0])
-    low, high = np.percentile(differences[1:], [2.5, 97.5])
+    low, high = np.percentile(differences, [2.5, 97.5])
     return found | {"difference": differences[0], "ci_low": low, "ci_high": high}
 
 

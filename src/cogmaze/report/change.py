@@ -212,7 +212,8 @@ def plot_conditions(results: Results, parameter: str, ax: Axes | None = None) ->
     for test in sorted(tests, key=lambda row: (not row["differs"], row["p_holm"]))[:1]:
         verdict = f", {p_is(test['p_holm'])}" if test["differs"] else "; not a clear difference"
         if not np.isnan(test["ci_low"]):
-            style.note(ax, f"{test['level_b']} less {test['level_a']}: {_effect(test)}{verdict}")
+            said = f"{test['level_b']} less {test['level_a']}: {_effect(test)}{verdict}"
+            style.note(ax, said, results.run["simulated"])
     term = results.meanings.parameter(model, name)
     unit = textwrap.fill(capital(term.unit or "estimate"), 24)
     return style.label(ax, capital(term.meaning), rows["column"].iloc[0], unit)

@@ -67,7 +67,7 @@ def draw_comparison(
         x_label = " and ".join(results.run["options"]["group"])
         _by_group(results, rows, ax)
     if test:
-        style.note(ax, _effect_in_words(test))
+        style.note(ax, _effect_in_words(test), results.run["simulated"])
     y_label = textwrap.fill(capital(unit or words), 24)
     return style.label(ax, capital(words), x_label, y_label)
 

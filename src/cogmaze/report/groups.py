@@ -91,7 +91,7 @@ def _outcome(row: Row) -> str:
 def why_unclear(explained_by: str) -> str:
     """Put the column `explained_by` into words."""
     plain = {"lapse": "lapses", "trend": "a trend in decisiveness"}
-    plain |= {"temperature": "the inverse temperature"}
+    plain |= {"temperature": "the inverse temperature", "bursts": "lapses in bursts"}
     accounts = []
     for name in explained_by.split():
         part, _, column = name.partition("=")
@@ -105,7 +105,9 @@ def on_who(results: Results) -> str:
     """Say who was compared, and over what."""
     groups, options = results.table("groups"), results.run["options"]
     counts = [f"{row['n_subjects']} {row['group']}" for row in groups.to_dict("records")]
-    who = join(counts) if len(options["group"]) < 2 else "; ".join(counts)
+    if len(options["group"]) > 1:
+        counts = [f"{row['n_subjects']} ({row['group']})" for row in groups.to_dict("records")]
+    who = join(counts)
     said = f"Compared: {who if options['group'] else str(groups['n_subjects'][0]) + ' subjects'}"
     subjects = results.table("subject_groups")
     if "length" in subjects and subjects["length"].nunique() > 1:
@@ -145,15 +147,17 @@ def _on_a_finding(row: Row) -> str:
         most = f", most of all for {row['at_level']}," * bool(row["level"])
         way = "rises" if row["difference"] > 0 else "falls"
         return (
-            f"{what}{most} {way} with {row['effect']}, by {row['by'].lstrip('-')} a unit "
-            f"(slope {row['by']}, {sure}; {row['n_subjects']} subjects)."
+            f"{what}{most} {way} with {row['effect']} "
+            f"(slope {row['by']} a unit, {sure}; {row['n_subjects']} subjects)."
         )
     if math.isnan(row["n_beyond"]) and not math.isnan(row["n_a"]):
         most = f", most of all for {row['at_level']}" * bool(row["level"])
+        inner, _, a = row["group_a"].rpartition(" in ")
+        b = row["group_b"].removeprefix(f"{inner} in ")
         return (
-            f"{what}{most}: {join(row['effect'].split(':'))} interact. The difference is "
-            f"{row['a']} for {row['group_a']}, and {row['b']} for {row['group_b']} (interaction "
-            f"{row['by']}, {sure}; {row['n_subjects']} subjects)."
+            f"{what}{most}: {join(row['effect'].split(':'))} interact. The difference of {inner} "
+            f"is {row['a']} in {a}, but {row['b']} in {b} (interaction {row['by']}, {sure}; "
+            f"{row['n_subjects']} subjects)."
         )
     opening = f"{what} is {row['direction']} in {row['group_b']} than in {row['group_a']}"
     if row["level"]:

@@ -203,14 +203,15 @@ def _on_groups(results: Results) -> Iterator[str]:
     yield (
         f"The effects of {effects} were tested over the same stretch of training in a linear "
         f"model, by {how} of residuals{within} (Freedman and Lane, 1983), on ranks and on "
-        f"winsorised values, taking the larger p, {rest}"
+        f"winsorised values too if it had further terms, taking the larger p, {rest}"
     )
     if groups["parameters_compared"].all():
         yield (
             f"Parameters were those of {groups['common_model'].iloc[0]}, chosen on the evidence "
             "pooled over subjects, blind to group. The levels of a bias made one test. A "
-            f"difference had to keep p < {results.run['thresholds']['survival_p']:g} with a lapse, "
-            "a trend or a further habit added, and with estimates on a bound set to the median."
+            f"difference had to keep p < {results.run['thresholds']['survival_p']:g}, and half "
+            "its size, with lapses (single or in bursts), a trend or a further habit added, and "
+            "with estimates on a bound set to the median."
         )
 
 
@@ -222,6 +223,9 @@ def _on_change(options: dict[str, Any]) -> Iterator[str]:
             "Hodges-Lehmann intervals, and by pooling the subjects' signed likelihood-ratio "
             "statistics; the larger p was taken, with Holm's correction."
         )
+        # Earlier versions, which had no baselines, tried no other account.
+        if "baseline" in options:
+            yield "A change had to hold with lapses, a trend or a further habit allowed for too."
     if options.get("switch"):
         yield (
             "For a switch, two models both learnt from every route, the first choosing up to a "

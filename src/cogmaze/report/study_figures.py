@@ -68,8 +68,8 @@ def plot_learning_curves(results: Results, ax: Axes | None = None) -> Axes:
             ax.vlines(routes, 0, 1, transform=ax.get_xaxis_transform(), label=label, **look)
     ax.set_ylim(max(ax.get_ylim()[0], -0.02), min(ax.get_ylim()[1], 1.02))
     style.legend_below(ax)
-    style.note(ax, "Mean and 95% interval" + ", simulated data" * results.run["simulated"])
-    return style.label(ax, "Learning curves", ROUTE_NUMBER, "Share of routes rewarded")
+    style.note(ax, "Mean and 95% interval", results.run["simulated"])
+    return style.label(ax, "Learning curves", ROUTE_NUMBER, "Share rewarded")
 
 
 @public(
@@ -93,7 +93,7 @@ def plot_study_question(results: Results, ax: Axes | None = None) -> Axes:
                 _draw_mean_curve(own, "x", ax, color=style.colour(i), ls=dashes, label=named)
     ax.set_ylim(0, None if question.plot == "errors a trial" else 1.02)
     style.legend_below(ax)
-    style.note(ax, "Mean and 95% interval" + ", simulated data" * results.run["simulated"])
+    style.note(ax, "Mean and 95% interval", results.run["simulated"])
     x_label = "The trial before" if is_bars else "Trial"
     return style.label(ax, question.plot.capitalize(), x_label, Y_LABELS[question.plot])
 
@@ -105,5 +105,5 @@ def _draw_stays(rows: pd.DataFrame, ax: Axes, place: int, n_groups: int, label: 
     width = 0.8 / n_groups
     x = np.arange(len(cases)) - 0.4 + (place + 0.5) * width
     ax.bar(x, mean, width, yerr=margin, color=style.colour(place), ecolor=style.INK, label=label)
-    names = [f"{'Rewarded' if paid else 'Unrewarded'},\n{kind}" for paid, kind in cases]
+    names = [f"{'Reward' if paid else 'No reward'}\n{kind}" for paid, kind in cases]
     ax.set_xticks(range(len(cases)), names, fontsize="small")

@@ -26,7 +26,7 @@ GROUP_COLOURS = (*COLOURS, "#000000", "#882255", "#999933", "#332288", "#44AA99"
 INK, GREY, PALE = "#222222", "#8a8a8a", "#d5d5d5"
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
 LEGEND_DROP, LEGEND_CHARACTERS, SMALL_CHARACTER = 0.44, 57, 0.063
-NOTE, NOTE_CHARACTERS, NOTE_LINE = "note", 48, 9.5
+NOTE, NOTE_CHARACTERS, NOTE_LINE = "note", 56, 9.5
 """A note's mark among the texts of some axes, its width, and a line's height in points."""
 DASHES = ("-", "--", ":", "-.")
 
@@ -111,9 +111,9 @@ def group_label(name: str, size: int) -> str:
     return f" {literal(shorten(name))} (n = {size})"
 
 
-def note(ax: Axes, text: str) -> None:
+def note(ax: Axes, text: str, is_simulated: bool = False) -> None:
     """Write a line or two under the title. Call it before `label`."""
-    lines = literal(textwrap.fill(text, NOTE_CHARACTERS))
+    lines = literal(textwrap.fill(text + ". Simulated data" * is_simulated, NOTE_CHARACTERS))
     place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
     ax.annotate(lines, (0, 1), (0, 4), va="bottom", fontsize="small", gid=NOTE, **place)
 

@@ -31,8 +31,10 @@ class Thresholds:
     stages_outside: float = 0.25
     """The share of training for which an animal may lie outside its model's band."""
     significance: float = 0.05
-    survival_p: float = 0.01
-    """Under each other account, a difference between groups must keep a p below this."""
+    survival_p: float = 0.02
+    surviving_share: float = 0.5
+    """Under each other account, a difference must keep a p below the first, and that share of its
+    size. Between conditions, where six subjects can reach only 0.03, the p is `significance`."""
     negligible_share: float = 0.1
     """Weak evidence alone shifts a group's share of a rule or a map by a few hundredths."""
     completed_share: float = 0.8

@@ -25,7 +25,7 @@ from cogmaze.study.thresholds import THRESHOLDS
 
 
 def limits() -> Limits:
-    return Limits(THRESHOLDS.significance, THRESHOLDS.survival_p, THRESHOLDS.negligible_share)
+    return Limits(*(getattr(THRESHOLDS, name) for name in Limits._fields))
 
 
 @dataclass

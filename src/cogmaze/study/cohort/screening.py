@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogmaze.data.subject import Subject
+from cogmaze.inference.bursts import BURSTS, refit_with_bursts
 from cogmaze.inference.fitting import Fit, Fitter
 from cogmaze.inference.jobs import Job
 from cogmaze.inference.pooling import Fits, refit
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
-from cogmaze.models.parts import PLAIN_PARTS, Part
+from cogmaze.models.parts import NO_RULE, PLAIN_PARTS, Part
 from cogmaze.models.settings import Setting
 from cogmaze.parameters import Values
 from cogmaze.rules.rule import WEIGHT
@@ -74,8 +75,8 @@ def fit_accounts(
 ) -> Iterator[tuple[str, Fits[Model]]]:
     """Yield the fits under each other account of a difference, with its name.
 
-    Those are a lapse, a trend, the likeliest further habit and, if it was fixed, a temperature.
-    With conditions, the strength of each may also change with them.
+    Those are lapses, singly or in bursts; a trend; the likeliest further habit; and a temperature,
+    if it was fixed. With conditions, the strength of a part may also change with them.
     """
     if not fits:
         return
@@ -83,6 +84,7 @@ def fit_accounts(
     habits = screen_parts(fitter, fits, [part for part in terms if part.kind == HABIT])
     likeliest = sorted(habits, key=lambda part: -np.clip(habits[part].gains, -50, None).sum())[:1]
     model = next(iter(fits.values())).model
+    yield BURSTS, refit_with_bursts(fitter, fits, replace(model, rule=NO_RULE, terms=()))
     strengths = {PLAIN_PARTS["temperature"]: WEIGHT, PLAIN_PARTS["lapse"]: "lapse"}
     strengths |= {PLAIN_PARTS["trend"]: ""}
     for part in (*likeliest, *(part for part in model.terms if part.kind == HABIT)):
