@@ -64,13 +64,18 @@ class Verdict:
     @cached_property
     def clear(self) -> str:
         """All that may be said of the animal itself."""
+        if not self.results.rows("claims", self.subject):
+            return "No claim was tested."
         question = self.results.task.file.question
         answer = (
             [f"{question.asks} {capital(self.found.answer)}."]
             if question and self.found.answer
             else []
         )
-        return " ".join([*answer, self.claims.get(YES, "")]).strip() or "Nothing is clear."
+        return (
+            " ".join([*answer, self.claims.get(YES, "")]).strip()
+            or "No claim is clearly true of it."
+        )
 
     @cached_property
     def parameters(self) -> list[Row]:
@@ -103,7 +108,10 @@ class Verdict:
         found = self.found
         cases = (
             (found.converged is False, "Its fit did not converge."),
-            (not found.beats_baseline, "A model that learns nothing fits at least as well."),
+            (
+                found.sees_reward is not False and not found.beats_baseline,
+                "A model that learns nothing fits at least as well.",
+            ),
             (self.switch, "A switch of model during training fits better."),
             (
                 found.baseline_predicts_better,
