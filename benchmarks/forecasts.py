@@ -92,26 +92,22 @@ def plain_agents(task):
 
 
 def lesion_rats(path, **options):
-    """The change is the pilot's own: the lesioned rats' likings by distance over the controls'."""
-    data, rng, bias = (
-        cogmaze.read_visits(path, "six-arm"),
-        np.random.default_rng(0),
-        "bias@distance",
-    )
+    """The change is the pilot's own, in the parameter that differs most clearly there."""
+    data, rng = cogmaze.read_visits(path, "six-arm"), np.random.default_rng(0)
     groups = pd.Series({subject.name: subject.attributes["group"] for subject in data})
-    drawn = [
-        rng.choice(groups.index[groups == each], 10, replace=False) for each in groups.unique()
-    ]
+    drawn = [rng.choice(groups.index[groups == g], 10, replace=False) for g in groups.unique()]
     pilot = cogmaze.fit(data.select(np.concatenate(drawn)), group="group", jobs=1, **options)
     model = pilot.table("groups")["common_model"][0]
-    rows = pilot.measures.query("measure == @bias").merge(pilot.table("subject_groups"))
-    profiles = rows.pivot_table("value", "level", "group", "median")
-    factor = profiles["lesion"] @ profiles["control"] / (profiles["control"] ** 2).sum()
-    print(f"In the pilot, under {model}, the lesion multiplies {bias} by {factor:.2f}.")
-    table = timed_forecast(pilot, change={bias: factor}, subjects=SIZES)
+    tests = pilot.group_tests.query("kind == 'parameter'")
+    name = tests.loc[tests["p_value"].idxmin(), "measure"]
+    rows = pilot.measures.query("measure == @name").merge(pilot.table("subject_groups"))
+    medians = rows.pivot_table("value", "level", "group", "median")
+    factor = medians["lesion"] @ medians["control"] / (medians["control"] ** 2).sum()
+    print(f"In the pilot, under {model}, the lesion multiplies {name} by {factor:.2f}.")
+    table = timed_forecast(pilot, change={name: factor}, subjects=SIZES)
     others = data.select(groups.index.difference(pilot.subjects))
     is_second = np.array([subject.attributes["group"] == "lesion" for subject in others])
-    return table.assign(others=brute_force(others, is_second, model, bias, SIZES))
+    return table.assign(others=brute_force(others, is_second, model, name, SIZES))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How often simulated studies name the right parameter, or a wrong one.
 
-    python benchmarks/groups.py [--seed N] [--sure] [--checkpoint FOLDER] [ROW...]
+    python benchmarks/groups.py [--seed N] [--sure] [--model NAME] [--checkpoint FOLDER] [ROW...]
 
 Each study draws its animals from 64 plain agents of each kind, and each agent is searched once.
 """
@@ -63,13 +63,13 @@ def pool(kind, seed, rates=usual_rates):
 
 
 class Lab:
-    """Runs the stages of a default `fit --group` that lead to `group_tests.csv`."""
+    """Runs the stages of `fit --group` that lead to `group_tests.csv`."""
 
-    def __init__(self, runner, seed, rates=usual_rates):
+    def __init__(self, runner, seed, rates=usual_rates, models=()):
         self.seed, self.fitter, self.inquiries = seed, Fitter(runner, "default", 0), {}
         self.rates, data = rates, pool("usual", seed, rates)
         self.catalogue = cogmaze.Options().catalogue(data.task, data)
-        self.scope = scope_of_fit(self.catalogue, [], quick=False)
+        self.scope = scope_of_fit(self.catalogue, models, quick=bool(models))
 
     def study(self, kinds, size, rng):
         """Return the tests of two groups; or of four, as a 2 by 2 design with a covariate."""
@@ -90,7 +90,9 @@ class Lab:
         design = make_design(factors, covariates, pd.DataFrame(index=range(len(cell))))
         (common,) = fit_common_models(self.fitter, inquiries, self.scope.space, 1)
         groups = Groups(Cohort(self.fitter, self.catalogue, {}), design, subjects)
-        families = list(groups.families(Evidence(inquiries).select(0)))
+        evidence = Evidence(inquiries)
+        del evidence.tables["model"]  # Groups are not compared in it, and sampling it takes time.
+        families = list(groups.families(evidence.select(0)))
         return groups.compare(common, None, families)["group_tests"]
 
 
@@ -119,12 +121,13 @@ def main():
     parser.add_argument("rows", nargs="*", default=list(ROWS))
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--sure", action="store_true", help="agents that hardly ever err")
+    parser.add_argument("--model", action="append", default=[], help="as fit --model --quick")
     parser.add_argument("--checkpoint")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         options = cogmaze.Options(jobs=1, checkpoint=given.checkpoint or scratch)
         with options.runner() as runner:
-            lab = Lab(runner, given.seed, sure_rates if given.sure else usual_rates)
+            lab = Lab(runner, given.seed, sure_rates if given.sure else usual_rates, given.model)
             for row in given.rows:
                 report(lab, row)
 

@@ -151,6 +151,9 @@ def test_the_levels_of_a_bias_are_one_test_and_one_figure():
     sham, lesion = (bars.lines[0] for bars in ax.containers)
     assert sham.get_ydata() == pytest.approx([1, 0.5, 0, -0.5, -1], abs=0.35)
     assert lesion.get_ydata() == pytest.approx([0] * 5, abs=0.35)
+    plain = cogmaze.plot_group_behaviour(results, "preference by distance").containers
+    assert np.diff(plain[0].lines[0].get_ydata()) == pytest.approx([-0.5] * 4, abs=0.35)
+    assert plain[1].lines[0].get_ydata() == pytest.approx([0] * 5, abs=0.3)
     curves = cogmaze.plot_learning_curves(results).lines
     assert [line.get_color() for line in curves] == [sham.get_color(), lesion.get_color()]
     assert [line.get_label() for line in curves] == [" sham (n = 8)", " lesion (n = 8)"]

@@ -1,5 +1,6 @@
 """Subjects' behaviour and fitted parameters, as the measures that groups are compared in."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -15,9 +16,11 @@ from cogmaze.models.parts import PLAIN_PARTS, Bias
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.task import Task
 
+BY_DISTANCE = "preference by distance"
 TIED_ESTIMATES = 1e-4
 """Estimates are kept to this share of their range. Finer differences are the optimiser's."""
 OFTEN_ON_BOUND = 0.1
+FEWEST_DISTANCES, MOST_DISTANCES = 3, 12
 TREND_ROUTES = 100
 """The 100 in the weight's factor under `trend`, (1 + n / 100) ^ trend."""
 
@@ -39,7 +42,34 @@ def behaviour_measures(task: Task, subjects: Sequence[Subject]) -> list[Measure]
     table = pd.DataFrame([measure_behaviour(task, subject) for subject in subjects])
     # Where every reward is 1, the reward a route is the success rate again.
     table = table.loc[:, ~table.round(9).T.duplicated()]
-    return [Measure(BEHAVIOUR, str(name), table[name].to_numpy()) for name in table]
+    plain = [Measure(BEHAVIOUR, str(name), table[name].to_numpy()) for name in table]
+    return [*plain, *_preference_by_distance(task, subjects)]
+
+
+def _preference_by_distance(task: Task, subjects: Sequence[Subject]) -> Iterator[Measure]:
+    """Yield the log of how much more often than chance a route of each length is taken.
+
+    A model may share this out between a bias and a slow habit, so that neither shows it whole.
+    """
+    has_barriers = any(any(subject.layouts) for subject in subjects)
+    if task.file.trials or has_barriers or not task.positions.keys() >= set(task.maze.feeders):
+        return
+    ends = [(task.positions[route[0]], task.positions[route[-1]]) for route in task.maze.routes]
+    distances = [float(f"{math.dist(*both):.3g}") for both in ends]
+    levels, level_of = np.unique(distances, return_inverse=True)
+    if not FEWEST_DISTANCES <= len(levels) <= MOST_DISTANCES:
+        return
+    is_level = level_of[:, None] == np.arange(len(levels))
+    by_start = [
+        is_level[list(routes)].sum(0) / max(len(routes), 1) for routes in task.maze.routes_from
+    ]
+    taken = np.array([is_level[each.route[each.scored]].sum(axis=0) for each in subjects])
+    by_chance = np.array(
+        [np.take(by_start, each.start[each.scored], 0).sum(0) for each in subjects]
+    )
+    # Half a route is added to each count, since a distance may never be taken.
+    values = np.log((taken + 0.5) / (by_chance + 0.5))
+    yield Measure(BEHAVIOUR, BY_DISTANCE, values, tuple(f"{level:g}" for level in levels))
 
 
 def parameter_measures(

@@ -10,7 +10,13 @@ from scipy.special import bdtr
 
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
-from cogmaze.report.groups import common_model, describe_group_tests, group_names, measure_in_words
+from cogmaze.report.groups import (
+    axis_of,
+    common_model,
+    describe_group_tests,
+    group_names,
+    measure_in_words,
+)
 from cogmaze.report.plotting import public
 from cogmaze.report.wording import capital, p_is
 from cogmaze.study.results import Results, Row
@@ -21,7 +27,9 @@ MOST_UPRIGHT_LEVELS = 8
 @public('results, "success rate"')
 def plot_group_behaviour(results: Results, measure: str, ax: Axes | None = None) -> Axes:
     """Draw a plain measure of each subject's behaviour, by group, with the medians."""
-    known = results.table("behaviour")["measure"].unique()
+    require_groups(results)
+    tested = results.group_tests.query("kind == 'behaviour'")["measure"]
+    known = dict.fromkeys([*results.table("behaviour")["measure"], *tested])
     return draw_comparison(results, "behaviour", look_up(measure, known, "measure"), ax=ax)
 
 
@@ -61,7 +69,7 @@ def draw_comparison(
         x_label = test["effect"]
         _against_covariate(results, rows[rows["level"] == test["level"]], test, ax)
     elif rows["level"].nunique() > 1:
-        x_label = measure.partition("@")[2] or "action"
+        x_label = axis_of(measure)
         _by_level(results, rows, ax)
     else:
         x_label = " and ".join(results.run["options"]["group"])

@@ -11,6 +11,11 @@ from cogmaze.study.results import Results, Row
 
 SHARES = ("model", "rule", "representation")
 """The kinds of measure that are a share of subjects."""
+UNITS = {
+    "success rate": "share of routes",
+    "share of routes to a neighbouring feeder": "share of routes",
+    "preference by distance": "log ratio to chance",
+}
 MOST_LISTED = 6
 # What results of earlier formats lack.
 _UNKNOWN = {"level": "", "explained_by": "", "n_a": math.nan, "n_b": math.nan, "n_beyond": math.nan}
@@ -38,15 +43,20 @@ def describe_group_tests(results: Results) -> list[Row]:
         )
         row["by"], row["limits"] = by, f"{low} to {high}"
         row["interval"] = f"{by} ({low} to {high})"
-        row["direction"] = "higher" if row["difference"] > 0 else "lower"
+        # In earlier formats, ranks could differ where medians did not.
+        row["direction"] = "higher" if (row["difference"] or row["cliffs_delta"]) > 0 else "lower"
         row["words"], row["unit"] = measure_in_words(results, row["kind"], row["measure"])
         name = row["measure"].partition(", ")[0]
         row["what"] = row["words"] + f" [{name}]" * (row["kind"] in ("parameter", "condition"))
         row["at_level"] = _level_in_words(results, row)
         rows.append(row | {"outcome": _outcome(row)})
-    return sorted(
-        rows, key=lambda row: (not row["differs"], row["p_holm"], -abs(row["cliffs_delta"]))
-    )
+    return sorted(rows, key=_prominence)
+
+
+def _prominence(row: Row) -> tuple[float, ...]:
+    """Findings come first; of those, what needs no model; and of that, whole profiles."""
+    rank = not row["differs"], row["kind"] != "behaviour", not row["level"]
+    return *rank, row["p_holm"], -abs(row["cliffs_delta"])
 
 
 def measure_in_words(results: Results, kind: str, measure: str) -> tuple[str, str]:
@@ -59,7 +69,7 @@ def measure_in_words(results: Results, kind: str, measure: str) -> tuple[str, st
         words, unit = measure_in_words(results, "parameter" if is_varied else "behaviour", name)
         return f"change in {words}, {levels}", unit
     if kind != "parameter":
-        return measure, "share of routes" * (measure == "success rate")
+        return measure, UNITS.get(measure, "")
     meanings, model = results.meanings, common_model(results)
     if bias := meanings.bias_level(model, f"{measure}_"):
         word, level = bias
@@ -73,9 +83,14 @@ def measure_in_words(results: Results, kind: str, measure: str) -> tuple[str, st
 def _level_in_words(results: Results, row: Row) -> str:
     """Name the level of a bias that differs most."""
     if not row["level"] or row["kind"] != "parameter":
-        return row["level"]
+        return row["level"] and f"a {axis_of(row['measure'])} of {row['level']}"
     bias = results.meanings.bias_level(common_model(results), f"{row['measure']}_{row['level']}")
     return results.meanings.level(*bias) if bias else row["level"]
+
+
+def axis_of(measure: str) -> str:
+    """Return what a measure's levels are of, from "bias@turn" or "preference by distance"."""
+    return measure.partition("@")[2] or measure.partition(" by ")[2] or "action"
 
 
 def _outcome(row: Row) -> str:
@@ -166,7 +181,7 @@ def _on_a_finding(row: Row) -> str:
             f"{'more' if row['difference'] > 0 else 'less'} inclined than {row['group_a']} ones "
             f"towards {row['at_level']}"
         )
-    unit = " in log odds" * (row["unit"] == "log odds")
+    unit = f" in {row['unit']}" * (row["unit"] in ("log odds", "log ratio to chance"))
     said = f"{opening}: {row['b']} against {row['a']}{unit} (difference {row['by']}, {sure})."
     if math.isnan(row["n_beyond"]) or row["kind"] in SHARES:
         return said

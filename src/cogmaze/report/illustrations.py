@@ -195,9 +195,8 @@ def draw_comparisons(gallery: Gallery, results: Results, tests: list[Any]) -> It
             continue
         caption = f"A dot for each subject, and a {'line' if covariate else 'bar at the median'}."
         if row["level"] and not covariate:
-            caption = (
-                "Medians with 95% intervals. Each subject's preferences count from their mean."
-            )
+            caption = "Each group's median, with its 95% interval."
+            caption += " Each subject's preferences count from their mean." * (kind == "parameter")
         else:
             caption += f" {DOTS}"
         yield gallery.draw(

@@ -56,7 +56,7 @@ def from_format_2(tables: dict[str, pd.DataFrame]) -> None:
 
 def name_effects(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
     """Before format 3 there was one factor at most, and no difference met another account."""
-    if isinstance(group := run["options"].get("group") or [], str):
+    if "group_tests" in tables and isinstance(group := run["options"]["group"], str):
         tables["group_tests"] = tables["group_tests"].assign(effect=group)
         run["options"]["group"] = [group]
 
