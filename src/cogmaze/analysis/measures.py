@@ -49,7 +49,8 @@ def behaviour_measures(task: Task, subjects: Sequence[Subject]) -> list[Measure]
 def _preference_by_distance(task: Task, subjects: Sequence[Subject]) -> Iterator[Measure]:
     """Yield the log of how much more often than chance a route of each length is taken.
 
-    A model may share this out between a bias and a slow habit, so that neither shows it whole.
+    Like a bias's levels, these count from their mean. A model may share the preference out between
+    a bias and a slow habit, so that neither shows it whole.
     """
     has_barriers = any(any(subject.layouts) for subject in subjects)
     if task.file.trials or has_barriers or not task.positions.keys() >= set(task.maze.feeders):
@@ -69,6 +70,7 @@ def _preference_by_distance(task: Task, subjects: Sequence[Subject]) -> Iterator
     )
     # Half a route is added to each count, since a distance may never be taken.
     values = np.log((taken + 0.5) / (by_chance + 0.5))
+    values -= values.mean(axis=1, keepdims=True)
     yield Measure(BEHAVIOUR, BY_DISTANCE, values, tuple(f"{level:g}" for level in levels))
 
 

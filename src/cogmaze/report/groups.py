@@ -14,7 +14,7 @@ SHARES = ("model", "rule", "representation")
 UNITS = {
     "success rate": "share of routes",
     "share of routes to a neighbouring feeder": "share of routes",
-    "preference by distance": "log ratio to chance",
+    "preference by distance": "log odds",
 }
 MOST_LISTED = 6
 # What results of earlier formats lack.
@@ -181,7 +181,7 @@ def _on_a_finding(row: Row) -> str:
             f"{'more' if row['difference'] > 0 else 'less'} inclined than {row['group_a']} ones "
             f"towards {row['at_level']}"
         )
-    unit = f" in {row['unit']}" * (row["unit"] in ("log odds", "log ratio to chance"))
+    unit = " in log odds" * (row["unit"] == "log odds")
     said = f"{opening}: {row['b']} against {row['a']}{unit} (difference {row['by']}, {sure})."
     if math.isnan(row["n_beyond"]) or row["kind"] in SHARES:
         return said

@@ -195,8 +195,7 @@ def draw_comparisons(gallery: Gallery, results: Results, tests: list[Any]) -> It
             continue
         caption = f"A dot for each subject, and a {'line' if covariate else 'bar at the median'}."
         if row["level"] and not covariate:
-            caption = "Each group's median, with its 95% interval."
-            caption += " Each subject's preferences count from their mean." * (kind == "parameter")
+            caption = "Medians with 95% intervals. A subject's preferences count from their mean."
         else:
             caption += f" {DOTS}"
         yield gallery.draw(
