@@ -92,7 +92,7 @@ def test_the_first_screen_says_what_each_of_two_rats_does(browser, pair):
     for article, name in zip(page.locator("article").all(), results.subjects, strict=True):
         assert results.describe(name) in article.locator(".predictor").inner_text()
         assert "the foot of the stem" in results.describe(name)
-        assert article.get_by_text("How sure?").bounding_box()["y"] < DESKTOP["height"]
+        assert article.locator(".findings").bounding_box()["y"] < DESKTOP["height"]
 
 
 def test_the_first_screen_says_how_groups_differ_and_the_table_sorts(browser, groups):

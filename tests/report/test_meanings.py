@@ -80,7 +80,7 @@ def test_all_that_is_built_in_and_every_example_rule_has_a_meaning():
 def test_the_words_follow_the_fitted_values(pair):
     meanings, model = cogmaze.load_results(pair).meanings, "Hybrid3.Q+habit+bias@back"
     assert meanings.model(model, {"habit_weight": -1, "bias@back_no": 0, "bias@back_yes": 2}) == (
-        "Decides at feeders and at the foot of the stem (A); learns which way pays from each "
+        "Decides on setting off and at the foot of the stem (A); learns which way pays from each "
         "feeder; tends to avoid repeating itself; favours going straight back."
     )
     assert meanings.parameter("Paths.Q", "alpha:saline").meaning == "learning rate, with saline"

@@ -50,9 +50,9 @@ def test_an_awkward_name_is_plain_text_in_figures_and_harmless_in_file_names(fol
     figures = list((folder / "figures").iterdir())
     assert all(re.fullmatch(r"[a-z0-9-]+\.svg", path.name) for path in figures)
     own = [
-        path for path in figures if re.match(r"(bic|success|shares|entropy|places)-b-1", path.name)
+        path for path in figures if re.match(r"(bic|success|shares|entropy)-b-1", path.name)
     ]
-    assert len(own) == 5
+    assert len(own) == 4
     for path in own:
         assert any(
             text.startswith(f"{AWKWARD}: ") for text in ElementTree.parse(path).getroot().itertext()
@@ -104,6 +104,6 @@ def test_of_very_many_subjects_only_a_sample_is_drawn(monkeypatch, tmp_path):
     results = cogmaze.fit(data, ["Paths.Q", "Turns.Q"], quick=True)
     curves = results.table("candidate_curves")
     assert curves.groupby("subject")["model"].nunique().tolist() == [2, 1, 1]
-    assert results.findings["reproduces"].notna().all()
+    assert results.findings["simulated_reward"].notna().all()
     figures = results.save(tmp_path / "out") / "figures"
     assert [path.name for path in figures.glob("success-sim*")] == ["success-sim1.svg"]

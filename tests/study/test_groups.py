@@ -9,6 +9,7 @@ import pytest
 from agents import DRL, CoACA, Q
 from animals import ymaze
 from claimed import Bursts, Drifting, Neighbourly
+from groups import usual_rates
 from helpers import run
 
 import cogmaze
@@ -83,10 +84,9 @@ def test_groups_with_two_rules_are_not_compared_under_one():
     [(Drifting, "trend", "a trend in decisiveness"), (Bursts, "bursts", "lapses in bursts")],
 )
 def test_another_way_of_choosing_is_not_taken_for_another_way_of_learning(other, account, words):
-    own = {"alpha": 0.2, "temperature": 2, "discount": 0.5, "decay": 0.02}
     groups = [
-        cohort(lambda kind=kind: kind(**own), "tmaze", 16, name=kind.__name__, sessions=8)
-        for kind in (Q, other)
+        animals.cohort(lambda r, k=kind: k(**usual_rates(r)), "tmaze", 16, name=name, sessions=8)
+        for name, kind in (("usual", Q), ("other", other))
     ]
     results = fit(groups, "tmaze", "Paths.Q", **QUICK)
     assert results.group_tests["explained_by"].str.contains(account).any()

@@ -24,6 +24,10 @@ def _the_change(plan: dict[str, Any]) -> str:
     )
 
 
+def _sessions(count: object) -> str:
+    return f"{count} session{'s' * (count != 1)}"
+
+
 def on_power(table: pd.DataFrame, plan: dict[str, Any]) -> str:
     """Give the smallest study that is likely enough to succeed, or else the likeliest."""
     enough = table[table["power"] >= WANTED].sort_values(["subjects", "sessions"])
@@ -35,7 +39,7 @@ def on_power(table: pd.DataFrame, plan: dict[str, Any]) -> str:
         vary = f"vary with a standard deviation of {exactly(plan['spread'])} in each log parameter"
         routes = f" of {plan['routes']}"
     return (
-        f"With {row['subjects']} animals a group and {row['sessions']} sessions{routes} in the "
+        f"With {row['subjects']} animals a group and {_sessions(row['sessions'])}{routes} in the "
         f"task “{plan['task']}”, the power to detect and name a difference of "
         f"{_the_change(plan)} is {row['power']:.0%} (95% interval {row['low']:.0%} to "
         f"{row['high']:.0%}), by permutation tests at a family-wise error rate of 5%, in "
@@ -50,7 +54,7 @@ def _plot_power(table: pd.DataFrame, plan: dict[str, Any], ax: Axes) -> Axes:
     for i, (sessions, rows) in enumerate(table.groupby("sessions")):
         errors = [rows["power"] - rows["low"], rows["high"] - rows["power"]]
         look: dict[str, Any] = {"color": style.colour(i), "markersize": 4, "capsize": 2}
-        label = f"{sessions} sessions"
+        label = _sessions(sessions)
         ax.errorbar(rows["subjects"], rows["power"], errors, fmt="o-", label=label, **look)
     ax.set_xticks(table["subjects"].unique())
     ax.set_ylim(-0.02, 1.02)

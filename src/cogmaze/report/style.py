@@ -127,7 +127,8 @@ def without_strays(groups: Iterable[tuple[Any, pd.Series]]) -> tuple[float, floa
     """Return the range of the values, less any far beyond the middle half of every group."""
     quartiles, values = [], []
     for _, own in groups:
-        quartiles += [own.quantile(0.25, "higher"), own.quantile(0.75, "lower"), own.median()]
+        # Among fewer than five, no value can be told for a stray.
+        quartiles += own.quantile([0.25, 0.75] if own.count() >= 5 else [0, 1]).tolist()
         values += own.dropna().tolist()
     low, high = np.nanmin(quartiles), np.nanmax(quartiles)
     reach = 3 * (high - low) or np.inf
