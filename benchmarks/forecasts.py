@@ -25,7 +25,9 @@ from cogmaze.study.cohort.common import fit_fully
 from cogmaze.study.cohort.groups import Cohort, limits
 from cogmaze.study.thresholds import THRESHOLDS
 
-SIZES, N_AGENTS, N_STUDIES, SPREAD = (8, 16, 24), 200, 300, 0.3
+SIZES, N_AGENTS, N_STUDIES, SPREAD = (8, 16, 24), 600, 300, 0.3
+LESION_MODEL = "Paths.Q+habit@2+habit@distance,won+bias@turn+forget+habit@place"
+LESION_CHANGE = "habit@distance,won_weight"
 # The typical agent, the length of training, and the change.
 PLANS = {
     "tmaze": (
@@ -91,23 +93,20 @@ def plain_agents(task):
     return table.assign(brute_force=brute_force(data, is_second, "Paths.Q", *change, SIZES))
 
 
-def lesion_rats(path, **options):
-    """The change is the pilot's own, in the parameter that differs most clearly there."""
+def lesion_rats(path):
+    """The model and the parameter are the whole study's. The size of the change is the pilot's."""
     data, rng = cogmaze.read_visits(path, "six-arm"), np.random.default_rng(0)
     groups = pd.Series({subject.name: subject.attributes["group"] for subject in data})
     drawn = [rng.choice(groups.index[groups == g], 10, replace=False) for g in groups.unique()]
-    pilot = cogmaze.fit(data.select(np.concatenate(drawn)), group="group", jobs=1, **options)
-    model = pilot.table("groups")["common_model"][0]
-    tests = pilot.group_tests.query("kind == 'parameter'")
-    name = tests.loc[tests["p_value"].idxmin(), "measure"]
-    rows = pilot.measures.query("measure == @name").merge(pilot.table("subject_groups"))
-    medians = rows.pivot_table("value", "level", "group", "median")
-    factor = medians["lesion"] @ medians["control"] / (medians["control"] ** 2).sum()
-    print(f"In the pilot, under {model}, the lesion multiplies {name} by {factor:.2f}.")
-    table = timed_forecast(pilot, change={name: factor}, subjects=SIZES)
+    options = {"group": "group", "quick": True, "jobs": 1}
+    pilot = cogmaze.fit(data.select(np.concatenate(drawn)), LESION_MODEL, **options)
+    test = pilot.group_tests.set_index("measure").loc[LESION_CHANGE]
+    factor = test["value_b"] / test["value_a"]
+    print(f"In the pilot, {test['group_b']} multiplies {LESION_CHANGE} by {factor:.2f}.")
+    table = timed_forecast(pilot, change={LESION_CHANGE: factor}, subjects=SIZES)
     others = data.select(groups.index.difference(pilot.subjects))
     is_second = np.array([subject.attributes["group"] == "lesion" for subject in others])
-    return table.assign(others=brute_force(others, is_second, model, name, SIZES))
+    return table.assign(others=brute_force(others, is_second, LESION_MODEL, LESION_CHANGE, SIZES))
 
 
 if __name__ == "__main__":

@@ -49,9 +49,7 @@ def test_a_browser_shows_the_report_without_errors_or_the_network(folder, browse
 def test_an_awkward_name_is_plain_text_in_figures_and_harmless_in_file_names(folder):
     figures = list((folder / "figures").iterdir())
     assert all(re.fullmatch(r"[a-z0-9-]+\.svg", path.name) for path in figures)
-    own = [
-        path for path in figures if re.match(r"(bic|success|shares|entropy)-b-1", path.name)
-    ]
+    own = [path for path in figures if re.match(r"(bic|success|shares|entropy)-b-1", path.name)]
     assert len(own) == 4
     for path in own:
         assert any(

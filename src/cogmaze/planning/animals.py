@@ -17,7 +17,7 @@ from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import Fitter
 from cogmaze.inference.objective import Objective, as_fitted
 from cogmaze.inference.permutation import winsorise
-from cogmaze.inference.pooling import Fits, refit
+from cogmaze.inference.pooling import Fits
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.parameters import Values
@@ -153,7 +153,7 @@ def _errors(fitter: Fitter[Model], fits: Fits[Model], axes: Objective) -> Floats
         simulator = model.simulator(fit.values, own_experiment(model.task, subject))
         for i in range(math.ceil(N_COPIES / len(fits))):
             truths[simulator.subject(seed_for(fitter.seed, subject.name, str(i)))] = fit.values
-    again = refit(fitter, model, truths)
+    again = fit_fully(fitter, model, dict.fromkeys(truths))
     return winsorise(np.array([axes.point(again[s].values) - axes.point(truths[s]) for s in again]))
 
 

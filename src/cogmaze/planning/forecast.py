@@ -8,15 +8,15 @@ import pandas as pd
 
 from cogmaze.analysis import measures as measuring
 from cogmaze.checksum import seed_for
-from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.inference.measure import PARAMETER
-from cogmaze.inference.pooling import common_stretch, refit
+from cogmaze.inference.pooling import common_stretch
 from cogmaze.inference.power import Pools, estimate_power
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Bias
 from cogmaze.parameters import Values
 from cogmaze.planning.animals import Animals
+from cogmaze.study.cohort.common import fit_fully
 from cogmaze.study.cohort.groups import Cohort, limits
 from cogmaze.study.thresholds import THRESHOLDS
 
@@ -79,15 +79,16 @@ def _simulate(
     model, seed, experiments = animals.model, cohort.fitter.seed, animals.experiments(sessions)
     rng = np.random.default_rng(seed)
     usual = [animals.draw(rng) for _ in range(size)]
-    truths: dict[Subject, Values] = {}
+    records = []
     for i, values in enumerate([*usual, *(_change(model, each, factors) for each in usual)]):
         simulator = model.simulator(values, experiments[i % size % len(experiments)])
         name = f"simulated {i + 1}"
-        truths[replace(simulator.subject(seed_for(seed, name)), name=name)] = values
-    lengths = np.array([measuring.training_clock(model.task, each)[-1] for each in truths])
+        records.append(replace(simulator.subject(seed_for(seed, name)), name=name))
+    lengths = np.array([measuring.training_clock(model.task, each)[-1] for each in records])
     stretch = common_stretch(lengths, np.repeat([0, 1], size), THRESHOLDS.completed_share)
-    truths = {measuring.cut_to(model.task, each, stretch): x for each, x in truths.items()}
-    parameters, accounts = cohort.measure(list(truths), refit(cohort.fitter, model, truths))
+    records = [measuring.cut_to(model.task, each, stretch) for each in records]
+    fits = fit_fully(cohort.fitter, model, dict.fromkeys(records))
+    parameters, accounts = cohort.measure(records, fits)
     changed = []
     for name in factors:
         own = [m.name for m in parameters if name in (m.name, *(f"{m.name}_{x}" for x in m.levels))]
@@ -97,7 +98,7 @@ def _simulate(
             f"Records of this task cannot identify {next(iter(factors))}, so no number of animals "
             "would show a change in it."
         )
-    measures = [*measuring.behaviour_measures(model.task, list(truths)), *parameters]
+    measures = [*measuring.behaviour_measures(model.task, records), *parameters]
     return Pools(size, measures, accounts, list(dict.fromkeys(changed)))
 
 
