@@ -1,4 +1,4 @@
-"""Folders that releases wrote in formats 1 and 2, of simulated subjects, less their figures and report."""
+"""Folders of simulated subjects that releases wrote, less their figures and report."""
 
 import shutil
 from pathlib import Path
@@ -10,7 +10,7 @@ import pytest
 import cogmaze
 
 FOLDERS = Path(__file__).parent / "format-1"
-FITS = ["fit", "groups", "search", "question"]
+FITS = ["fit", "groups", "search", "question", "levels"]
 
 
 @pytest.fixture

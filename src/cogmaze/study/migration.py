@@ -1,5 +1,6 @@
 """Bringing results of an earlier format up to date. No number in them changes."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.levels import level_of
 
 SETTLED_MARGIN = 6
 """The lead in BIC by which format 1 took a map or a rule as settled."""
@@ -52,6 +54,16 @@ def from_format_2(tables: dict[str, pd.DataFrame]) -> None:
     if (findings := tables.get("findings")) is not None:
         blank = findings_table([{}] * len(findings))
         tables["findings"] = findings.join(blank.drop(columns=list(findings), errors="ignore"))
+
+
+def respell_levels(saved: dict[str, float], names: Iterable[str]) -> dict[str, float]:
+    """Give saved estimates today's names: format 2 put levels in lower case, and kept "0.50"."""
+
+    def key(name: str) -> str:
+        return re.sub(r"\d*\.\d+", lambda number: level_of(number[0]), name).casefold()
+
+    by_key = {key(name): value for name, value in saved.items()}
+    return {name: by_key[key(name)] for name in names if key(name) in by_key} | saved
 
 
 def name_effects(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:

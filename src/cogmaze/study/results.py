@@ -307,6 +307,7 @@ class Results(Outcome):
 
     def _timecourse(self, subject: str | int, model: str | None) -> Any:
         from cogmaze.analysis.timecourse import Timecourse
+        from cogmaze.study.migration import respell_levels
         from cogmaze.study.options import Options
 
         subject, model = self._find(subject, model)
@@ -316,6 +317,7 @@ class Results(Outcome):
         options = Options(rules=self.rules, paper=self.run["options"]["paper"], **settings)
         catalogue = options.catalogue(self.task, self.data)
         fitted, fit = catalogue.model(model), self.ranking(subject).set_index("model").loc[model]
+        values = respell_levels(values, fitted.likelihood(record).replay.parameters)
         scored = fitted.by_route(record, values)[record.is_scored]
         again = scored[: fit["n_routes"]].sum()
         if not (
