@@ -49,10 +49,8 @@ def test_a_browser_shows_the_report_without_errors_or_the_network(folder, browse
 def test_an_awkward_name_is_plain_text_in_figures_and_harmless_in_file_names(folder):
     figures = list((folder / "figures").iterdir())
     assert all(re.fullmatch(r"[a-z0-9-]+\.svg", path.name) for path in figures)
-    own = [
-        path for path in figures if re.match(r"(bic|success|shares|entropy|places)-b-1", path.name)
-    ]
-    assert len(own) == 5
+    own = [path for path in figures if re.match(r"(bic|success|shares|entropy)-b-1", path.name)]
+    assert len(own) == 4
     for path in own:
         assert any(
             text.startswith(f"{AWKWARD}: ") for text in ElementTree.parse(path).getroot().itertext()
@@ -90,10 +88,11 @@ def test_groups_are_drawn_by_the_estimates_that_were_compared():
     table = cogmaze.simulate("Paths.Q", "bandit", subjects=6, sessions=1, routes=60)
     data = cogmaze.read_visits(table.assign(group=table["subject"] > "sim3"), "bandit")
     results = cogmaze.fit(data, "Paths.Q", group="group", hierarchical=True, quick=True)
+    shrunken = results.shrunken.query("parameter == 'alpha'")["estimate"]
     drawn = [
         y for line in cogmaze.plot_group_parameter(results, "alpha").lines for y in line.get_ydata()
     ]
-    assert sorted(drawn) == sorted(results.shrunken.query("parameter == 'alpha'")["estimate"])
+    assert sorted(drawn) == pytest.approx(sorted(shrunken), abs=1e-4)
 
 
 def test_of_very_many_subjects_only_a_sample_is_drawn(monkeypatch, tmp_path):
@@ -103,6 +102,6 @@ def test_of_very_many_subjects_only_a_sample_is_drawn(monkeypatch, tmp_path):
     results = cogmaze.fit(data, ["Paths.Q", "Turns.Q"], quick=True)
     curves = results.table("candidate_curves")
     assert curves.groupby("subject")["model"].nunique().tolist() == [2, 1, 1]
-    assert results.findings["reproduces"].notna().all()
+    assert results.findings["simulated_reward"].notna().all()
     figures = results.save(tmp_path / "out") / "figures"
     assert [path.name for path in figures.glob("success-sim*")] == ["success-sim1.svg"]

@@ -244,3 +244,29 @@ def test_real_exports_raise_no_question_when_read_by_position(shared, name):
     task = task_from(f'feeders = ["a", "b"]\nedges = [["a", "b"]]\n[zones]\n{zones}')
     found = extract_visits(shared / "data/tracking" / name, task)
     assert found.notes[-1].startswith("No confidence is read")
+
+
+def test_a_backup_of_a_track_is_no_second_session(maze, ann, tmp_path):
+    for name in ("r_1.csv", "r_1.csv.bak"):
+        ann.to_csv(tmp_path / name, index=False)
+    (tmp_path / "README.txt").write_text("Tracks of one rat.\n")
+    found = extract_visits(tmp_path, maze, fps=10, pattern="{subject}_{session}")
+    assert found.quality.session.tolist() == ["1"]
+    assert any("r_1.csv.bak: left out" in note for note in found.notes)
+
+
+def test_two_animals_in_differently_labelled_sessions(maze, ann, bo):
+    table = stacked(ann.assign(session=1, Tier="ann"), bo.assign(session=2, Tier="bo"))
+    found = extract_visits(table, maze, fps=10, columns=first_advice(table, maze, fps=10))
+    assert found.quality.subject.tolist() == ["ann", "bo"]
+    found = extract_visits(table.rename(columns={"Tier": "drug"}), maze, fps=10)
+    assert found.quality.subject.nunique() == 1
+
+
+@pytest.mark.parametrize("label", [{"rat": "Total"}, {"day": "Mean:"}, {"x": "Sum"}])
+def test_a_row_of_totals_is_no_session(maze, ann, label):
+    table = ann.assign(rat="ann", day="1")
+    found = extract_visits(stacked(table, table[-1:].assign(**label)), maze, fps=10)
+    assert found.quality.frames.tolist() == [101]
+    assert any("a row of totals is left out" in note for note in found.notes)
+    assert extract_visits(ann.assign(rat="Sum"), maze, fps=10).quality.frames.tolist() == [101]

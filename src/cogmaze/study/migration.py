@@ -1,5 +1,6 @@
 """Bringing results of an earlier format up to date. No number in them changes."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,11 +8,12 @@ import pandas as pd
 
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.rules.library import RuleSource, gather
-from cogmaze.study.cohort.groups import mark_differences
 from cogmaze.study.cohort.population import mark_commonest
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.schema import findings_table
+from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.levels import level_of
 
 SETTLED_MARGIN = 6
 """The lead in BIC by which format 1 took a map or a rule as settled."""
@@ -36,9 +38,13 @@ def from_format_1(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
     tables["regression"] = slopes.assign(
         slopes_disagree=slopes["note"] == "the two slopes disagree"
     )
-    for name, mark in (("population", mark_commonest), ("group_tests", mark_differences)):
-        if name in tables:
-            tables[name] = mark(tables[name])
+    if "population" in tables:
+        tables["population"] = mark_commonest(tables["population"])
+    if (tests := tables.get("group_tests")) is not None:
+        tables["group_tests"] = tests.assign(
+            differs=tests["p_holm"] < THRESHOLDS.significance,
+            could_differ=tests["lowest_possible_p"] * len(tests) < THRESHOLDS.significance,
+        )
     if "groups" in tables:
         tables["groups"] = tables["groups"].assign(parameters_compared=True)
 
@@ -48,6 +54,23 @@ def from_format_2(tables: dict[str, pd.DataFrame]) -> None:
     if (findings := tables.get("findings")) is not None:
         blank = findings_table([{}] * len(findings))
         tables["findings"] = findings.join(blank.drop(columns=list(findings), errors="ignore"))
+
+
+def respell_levels(saved: dict[str, float], names: Iterable[str]) -> dict[str, float]:
+    """Give saved estimates today's names: format 2 put levels in lower case, and kept "0.50"."""
+
+    def key(name: str) -> str:
+        return re.sub(r"\d*\.\d+", lambda number: level_of(number[0]), name).casefold()
+
+    by_key = {key(name): value for name, value in saved.items()}
+    return {name: by_key[key(name)] for name in names if key(name) in by_key} | saved
+
+
+def name_effects(run: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """Before format 3 there was one factor at most, and no difference met another account."""
+    if "group_tests" in tables and isinstance(group := run["options"]["group"], str):
+        tables["group_tests"] = tables["group_tests"].assign(effect=group)
+        run["options"]["group"] = [group]
 
 
 def add_explanations(
