@@ -59,6 +59,13 @@ def test_what_changed():
     assert not cogmaze.load_results("switches").switches["switched"].any()
 
 
+def test_hidden_states():
+    run_commands("states")
+    assert set(cogmaze.load_results("states").table("state_fits")["verdict"]) == {"states"}
+    Path("radial.toml").write_text(*blocks("states", "toml"))
+    assert len(cogmaze.simulate("strategies", "radial.toml")["true_state"].unique()) == 2
+
+
 def test_results_in_python():
     names = {}
     exec(*blocks("results", "python"), names)

@@ -22,6 +22,9 @@ from .report.maze_figures import plot_maze as plot_maze
 from .report.maze_figures import plot_places as plot_places
 from .report.prediction import plot_gaps as plot_gaps
 from .report.question import plot_question as plot_question
+from .report.state_figures import plot_state_shares as plot_state_shares
+from .report.state_figures import plot_state_weights as plot_state_weights
+from .report.state_figures import plot_states as plot_states
 from .report.study_figures import plot_learning_curves as plot_learning_curves
 from .report.study_figures import plot_study_question as plot_study_question
 from .report.subject_figures import plot_bic as plot_bic

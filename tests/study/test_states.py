@@ -120,8 +120,9 @@ def test_states_are_the_same_for_any_seed_and_any_number_of_workers():
 
 def test_a_recovery_tells_states_from_none():
     assume = {"state1_inverse_temperature": 10, "state2_inverse_temperature": 0}
+    assume |= {"state1_stay": 0.99, "state2_stay": 0.99}
     found = cogmaze.recover(
-        task="bandit", models="Paths.Q", states=2, assume=assume, simulations=2, sessions=8, jobs=1
+        task="bandit", models="Paths.Q", states=2, assume=assume, simulations=2, sessions=12, jobs=1
     )
     assert dict(found.recovered) == {"Paths.Q": 1, "Paths.Q+states2": 1}
     assert "state2_stay" in set(found.parameter_recovery["parameter"])
@@ -149,7 +150,10 @@ def test_a_task_s_own_strategies_are_simulated_and_found():
 
 def test_a_task_that_changes_its_base_s_options_drops_its_strategies():
     assert task_from('base = "ymaze"\nmemory = 1').file.strategies
-    changed = 'base = "ymaze"\ntrials = { options = ["left", "right"], cue = "light", cues = ["left", "right", "off"] }'
+    changed = """
+        base = "ymaze"
+        trials = { options = ["left", "right"], cue = "light", cues = ["left", "right", "off"] }
+    """
     assert not task_from(changed).file.strategies
 
 
@@ -174,7 +178,7 @@ def test_the_y_maze_rats_take_up_the_light(shared):
     data = cogmaze.read_visits(shared / "data/y-maze/trials.csv", "ymaze")
     results = cogmaze.fit(data, quick=True, jobs=1)
     assert results.table("state_fits")["log_likelihood"][0] == pytest.approx(-749.92, abs=0.005)
-    lit = results.table("uptake").query("state == 'lit'").drop_duplicates("subject")
+    lit = results.table("uptake").query("state == 'lit'").dropna(subset="route_number")
     assert list(lit["route_number"]) == [164, 162, 113, 225]
     assert (lit["route_low"] < lit["route_number"]).all()
 

@@ -8,18 +8,29 @@ import pandas as pd
 
 from cogmaze.api.saved import render
 from cogmaze.arguments import checked, with_options
+from cogmaze.data.pooling import POOLED, pool
 from cogmaze.data.subject import Dataset
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.fitting import Fitter, Request
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.checks import check_settings
 from cogmaze.models.model import Model
+from cogmaze.models.states.catalogue import (
+    AnyModel,
+    copies,
+    find_model,
+    find_models,
+    has_weights,
+    strategies,
+)
+from cogmaze.models.states.model import StateModel
 from cogmaze.rules.library import RuleSource
 from cogmaze.rules.rule import WEIGHT
-from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset
+from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset, without_shares
 from cogmaze.study.pipeline import Study
 from cogmaze.study.results import Results
 from cogmaze.study.scope import Scope, scope_of_fit, scope_of_search
+from cogmaze.study.states.selection import AUTO, MOST_AUTO
 
 MAX_EXHAUSTIVE_MAPS = 2**14
 
@@ -63,22 +74,43 @@ def _study(
     if catalogue.settings:
         # A setting may be meant for a part that only the search adds.
         models += [model.adding([part]) for model in models[:3] for part in scope.space.terms]
-    check_settings(catalogue, models, data)
+    every: list[AnyModel] = [*models, *_with_states(catalogue, models, settings)]
+    check_settings(without_shares(catalogue), every, data)
+    if settings.pooled and any(subject.name == POOLED for subject in data):
+        raise CogmazeError(f'A pooled fit is called "{POOLED}". Give that subject another name.')
     with settings.runner() as runner:
         study = Study(data, catalogue, scope, settings, runner)
         return study.run(command, partial(render, jobs=settings.jobs))
 
 
+def _with_states(
+    catalogue: Catalogue, models: Sequence[Model], settings: StudyOptions
+) -> list[StateModel]:
+    """Return a model with states like those that will be fitted, for its settings to be checked."""
+    if settings.follows_strategies and catalogue.task.file.strategies:
+        return [strategies(catalogue)]
+    count = MOST_AUTO if settings.states == AUTO else int(settings.states or 1)
+    return [copies(model, count) for model in filter(has_weights, models) if count > 1][:1]
+
+
 @with_options(Options)
 def estimate(
-    data: Dataset, models: Sequence[str] | str | None = None, **options: Any
+    data: Dataset,
+    models: Sequence[str] | str | None = None,
+    states: int = 1,
+    pooled: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """Return the maximum-likelihood fits alone, without `fit`'s search and checks.
 
     Parameters
     ----------
     data, models
-        As for `fit`.
+        As for `fit`. A name may also have states, as ``"Paths.Q+states2"`` and ``"strategies"`` do.
+    states
+        Give each model so many hidden states.
+    pooled
+        Fit one set of parameters to all the subjects, under the name "all".
     **options
         Those of `Options`.
 
@@ -95,17 +127,22 @@ def estimate(
     check_dataset(data)
     settings = Options(**options)
     catalogue = settings.catalogue(data.task, data)
-    candidates = catalogue.candidates(as_list(models))
+    candidates = find_models(catalogue, as_list(models))
+    if states != 1:
+        candidates = [find_model(catalogue, model.name, states) for model in candidates]
+    records = [pool(data.subjects)] if pooled else data.subjects
     check_settings(catalogue, candidates, data)
     with settings.runner() as runner:
-        fitter: Fitter[Model] = Fitter(runner, settings.optimizer, settings.seed)
-        fitter.fit("Fitting", (Request(subject, model) for subject in data for model in candidates))
+        fitter: Fitter[AnyModel] = Fitter(runner, settings.optimizer, settings.seed)
+        fitter.fit(
+            "Fitting", (Request(subject, model) for subject in records for model in candidates)
+        )
     if runner.failures:
         raise CogmazeError(f"{len(runner.failures)} fit(s) failed. {runner.failures[0]}")
     return pd.DataFrame(
         {"subject": subject.name, "model": fit.model.name, "n_params": len(fit.free)}
         | {"log_likelihood": fit.log_likelihood, "bic": fit.bic, **fit.values}
-        for subject in data
+        for subject in records
         for fit in fitter.fits(subject)
     )
 
@@ -171,6 +208,7 @@ def score(
     values: Mapping[str, float],
     rules: Sequence[RuleSource] = (),
     vary: Mapping[str, str] | None = None,
+    states: int = 1,
 ) -> pd.DataFrame:
     """Return each subject's log-likelihood under a model with these parameter values.
 
@@ -185,6 +223,8 @@ def score(
         default.
     rules, vary
         As for `fit`.
+    states
+        Give the model so many hidden states, as a name that ends in ``+states2`` does.
 
     Returns
     -------
@@ -198,8 +238,7 @@ def score(
     """
     check_dataset(data)
     catalogue = Options(rules=rules, fixed=values, vary=vary or {}).catalogue(data.task, data)
-    catalogue.refuse_ambiguous(model)
-    chosen = catalogue.model(model)
+    chosen = find_model(catalogue, model, states)
     check_settings(catalogue, [chosen], data)
     if unset := [n for n, p in chosen.parameters.items() if not p.fixed and n != WEIGHT]:
         raise CogmazeError(

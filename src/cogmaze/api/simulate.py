@@ -96,9 +96,7 @@ def simulate(
     chosen = find_model(catalogue, model, states)
     if like is None:
         if pooled:
-            raise CogmazeError(
-                "--pooled is for fitting real subjects to copy. Give them with --like."
-            )
+            raise CogmazeError("--pooled is for fitting real subjects to copy. Give their data.")
         plan = alternating(plan_experiment(task, sessions, routes, seed), chosen.variations)
         check_settings(catalogue, [chosen], wanderers(plan))
         originals = {"sim": (plan, chosen.defaults)}

@@ -36,6 +36,8 @@ def fit(
     bounds: o.Bounds = None,
     vary: o.Vary = None,
     switch: o.Switch = False,
+    pooled: o.Pooled = False,
+    states: o.States = None,
     holdout: o.Holdout = None,
     folds: o.Folds = None,
     nested: o.Nested = False,
@@ -86,6 +88,8 @@ def search(
     bounds: o.Bounds = None,
     vary: o.Vary = None,
     switch: o.Switch = False,
+    pooled: o.Pooled = False,
+    states: o.States = None,
     holdout: o.Holdout = None,
     folds: o.Folds = None,
     nested: o.Nested = False,
@@ -129,6 +133,7 @@ def score(
     model: o.OneModel,
     set_: o.Set = None,
     vary: o.Vary = None,
+    states: o.StateCount = 1,
     task: TaskOption = "tmaze",
     subject: SubjectOption = None,
     rule: o.Rules = None,
@@ -140,7 +145,7 @@ def score(
 
     values = o.parse_values(set_)
     dataset = read_data(data, task, column, time_unit, subject)
-    scores = cogmaze.score(dataset, model, values, rule or (), o.parse_vary(vary))
+    scores = cogmaze.score(dataset, model, values, rule or (), o.parse_vary(vary), states)
     write_csv(scores, text := io.BytesIO())
     typer.echo(text.getvalue().decode(), nl=False)
 

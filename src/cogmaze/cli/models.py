@@ -12,7 +12,7 @@ from cogmaze.cli.reading import TaskOption
 if TYPE_CHECKING:
     from cogmaze.models.description import Describer
     from cogmaze.models.glossary import Term
-    from cogmaze.models.model import Model
+    from cogmaze.models.states.catalogue import AnyModel
 
 
 def models(
@@ -25,16 +25,20 @@ def models(
     """List the maps, rules, parts and features, or say what a model's name means."""
     from cogmaze.models.description import Describer
     from cogmaze.models.glossary import tabulate_glossary
+    from cogmaze.models.states.catalogue import find_models, has_states
 
     catalogue = cogmaze.Options(rules=rule or ()).catalogue(cogmaze.load_task(task))
     meanings = Describer(catalogue.task, tabulate_glossary(catalogue.library))
-    for model in [model for name in names or () for model in catalogue.models(name)]:
-        _explain(model, meanings)
+    for name in names or ():
+        for model in find_models(catalogue, [name]) if has_states(name) else catalogue.models(name):
+            _explain(model, meanings)
     if not names:
         _list_all(meanings)
 
 
 def _list_all(meanings: "Describer") -> None:
+    from cogmaze.task.numbers import built_in_numbers
+
     say("A model's name is Map[@view][:cue].Rule[+part[@view]]..., as in Paths@2.Q+habit@1.")
     typer.secho(f"\nMaps of {meanings.task.name}: where the animal decides", bold=True)
     for name in meanings.task.maps:
@@ -49,9 +53,12 @@ def _list_all(meanings: "Describer") -> None:
             _define(meanings.feature(name) if kind == "feature" else meanings.part(name))
             for term in meanings.parameters_of(name) if kind != "feature" else ():
                 say(f"{term.name}: {term.meaning}" + f" [{term.unit}]" * bool(term.unit), " " * 6)
+    typer.secho("\nNumbers, after slope@; or a column of your data", bold=True)
+    for name in built_in_numbers(meanings.task):
+        _define(meanings.number(name))
 
 
-def _explain(model: "Model", meanings: "Describer") -> None:
+def _explain(model: "AnyModel", meanings: "Describer") -> None:
     typer.secho(model.name, bold=True)
     say(meanings.model(model.name), "  ")
     for term in meanings.terms_in([model.name]):
@@ -67,4 +74,4 @@ def _explain(model: "Model", meanings: "Describer") -> None:
 
 def _define(term: "Term") -> None:
     source = f" Source: {term.source}." * bool(term.source)
-    say(f"{'@' * (term.kind == 'feature')}{term.name}: {term.meaning}{source}", "  ")
+    say(f"{'@' * (term.kind in ('feature', 'number'))}{term.name}: {term.meaning}{source}", "  ")

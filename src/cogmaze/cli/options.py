@@ -29,6 +29,11 @@ Vary = Annotated[
     Names, Option(metavar="PARAMETER=COLUMN", help="Give it a value for each level. Repeatable.")
 ]
 Switch = Annotated[bool, Option("--switch", help="Look for one switch of model in training.")]
+Pooled = Annotated[bool, Option("--pooled", help="Fit one set of parameters to all subjects.")]
+States = Annotated[
+    str | None, Option(metavar="N|auto", help="Follow hidden states.  [default: the task's]")
+]
+StateCount = Annotated[int, Option(metavar="N", help="Give the model so many hidden states.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same output.")]
 Optimizer = Annotated[str, Option(metavar="default|sade", help="sade is the paper's optimiser.")]
 TableOut = Annotated[Path, Option(metavar="FILE", help="The table to write.")]

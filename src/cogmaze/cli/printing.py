@@ -45,7 +45,16 @@ def print_table(
 
 
 def print_results(results: "Results") -> None:
-    from cogmaze.report import change, claims, groups, overview, prediction, question, verdict
+    from cogmaze.report import (
+        change,
+        claims,
+        groups,
+        overview,
+        prediction,
+        question,
+        states,
+        verdict,
+    )
 
     for line in claims.on_narrowing(results):
         say(line)
@@ -57,7 +66,8 @@ def print_results(results: "Results") -> None:
         label = " (simulated)" * results.run["simulated"]
         typer.secho(f"\n{subject}{label}", bold=True)
         others = (text for name, text in said.claims.items() if name != "yes")
-        for line in (said.clear, *question.on_question(results, subject), *others):
+        asked = [*question.on_question(results, subject), *said.change]
+        for line in (said.clear, *asked, *others):
             say(line, "  ")
         say("   ".join(f"{asked}: {answer}" for asked, answer in said.answers.items()), "  ")
         say(f"Best predictor: {said.best['model']}. {said.does} {said.doubts}".strip(), "  ")
@@ -69,7 +79,11 @@ def print_results(results: "Results") -> None:
     across = [] if len(results.subjects) <= 2 else overview.on_population(results)
     across += [*prediction.on_study(results), *prediction.on_priors(results)]
     across += question.on_answers(results)
-    across += [*change.on_switches(results), *change.on_conditions(results)]
+    across += [
+        *states.on_study(results),
+        *change.on_switches(results),
+        *change.on_conditions(results),
+    ]
     for line in (*across, *groups.on_groups(results), *overview.caveats(results)):
         say(line)
     say("To have any model's name explained: cogmaze models NAME --task TASK")
@@ -77,11 +91,12 @@ def print_results(results: "Results") -> None:
 
 def _print_study(results: "Results") -> None:
     """Print the study's answer and a short table. Each subject is left to the report."""
-    from cogmaze.report import change, groups, overview, prediction, question
+    from cogmaze.report import change, groups, overview, prediction, question, states
 
     label = " (simulated)" * results.run["simulated"]
     typer.secho(f"\n{len(results.subjects)} subjects{label}", bold=True)
     answer = [*groups.on_groups(results), *change.on_conditions(results)]
+    answer += states.on_study(results)
     for line in (*answer, *question.on_answers(results), *change.on_switches(results)):
         say(line, "  - ")
     names = groups.group_names(results) or ["subjects"]

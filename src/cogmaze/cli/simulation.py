@@ -75,6 +75,8 @@ def simulate(
     task: TaskOption = "tmaze",
     set_: o.Set = None,
     vary: o.Vary = None,
+    states: o.StateCount = 1,
+    pooled: o.Pooled = False,
     subject: SubjectOption = None,
     subjects: Annotated[
         int, typer.Option(metavar="N", help="How many to simulate (of each real subject).")
@@ -100,6 +102,8 @@ def simulate(
         values=o.parse_values(set_),
         vary=o.parse_vary(vary),
         like=read_data(data, task, column, time_unit, subject) if data else None,
+        states=states,
+        pooled=pooled,
         subjects=subjects,
         sessions=sessions,
         routes=routes,
@@ -123,6 +127,9 @@ def recover(
     assume: Annotated[
         o.Names, typer.Option(metavar="NAME=VALUE", help="Simulate with this value. Repeatable.")
     ] = None,
+    states: Annotated[
+        int, typer.Option(metavar="N", help="Also try each model with hidden states.")
+    ] = 1,
     paper: o.Paper = False,
     rule: o.Rules = None,
     set_: o.Set = None,
@@ -152,6 +159,7 @@ def recover(
                 subject,
                 task=task,
                 models=model,
+                states=states,
                 simulations=simulations,
                 sessions=sessions,
                 routes=routes,

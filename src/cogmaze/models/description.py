@@ -28,6 +28,8 @@ class Describer(Glossary):
         Its `values` give habits and biases a sign. Where there are `intervals`, only what they
         support is said.
         """
+        if states := self.models_of_states(name):
+            return self._states_in_words(states, values or {}, intervals or {})
         representation, _ = parse_name(name)
         has_map = bool(self.task.maze.approaches)
         clauses = [self.map(representation.head)] if representation and has_map else []
@@ -36,6 +38,20 @@ class Describer(Glossary):
         nothing = "shows no clear preference" if intervals else "chooses at random"
         text = "; ".join(clauses) or nothing
         return f"{text[:1].upper()}{text[1:]}."
+
+    def _states_in_words(
+        self, models: Mapping[str, str], values: Values, intervals: Intervals
+    ) -> str:
+        strategies, said = self.task.file.strategies, []
+        for state, model in models.items():
+            does = (
+                strategies.models[state].does if strategies and state in strategies.models else ""
+            )
+            own = {name.removeprefix(f"{state}_"): x for name, x in values.items()}
+            limits = {name.removeprefix(f"{state}_"): x for name, x in intervals.items()}
+            text = f"{does}." if does else self.model(model, own, limits)
+            said.append(f"In {state}: {text[:1].lower()}{text[1:]}")
+        return " ".join(said)
 
     def map(self, name: str) -> str:
         """Say where an animal decides, given a map's name with or without a view."""
@@ -83,7 +99,7 @@ class Describer(Glossary):
         for label, word in zip(labels_of(name), words, strict=True):
             part, is_first = self.part(word.head), word is words[0]
             if part[:2] == ("part", Slope.word):
-                low, high = limits.get(f"{label}_weight", (1, 1))
+                low, high = limits.get(f"{label}_weight", (0, 0) if limits else (1, 1))
                 number = self.features_of(word)[0]
                 if low > 0 or high < 0:
                     doings[part.phrase].append(number.phrase if low > 0 else number.other_phrase)

@@ -119,7 +119,7 @@ class Glossary:
         meaning = (
             known.meaning if known else f"Each option's cell in the data's columns “{bare}_…”."
         )
-        more, less = (f"options with {much} “{bare}”" for much in ("more", "less"))
+        more, less = (f"{much} “{bare}”" for much in ("more", "less"))
         return Term("number", name, meaning, "", "", more, less)
 
     def features_of(self, word: Word) -> list[Term]:
@@ -159,15 +159,19 @@ class Glossary:
                 return _at(self._of_a_later_part(word, own), name, condition)
         return self._parameter(first, name)
 
-    def _of_a_state(self, model: str, name: str) -> Term | None:
-        """Look up `state2_habit_weight` or `stay`, if the model has hidden states."""
+    def models_of_states(self, model: str) -> dict[str, str]:
+        """Return the name of each state's own model; none if a model has no hidden states."""
         strategies, (plain, _, last) = self.task.file.strategies, model.rpartition("+")
         if model == "strategies" and strategies:
-            models = {state: each.model for state, each in strategies.models.items()}
-        elif re.fullmatch(r"states\d+", last):
-            models = {f"state{n + 1}": plain for n in range(int(last.removeprefix("states")))}
-        else:
+            return {state: each.model for state, each in strategies.models.items()}
+        count = int(last.removeprefix("states")) if re.fullmatch(r"states\d+", last) else 0
+        return {f"state{number + 1}": plain for number in range(count)}
+
+    def _of_a_state(self, model: str, name: str) -> Term | None:
+        """Look up `state2_habit_weight` or `stay`, if the model has hidden states."""
+        if not (models := self.models_of_states(model)):
             return None
+        plain = model.rpartition("+")[0]
         state, _, own = name.partition("_")
         state, own = (state, own) if state in models else ("", name)
         if parameter := OF_CHAINS.get(own.partition("_")[0]) or (

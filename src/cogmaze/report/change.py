@@ -14,11 +14,21 @@ from cogmaze.report import style
 from cogmaze.report.groups import group_names, why_unclear
 from cogmaze.report.plotting import public
 from cogmaze.report.subject_figures import ROUTE_NUMBER
-from cogmaze.report.wording import capital, number, p_is, parameter_in_words
+from cogmaze.report.wording import (
+    capital,
+    number,
+    p_is,
+    parameter_in_words,
+    route_word,
+    session_in_words,
+)
 from cogmaze.study.results import Results, Row
+
+SIDES = ("before", "after")
 
 
 def on_switch(results: Results, subject: str) -> Iterator[str]:
+    """Say whether a subject switched, when, and what differs."""
     for row in results.rows("switches", subject):
         if not row["before"]:
             yield "Its record is too short to look for a switch."
@@ -27,33 +37,42 @@ def on_switch(results: Results, subject: str) -> Iterator[str]:
             only = "only " * (row["gain"] > 0)
             yield f"There is no sign of a switch of model: the best is {only}{lead}."
         else:
-            unit = "session" if results.run["subjects"][subject]["sessions"] > 1 else "route"
-            when, low, high = (row[f"after_{unit}{suffix}"] for suffix in ("", "_low", "_high"))
-            sureness = "95% sure" if low == high else f"95% interval {low} to {high}"
-            change = f"from {row['before']} to {row['after']}"
-            if row["before"] == row["after"]:
-                change = f"between two settings of {row['before']}"
+            unit, low, high = route_word(results), row["after_route_low"], row["after_route_high"]
+            sureness = "95% sure" if low == high else f"95% interval {low:,} to {high:,}"
+            session = session_in_words(results, subject, row["after_session"])
             yield (
-                f"It switches {change} after {unit} {when} ({sureness}). That beats the best "
-                f"single model by {row['gain']:.1f} BIC points."
+                f"It changes after {session}{session and ', at '}{unit} {row['after_route']:,} "
+                f"({sureness}), which beats the best single model by {row['gain']:.1f} BIC points."
             )
+            yield from _on_what_differs(results, row)
 
 
-def on_before_and_after(results: Results, switch: Row) -> list[str]:
-    unit = "session" if results.run["subjects"][switch["subject"]]["sessions"] > 1 else "route"
-    opening = f"It changes after {unit} {switch[f'after_{unit}']}"
-    if switch["before"] == switch["after"]:
-        return [f"{opening}, keeping its map and rule but not their parameters."]
-    found = {
-        r["parameter"]: r["estimate"] for r in results.rows("switch_parameters", switch["subject"])
-    }
+def _on_what_differs(results: Results, switch: Row) -> Iterator[str]:
+    meanings, rows = results.meanings, results.rows("switch_parameters", switch["subject"])
+    values = [
+        {row["parameter"].removeprefix(f"{side}_"): row["estimate"] for row in rows}
+        for side in SIDES
+    ]
     before, after = (
-        results.meanings.model(
-            switch[side], {n.removeprefix(f"{side}_"): x for n, x in found.items()}
-        )
-        for side in ("before", "after")
+        [
+            clause[:1].lower() + clause[1:]
+            for clause in meanings.model(switch[side], own)[:-1].split("; ")
+        ]
+        for side, own in zip(SIDES, values, strict=True)
     )
-    return [f"{opening}.", f"Before: {before}", f"After: {after}"]
+    for side, own, other in zip(SIDES, (before, after), (after, before), strict=True):
+        if clauses := [clause for clause in own if clause not in other]:
+            yield f"{capital(side)} that, it {join(clauses)} [{switch[side]}]."
+    if before == after and switch["before"] != switch["after"]:
+        yield f"Its model goes from [{switch['before']}] to [{switch['after']}]."
+    elif before == after:
+        changes = [
+            f"{parameter_in_words(results, switch['before'], name)} from {number(value, '2')} to "
+            f"{number(values[1][name], '2')}"
+            for name, value in values[0].items()
+            if value != values[1].get(name, value)
+        ]
+        yield f"It keeps its map and rule, and its estimates go: {'; '.join(changes)}."
 
 
 def on_switches(results: Results) -> list[str]:

@@ -9,12 +9,13 @@ from enum import IntEnum
 from typing import Any
 
 from cogmaze.errors import join
-from cogmaze.report import change, group_figures, maze_figures, prediction, question
+from cogmaze.report import change, group_figures, maze_figures, prediction, question, state_figures
 from cogmaze.report import study_figures as study
 from cogmaze.report import subject_figures as one
 from cogmaze.report import summary_figures as many
 from cogmaze.report.claims import places_of
 from cogmaze.report.gallery import WIDTH, Gallery, Picture
+from cogmaze.report.states import fitted_as, is_pooled, probabilities, state_names
 from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of, number
 from cogmaze.study.results import Outcome, Recovery, Results
@@ -93,9 +94,13 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
         return not results.table(table, name).empty
 
     drawn["opening"] = [draw_places(gallery, results, name)]
-    beside = ", beside its model's" * has("predictive")
-    curve = one.plot_earnings if has("earnings") else one.plot_success
-    draw("opening", "success", f"Its learning curve{beside}.", curve)
+    if name not in results.animals:
+        drawn["opening"] += draw_opening(gallery, results)
+        return drawn
+    curve, *drawn["change"] = draw_course(gallery, results, name)
+    drawn["opening"].append(curve)
+    if state_names(results, name) and not is_pooled(results):
+        drawn["change"] += _draw_weights(gallery, results, name)
     if has("standard_plot"):
         caption = "The model predicts each choice from the animal's own past."
         draw("question", "question", caption, question.plot_question)
@@ -114,6 +119,38 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
     if detail >= Detail.ALL:
         _draw_the_rest(said, draw)
     return drawn
+
+
+def draw_course(gallery: Gallery, results: Results, name: str) -> Iterator[Picture]:
+    """Draw an animal's learning curve, and any states that it goes through."""
+    beside = ", beside its model's" * bool(results.rows("predictive", name))
+    curve = one.plot_earnings if results.rows("earnings", name) else one.plot_success
+    yield gallery.draw(f"success {name}", f"Its learning curve{beside}.", curve, results, name)
+    if state_names(results, name):
+        shares = probabilities(results, name).mean()
+        shows = f"Shares: {join([f'{state} {share:.0%}' for state, share in shares.items()])}."
+        caption = "Each state's probability, given the whole record."
+        arguments = state_figures.plot_states, results, name
+        yield gallery.draw(f"states {name}", caption, *arguments, shows=shows)
+
+
+def draw_states(gallery: Gallery, results: Results) -> Iterator[Picture]:
+    """Draw the states that all the subjects share."""
+    if is_pooled(results) and state_names(results, first := results.animals[0]):
+        caption = "The mean over the subjects, for as long as half of them remain."
+        yield gallery.draw("state shares", caption, state_figures.plot_state_shares, results)
+        yield from _draw_weights(gallery, results, first)
+
+
+def _draw_weights(gallery: Gallery, results: Results, name: str) -> Iterator[Picture]:
+    if weights := state_figures.list_weights(results, name):
+        yield gallery.draw(
+            f"state weights {fitted_as(results, name)}",
+            "Lines are 95% intervals, which assume that the model is right.",
+            *(state_figures.plot_state_weights, results, name),
+            size=(WIDTH, max(0.26 * len(weights), 1)),
+            shows=f"Each state's estimate of {join(weights)}.",
+        )
 
 
 def _draw_usual(results: Results, name: str, draw: Any) -> None:

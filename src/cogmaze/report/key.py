@@ -16,7 +16,9 @@ NAMING = {
     "validation": ("null_model",),
     "switches": ("before", "after"),
     "groups": ("common_model",),
-} | dict.fromkeys(("evidence", "hierarchy", "conditions"), ("model",))
+} | dict.fromkeys(
+    ("evidence", "hierarchy", "conditions", "state_fits", "state_weights"), ("model",)
+)
 
 
 def make_key(
@@ -28,7 +30,7 @@ def make_key(
     if results:
         # The null may be a baseline, which has neither map nor parts.
         models |= set(_named(results, verdicts)) - set(results.baselines["model"])
-    maps = set(map(map_of, models))
+    maps = set(map(map_of, models - {"strategies"}))
     models |= set(results.fits["model"] if results else ())
     # A recovery may know rules that the fit does not.
     terms = {
@@ -43,16 +45,16 @@ def make_key(
             {"name": name, "meaning": f"{capital(first.meanings.map(name))}."}
             for name in sorted(maps, key=lambda name: (name not in first.task.maps, name))
         ],
-        "parts": [term._asdict() for term, _ in terms if term.kind != "feature"],
+        "parts": [term._asdict() for term, _ in terms if term.kind in ("rule", "part")],
         "features": [
             term._asdict() | {"name": f"@{term.name}"}
             for term, _ in terms
-            if term.kind == "feature"
+            if term.kind in ("feature", "number")
         ],
         "parameters": [
             parameter._asdict()
             for term, outcome in terms
-            if term.kind != "feature"
+            if term.kind in ("rule", "part")
             for parameter in outcome.meanings.parameters_of(term.name)
         ],
     }

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from cogmaze.errors import join, listing
+from cogmaze.report.states import on_methods
 from cogmaze.report.wording import exactly
+from cogmaze.study.options import SHARES
 from cogmaze.study.results import Outcome, Recovery, Results
 
 CITATION = (
@@ -58,7 +60,7 @@ def _on_models(outcome: Outcome) -> list[str]:
         "sum."
     ]
     for term in meanings.terms_in(models):
-        if term.kind != "feature" and term.name != "None":
+        if term.kind in ("rule", "part") and term.name != "None":
             source = f" ({term.source})" * bool(term.source)
             own = [f"{p.name} ({p.meaning})" for p in meanings.parameters_of(term.name)]
             has = f" Its parameters were {join(own)}." * (term.kind == "rule" and len(own) > 1)
@@ -69,7 +71,7 @@ def _on_models(outcome: Outcome) -> list[str]:
 
 
 def _on_data(results: Results) -> Iterator[str]:
-    counts = [results.run["subjects"][name] for name in results.subjects]
+    counts = [results.run["subjects"][name] for name in results.animals]
     scored, irregular = (
         sum(c[key] for c in counts) for key in ("scored_routes", "irregular_pieces")
     )
@@ -98,9 +100,16 @@ def _on_fitting(results: Results) -> Iterator[str]:
             "From these, a stepwise search for each subject changed the places of decision one at "
             f"a time, and {SEARCHED[search['space']]} ({join(list(kinds))})."
         )
-    yield f"Each was fitted to each subject by maximum likelihood, {_how(results)}."
-    held = results.parameters.query("parameter == 'inverse_temperature' and fixed").merge(fits)
-    held = held.drop_duplicates(["rule", "estimate"])
+    whom = (
+        "all the subjects together, each learning alone,"
+        if options.get("pooled")
+        else "each subject"
+    )
+    yield f"Each was fitted to {whom} by maximum likelihood, {_how(results)}."
+    # A model with no parts has no parameters.
+    if len(held := results.parameters):
+        held = held.query("parameter == 'inverse_temperature' and fixed").merge(fits)
+        held = held.drop_duplicates(["rule", "estimate"])
     if temperatures := [f"{exactly(row.estimate)} in {row.rule}" for row in held.itertuples()]:
         yield f"The softmax's inverse temperature, where not fitted, was {join(temperatures)}."
     if options["holdout"]:
@@ -162,6 +171,7 @@ def _on_checks(results: Results) -> Iterator[str]:
             "routes taken at random, early and late under each reward rule."
         )
     yield from _on_change(results.run["options"])
+    yield from on_methods(results)
     yield from _on_prediction(results.run["options"])
     yield "Intervals are 95% profile-likelihood intervals, and assume that the model is right."
     if len(results.claims) and not any(map(results.run["options"].get, ("paper", "quick"))):
@@ -216,7 +226,8 @@ def _on_groups(results: Results) -> Iterator[str]:
 
 
 def _on_change(options: dict[str, Any]) -> Iterator[str]:
-    if varied := [f"{name} by {column}" for name, column in options.get("vary", {}).items()]:
+    vary = options.get("vary", {})
+    if varied := [f"{name} by {column}" for name, column in vary.items() if name != SHARES]:
         yield (
             f"Some parameters had one value for each level of a column ({join(varied)}), while "
             "learnt values carried on. Levels were compared by Wilcoxon's signed-rank test, with "

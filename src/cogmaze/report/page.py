@@ -10,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from cogmaze.data.pooling import POOLED
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import (
     change,
@@ -19,6 +20,7 @@ from cogmaze.report import (
     overview,
     prediction,
     question,
+    states,
     wording,
 )
 from cogmaze.report.gallery import Gallery
@@ -26,7 +28,7 @@ from cogmaze.report.illustrations import Detail
 from cogmaze.report.key import LEAST_FREQUENCY, MAX_MODELS_SHOWN, make_key
 from cogmaze.report.methods import describe_methods
 from cogmaze.report.tables import as_html
-from cogmaze.report.verdict import QUESTIONS, Verdict
+from cogmaze.report.verdict import QUESTIONS, Verdict, answer
 from cogmaze.report.workers import drawing_ahead
 from cogmaze.study.folder import FIGURES, REPORT
 from cogmaze.study.results import Outcome, Recovery, Results
@@ -58,11 +60,17 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
     }
     if results:
         details = _share_out_figures(results, subjects)
-        with drawing_ahead(gallery, results, details, cores):
+        with drawing_ahead(
+            gallery, results, {n: details[n] for n in results.subjects if n in details}, cores
+        ):
             context |= _present_study(gallery, results)
         context["subjects"] = [
             _present_subject(gallery, said, number, details.get(said.subject, Detail.NONE))
             for number, said in enumerate(verdicts, 1)
+        ]
+        context["members"] = [
+            _present_member(gallery, results, row, details.get(row["subject"], Detail.NONE))
+            for row in results.table("members").to_dict("records")
         ]
     else:
         context["maze"] = [illustrations.draw_map(gallery, first)]
@@ -103,10 +111,10 @@ def _sort_out(outcomes: Sequence[Outcome]) -> tuple[Results | None, list[Recover
 
 
 def _share_out_figures(results: Results, asked: Sequence[str]) -> dict[str, Detail]:
-    names = results.subjects
+    names = list(dict.fromkeys([*results.subjects, *results.animals]))
     if asked:
         return {look_up(name, names, "fitted subject"): Detail.ALL for name in asked}
-    detail = Detail.USUAL if len(names) <= FEW_SUBJECTS else Detail.BRIEF
+    detail = Detail.USUAL if len(results.subjects) <= FEW_SUBJECTS else Detail.BRIEF
     return dict.fromkeys(names[: count_drawn(len(names))], detail)
 
 
@@ -121,8 +129,8 @@ def _present_subject(
         "said": said,
         "asked": [
             *question.on_question(results, name),
-            *(change.on_before_and_after(results, said.switch) if said.switch else ()),
         ],
+        "state_weights": [] if states.is_pooled(results) else states.weights_of(results, name),
         "claims": [
             row | {"meaning": claims.words_for(results, row["claim"]).clause}
             for row in results.rows("claims", name)
@@ -132,6 +140,19 @@ def _present_subject(
         ],
         "figures": illustrations.draw_subject(gallery, said, detail),
         "has_all_figures": detail is Detail.ALL,
+    }
+
+
+def _present_member(
+    gallery: Gallery, results: Results, row: dict[Any, Any], detail: Detail
+) -> dict[str, Any]:
+    """Present one animal of a pooled fit."""
+    name = row["subject"]
+    return {
+        "name": name,
+        "answers": {QUESTIONS[key]: answer(row[key]) for key in ("improves", "reproduces")},
+        "change": states.on_subject(results, name),
+        "figures": list(illustrations.draw_course(gallery, results, name)) if detail else [],
     }
 
 
@@ -147,6 +168,9 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
         "they_do": overview.on_what_they_do(results) if many else [],
         "counts": overview.count_findings(results),
         "on_answers": question.on_answers(results),
+        "on_states": states.on_study(results),
+        "state_figures": list(illustrations.draw_states(gallery, results)),
+        "state_weights": states.weights_of(results, POOLED) if states.is_pooled(results) else [],
         "on_switches": change.on_switches(results),
         "narrowing": claims.on_narrowing(results),
         "claim_counts": groups.claims_by_group(results) if many else [],

@@ -57,7 +57,7 @@ def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axe
 
     The model predicts each choice from the animal's own past.
     """
-    rows = results.table("standard_plot", look_up(subject, results.subjects, "fitted subject"))
+    rows = results.table("standard_plot", look_up(subject, results.animals, "fitted subject"))
     question = results.task.file.question
     if rows.empty or not (question and question.plot):
         raise CogmazeError(f'The task "{results.task.name}" names no plot under [question].')

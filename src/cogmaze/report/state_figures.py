@@ -17,7 +17,8 @@ from cogmaze.study.results import Results
 MAX_POINTS, MAX_WEIGHTS, MAX_RULE_LINES = 400, 12, 20
 EXAMPLE = (
     'table = cogmaze.simulate("Paths.Q+states2", "bandit", subjects=2, sessions=5)',
-    'results = cogmaze.fit(cogmaze.read_visits(table, "bandit"), "Paths.Q", states=2, pooled=True, quick=True)',
+    'data = cogmaze.read_visits(table, "bandit")',
+    'results = cogmaze.fit(data, "Paths.Q", states=2, pooled=True, quick=True)',
 )
 
 

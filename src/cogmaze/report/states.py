@@ -13,7 +13,7 @@ from cogmaze.study.results import Results, Row
 from cogmaze.study.states.selection import GRADUAL, STATES, STEADY
 from cogmaze.study.states.tables import HIGHEST, LOWEST
 
-MOST_WEIGHTS, MOST_CHANGES, MOST_UPTAKES = 3, 3, 4
+MOST_WEIGHTS, MOST_CHANGES, MOST_UPTAKES = 3, 3, 6
 NOTABLE_SHIFT = 0.2
 """Between a state's shares of the first and the last quarter of training."""
 
@@ -61,34 +61,31 @@ def on_evidence(results: Results, record: str) -> Iterator[str]:
         return
     gain = pd.DataFrame(rows).groupby("kind")["cv_gain"].max().to_dict()
     shown, verdict = next((row for row in rows if row["shown"]), None), rows[0]["verdict"]
-    who, ending = ("They", "") if record == POOLED and is_pooled(results) else ("It", "s")
+    held_out = f"held-out {route_word(results)}s"
     if verdict == STATES and shown:
-        own = shown["cv_gain"]
+        own, who = shown["cv_gain"], "The subjects move" if is_pooled(results) else "It moves"
         yield (
-            f"{who} move{ending} between {shown['n_states']} states. On held-out {route_word(results)}s, "
-            f"these gain {own:.0f} nats on a steady model and {own - gain.get(GRADUAL, 0):.0f} on "
-            "a gradual change."
+            f"{who} between {shown['n_states']} states. On {held_out}, these gain {own:.0f} nats "
+            f"on a steady model, and {own - gain.get(GRADUAL, 0):.0f} on a gradual change."
         )
     elif verdict == GRADUAL:
+        gradual, states = (number(gain.get(kind), ".0f") for kind in (GRADUAL, STATES))
         yield (
-            f"No states are claimed: a gradual change does as well. On held-out {route_word(results)}s it gains "
-            f"{number(gain.get(GRADUAL), '.0f')} nats on a steady model, and states gain "
-            f"{number(gain[STATES], '.0f')}."
+            f"No states are claimed, since a gradual change does as well: on {held_out} it gains "
+            f"{gradual} nats on a steady model, and states gain {states}. That may be a real "
+            "change, or may make up for something that the model lacks."
         )
     elif verdict == STEADY:
         yield (
-            f"There is no clear sign that {who.lower()} change{ending}: neither states nor a "
-            f"gradual change predicts held-out {route_word(results)}s clearly better than a steady model."
+            f"There is no clear sign that {'they change' if is_pooled(results) else 'it changes'}: "
+            f"neither states nor a gradual change clearly beats a steady model on {held_out}."
         )
     elif STATES not in gain:
-        yield "No states were fitted, since the best predictor has no weight in which they could differ."
+        yield "No states were fitted: the best predictor has no weight in which they could differ."
+    elif results.run["states"]["folds"]:
+        yield "The record is too short to judge whether there are states."
     else:
-        why = (
-            "--quick holds nothing out"
-            if not results.run["states"]["folds"]
-            else "the record is too short"
-        )
-        yield f"Whether there are states is not judged, since {why}."
+        yield "Whether there are states is not judged, since --quick holds nothing out."
     if shown and verdict != STATES:
         yield f"The {shown['n_states']} states that were asked for are only a description."
 
@@ -96,14 +93,17 @@ def on_evidence(results: Results, record: str) -> Iterator[str]:
 def _on_uptake(results: Results, subject: str) -> Iterator[str]:
     unit, rows = route_word(results), results.rows("uptake", subject)
     for row in rows[:MOST_UPTAKES]:
-        opening = f"In {unit}s {row['rule_from']:,} to {row['rule_to']:,}, where {call(results, row['state'])} is right, it"
+        stretch = f"{unit}s {row['rule_from']:,} to {row['rule_to']:,}"
+        opening = f"The strategy {call(results, row['state'])} pays in {stretch}, and"
         if pd.isna(row["route_number"]):
-            yield f"{opening} does not clearly take that strategy up."
+            yield f"{opening} is not clearly taken up."
             continue
-        when = f"{unit} {row['route_number']:,} (95% interval {row['route_low']:,} to {row['route_high']:,})"
-        doubt = f", if it does at all ({row['probability']:.0%} sure)" * (row["probability"] < 0.95)
+        sureness = f"95% interval {row['route_low']:,} to {row['route_high']:,}"
+        if row["probability"] < 0.95:
+            sureness += f"; {row['probability']:.0%} sure that it is at all"
         session = session_in_words(results, subject, row["session"])
-        yield f"{opening} takes that strategy up at {when}{session and ', in '}{session}{doubt}."
+        when = f"{unit} {row['route_number']:,} ({sureness}){session and ', in '}{session}"
+        yield f"{opening} is taken up at {when}."
     if more := len(rows[MOST_UPTAKES:]):
         yield f"uptake.csv has {more} more."
 
@@ -126,7 +126,9 @@ def _on_changes(results: Results, subject: str) -> Iterator[str]:
         if len(rows) - 1 <= MOST_CHANGES and not results.rows("uptake", subject):
             yield f"{opening} {'; then '.join(map(change, rows[1:]))}."
         else:
-            times = "once," if len(rows) == 2 else f"{len(rows) - 1:,} times, first"
+            times = {2: "once,", 3: "twice, first"}.get(
+                len(rows), f"{len(rows) - 1:,} times, first"
+            )
             yield f"{opening} {times} {change(rows[1])}."
     shares = probabilities(results, subject)
     quarter = max(len(shares) // 4, 1)
@@ -157,7 +159,7 @@ def on_each_state(results: Results, record: str) -> list[str]:
     weights, said = weights_of(results, record), []
     for state in stay:
         run = 1 / max(1 - stay[state], 1e-9)
-        lasts = f", about {number(run, '2')} at a time" * (run < routes[state])
+        lasts = f", about {number(run, '2')} at a time" * bool(run < routes[state])
         size = f"{routes[state] / routes.sum():.0%} of {route_word(results)}s{lasts}"
         said.append(
             f"{capital(call(results, state))} ({size}): {_describe(results, state, weights)}."
@@ -166,10 +168,13 @@ def on_each_state(results: Results, record: str) -> list[str]:
 
 
 def weights_of(results: Results, record: str) -> list[Row]:
-    return [
-        row | {"meaning": results.meanings.parameter(row["model"], row["parameter"]).meaning}
-        for row in results.rows("state_weights", record)
-    ]
+    """Return the rows of `state_weights`, each with its meaning. A first rule's names the rule."""
+    rows = []
+    for row in results.rows("state_weights", record):
+        term = results.meanings.parameter(row["model"], row["parameter"])
+        is_first = row["parameter"].partition(":")[0] == "inverse_temperature"
+        rows.append(row | {"meaning": term.meaning + f" ({term.part})" * is_first})
+    return rows
 
 
 def _describe(results: Results, state: str, weights: list[Row]) -> str:
@@ -237,13 +242,15 @@ def on_study(results: Results) -> list[str]:
 def _on_all_uptakes(results: Results) -> Iterator[str]:
     if (table := results.table("uptake")).empty or table["subject"].nunique() < 2:
         return
-    for state, rows in table.drop_duplicates(["subject", "state"]).groupby("state", sort=False):
-        done = rows.dropna(subset="route_number")
-        routes = [f"{row['route_number']:,} ({row['subject']})" for row in done.to_dict("records")]
-        when = f", at {route_word(results)} {listing(routes, 6)}" * bool(routes)
+    for state, rows in table.groupby("state", sort=False):
+        done = rows.dropna(subset="route_number").drop_duplicates("subject")
+        routes = [
+            f"{row['route_number']:,} (subject {row['subject']})" for row in done.to_dict("records")
+        ]
+        when = f", first at {route_word(results)} {listing(routes, 6)}" * bool(routes)
         yield (
-            f"When {call(results, str(state))} is first right, {len(done)} of {len(rows)} subjects "
-            f"take it up{when}."
+            f"While {call(results, str(state))} pays, {len(done)} of {rows['subject'].nunique()} "
+            f"subjects take it up{when}."
         )
 
 
@@ -263,7 +270,7 @@ def _on_conditions(results: Results) -> Iterator[str]:
     for column in dict.fromkeys(row["column"] for row in tests):
         own = [row for row in tests if row["column"] == column]
         if all(np.isnan(row["ci_low"]) for row in own):
-            yield f"Shares by {column} are in state_conditions.csv. A paired test takes six subjects."
+            yield f"A paired test by {column} takes six subjects. See state_conditions.csv."
         elif not any(row["differs"] for row in own):
             yield f"No state's share clearly differs by {column}."
 
@@ -287,5 +294,5 @@ def on_methods(results: Results) -> Iterator[str]:
         yield (
             f"States were claimed if, over {record['folds']} folds of sessions, their held-out "
             f"log-likelihood was {results.run['thresholds']['states_margin']:g} nats above that of "
-            "the same model without them, with a trend, and with a gradual change of all its weights."
+            "the same model without them, with a trend, and with a gradual change of its weights."
         )

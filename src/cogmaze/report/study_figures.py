@@ -24,7 +24,7 @@ def _by_group(results: Results, rows: pd.DataFrame) -> Iterator[tuple[int, str, 
     """Yield each group's place, its label with its size, and its rows."""
     labels = results.table("subject_groups")
     for i, name in enumerate(group_names(results) or ["all"]):
-        members = labels["subject"][labels["group"] == name] if len(labels) else results.subjects
+        members = labels["subject"][labels["group"] == name] if len(labels) else results.animals
         if len(own := rows[rows["subject"].isin(members)]):
             yield i, style.group_label(name, own["subject"].nunique()), own
 
@@ -61,7 +61,7 @@ def plot_learning_curves(results: Results, ax: Axes | None = None) -> Axes:
         _draw_mean_curve(rows, "route_number", ax, color=style.colour(i), label=label)
     if len(changes := results.table("rule_changes")):
         nth = changes.groupby(changes.groupby("subject").cumcount())["route_number"]
-        routes = nth.median()[2 * nth.size() > len(results.subjects)]
+        routes = nth.median()[2 * nth.size() > len(results.animals)]
         look: dict[str, Any] = {"colors": style.GREY, "linewidths": 0.8, "linestyles": ":"}
         label = "Rule changes" + " (median)" * bool(nth.nunique().max() > 1)
         if len(routes):

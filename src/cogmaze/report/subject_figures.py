@@ -22,7 +22,9 @@ SUCCESS_RATE = "Share rewarded"
 
 
 def _rows(results: Results, table: str, subject: str) -> pd.DataFrame:
-    rows = results.table(table, look_up(subject, results.subjects, "fitted subject"))
+    rows = results.table(
+        table, look_up(subject, [*results.subjects, *results.animals], "fitted subject")
+    )
     if rows.empty:
         raise CogmazeError(results.run["not_simulated"].get(subject, f"There is no {table} table."))
     return rows

@@ -22,13 +22,13 @@ def plot_success_rates(results: Results, ax: Axes | None = None) -> Axes:
     """Draw every subject's success rate: by group, or by name if they are few."""
     curves, ax = results.table("curves"), style.axes(ax)
     curves = curves[curves["measure"] == curves["measure"].iloc[0]]
-    names, groups = results.subjects[:MAX_CURVES], results.table("subject_groups")
+    names, groups = results.animals[:MAX_CURVES], results.table("subject_groups")
     if len(groups):
         family = dict(zip(groups["subject"], groups["group"], strict=True))
     elif len(names) <= len(style.COLOURS):
         family = {name: name for name in names}
     else:
-        family = dict.fromkeys(names, f"{len(names)} of {len(results.subjects)} subjects")
+        family = dict.fromkeys(names, f"{len(names)} of {len(results.animals)} subjects")
     families = group_names(results) or list(dict.fromkeys(family.values()))
     look: dict[str, Any] = (
         {"linewidth": 1.5} if len(names) <= len(style.COLOURS) else {"lw": 0.7, "alpha": 0.5}

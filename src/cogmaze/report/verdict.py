@@ -13,6 +13,7 @@ from cogmaze.errors import listing
 from cogmaze.report.change import on_switch
 from cogmaze.report.claims import on_claims
 from cogmaze.report.prediction import on_winner
+from cogmaze.report.states import on_subject
 from cogmaze.report.wording import capital, number
 from cogmaze.study.claims.verdicts import YES
 from cogmaze.study.results import Results, Row
@@ -78,9 +79,16 @@ class Verdict:
         )
 
     @cached_property
+    def change(self) -> list[str]:
+        """Whether it changed, when and in what, if that was asked."""
+        return [*on_switch(self.results, self.subject), *on_subject(self.results, self.subject)]
+
+    @cached_property
     def parameters(self) -> list[Row]:
         """The winner's, each with its meaning."""
         model, rows = self.best["model"], self.results.table("parameters", self.subject)
+        if rows.empty:
+            return []
         return [
             row | {"meaning": term.meaning, "unit": term.unit, "note": _note_on(row)}
             for row in rows[rows["model"] == model].to_dict("records")
@@ -105,13 +113,15 @@ class Verdict:
     @cached_property
     def doubts(self) -> str:
         """How far to believe the winner, with no model's name and no statistic."""
-        found = self.found
+        found, tried = self.found, self.results.rows("state_fits", self.subject)
+        has_states = any(row["verdict"] == "states" for row in tried)
         cases = (
             (found.converged is False, "Its fit did not converge."),
             (
                 found.sees_reward is not False and not found.beats_baseline,
                 "A model that learns nothing fits at least as well.",
             ),
+            (has_states, "With hidden states it predicts better."),
             (self.switch, "A switch of model during training fits better."),
             (
                 found.baseline_predicts_better,
@@ -137,7 +147,7 @@ class Verdict:
     @cached_property
     def details(self) -> list[str]:
         return [
-            *on_switch(self.results, self.subject),
+            *self._on_members(),
             *self._on_improvement(),
             *self._on_free_runs(),
             *self._on_other_fits(),
@@ -146,6 +156,13 @@ class Verdict:
             *self._on_parameters(),
             *self._on_regression(),
         ]
+
+    def _on_members(self) -> Iterator[str]:
+        if len(members := self.results.table("members")):
+            yield f"These are {len(members)} subjects, fitted with one set of parameters."
+        for name, words in (("improves", "improve"), ("reproduces", "are reproduced by free runs")):
+            if len(members) and members[name].count():
+                yield f"Of {members[name].count()} that were judged, {members[name].sum()} {words}."
 
     def _on_improvement(self) -> Iterator[str]:
         found = self.found
@@ -190,7 +207,12 @@ class Verdict:
     def _on_other_fits(self) -> Iterator[str]:
         if diverged := [fit["model"] for fit in self.ranking if fit["bic"] == np.inf]:
             yield f"Values diverge at all the parameters tried in {listing(diverged, 4)}."
-        lowest = min(self.ranking, key=itemgetter("bic"))
+        with_states = {
+            row["model"] for row in self.results.rows("state_fits", self.subject) if row["shown"]
+        }
+        lowest = min(
+            (r for r in self.ranking if r["model"] not in with_states), key=itemgetter("bic")
+        )
         if (lead := self.best["bic"] - lowest["bic"]) >= 0.1:
             yield f"{lowest['model']} has a BIC that is lower by {lead:.1f}, but is less plain."
         likeliest, most = (
@@ -221,8 +243,8 @@ class Verdict:
             yield f"On a bound, so known from one side only: {listing(names, 6)}."
 
     def _on_regression(self) -> Iterator[str]:
-        row = self.results.rows("regression", self.subject)[0]
-        if row["slopes_disagree"]:
+        rows = self.results.rows("regression", self.subject)
+        for row in (row for row in rows if row["slopes_disagree"]):
             yield (
                 f"The slope of duration on entropy is {row['slope']:.2f} ± {row['slope_se']:.2f} s "
                 f"a bit, but {row['adjusted_slope']:.2f} ± {row['adjusted_slope_se']:.2f} when "

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from cogmaze.study.results import Outcome
+from cogmaze.study.results import Outcome, Results
 
 BLANK = "–"
 MOST_DECIMALS = 4
@@ -52,3 +52,16 @@ def kind_of(kind: str) -> str:
 
 def parameter_in_words(outcome: Outcome, model: str, name: str) -> str:
     return f"{outcome.meanings.parameter(model, name).meaning} [{name}]"
+
+
+def route_word(outcome: Outcome) -> str:
+    return "trial" if outcome.task.is_one_step else "route"
+
+
+def session_in_words(results: Results, subject: str, label: str) -> str:
+    """Name a session, with its place where that is not its label; nothing if it is the only one."""
+    sessions = results.data[subject].sessions
+    if len(sessions) < 2:
+        return ""
+    place = sessions.index(label) + 1
+    return f"session {label}" + f" (number {place} of {len(sessions)})" * (label != str(place))

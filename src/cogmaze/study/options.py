@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.util import find_spec
 from os import PathLike
 from typing import Any
@@ -18,10 +18,14 @@ from cogmaze.models.conditions import vary_settings
 from cogmaze.rules.library import RuleSource, gather
 from cogmaze.study.code import gather_code
 from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.schema import MAX_STATES
 from cogmaze.task.task import Task
 from cogmaze.task.views import Feature
 
 USUAL_FOLDS, MAX_FOLDS = 5, 20
+
+SHARES = "states"
+"""In `vary`, this stands for the shares of hidden states, and is no parameter."""
 
 _UNRECORDED = ("rules", "seed", "jobs", "executor", "checkpoint", "progress")
 
@@ -145,6 +149,11 @@ class StudyOptions(Options):
         Also fit the leading models to all the subjects together, under group priors.
     switch
         Also look for one switch of model in each subject's record.
+    pooled
+        Fit one set of parameters to all the subjects, under the name "all".
+    states
+        Also give the winner so many hidden states; with "auto", 1 to 4 by held-out loss. By
+        default the task's strategies are followed, if it has any.
     quick
         Fit the plain candidates alone: no background, no second learner and no null.
     intervals
@@ -168,6 +177,8 @@ class StudyOptions(Options):
     ceiling: bool = False
     hierarchical: bool = False
     switch: bool = False
+    pooled: bool = False
+    states: str | int | None = None
     quick: bool = False
     intervals: Sequence[str] = ()
     window: int = 400
@@ -194,6 +205,37 @@ class StudyOptions(Options):
             raise CogmazeError(f"The window must hold 2 routes or more, not {self.window}.")
         if self.strata and not (self.group or self.covariate):
             raise CogmazeError("Strata are for comparing groups. Name the group's column too.")
+        self.states, self.pooled = read_states(self.states), bool(self.pooled)
+        for name in ("holdout", "switch", "hierarchical", "ceiling") if self.pooled else ():
+            if getattr(self, name):
+                raise CogmazeError(f"--pooled does not go with --{name}. Leave one of them out.")
+
+    @property
+    def follows_strategies(self) -> bool:
+        return self.states is None and not self.paper
+
+    @property
+    def varies_parameters(self) -> bool:
+        return bool(self.vary.keys() - {SHARES})
+
+
+def without_shares(catalogue: Catalogue) -> Catalogue:
+    """Return a catalogue with only those of its settings that are for parameters."""
+    return replace(
+        catalogue, settings=tuple(s for s in catalogue.settings if s.parameter != SHARES)
+    )
+
+
+def read_states(given: int | str | None) -> int | str | None:
+    """Return a number of states, "auto" or None."""
+    text = str(given).strip().casefold()
+    if given is None or text == "auto":
+        return given and text
+    if not (text.isdecimal() and 1 <= int(text) <= MAX_STATES):
+        raise CogmazeError(
+            f'--states takes a number from 1 to {MAX_STATES}, or auto, not "{given}".'
+        )
+    return int(text)
 
 
 def as_list(given: Any) -> list[Any]:

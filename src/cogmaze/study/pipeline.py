@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.analysis.designs import find_baselines, read_design
+from cogmaze.data.pooling import pool
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.data.units import reward_unit
 from cogmaze.errors import CogmazeError
@@ -35,9 +36,11 @@ from cogmaze.study.contributions import weigh_parts
 from cogmaze.study.folds import Folds
 from cogmaze.study.inquiry import Inquiry, inquire_into_all
 from cogmaze.study.limits import check_sizes
-from cogmaze.study.options import StudyOptions
+from cogmaze.study.options import StudyOptions, without_shares
+from cogmaze.study.pooled import for_each, share_out, sum_up_findings
 from cogmaze.study.results import Renderer, Results
 from cogmaze.study.scope import Scope, without_rewards
+from cogmaze.study.states.stage import States
 from cogmaze.study.subjects import analyse_subjects
 from cogmaze.study.switches import find_switches
 from cogmaze.study.validation import Validation
@@ -77,13 +80,17 @@ class Study:
         self.design = read_design(data, *columns, baselines) if any(columns) else None
         self.data, self.training = _hold_out(data, options.holdout)
         self.whole = dict(zip(self.training, self.data, strict=True))
+        self.states = States(catalogue, options, self.whole, baselines)
+        if options.pooled:
+            self.training = [pool(self.training)]
+            self.whole = {self.training[0]: self.training[0]}
         candidates = self.scope.space.candidates
         self.profiled = [catalogue.model(name) for name in options.intervals if name != "all"]
         strangers = [model for model in self.profiled if model not in candidates]
         if strangers and self.scope.space.is_closed:
             raise CogmazeError(f"Intervals need a fit: add --model {strangers[0].name}.")
         check_sizes(candidates, self.training, options.hierarchical)
-        check_levels_are_fitted(catalogue, self.whole)
+        check_levels_are_fitted(without_shares(catalogue), self.whole)
         try_models(candidates, self.training[0])
         if options.hierarchical and len(data) < 2:
             raise CogmazeError("Group priors need two subjects or more. Leave out --hierarchical.")
@@ -98,16 +105,19 @@ class Study:
         tables |= self._predict(inquiries, priors, tables)
         tables |= find_switches(self.fitter, inquiries) if self.options.switch else {}
         tables = self._check_each_subject(inquiries, tables) | tables
+        tables |= self.states.follow(self.runner, inquiries, tables) if self.states.is_on else {}
         tables |= self._compare_subjects(inquiries, next(iter(common), None), priors)
         tables["position_density"] = position_density(self.data, self.options.window)
         tables["glossary"] = tabulate_glossary(self.catalogue.library, self.catalogue.all_columns)
-        run = self._record(command, inquiries, tables["findings"])
+        run = self._record(command, inquiries, tables.get("members", tables["findings"]))
         rules = tuple(self.options.rules)
         return Results(self.data.task, run, tables, self.code, render, self.data, rules)
 
     def _fit_common_models(self, inquiries: Inquiries) -> list[CommonModel]:
         """Groups and conditions are compared under one model for all; priors may have several."""
-        count = int(self.design is not None or bool(self.options.vary))
+        count = int(
+            (self.design is not None and not self.options.pooled) or self.options.varies_parameters
+        )
         if self.options.hierarchical:
             count = MAX_NAMED if self.scope.name == "named" else N_HIERARCHICAL
         return fit_common_models(self.fitter, inquiries, self.scope.space, count) if count else []
@@ -118,7 +128,7 @@ class Study:
         for subject, inquiry in inquiries.items():
             for fit in self.fitter.fits(subject, self.profiled):
                 inquiry.include(fit)
-        varied = common[0].fits if common and self.options.vary else {}
+        varied = common[0].fits if common and self.options.varies_parameters else {}
         intervals = self._find_intervals(inquiries, varied)
         listed = {subject: inquiry.listed for subject, inquiry in inquiries.items()}
         return tabulate_conditions(self.cohort, varied, intervals) | {
@@ -184,11 +194,20 @@ class Study:
     def _check_each_subject(self, inquiries: Inquiries, tables: Tables) -> Tables:
         by_whole = {self.whole[subject]: inquiry for subject, inquiry in inquiries.items()}
         how = self.scope.question, self.options.window, self.effort, self.options.seed
-        return analyse_subjects(self.runner, by_whole, tables["fits"], tables["baselines"], *how)
+        fits, baselines = tables["fits"], tables["baselines"]
+        if not self.options.pooled:
+            return analyse_subjects(self.runner, by_whole, fits, baselines, *how)
+        ((record, inquiry),) = by_whole.items()
+        fits, baselines = for_each(fits, record), for_each(baselines, record)
+        found = analyse_subjects(self.runner, share_out(record, inquiry), fits, baselines, *how)
+        return found | sum_up_findings(found["findings"])
 
     def _compare_subjects(
         self, inquiries: Inquiries, common: CommonModel | None, priors: GroupPriors | None
     ) -> Tables:
+        if self.options.pooled and self.design is not None:
+            groups = Groups(self.cohort, self.design, self.data.subjects)
+            return groups.compare(None, None, self.states.measures(list(groups.records.values())))
         if len(inquiries) < 2:
             return {}
         evidence = Evidence(inquiries)
@@ -198,7 +217,8 @@ class Study:
             design = self.design.take(np.array([each in inquiries for each in self.training]))
             groups = Groups(self.cohort, design, list(inquiries))
             found["group_frequencies"] = evidence.by_group(groups.labels, self.options.seed)
-            found |= groups.compare(common, priors, list(groups.families(pooled)))
+            shares = self.states.measures(list(groups.records.values()))
+            found |= groups.compare(common, priors, [*groups.families(pooled), *shares])
         return found
 
     def _record(self, command: str, inquiries: Inquiries, findings: pd.DataFrame) -> dict[str, Any]:
@@ -209,6 +229,7 @@ class Study:
         return self.options.provenance(command, self.catalogue, self.data) | {
             "models": [model.name for model in self.scope.space.candidates],
             "search": self.scope.record | {"spent": spent},
+            **({"states": self.states.record} if self.states.is_on else {}),
             "counts": counts,
             "not_simulated": reasons.to_dict(),
             "failures": self.runner.failures,

@@ -1,6 +1,5 @@
 """What `fit`, `search` and `recover` return."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,9 +12,11 @@ from typing import Any
 import pandas as pd
 
 from cogmaze.arguments import checked
+from cogmaze.data.pooling import POOLED
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.models.description import Describer
+from cogmaze.models.states.catalogue import has_states
 from cogmaze.rules.library import RuleSource
 from cogmaze.study import folder as files
 from cogmaze.study.schema import QUESTIONS, TABLES
@@ -166,6 +167,7 @@ class Results(Outcome):
     conditions = _table("conditions", "With `vary`, each subject's estimate at each level.")
     condition_tests = _table("condition_tests", "With `vary`, the paired tests across subjects.")
     switches = _table("switches", "With `switch`, whether and when each subject changed model.")
+    states = _table("states", "Each hidden state's share, by subject and session.")
     population = _table("population", "How common each model is among the subjects.")
     group_tests = _table("group_tests", "Differences between groups.")
     measures = _table("measures", "Each subject's value of all that groups were compared in.")
@@ -190,9 +192,17 @@ class Results(Outcome):
     def subjects(self) -> list[str]:
         return list(self.fits["subject"].unique())
 
+    @cached_property
+    def animals(self) -> list[str]:
+        """The subjects that were fitted. Unlike `subjects`, it names those of a pool one by one."""
+        return (
+            list(self.tables["members"]["subject"]) if "members" in self.tables else self.subjects
+        )
+
     def ranking(self, subject: str | int) -> pd.DataFrame:
         """Return a subject's rows of `fits`: the winner, and then the others by BIC."""
-        fits = self.table("fits", look_up(subject, self.subjects, "fitted subject"))
+        subject = look_up(subject, dict.fromkeys([*self.subjects, *self.animals]), "fitted subject")
+        fits = self.table("fits", subject if subject in self.subjects else POOLED)
         return fits.sort_values(["best", "bic"], ascending=[False, True], kind="stable")
 
     def best_model(self, subject: str | int) -> str:
@@ -260,14 +270,15 @@ class Results(Outcome):
         Returns
         -------
         DataFrame
-            A row for each route, with its `probability` and the policy's `entropy` in bits.
+            A row for each route, with its `probability` and the policy's `entropy` in bits. With
+            hidden states, it has each one's probability too.
 
         Examples
         --------
         >>> len(results.by_route("sim1")) == results.data["sim1"].n_routes
         True
         """
-        return self._timecourse(subject, model).routes
+        return self._replay(subject, model, by_choice=False)
 
     @checked
     def by_choice(self, subject: str | int, model: str | None = None) -> pd.DataFrame:
@@ -292,43 +303,38 @@ class Results(Outcome):
         >>> bool(choices.filter(regex="option_.*_probability").sum(axis=1).round(9).eq(1).all())
         True
         """
-        return self._timecourse(subject, model).choices
+        return self._replay(subject, model, by_choice=True)
 
     def _estimates_and_intervals(self, subject: str, model: str) -> tuple[Any, Any]:
-        rows = self.table("parameters", subject)
+        rows = self.table("state_parameters" if has_states(model) else "parameters", subject)
+        if rows.empty:
+            return {}, {}
         rows = rows[rows["model"] == model].set_index("parameter")
         limits = rows[["ci_low", "ci_high"]].dropna()
         return rows["estimate"].to_dict(), {name: (a, b) for name, a, b in limits.itertuples()}
 
     def _find(self, subject: str | int, model: str | None) -> tuple[str, str]:
-        fits = self.ranking(subject)
-        model = look_up(model, fits["model"], "fitted model") if model else fits["model"].iloc[0]
-        return fits["subject"].iloc[0], str(model)
+        """Return the name under which a subject's model was fitted, and the model's own."""
+        fits, states = self.ranking(subject), self.table("state_fits")
+        owners = dict.fromkeys(fits["model"], fits["subject"].iloc[0])
+        if len(states):
+            owner = POOLED if self.run["states"]["pooled"] else fits["subject"].iloc[0]
+            shown = states[states["shown"] & (states["subject"] == owner)]
+            owners |= dict.fromkeys(shown["model"], owner)
+        model = look_up(model, owners, "fitted model") if model else str(fits["model"].iloc[0])
+        return owners[model], model
 
-    def _timecourse(self, subject: str | int, model: str | None) -> Any:
-        from cogmaze.analysis.timecourse import Timecourse
-        from cogmaze.study.migration import respell_levels
-        from cogmaze.study.options import Options
+    def _replay(self, subject: str | int, model: str | None, by_choice: bool) -> pd.DataFrame:
+        from cogmaze.study.replaying import replay
 
-        subject, model = self._find(subject, model)
-        record, values = self.data[subject], self.estimates(subject, model)
-        # What was fixed decides which parameters vary.
-        settings = {name: self.run["options"].get(name, {}) for name in ("vary", "fixed")}
-        options = Options(rules=self.rules, paper=self.run["options"]["paper"], **settings)
-        catalogue = options.catalogue(self.task, self.data)
-        fitted, fit = catalogue.model(model), self.ranking(subject).set_index("model").loc[model]
-        values = respell_levels(values, fitted.likelihood(record).replay.parameters)
-        scored = fitted.by_route(record, values)[record.is_scored]
-        again = scored[: fit["n_routes"]].sum()
-        if not (
-            values.keys() >= fitted.parameters.keys()
-            and math.isclose(again, fit["log_likelihood"], abs_tol=1e-6)
-        ):
-            raise CogmazeError(
-                f"A rule or feature of {model} has changed since these results were made. Use the "
-                "copy in their folder `code`, or fit again."
-            )
-        return Timecourse(fitted, values, record)
+        subject = look_up(subject, [*self.subjects, *self.animals], "fitted subject")
+        owner, model = self._find(subject, model)
+        fits = self.table("state_fits" if has_states(model) else "fits", owner)
+        fit = fits[fits["model"] == model].iloc[0]
+        values = self._estimates_and_intervals(owner, model)[0]
+        names = [subject] if subject in self.animals else self.animals
+        routes = {name: self.table("routes", name) for name in names}
+        return replay(self.data, self.run["options"], self.rules, fit, values, routes, by_choice)
 
 
 class Recovery(Outcome):

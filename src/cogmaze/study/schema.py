@@ -13,6 +13,8 @@ TABLES = (
     *("parts", "validation", "gaps", "hierarchy", "group_priors", "shrunken"),
     *("conditions", "condition_tests", "evidence", "rule_changes"),
     *("switches", "switch_fits", "switch_times", "switch_parameters"),
+    *("states", "state_changes", "uptake", "state_fits", "state_parameters", "state_weights"),
+    *("state_transitions", "state_runs", "state_conditions", "state_tests", "members"),
     *("sources", "recovered", "standard_plot"),
     *("glossary", "recovered_parameters", "measures"),
     # Only results of earlier formats have these.

@@ -55,6 +55,8 @@ class Thresholds:
     """In nats a route."""
     switch_margin: float = 2
     """The lead in BIC over the best single model for which a switch is claimed."""
+    states_margin: float = 3
+    """In held-out nats: what states must gain on each rival, and a further state on the rest."""
     stage_gap: float = 0.2
     """Two conditions that come this far apart, as a share of training, are confounded with it."""
     well_recovered: float = 0.8

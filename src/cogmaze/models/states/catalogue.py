@@ -11,7 +11,7 @@ from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.models.settings import Setting
 from cogmaze.models.states.chains import Blend, Markov, OneSwitch
-from cogmaze.models.states.model import State, StateModel
+from cogmaze.models.states.model import TIED, State, StateModel
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.schema import MAX_STATES, Restart, Strategy
 from cogmaze.task.task import Task
@@ -50,7 +50,10 @@ def strategies(catalogue: Catalogue) -> StateModel:
     task = catalogue.task
     if not (given := task.file.strategies):
         raise CogmazeError(f'The task "{task.name}" names no strategies. Add [strategies] to it.')
-    states = []
+    # A setting by a bare name is meant for the models that are searched.
+    own = (TIED, "stay", *(f"{name}_" for name in given.models))
+    settings = tuple(s for s in catalogue.settings if s.parameter.startswith(own))
+    states, catalogue = [], replace(catalogue, settings=settings)
     for name, strategy in given.models.items():
         with at(f"{task.source}, strategies.models.{name}"):
             states.append(_as_state(catalogue, name, strategy))
@@ -137,7 +140,6 @@ def _with_free_weights(model: Model) -> Model:
 
 
 def _as_state(catalogue: Catalogue, name: str, strategy: Strategy) -> State:
-    catalogue.refuse_ambiguous(strategy.model)
     model = catalogue.model(strategy.model)
     if both := set(strategy.positive) & set(strategy.negative):
         raise CogmazeError(f"{min(both)} is both positive and negative. Choose one.")

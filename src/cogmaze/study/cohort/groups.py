@@ -75,7 +75,7 @@ class Groups:
     ) -> dict[str, pd.DataFrame]:
         """Return the tables. `more` has any further measures, with a row for each of `records`."""
         cohort, records = self.cohort, list(self.records.values())
-        suited = common.suits.groupby(self.labels).mean() if common else pd.Series(np.nan)
+        suited = common.suits.groupby(self.labels).mean() if common else pd.Series(dtype=float)
         fits: Fits[Model] = {}
         if common and suited.min() >= THRESHOLDS.suited_share:
             like = {cut: common.fits.get(subject) for subject, cut in self.records.items()}

@@ -5,7 +5,7 @@ Every model is fitted afresh in each fold of sessions, and scored on the session
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,14 +19,14 @@ from cogmaze.models.states.catalogue import AnyModel, blend, copies, has_weights
 from cogmaze.models.states.model import StateModel
 from cogmaze.parameters import Values
 from cogmaze.study.folds import list_blocks
+from cogmaze.study.thresholds import THRESHOLDS
 
 AUTO, MOST_AUTO = "auto", 4
-MARGIN = 3
-"""In nats, over all held-out routes: what a model must gain on a plainer one to be preferred."""
 STEADY, GRADUAL, STATES, STRATEGIES = "steady", "gradual", "states", "strategies"
 TREND = PLAIN_PARTS["trend"]
 
-Count = int | Literal["auto"]
+Count = int | str
+"""A number of states, or AUTO."""
 
 
 class Tried(NamedTuple):
@@ -111,9 +111,9 @@ def follow_strategies(
 
 def judge(steady: float, gradual: float, states: float) -> str:
     """Take the best held-out log-likelihood of each kind of model."""
-    if states - max(steady, gradual) > MARGIN:
+    if states - max(steady, gradual) > THRESHOLDS.states_margin:
         return STATES
-    return GRADUAL if max(gradual, states) - steady > MARGIN else STEADY
+    return GRADUAL if max(gradual, states) - steady > THRESHOLDS.states_margin else STEADY
 
 
 def _rivals(record: Subject, winner: Fit[Model], wider: Fit[Model] | None) -> list[Case]:
@@ -138,7 +138,9 @@ def _conclude(comparison: Comparison, count: Count) -> None:
     """Of the models with states, take the one with fewest that is within the margin of the best."""
     with_states = [each for each in comparison.tried if each.kind == STATES]
     steady, gradual, most = map(comparison.best, (STEADY, GRADUAL, STATES))
-    chosen = next((each for each in with_states if not each.held_out < most - MARGIN), None)
+    chosen = next(
+        (each for each in with_states if not each.held_out < most - THRESHOLDS.states_margin), None
+    )
     if np.isfinite([steady, most]).all():
         comparison.verdict = judge(steady, gradual, most)
     if chosen and (count != AUTO or comparison.verdict == STATES):

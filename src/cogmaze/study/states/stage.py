@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,15 @@ from cogmaze.data.pooling import members_of, pool
 from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Job, Runner
+from cogmaze.inference.measure import Measure
 from cogmaze.models.catalogue import Catalogue
-from cogmaze.models.checks import check_settings
 from cogmaze.models.states.catalogue import strategies
 from cogmaze.study.claims.free_runs import QUICK, own_experiment
 from cogmaze.study.claims.yardstick import Yardstick
 from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.options import USUAL_FOLDS, StudyOptions
+from cogmaze.study.options import SHARES, USUAL_FOLDS, StudyOptions
 from cogmaze.study.states.selection import AUTO, Comparison, compare_states, follow_strategies
+from cogmaze.study.states.shares import share_measures, tabulate_by_condition
 from cogmaze.study.states.tables import tabulate_courses, tabulate_fits
 
 Tables = dict[str, pd.DataFrame]
@@ -32,9 +34,10 @@ RUN_FINDINGS = (
 
 
 class States:
-    """Checks the task's strategies before any fitting starts. `follow` then fits the states.
+    """The states that a study asks for. `follow` fits them, once the search has ended.
 
-    `whole` has each animal's whole record, by the part of it that is fitted.
+    `whole` has each animal's whole record, by the part of it that is fitted, and `baselines` the
+    first level of each column of conditions.
 
     Attributes
     ----------
@@ -45,21 +48,37 @@ class States:
     """
 
     def __init__(
-        self, catalogue: Catalogue, options: StudyOptions, whole: Mapping[Subject, Subject]
+        self,
+        catalogue: Catalogue,
+        options: StudyOptions,
+        whole: Mapping[Subject, Subject],
+        baselines: Mapping[str, str],
     ) -> None:
         self.options, self.whole, given = options, whole, catalogue.task.file.strategies
         self.strategies, self.is_pooled = None, options.pooled
         if given and options.follows_strategies:
             self.strategies = strategies(catalogue)
             self.is_pooled |= given.pooled and len(whole) > 1
-            check_settings(catalogue.for_model(self.strategies), [self.strategies], list(whole))
         self.is_on = bool(self.strategies) or options.states not in (None, 1)
         self.courses: dict[str, StateCourse] = {}
+        self._conditions = [
+            replace(each, levels=tuple(sorted(each.levels, key=lambda x: x != baselines[column])))
+            for column, each in {
+                s.variation.column: s.variation for s in catalogue.settings if s.variation
+            }.items()
+        ]
+        self._are_common = bool(self.strategies) or (self.is_on and self.is_pooled)
+        if SHARES in options.vary and not self._are_common:
+            raise CogmazeError(
+                f"--vary {SHARES}={options.vary[SHARES]} compares the shares of states that all "
+                "the subjects have. Add --pooled --states 2, or --pooled --states auto."
+            )
 
-    @property
-    def are_common(self) -> bool:
-        """Whether a state's name means the same for all the animals."""
-        return bool(self.courses) and (self.is_pooled or bool(self.strategies))
+    def measures(self, records: Sequence[Subject]) -> list[Measure]:
+        """Return the shares in which groups are compared, if a state means the same for all."""
+        if not (self.courses and self._are_common):
+            return []
+        return share_measures(self.courses, records, next(iter(self._conditions), None))
 
     @property
     def record(self) -> dict[str, Any]:
@@ -90,6 +109,8 @@ class States:
         routes = tables["routes"].groupby("subject", sort=False)
         blocks = (with_probabilities(own, columns[n]) if n in columns else own for n, own in routes)
         found["routes"] = pd.concat(blocks)
+        if self._are_common and self._conditions:
+            found |= tabulate_by_condition(self.courses, self._conditions)
         if not self.strategies:
             found |= _beside_the_others(found, tables)
             found["state_runs"] = pd.DataFrame(self._run_freely(runner))

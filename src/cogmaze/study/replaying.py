@@ -1,0 +1,66 @@
+"""Replaying saved estimates on the saved records, for `by_route` and `by_choice`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis.states import SUFFIX, StateCourse, with_probabilities
+from cogmaze.analysis.timecourse import Timecourse
+from cogmaze.data.pooling import POOLED
+from cogmaze.data.subject import Dataset
+from cogmaze.errors import CogmazeError
+from cogmaze.models.model import Model
+from cogmaze.models.states.catalogue import AnyModel, find_model, has_states
+from cogmaze.parameters import Values
+from cogmaze.rules.library import RuleSource
+from cogmaze.study.migration import respell_levels
+from cogmaze.study.options import Options
+
+
+def replay(
+    data: Dataset,
+    options: Mapping[str, Any],
+    rules: Sequence[RuleSource],
+    fit: pd.Series,
+    values: Values,
+    routes: Mapping[str, pd.DataFrame],
+    by_choice: bool,
+) -> pd.DataFrame:
+    """Take a row of fits, and the rows of `routes.csv` for each animal that is wanted."""
+    # What was fixed decides which parameters vary.
+    settings = {name: options.get(name, {}) for name in ("vary", "fixed")}
+    catalogue = Options(rules=rules, paper=options["paper"], **settings).catalogue(data.task, data)
+    name, tables = fit["model"], []
+    model = find_model(catalogue, name) if has_states(name) else catalogue.model(name)
+    if isinstance(model, Model) and fit["subject"] in routes:
+        known = model.likelihood(data[fit["subject"]]).replay.parameters
+        values = respell_levels(values, known)
+    _check_unchanged(model, values, data, fit)
+    for animal, saved in routes.items():
+        if not isinstance(model, Model):
+            course = StateCourse(model, values, data[animal])
+            tables.append(course.choices if by_choice else course.routes)
+            continue
+        plain = Timecourse(model, values, data[animal])
+        table = plain.choices if by_choice else plain.routes
+        states = saved.filter(like=SUFFIX).dropna(axis=1, how="all")
+        rows = table["route_number"] - 1 if by_choice else table.index
+        tables.append(with_probabilities(table, states.iloc[rows]))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _check_unchanged(model: AnyModel, values: Values, data: Dataset, fit: pd.Series) -> None:
+    is_pool = fit["subject"] == POOLED and POOLED not in (subject.name for subject in data)
+    records = data.subjects if is_pool else [data[fit["subject"]]]
+    scored = np.concatenate([model.by_route(each, values)[each.is_scored] for each in records])
+    is_same = math.isclose(scored[: fit["n_routes"]].sum(), fit["log_likelihood"], abs_tol=1e-6)
+    # What was held out of a pool does not lie at its end.
+    is_same |= is_pool and len(scored) != fit["n_routes"]
+    if not (is_same and values.keys() >= model.parameters.keys()):
+        raise CogmazeError(
+            f"A rule or feature of {model.name} has changed since these results were made. Use the "
+            "copy in their folder `code`, or fit again."
+        )
