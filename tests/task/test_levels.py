@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from cogmaze.study.views import list_other_views
+from cogmaze.study.search.views import list_other_views
 
 import cogmaze
 from cogmaze import CogmazeError

@@ -37,7 +37,7 @@ def replay(
     model = find_model(catalogue, name) if has_states(name) else catalogue.model(name)
     if isinstance(model, Model) and fit["subject"] in routes:
         known = model.likelihood(data[fit["subject"]]).replay.parameters
-        values = respell_levels(values, known)
+        values = respell_levels(dict(values), known)
     _check_unchanged(model, values, data, fit)
     for animal, saved in routes.items():
         if not isinstance(model, Model):

@@ -78,7 +78,14 @@ class States:
         """Return the shares in which groups are compared, if a state means the same for all."""
         if not (self.courses and self._are_common):
             return []
-        return share_measures(self.courses, records, next(iter(self._conditions), None))
+        changes = (
+            change
+            for condition in self._conditions
+            for measure in share_measures(self.courses, records, condition)
+            for first, _, change in measure.differences()
+            if first == condition.levels[0]
+        )
+        return [*share_measures(self.courses, records), *changes]
 
     @property
     def record(self) -> dict[str, Any]:
