@@ -9,8 +9,10 @@ DATA is the folder of real recordings. Times are processor times, on one core.
 
 import argparse
 import json
+import os
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import changeable
@@ -47,7 +49,10 @@ def speed(arguments):
     if arguments.peer:
         script = Path(__file__).with_name("states_peer.py")
         command = [arguments.peer, script, folder / "trials.csv", *REGRESSORS]
-        found = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+        # On several cores, its threads would be charged for waiting on each other.
+        one_core = partial(os.sched_setaffinity, 0, {max(os.sched_getaffinity(0))})
+        done = subprocess.run(command, check=True, capture_output=True, preexec_fn=one_core)
+        found = json.loads(done.stdout)
         for name, (seconds, log_likelihood) in found.items():
             print(f"dynamax, {name}: {log_likelihood:.2f} in {seconds:.2f} s")
     start = time.process_time()

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from cogmaze.study.search.views import list_other_views
 
 import cogmaze
 from cogmaze import CogmazeError
+from cogmaze.study.search.views import list_other_views
 from cogmaze.task.features import FEATURES
 
 

@@ -90,7 +90,7 @@ def plot_state_weights(results: Results, subject: str, ax: Axes | None = None) -
     labels = [style.literal(style.shorten(name.removesuffix("_weight"), 24)) for name in weights]
     ax.set_yticks(range(len(weights)), labels, fontsize="small")
     ax.set_ylim(len(weights) - 0.5, -0.5)
-    style.legend_below(ax)
+    style.legend_below(ax, style.SMALL_CHARACTER * max(map(len, labels), default=0))
     title = "Each state's weights" if is_pooled(results) else f"{subject}: each state's weights"
     return style.label(ax, title, "Weight")
 

@@ -11,9 +11,8 @@ from cogmaze.errors import join, listing
 from cogmaze.report.wording import capital, number, p_is, route_word, session_in_words
 from cogmaze.study.results import Results, Row
 from cogmaze.study.states.selection import GRADUAL, STATES, STEADY
-from cogmaze.study.states.tables import HIGHEST, LOWEST
 
-MOST_WEIGHTS, MOST_CHANGES, MOST_UPTAKES = 3, 3, 6
+MOST_WEIGHTS, MOST_CHANGES, MOST_UPTAKES = 2, 3, 6
 NOTABLE_SHIFT = 0.2
 """Between a state's shares of the first and the last quarter of training."""
 
@@ -184,24 +183,28 @@ def _describe(results: Results, state: str, weights: list[Row]) -> str:
         limits = {row["parameter"]: (row["ci_low"], row["ci_high"]) for row in own}
         does = results.meanings.model(given.models[state].model, values, limits)
         return given.models[state].does or does[:1].lower() + does[1:-1]
-    marked = sorted((row for row in own if row["stands_out"]), key=lambda row: -row["z"])
-    clauses = []
-    for side in (HIGHEST, LOWEST):
-        found = [
-            _contrast(row, weights) for row in marked[:MOST_WEIGHTS] if row["stands_out"] == side
-        ]
-        clauses += [f"{side} in {join(found)}"] * bool(found)
-    if more := len(marked[MOST_WEIGHTS:]):
-        clauses.append(f"it stands out in {more} more")
-    return "; ".join(clauses) or "no one weight clearly sets it apart from all the others"
-
-
-def _contrast(row: Row, weights: list[Row]) -> str:
-    others = sorted(
-        w["estimate"] for w in weights if w["parameter"] == row["parameter"] and w is not row
+    # First come the weights that set it apart from the most other states.
+    marked = sorted(
+        (row for row in own if row["above"] or row["below"]),
+        key=lambda row: (-len(f"{row['above']} {row['below']}".split()), -row["z"]),
     )
-    against = " to ".join(dict.fromkeys(number(x, "2") for x in (others[0], others[-1])))
-    return f"{row['meaning']} ({number(row['estimate'], '2')} against {against})"
+    clauses = [_contrast(results, row, weights) for row in marked[:MOST_WEIGHTS]]
+    if more := len(marked[MOST_WEIGHTS:]):
+        clauses.append(f"it differs in {more} more")
+    return "; ".join(clauses) or "no one weight clearly differs from another state's"
+
+
+def _contrast(results: Results, row: Row, weights: list[Row]) -> str:
+    """Say which other states one weight clearly lies above, and which below."""
+    alike = {w["state"]: w["estimate"] for w in weights if w["parameter"] == row["parameter"]}
+    sides = []
+    for side, more, most in (("above", "higher", "highest"), ("below", "lower", "lowest")):
+        if states := row[side].split():
+            named = join([call(results, state) for state in states])
+            sides.append(most if len(states) == len(alike) - 1 else f"{more} than {named}")
+    others = [number(alike[state], "2") for state in f"{row['above']} {row['below']}".split()]
+    values = f"{number(row['estimate'], '2')} against {join(others)}"
+    return f"{' and '.join(sides)} in {row['meaning']}, at {values}"
 
 
 def _on_free_runs(results: Results, subject: str) -> Iterator[str]:

@@ -55,12 +55,15 @@ def label(ax: Axes, title: str, x: str = "", y: str = "") -> Axes:
     return ax
 
 
-def legend_below(ax: Axes) -> None:
-    """Put the legend under the axis's label, which keeps a figure narrow enough for a phone."""
+def legend_below(ax: Axes, outdent: float = 0.35) -> None:
+    """Put the legend under the axis's label, which keeps a figure narrow enough for a phone.
+
+    It begins `outdent` inches to the left of the axes.
+    """
     handles, labels = ax.get_legend_handles_labels()
     longest = max(map(len, labels), default=1)
     drop = LEGEND_DROP + depth_of_tick_labels(ax)
-    below = ax.transAxes + ScaledTranslation(-0.35, -drop, ax.figure.dpi_scale_trans)
+    below = ax.transAxes + ScaledTranslation(-outdent, -drop, ax.figure.dpi_scale_trans)
     ax.legend(
         handles,
         labels,

@@ -24,7 +24,6 @@ from cogmaze.task.levels import loose_level
 
 Row = dict[str, Any]
 ONLY_STATE = "state1"
-HIGHEST, LOWEST = "highest", "lowest"
 
 
 def tabulate_fits(
@@ -122,20 +121,21 @@ def _list_parameters(fit: Fit[StateModel], errors: _Errors) -> Iterator[Row]:
 
 
 def _list_weights(fit: Fit[StateModel], errors: _Errors) -> Iterator[Row]:
-    """A copy's weight stands out if it differs from every other's, by Bonferroni's test."""
+    """Copies' weights are compared two states at a time, with Bonferroni's correction."""
     model = fit.model
     for state in model.states:
         own = model.values_in(state, fit.values)
         names = [n for n in own if state.model.is_weight(n) and model.call(state, n)[0] in fit.free]
-        least_z = ndtri(1 - THRESHOLDS.significance / 2 / max(len(names), 1))
+        others = [other for other in model.states if other is not state and model.is_copies]
+        least_z = ndtri(1 - THRESHOLDS.significance / 2 / max(len(names) * len(others), 1))
         for name in names:
             called, sign = model.call(state, name)
-            others = [model.call(s, name)[0] for s in model.states if s is not state]
-            z = np.array([np.nan])
-            if model.is_copies:
-                z = np.array([(own[name] - fit.values[o]) / errors.of(called, o) for o in others])
+            z = {
+                other.name: (own[name] - fit.values[theirs]) / errors.of(called, theirs)
+                for other in others
+                for theirs, _ in [model.call(other, name)]
+            }
             low, high = sorted(sign * end for end in errors.interval(called))
-            stands_out = HIGHEST if z.min() > least_z else LOWEST if z.max() < -least_z else ""
             yield {
                 "state": state.name,
                 "model": state.model.name,
@@ -143,8 +143,9 @@ def _list_weights(fit: Fit[StateModel], errors: _Errors) -> Iterator[Row]:
                 "estimate": own[name],
                 "ci_low": low,
                 "ci_high": high,
-                "stands_out": stands_out,
-                "z": np.abs(z).min(),
+                "above": " ".join(other for other in z if z[other] > least_z),
+                "below": " ".join(other for other in z if z[other] < -least_z),
+                "z": max(map(abs, z.values()), default=np.nan),
             }
 
 
