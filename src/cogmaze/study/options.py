@@ -146,7 +146,7 @@ class StudyOptions(Options):
     switch
         Also look for one switch of model in each subject's record.
     quick
-        Fit the plain candidates alone: no background, no second learner and no null.
+        Fit the plain candidates alone, with no search of parts or maps. `reward` is not judged.
     intervals
         Models whose parameters get intervals, besides each subject's best; or "all".
     window
