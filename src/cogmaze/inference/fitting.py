@@ -39,11 +39,11 @@ class Fit(Generic[AnyModel]):
     def log_likelihood(self) -> float:
         return math.fsum(self.by_session)
 
-    @property
+    @cached_property
     def bic(self) -> float:
         return bic(self.log_likelihood, len(self.free), self.n_routes)
 
-    @property
+    @cached_property
     def aic(self) -> float:
         return aic(self.log_likelihood, len(self.free))
 

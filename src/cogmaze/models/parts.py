@@ -1,6 +1,7 @@
 """The parts of which a model is the sum. Each says for itself what it adds to a model."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 from cogmaze.engine import agent as engine
@@ -68,7 +69,11 @@ class OnView(Part):
     features: tuple[Feature, ...] = ()
     cue: Feature | None = None
 
-    @property
+    def __hash__(self) -> int:
+        """A search hashes parts very often, and their fields are slow to hash."""
+        return hash(self.label)
+
+    @cached_property
     def label(self) -> str:
         view = View(self.features, self.cue).name
         return self.kind + self.number + (view if self.features else view.removeprefix("@"))
@@ -89,6 +94,8 @@ class Learner(OnView):
 
     rule: Definition
     table_views: tuple[View | None, ...]
+
+    __hash__ = OnView.__hash__
 
     @property
     def kind(self) -> str:
@@ -129,6 +136,8 @@ class Bias(OnView):
         "A fixed preference for each kind of option, counted from one kind that is held at 0.",
         "has fixed preferences",
     )
+
+    __hash__ = OnView.__hash__
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         bias = engine.Bias(self.view(state_view(agent.task)), f"{self.label}_")
