@@ -155,7 +155,7 @@ class StudyOptions(Options):
         Also give the winner so many hidden states; with "auto", 1 to 4 by held-out loss. By
         default the task's strategies are followed, if it has any.
     quick
-        Fit the plain candidates alone: no background, no second learner and no null.
+        Fit the plain candidates alone, with no search of parts or maps. `reward` is not judged.
     intervals
         Models whose parameters get intervals, besides each subject's best; or "all".
     window
