@@ -49,8 +49,8 @@ from .rules import Table as Table
 from .rules import feature as feature
 from .study.options import Options as Options
 from .study.options import StudyOptions as StudyOptions
-from .study.results import Recovery as Recovery
-from .study.results import Results as Results
+from .study.results.outcomes import Recovery as Recovery
+from .study.results.outcomes import Results as Results
 from .task.task import Task as Task
 from .task.task import load_task as load_task
 from .tracking.convert import extract_visits as extract_visits

@@ -62,7 +62,15 @@ def test_gradient_and_information(map_name, terms, stride, one_by_one):
         np.testing.assert_allclose(-hessians[i], information, rtol=1e-4, atol=1e-4)
 
 
-def test_a_rule_that_sees_the_policy_is_left_to_differences():
+def test_a_rule_that_sees_the_policy_gets_the_gradient_of_its_likelihood():
     subject = subject_from(SIX_ARM, random_log(SIX_ARM, np.random.default_rng(0)))
     model = model_of("Paths.Q+ActorCritic", SIX_ARM, rules=[ACTOR_CRITIC])
-    assert model.likelihood(subject).derivatives is None
+    likelihood = model.likelihood(subject)
+    row = likelihood.row(dict.fromkeys(likelihood.space.parameters, 0.4))
+    values, gradients, _ = likelihood.derivatives(
+        row, np.full(row.shape, 1e-7), np.arange(row.size)
+    )
+    nudges = 1e-6 * np.eye(row.size)
+    slopes = (likelihood.total(row + nudges) - likelihood.total(row - nudges)) / 2e-6
+    np.testing.assert_allclose(values, likelihood.total(row))
+    np.testing.assert_allclose(gradients[0], slopes, rtol=1e-4, atol=1e-4)

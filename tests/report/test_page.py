@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import cogmaze
-from cogmaze.study import schema
+from cogmaze.study.results import schema
 
 AWKWARD = "<b>=1+1/$x$"
 

@@ -20,7 +20,9 @@ N_BLOCKS, PER_PARAMETER = 16, math.log(400)
 class Fitted:
     """A fit of 400 routes, whose log-likelihood is `gain`, with this standard error."""
 
-    def __init__(self, gain=0.0, k=3, error=0.0):
+    def __init__(self, gain=0.0, k=3, error=0.0, n_animals=1):
+        animal = np.arange(400) * n_animals // 400
+        self.subject = SimpleNamespace(animal=animal, scored=np.arange(400))
         spread = error * math.sqrt(N_BLOCKS - 1) / N_BLOCKS
         self.by_route = np.repeat(gain / N_BLOCKS + spread * np.resize([1, -1], N_BLOCKS), 25) / 25
         scores = {"bic": k * PER_PARAMETER - 2 * gain, "aic": 2 * k - 2 * gain}
@@ -29,6 +31,18 @@ class Fitted:
 
 def judged(holder, *deniers, claim="junctions"):
     return verdicts.test_claim(claim, [holder], deniers or [Fitted()])
+
+
+def test_a_pooled_claim_is_clear_only_if_the_animals_agree():
+    def pooled(gains):
+        holder = Fitted(gain=sum(gains), n_animals=4)
+        holder.by_route = np.repeat(gains, 100) / 100
+        return judged(holder)
+
+    assert pooled([9, 7, 8, 6]).verdict == "yes"
+    # The animals' sums have a standard deviation of 15, and t is 2.37 where z is 1.65.
+    found = pooled([30, 0, 0, 0])
+    assert (found.verdict, found.z) == ("unclear", pytest.approx(1.65 / 2.365, abs=0.002))
 
 
 def test_the_lead_and_z_are_those_of_the_definition():

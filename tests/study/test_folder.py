@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import cogmaze
-from cogmaze.study import folder
+from cogmaze.study.results import folder
 
 NAMES = ["007", "NA", "=1+1", "'-a"]
 

@@ -14,7 +14,7 @@ from cogmaze.analysis.schedule import Mismatch
 from cogmaze.engine.experiment import copy_experiment
 from cogmaze.inference.fitting import Fit
 from cogmaze.study import switches, validation
-from cogmaze.study.claims import free_runs, yardstick
+from cogmaze.study.claims import earnings, free_runs
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.scope import scope_of_fit
 from cogmaze.study.search.pool import Pool
@@ -27,7 +27,7 @@ def data():
 
 @pytest.fixture(scope="module")
 def judge(data):
-    return yardstick.Yardstick(copy_experiment(data.task, data["sim1"]), data["sim1"])
+    return earnings.Earnings(copy_experiment(data.task, data["sim1"]), data["sim1"])
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def judge(data):
 )
 def test_improvement(judge, monkeypatch, figures, reward_matters, improves):
     usual = {"above_chance_p": 0.024, "rise_p": 0.009, "early_reward": 0.6, "late_reward": 0.7}
-    monkeypatch.setattr(yardstick, "measure_improvement", lambda *_: usual | figures)
+    monkeypatch.setattr(earnings, "measure_improvement", lambda *_: usual | figures)
     assert judge.judge_improvement(reward_matters)["improves"] is improves
 
 

@@ -12,7 +12,7 @@ from cogmaze.inference import newton
 from cogmaze.report.claims import on_narrowing
 from cogmaze.report.overview import on_population
 from cogmaze.report.verdict import Verdict
-from cogmaze.study.schema import QUESTIONS
+from cogmaze.study.results.schema import QUESTIONS
 
 INDEX = ["subject", "model"]
 

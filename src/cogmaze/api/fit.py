@@ -28,7 +28,7 @@ from cogmaze.rules.library import RuleSource
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset, without_shares
 from cogmaze.study.pipeline import Study
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 from cogmaze.study.scope import Scope, scope_of_fit, scope_of_search
 from cogmaze.study.states.selection import AUTO, MOST_AUTO
 
@@ -97,6 +97,7 @@ def _with_states(
 def estimate(
     data: Dataset,
     models: Sequence[str] | str | None = None,
+    *,
     states: int = 1,
     pooled: bool = False,
     **options: Any,

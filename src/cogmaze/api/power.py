@@ -31,7 +31,7 @@ from cogmaze.planning.forecast import forecast
 from cogmaze.rules.library import RuleSource
 from cogmaze.study.cohort.groups import Cohort
 from cogmaze.study.options import Options
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 from cogmaze.task.task import Task, load_task
 
 USUAL_SPREAD, MOST_SUBJECTS, LEAST_SIMULATIONS, MOST_SIMULATIONS = 0.3, 500, 20, 10_000

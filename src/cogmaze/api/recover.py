@@ -23,7 +23,7 @@ from cogmaze.study.claims.free_runs import own_experiment
 from cogmaze.study.options import Options, as_list, check_dataset
 from cogmaze.study.pipeline import try_models
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
-from cogmaze.study.results import Recovery
+from cogmaze.study.results.outcomes import Recovery
 from cogmaze.task.task import Task, load_task
 
 MAX_SIMULATIONS = 10_000

@@ -9,10 +9,15 @@ from cogmaze.arguments import checked
 from cogmaze.data.subject import Dataset, Remarks
 from cogmaze.inference.jobs import usable_cores
 from cogmaze.rules.library import RuleSource
-from cogmaze.study.folder import FIGURES, REPORT, load, replace_report
-from cogmaze.study.migration import add_explanations, from_format_1, from_format_2, name_effects
 from cogmaze.study.options import as_list
-from cogmaze.study.results import Outcome, Recovery, Results
+from cogmaze.study.results.folder import FIGURES, REPORT, load, replace_report
+from cogmaze.study.results.migration import (
+    add_explanations,
+    from_format_1,
+    from_format_2,
+    name_effects,
+)
+from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 
 logger = logging.getLogger("cogmaze")
 

@@ -10,7 +10,7 @@ import typer
 
 if TYPE_CHECKING:
     from cogmaze.report.verdict import Verdict
-    from cogmaze.study.results import Results
+    from cogmaze.study.results.outcomes import Results
 
 MAX_MODELS_LISTED = 12
 MAX_PARAMETERS_LISTED = 16

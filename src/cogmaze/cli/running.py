@@ -14,7 +14,7 @@ from cogmaze.cli.progress import note, showing_progress
 from cogmaze.errors import CogmazeError
 
 if TYPE_CHECKING:
-    from cogmaze.study.results import Outcome
+    from cogmaze.study.results.outcomes import Outcome
 
 CONNECTION_TIMEOUT = 15
 
@@ -55,7 +55,7 @@ class LongRun:
 @contextmanager
 def long_run(out: Path, overwrite: bool) -> Iterator[LongRun]:
     """Hold a result folder for a command. If any job fails, end with an error."""
-    from cogmaze.study.folder import REPORT, check_destination
+    from cogmaze.study.results.folder import REPORT, check_destination
 
     run = LongRun(out, overwrite)
     check_destination(out, overwrite)

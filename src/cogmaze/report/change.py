@@ -22,7 +22,7 @@ from cogmaze.report.wording import (
     route_word,
     session_in_words,
 )
-from cogmaze.study.results import Results, Row
+from cogmaze.study.results.outcomes import Results, Row
 
 SIDES = ("before", "after")
 

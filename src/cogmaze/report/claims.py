@@ -7,7 +7,7 @@ from cogmaze.errors import join
 from cogmaze.report.wording import capital
 from cogmaze.study.claims.claims import AT, CUE, JUNCTIONS, MEMORY, REWARD, RULE
 from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
-from cogmaze.study.results import Results, Row
+from cogmaze.study.results.outcomes import Results, Row
 
 
 class Words(NamedTuple):

@@ -18,7 +18,7 @@ from matplotlib.ticker import FixedLocator
 
 from cogmaze.report import style
 from cogmaze.report.wording import number
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 
 # Text stays text in the file, and nothing in it varies from run to run.
 SETTINGS: dict[Any, Any] = {

@@ -19,7 +19,7 @@ from cogmaze.report.groups import (
 )
 from cogmaze.report.plotting import public
 from cogmaze.report.wording import capital, p_is
-from cogmaze.study.results import Results, Row
+from cogmaze.study.results.outcomes import Results, Row
 
 MOST_UPRIGHT_LEVELS = 8
 

@@ -7,7 +7,7 @@ from cogmaze.errors import join, listing
 from cogmaze.report.claims import count_claims
 from cogmaze.report.overview import MENTIONED_SHARE
 from cogmaze.report.wording import capital, kind_of, number, p_is
-from cogmaze.study.results import Results, Row
+from cogmaze.study.results.outcomes import Results, Row
 
 SHARES = ("model", "rule", "representation")
 """The kinds of measure that are a share of subjects."""

@@ -18,7 +18,7 @@ from cogmaze.report.gallery import WIDTH, Gallery, Picture
 from cogmaze.report.states import fitted_as, is_pooled, probabilities, state_names
 from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of, number
-from cogmaze.study.results import Outcome, Recovery, Results
+from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 
 MAX_PARAMETER_FIGURES, MAX_HEAT_MAPS = 12, 8
 GAPS = "To the right of 0, a recurrent network predicts better than the winner."

@@ -5,7 +5,7 @@ from typing import Any
 
 from cogmaze.report.verdict import Verdict
 from cogmaze.report.wording import capital, map_of
-from cogmaze.study.results import Outcome, Recovery, Results
+from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 
 LEAST_FREQUENCY = 0.1
 """A family with less among the subjects is left off the page."""

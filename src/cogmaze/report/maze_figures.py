@@ -17,7 +17,7 @@ from cogmaze.report.claims import places_of
 from cogmaze.report.plotting import public
 from cogmaze.report.wording import map_of
 from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 from cogmaze.task.maze import Approach
 from cogmaze.task.representation import find_map, state_view
 from cogmaze.task.task import Task, load_task

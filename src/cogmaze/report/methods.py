@@ -8,7 +8,7 @@ from cogmaze.errors import join, listing
 from cogmaze.report.states import on_methods
 from cogmaze.report.wording import exactly
 from cogmaze.study.options import SHARES
-from cogmaze.study.results import Outcome, Recovery, Results
+from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 
 CITATION = (
     "“Capturing Optimal and Suboptimal behavior Of Agents Via Structure Learning Of Their "

@@ -8,8 +8,8 @@ from cogmaze.errors import listing
 from cogmaze.report.claims import count_claims
 from cogmaze.report.wording import exactly, kind_of, number, parameter_in_words
 from cogmaze.study.cohort.population import OTHER
-from cogmaze.study.results import Outcome, Recovery, Results, Row
-from cogmaze.study.schema import QUESTIONS
+from cogmaze.study.results.outcomes import Outcome, Recovery, Results, Row
+from cogmaze.study.results.schema import QUESTIONS
 from cogmaze.study.thresholds import THRESHOLDS
 
 MENTIONED_SHARE = 0.2

@@ -30,9 +30,9 @@ from cogmaze.report.methods import describe_methods
 from cogmaze.report.tables import as_html
 from cogmaze.report.verdict import QUESTIONS, Verdict, answer
 from cogmaze.report.workers import drawing_ahead
-from cogmaze.study.folder import FIGURES, REPORT
-from cogmaze.study.results import Outcome, Recovery, Results
-from cogmaze.study.schema import count_drawn
+from cogmaze.study.results.folder import FIGURES, REPORT
+from cogmaze.study.results.outcomes import Outcome, Recovery, Results
+from cogmaze.study.results.schema import count_drawn
 
 FEW_SUBJECTS = 4
 MAX_OTHER_FIGURES = 6

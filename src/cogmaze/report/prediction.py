@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 from cogmaze.study.validation import share_of_the_way
 
 MAX_FEEDERS = 6

@@ -11,7 +11,7 @@ from cogmaze.errors import CogmazeError, join, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
 from cogmaze.study.claims.verdicts import NO, UNCLEAR
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 
 Y_LABELS = {
     "choices by start": "Share of trials",

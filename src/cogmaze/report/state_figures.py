@@ -12,7 +12,7 @@ from cogmaze.report.groups import group_names
 from cogmaze.report.plotting import public
 from cogmaze.report.states import call, fitted_as, is_pooled, probabilities, state_names
 from cogmaze.report.wording import capital, route_word
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 
 MAX_POINTS, MAX_WEIGHTS, MAX_RULE_LINES = 400, 12, 20
 EXAMPLE = (

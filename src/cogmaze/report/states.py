@@ -9,7 +9,7 @@ import pandas as pd
 from cogmaze.data.pooling import POOLED
 from cogmaze.errors import join, listing
 from cogmaze.report.wording import capital, number, p_is, route_word, session_in_words
-from cogmaze.study.results import Results, Row
+from cogmaze.study.results.outcomes import Results, Row
 from cogmaze.study.states.selection import GRADUAL, STATES, STEADY
 
 MOST_WEIGHTS, MOST_CHANGES, MOST_UPTAKES = 2, 3, 6

@@ -15,7 +15,7 @@ from cogmaze.report.groups import group_names
 from cogmaze.report.plotting import public
 from cogmaze.report.question import Y_LABELS
 from cogmaze.report.subject_figures import ROUTE_NUMBER
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 
 N_POINTS = 60
 

@@ -11,7 +11,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.grids import draw_grid
 from cogmaze.report.plotting import public
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 from cogmaze.tracking.heatmaps import plot_position_density
 
 MAX_MAPS_SHOWN = 10

@@ -11,7 +11,7 @@ from cogmaze.report.grids import draw_grid
 from cogmaze.report.groups import group_names
 from cogmaze.report.plotting import public
 from cogmaze.report.subject_figures import ROUTE_NUMBER, SUCCESS_RATE
-from cogmaze.study.results import Recovery, Results
+from cogmaze.study.results.outcomes import Recovery, Results
 
 MAX_BARS = 12
 MAX_CURVES = 200

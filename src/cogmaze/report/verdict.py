@@ -16,7 +16,7 @@ from cogmaze.report.prediction import on_winner
 from cogmaze.report.states import on_subject
 from cogmaze.report.wording import capital, number
 from cogmaze.study.claims.verdicts import YES
-from cogmaze.study.results import Results, Row
+from cogmaze.study.results.outcomes import Results, Row
 
 QUESTIONS = {
     "improves": "Improves",

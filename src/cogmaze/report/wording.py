@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from cogmaze.study.results import Outcome, Results
+from cogmaze.study.results.outcomes import Outcome, Results
 
 BLANK = "–"
 MOST_DECIMALS = 4

@@ -19,7 +19,7 @@ from typing import Any
 from cogmaze.report.gallery import Drawing, Gallery
 from cogmaze.report.illustrations import Detail, draw_subject
 from cogmaze.report.verdict import Verdict
-from cogmaze.study.results import Results
+from cogmaze.study.results.outcomes import Results
 
 logger = logging.getLogger("cogmaze")
 

@@ -16,7 +16,7 @@ from cogmaze.inference.optimise import OPTIMIZERS, import_pygmo
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.conditions import vary_settings
 from cogmaze.rules.library import RuleSource, gather
-from cogmaze.study.code import gather_code
+from cogmaze.study.results.code import gather_code
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.schema import MAX_STATES
 from cogmaze.task.task import Task

@@ -23,7 +23,6 @@ from cogmaze.inference.permutation import N_BOOTSTRAPS
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.models.model import Model
-from cogmaze.study import tables as tabulate
 from cogmaze.study.ceiling import Ceiling
 from cogmaze.study.claims.free_runs import QUICK, USUAL
 from cogmaze.study.claims.widening import span
@@ -38,7 +37,8 @@ from cogmaze.study.inquiry import Inquiry, inquire_into_all
 from cogmaze.study.limits import check_sizes
 from cogmaze.study.options import StudyOptions, without_shares
 from cogmaze.study.pooled import for_each, share_out, sum_up_findings
-from cogmaze.study.results import Renderer, Results
+from cogmaze.study.results import tables as tabulate
+from cogmaze.study.results.outcomes import Renderer, Results
 from cogmaze.study.scope import Scope, without_rewards
 from cogmaze.study.states.stage import States
 from cogmaze.study.subjects import analyse_subjects

@@ -9,7 +9,7 @@ from cogmaze.arrays import boundaries
 from cogmaze.data.pooling import POOLED, members_of
 from cogmaze.data.subject import Subject
 from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.schema import findings_table
+from cogmaze.study.results.schema import findings_table
 
 SHARED_FINDINGS = (
     *("model", "answer", "reward_matters", "map_settled", "rule_settled", "sees_reward"),

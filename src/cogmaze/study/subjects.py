@@ -18,14 +18,14 @@ from cogmaze.analysis.timecourse import Timecourse
 from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Runner
+from cogmaze.study.claims.earnings import Earnings
 from cogmaze.study.claims.findings import sum_up
 from cogmaze.study.claims.free_runs import Effort, FreeRuns, run_freely
 from cogmaze.study.claims.question import Question
-from cogmaze.study.claims.yardstick import Yardstick
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.evidence import list_rule_changes, trace_evidence
 from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.schema import findings_table
+from cogmaze.study.results.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS
 
 Rows: TypeAlias = pd.DataFrame | list[dict[str, Any]]
@@ -102,11 +102,11 @@ def _analyse(
             yield "standard_plot", tabulate_plot(plot, best.model, best.values, subject)
     if not free_runs.experiment:
         return
-    yardstick = Yardstick(free_runs.experiment, subject)
-    findings |= yardstick.judge_improvement(findings.get("reward_matters", False))
-    yield "earnings", yardstick.tabulate(observed, runs.get(best))
+    earnings = Earnings(free_runs.experiment, subject)
+    findings |= earnings.judge_improvement(findings.get("reward_matters", False))
+    yield "earnings", earnings.tabulate(observed, runs.get(best))
     if best in runs:
-        judged, in_shares = yardstick.judge_runs(observed, runs[best])
+        judged, in_shares = earnings.judge_runs(observed, runs[best])
         findings |= judged
         yield "predictive", [{"model": best.model.name} | in_shares]
     middles = predictive.stage_middles(subject.n_scored)

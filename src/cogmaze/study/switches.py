@@ -13,7 +13,7 @@ from cogmaze.inference.jobs import Job
 from cogmaze.models.model import Model
 from cogmaze.study.folds import list_blocks
 from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.schema import typed_table
+from cogmaze.study.results.schema import typed_table
 from cogmaze.study.states.switch_search import Contender, fit_switches
 from cogmaze.study.thresholds import THRESHOLDS
 

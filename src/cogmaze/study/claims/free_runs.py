@@ -17,7 +17,7 @@ from cogmaze.inference.fitting import Fit, ranked
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.model import Model
 from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.schema import count_drawn
+from cogmaze.study.results.schema import count_drawn
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
 

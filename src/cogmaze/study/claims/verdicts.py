@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from cogmaze.arrays import Floats
 from cogmaze.study.claims.claims import REWARD
@@ -48,7 +49,7 @@ def test_claim(name: str, holding: Sequence[Entry], denying: Sequence[Entry]) ->
         z = min(max(_z(b, a, _excess(b, a)) for b in deniers) for a in holders)
     if abs(lead) >= THRESHOLDS.large_lead and z > 0:
         # Luck among the models seldom gives so much, so BIC's own charge for parameters may count.
-        z = max(z, abs(lead) / 2 / _error(holders[0].by_route - deniers[0].by_route))
+        z = max(z, abs(lead) / 2 / _error(holders[0], deniers[0]))
     least_lead, least_z = THRESHOLDS.claim_lead, THRESHOLDS.claim_z
     if name == REWARD and lead > 0:
         least_lead, least_z = THRESHOLDS.reward_lead, THRESHOLDS.reward_z
@@ -69,12 +70,22 @@ def _excess(a: Entry, b: Entry) -> int:
 
 def _z(a: Entry, b: Entry, allowance: int) -> float:
     """Return the first's lead in log-likelihood, less an allowance, in standard errors."""
-    differences = a.by_route - b.by_route
-    return float(differences.sum() - allowance) / _error(differences)
+    return float((a.by_route - b.by_route).sum() - allowance) / _error(a, b)
 
 
-def _error(differences: Floats) -> float:
-    """Return the standard error of a sum over routes."""
+def _error(a: Entry, b: Entry) -> float:
+    """Return the standard error of the first's lead. Of a pooled record, animals are blocks too."""
+    differences, animal = a.by_route - b.by_route, a.subject.animal[a.subject.scored]
+    sums = np.bincount(np.unique(animal, return_inverse=True)[1], differences)
+    if len(sums) < 2:
+        return _error_by_blocks(differences)
+    # A few animals give a rough spread, which Student's t allows for.
+    widening = stdtrit(len(sums) - 1, ndtr(THRESHOLDS.claim_z)) / THRESHOLDS.claim_z
+    by_animal = float(widening * sums.std(ddof=1) * np.sqrt(len(sums)))
+    return max(by_animal, _error_by_blocks(differences))
+
+
+def _error_by_blocks(differences: Floats) -> float:
     n_blocks = min(max(len(differences) // BLOCK, FEWEST_BLOCKS), len(differences))
     if n_blocks < 2:
         return np.inf

@@ -106,7 +106,9 @@ class Climber:
         parts = {term.part for term in taken}
         own = (term for term in entry.draft.terms if term.part not in parts)
         union = Draft(entry.draft.places, (*taken, *own))
-        if parts <= entry.draft.elements or not side.admits(union):
+        further = {term.part for term in union.terms if term is not union.first_rule}
+        is_in_space = further <= {*self.pool.space.terms, *self.pool.space.always}
+        if parts <= entry.draft.elements or not (is_in_space and side.admits(union)):
             return entry
         start = self._fit(union)
         return self.climb(start, side) if side.admits(start.draft) else entry

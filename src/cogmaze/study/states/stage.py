@@ -18,8 +18,8 @@ from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.measure import Measure
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.states.catalogue import strategies
+from cogmaze.study.claims.earnings import Earnings
 from cogmaze.study.claims.free_runs import QUICK, own_experiment
-from cogmaze.study.claims.yardstick import Yardstick
 from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.options import SHARES, USUAL_FOLDS, StudyOptions
 from cogmaze.study.states.selection import AUTO, Comparison, compare_states, follow_strategies
@@ -152,7 +152,7 @@ class States:
             if curves:
                 course, runs = self.courses[name], {k: np.array(v) for k, v in curves.items()}
                 observed = predictive.trace_subject(course.model.task, course.subject)
-                judged = Yardstick(experiments[name], course.subject).judge_runs(observed, runs)[0]
+                judged = Earnings(experiments[name], course.subject).judge_runs(observed, runs)[0]
                 row = {"subject": name, "model": course.model.name}
                 yield row | {column: judged.get(column) for column in RUN_FINDINGS}
 

@@ -19,7 +19,7 @@ from cogmaze.atomic import new_file, new_folder, refuse_protected
 from cogmaze.data.subject import Subject
 from cogmaze.data.writing import unprotect, write_csv
 from cogmaze.errors import CogmazeError
-from cogmaze.study.integrity import check_contents, check_files, checksum_files, damaged
+from cogmaze.study.results.integrity import check_contents, check_files, checksum_files, damaged
 from cogmaze.task.task import Task
 
 FORMAT_VERSION = 3

@@ -18,8 +18,8 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.models.description import Describer
 from cogmaze.models.states.catalogue import has_states
 from cogmaze.rules.library import RuleSource
-from cogmaze.study import folder as files
-from cogmaze.study.schema import QUESTIONS, TABLES
+from cogmaze.study.results import folder as files
+from cogmaze.study.results.schema import QUESTIONS, TABLES
 from cogmaze.task.task import Task
 
 MAX_DISPLAYED = 20
@@ -161,7 +161,7 @@ class Results(Outcome):
     predictive = _table("predictive", "The best model run freely, beside the animal.")
     parts = _table("parts", "What each part of each winner adds.")
     validation = _table(
-        "validation", "With `folds`, each winner's held-out loss and its yardsticks."
+        "validation", "With `folds`, each winner's held-out loss and its baselines."
     )
     shrunken = _table("shrunken", "With `hierarchical`, the estimates under group priors.")
     conditions = _table("conditions", "With `vary`, each subject's estimate at each level.")
@@ -325,7 +325,7 @@ class Results(Outcome):
         return owners[model], model
 
     def _replay(self, subject: str | int, model: str | None, by_choice: bool) -> pd.DataFrame:
-        from cogmaze.study.replaying import replay
+        from cogmaze.study.results.replaying import replay
 
         subject = look_up(subject, [*self.subjects, *self.animals], "fitted subject")
         owner, model = self._find(subject, model)

@@ -16,8 +16,8 @@ from cogmaze.models.model import Model
 from cogmaze.models.states.catalogue import AnyModel, find_model, has_states
 from cogmaze.parameters import Values
 from cogmaze.rules.library import RuleSource
-from cogmaze.study.migration import respell_levels
 from cogmaze.study.options import Options
+from cogmaze.study.results.migration import respell_levels
 
 
 def replay(

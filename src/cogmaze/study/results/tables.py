@@ -13,7 +13,7 @@ from cogmaze.inference.intervals import Intervals
 from cogmaze.models.baselines import fit_baselines
 from cogmaze.models.model import Model
 from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.schema import CLAIMS, typed_table
+from cogmaze.study.results.schema import CLAIMS, typed_table
 
 Fits = Mapping[Subject, list[Fit[Model]]]
 Whole = Mapping[Subject, Subject]

@@ -11,7 +11,7 @@ from cogmaze.rules.library import RuleSource, gather
 from cogmaze.study.cohort.population import mark_commonest
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
-from cogmaze.study.schema import findings_table
+from cogmaze.study.results.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.levels import level_of
 

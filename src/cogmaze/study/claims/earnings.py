@@ -39,7 +39,7 @@ class Mismatch(NamedTuple):
         return self.in_reward or bool(self.routes)
 
 
-class Yardstick:
+class Earnings:
     """What chance and the best policy would earn on each route of a subject's own experiment."""
 
     def __init__(self, experiment: Experiment, subject: Subject) -> None:

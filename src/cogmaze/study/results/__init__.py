@@ -1,0 +1,1 @@
+"""The tables of results, their folder, and the migration of earlier formats."""
