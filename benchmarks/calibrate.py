@@ -152,7 +152,7 @@ def true_models():
             }
             rows = results.parameters.query("not fixed")
             covered.append(rows["parameter"].map(values).between(rows["ci_low"], rows["ci_high"]))
-            reproduces.append(results.findings["reproduces"])
+            reproduces.append(results.findings["reproduces"].set_axis([task] * 40))
             yield f"    {task}", covered[-1], 0, 1
         yield (
             f"an interval covers the truth at temperature {temperature}",
@@ -162,6 +162,8 @@ def true_models():
         )
     found = pd.concat(reproduces)
     yield "the true model does not reproduce its animal", ~found.fillna(True), 0, 0.1
+    for task, verdicts in found.groupby(level=0):
+        yield f"    blank in {task}", verdicts.isna(), 0, 1
     yield "whether it does is left blank", found.isna(), 0, 0.2
 
 

@@ -163,3 +163,17 @@ def test_a_parameter_s_recovery(ranks, is_recovered):
     """By Spearman's formula these correlate at 0.714 and 0.657."""
     pairs = pd.DataFrame({"model": "a", "parameter": "x", "true": range(6), "estimated": ranks})
     assert summarise_parameters(pairs, {"a": "Q"})["well_recovered"][0] == is_recovered
+
+
+@pytest.mark.parametrize(("hangs", "expected"), [(False, [39]), (True, [39, 195])])
+def test_a_winner_runs_further_only_if_luck_would_decide(data, monkeypatch, hangs, expected):
+    counts, simulate = [], free_runs.predictive.simulate_curves
+
+    def counted(model, values, followed, n_runs, *rest):
+        counts.append(n_runs)
+        return simulate(model, values, followed, n_runs, *rest)
+
+    monkeypatch.setattr(free_runs.predictive, "simulate_curves", counted)
+    monkeypatch.setattr(free_runs.FreeRuns, "hangs_on_luck", lambda *_: hangs)
+    cogmaze.fit(data.select(["sim1"]), "Paths.Q", quick=True, jobs=1)
+    assert counts == expected

@@ -180,7 +180,10 @@ def _on_checks(results: Results) -> Iterator[str]:
             "lowered the AIC."
         )
     if len(results.predictive):
-        yield f"Each winner was run freely {counts['runs']} times through its subject's sessions."
+        yield (
+            f"Each winner was run freely {counts['runs']} times or more through its subject's "
+            "sessions."
+        )
     if results.regression["slope"].notna().any():
         yield (
             "Route duration was regressed on policy entropy by least squares with Newey-West "

@@ -18,7 +18,6 @@ from cogmaze.analysis.timecourse import Timecourse
 from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Runner
-from cogmaze.study.claims.earnings import Earnings
 from cogmaze.study.claims.findings import sum_up
 from cogmaze.study.claims.free_runs import Effort, FreeRuns, run_freely
 from cogmaze.study.claims.question import Question
@@ -100,9 +99,8 @@ def _analyse(
         # Without a reward rule that fits the log, no route is known to be correct.
         with suppress(CogmazeError):
             yield "standard_plot", tabulate_plot(plot, best.model, best.values, subject)
-    if not free_runs.experiment:
+    if not (earnings := free_runs.earnings):
         return
-    earnings = Earnings(free_runs.experiment, subject)
     findings |= earnings.judge_improvement(findings.get("reward_matters", False))
     yield "earnings", earnings.tabulate(observed, runs.get(best))
     if best in runs:

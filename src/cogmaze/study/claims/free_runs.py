@@ -16,6 +16,7 @@ from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import Fit, ranked
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.model import Model
+from cogmaze.study.claims.earnings import BY_LUCK, Earnings
 from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.results.schema import count_drawn
 from cogmaze.study.thresholds import THRESHOLDS
@@ -23,6 +24,8 @@ from cogmaze.task.task import Task
 
 MAX_RIVALS = 12
 BATCH = 48
+FURTHER = 5
+"""A winner runs this many times as often, if its verdict would hang on the luck of the runs."""
 
 
 class Effort(NamedTuple):
@@ -53,9 +56,16 @@ def own_experiment(task: Task, subject: Subject) -> Experiment:
 class FreeRuns:
     """One subject's."""
 
-    experiment: Experiment | None = None
+    earnings: Earnings | None = None
     why_not: str = ""
     curves: dict[Fit[Model], Curves] = field(default_factory=dict)
+
+    def hangs_on_luck(self, winner: Fit[Model]) -> bool:
+        if not (self.earnings and winner in self.curves):
+            return False
+        observed = predictive.trace_subject(winner.model.task, self.earnings.subject)
+        found, _ = self.earnings.judge_runs(observed, self.curves[winner])
+        return bool(found["runs_undecided"] == BY_LUCK)
 
 
 def run_freely(
@@ -77,7 +87,18 @@ def run_freely(
             runner.show(stage, n_before[first] + n_done, n_before[-1])
 
         batch = dict(planned[first : first + BATCH])
-        return _begin(replace(runner, progress=progress), batch, effort, seed)
+        found = {subject: _prepare(fits[0].model.task, subject) for subject, fits in batch.items()}
+        wait = _begin(replace(runner, progress=progress), "Simulating", found, batch, effort, seed)
+
+        def finish() -> dict[Subject, FreeRuns]:
+            wait()
+            doubtful = {s: fits[:1] for s, fits in batch.items() if found[s].hangs_on_luck(fits[0])}
+            if doubtful:
+                more = Effort(FURTHER * effort.winner, 0)
+                _begin(runner, "Simulating further", found, doubtful, more, seed)()
+            return found
+
+        return finish
 
     finish = begin(0)
     for first in range(BATCH, len(planned), BATCH):
@@ -90,29 +111,37 @@ def _leaders(inquiry: Inquiry) -> list[Fit[Model]]:
     return list(dict.fromkeys([inquiry.winner, *ranked(inquiry.candidates.values())]))
 
 
+def _prepare(task: Task, subject: Subject) -> FreeRuns:
+    try:
+        return FreeRuns(Earnings(own_experiment(task, subject), subject))
+    except CogmazeError as error:
+        return FreeRuns(why_not=str(error))
+
+
 def _begin(
-    runner: Runner, leaders: Mapping[Subject, list[Fit[Model]]], effort: Effort, seed: int
-) -> Callable[[], dict[Subject, FreeRuns]]:
-    """Set some subjects' runs going. Each one's winner comes first."""
-    found, jobs = {subject: FreeRuns() for subject in leaders}, {}
+    runner: Runner,
+    stage: str,
+    found: Mapping[Subject, FreeRuns],
+    leaders: Mapping[Subject, list[Fit[Model]]],
+    effort: Effort,
+    seed: int,
+) -> Callable[[], None]:
+    """Set runs going, and return what waits to put them in `found`. Each winner comes first."""
+    jobs = {}
     for subject, fits in leaders.items():
-        try:
-            experiment = found[subject].experiment = own_experiment(fits[0].model.task, subject)
-        except CogmazeError as error:
-            found[subject].why_not = str(error)
+        if not (earnings := found[subject].earnings):
             continue
         for fit in fits:
             followed = predictive.commonest_routes(subject) if fit is fits[0] else ()
             n_runs = effort.winner if fit is fits[0] else effort.rival
-            arguments = fit.model, fit.values, followed, n_runs, experiment, seed
+            arguments = fit.model, fit.values, followed, n_runs, earnings.experiment, seed
             label = f"{subject.name}, simulating {fit.model.name}"
             jobs[subject, fit] = Job(label, predictive.simulate_curves, arguments)
-    wait = runner.begin("Simulating", list(jobs.values()))
+    wait = runner.begin(stage, list(jobs.values()))
 
-    def finish() -> dict[Subject, FreeRuns]:
+    def finish() -> None:
         for (subject, fit), curves in zip(jobs, wait(), strict=True):
             if curves:
                 found[subject].curves[fit] = {name: np.array(rows) for name, rows in curves.items()}
-        return found
 
     return finish
