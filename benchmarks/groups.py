@@ -90,9 +90,7 @@ class Lab:
         design = make_design(factors, covariates, pd.DataFrame(index=range(len(cell))))
         (common,) = fit_common_models(self.fitter, inquiries, self.scope.space, 1)
         groups = Groups(Cohort(self.fitter, self.catalogue, {}), design, subjects)
-        evidence = Evidence(inquiries)
-        del evidence.tables["model"]  # Groups are not compared in it, and sampling it takes time.
-        families = list(groups.families(evidence.select(0)))
+        families = list(groups.families(Evidence(inquiries)))
         return groups.compare(common, None, families)["group_tests"]
 
 

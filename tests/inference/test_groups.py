@@ -39,7 +39,7 @@ def test_selection_agrees_with_weighing_draws_from_the_prior(seed, n, families):
     null = (evened @ np.exp(evidence).T).prod(axis=1).mean()
     risk = null / (null + weights.mean())
 
-    found = select(pd.DataFrame(evidence), list(families), seed=0).table
+    found = select(pd.DataFrame(evidence), list(families), seed=0)
     np.testing.assert_allclose(found["frequency"], weights @ shares / weights.sum(), atol=0.02)
     np.testing.assert_allclose(found["exceedance"], exceedance, atol=0.04)
     protected = (1 - risk) * exceedance + risk / len(names)
@@ -48,13 +48,13 @@ def test_selection_agrees_with_weighing_draws_from_the_prior(seed, n, families):
 
 @pytest.mark.parametrize("n", [20, 200])
 def test_twins_a_tenth_of_a_nat_apart_tie(n):
-    found = select(pd.DataFrame([[0.1, 0, -50]] * n), list("abc"), seed=0).table
+    found = select(pd.DataFrame([[0.1, 0, -50]] * n), list("abc"), seed=0)
     assert found["exceedance"][:2].between(0.25, 0.75).all()
     assert found["support"][0] < 0.95 or found["protected_exceedance"][0] < 0.95
 
 
 def test_a_family_is_not_commoner_for_being_larger():
-    found = select(pd.DataFrame(np.zeros((20, 24))), ["many"] * 23 + ["one"], seed=0).table
+    found = select(pd.DataFrame(np.zeros((20, 24))), ["many"] * 23 + ["one"], seed=0)
     np.testing.assert_allclose(found[["frequency", "protected_exceedance"]], 0.5, atol=0.06)
 
 
@@ -66,7 +66,7 @@ def design_of(strata=0, covariates=None, **factors):
 
 def compare(design, values, levels=("",)):
     measures = [Measure("kind", "x", values, levels)]
-    return Comparison(design, measures, dict, limits(), seed=0).table().set_index("effect")
+    return Comparison(design, measures, dict, limits(), seed=0)().set_index("effect")
 
 
 def test_a_parameter_s_test_is_the_exact_rank_test():

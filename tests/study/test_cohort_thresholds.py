@@ -12,10 +12,9 @@ from cogmaze.inference.design import Design
 from cogmaze.inference.fitting import Fitter
 from cogmaze.inference.groups import Comparison
 from cogmaze.inference.measure import Measure
-from cogmaze.inference.population import Selection
 from cogmaze.study.cohort.common import CommonModel, add_needed_parts, find_suited
 from cogmaze.study.cohort.groups import Cohort, Groups, limits
-from cogmaze.study.cohort.population import mark_commonest
+from cogmaze.study.cohort.population import Evidence, mark_commonest
 
 REVERSALS = animals.bandit(0.8, 0.2, reverse_every=35, logged=True)
 
@@ -128,14 +127,23 @@ def test_the_common_model_must_suit_half_of_each_group(cohort, n_suited, is_comp
     assert ("alpha" in set(tables["group_tests"]["measure"])) == is_compared
 
 
-@pytest.mark.parametrize(("short", "tested"), [(76, ["Q", "DRL"]), (74, [])])
-def test_only_common_rules_are_compared_and_only_in_records_of_like_length(cohort, short, tested):
-    subjects = learners([100, 100, short, short])
-    shares = pd.DataFrame([{"Q": 0.9, "DRL": 0.06, "SR": 0.04}] * 4, [s.name for s in subjects])
-    shares.loc["s0"] += [0, 0, 0.035]
-    shares.loc["s1"] -= [0, 0, 0.035]
-    pooled = {"rule": Selection(pd.DataFrame(), shares)}
-    found = Groups(cohort, two_groups(2), subjects).families(pooled)
+def evidence_for(subjects, winners, lead):
+    """Each subject's rule leads the others by so much in score."""
+    evidence, names = Evidence({}), [each.name for each in subjects]
+    rules = pd.get_dummies(pd.Series(winners, names)) * lead / 2
+    evidence.tables = {"rule": rules, "representation": pd.DataFrame({"Paths": 0.0}, names)}
+    return evidence
+
+
+@pytest.mark.parametrize(
+    ("short", "lead", "tested"), [(76, 21, ["Q", "DRL"]), (74, 21, []), (76, 19, [])]
+)
+def test_only_common_and_clear_rules_are_compared_and_only_in_records_of_like_length(
+    cohort, short, lead, tested
+):
+    subjects = learners([100] * 12 + [short] * 12)
+    evidence = evidence_for(subjects, ["Q"] * 21 + ["DRL"] * 2 + ["SR"], lead)
+    found = Groups(cohort, two_groups(12), subjects).families(evidence)
     assert [each.name for each in found] == tested
 
 

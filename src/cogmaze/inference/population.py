@@ -7,7 +7,6 @@ and colleagues (2014).
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,15 +22,11 @@ N_SWEEPS, BURN_IN = 4_000, 400
 N_RESAMPLES = 500
 
 
-class Selection(NamedTuple):
-    table: pd.DataFrame
-    """For each family: its frequency, exceedance probabilities and support."""
-    membership: pd.DataFrame
-    """The probability that each subject (rows) belongs to each family (columns)."""
+def select(evidence: pd.DataFrame, families: Sequence[str], seed: int) -> pd.DataFrame:
+    """Return each family's frequency, exceedance probabilities and support.
 
-
-def select(evidence: pd.DataFrame, families: Sequence[str], seed: int) -> Selection:
-    """Compare families, given log evidence by subject and model, and each model's family."""
+    `evidence` is the log evidence by subject and model, and `families` has each model's family.
+    """
     family, names = pd.factorize(pd.Series(families))
     members = np.eye(len(names))[family]
     prior = 1 / np.bincount(family)[family]
@@ -58,7 +53,7 @@ def select(evidence: pd.DataFrame, families: Sequence[str], seed: int) -> Select
         "protected_exceedance": (1 - risk) * exceedance + risk / len(names),
         "support": share_of_win(-resamples @ membership).mean(axis=0),
     }
-    return Selection(pd.DataFrame(columns), pd.DataFrame(membership, evidence.index, names))
+    return pd.DataFrame(columns)
 
 
 @partial(kernel, _nrt=True)

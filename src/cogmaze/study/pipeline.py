@@ -211,14 +211,13 @@ class Study:
         if len(inquiries) < 2:
             return {}
         evidence = Evidence(inquiries)
-        pooled = evidence.select(self.options.seed)
-        found = {"population": population_table(pooled)}
+        found = {"population": population_table(evidence.select(self.options.seed))}
         if self.design is not None:
             design = self.design.take(np.array([each in inquiries for each in self.training]))
             groups = Groups(self.cohort, design, list(inquiries))
             found["group_frequencies"] = evidence.by_group(groups.labels, self.options.seed)
             shares = self.states.measures(list(groups.records.values()))
-            found |= groups.compare(common, priors, [*groups.families(pooled), *shares])
+            found |= groups.compare(common, priors, [*groups.families(evidence), *shares])
         return found
 
     def _record(self, command: str, inquiries: Inquiries, findings: pd.DataFrame) -> dict[str, Any]:

@@ -14,12 +14,11 @@ from cogmaze.inference.fitting import Fitter
 from cogmaze.inference.groups import Comparison, Limits
 from cogmaze.inference.measure import Accounts, Measure
 from cogmaze.inference.pooling import Fits, common_stretch
-from cogmaze.inference.population import Selection
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.study.cohort.common import CommonModel, fit_fully
 from cogmaze.study.cohort.group_priors import GroupPriors
-from cogmaze.study.cohort.population import OTHER
+from cogmaze.study.cohort.population import OTHER, Evidence
 from cogmaze.study.cohort.screening import fit_accounts
 from cogmaze.study.thresholds import THRESHOLDS
 
@@ -107,8 +106,8 @@ class Groups:
             "group_tests": comparison.table(),
         }
 
-    def families(self, pooled: Mapping[str, Selection]) -> Iterator[Measure]:
-        """Yield the membership of each common rule and map, less any that repeats another.
+    def families(self, evidence: Evidence) -> Iterator[Measure]:
+        """Yield the clear membership of each common rule and map, less any that repeats another.
 
         It comes from whole records, so it is left out if one group's are much the longer.
         """
@@ -116,15 +115,15 @@ class Groups:
         if medians.min() < THRESHOLDS.covered_share * medians.max():
             return
         seen: list[pd.Series] = []
-        for kind in (kind for kind in ("representation", "rule") if kind in pooled):
-            shares = pooled[kind].membership.loc[[subject.name for subject in self.records]]
-            means = shares.mean().sort_values(ascending=False, kind="stable")
-            for name in means.index[means >= THRESHOLDS.tested_frequency].difference(
-                [OTHER], False
-            ):
-                if not any(np.allclose(shares[name], each, atol=0.02) for each in seen):
-                    seen += [shares[name], 1 - shares[name]]
-                    yield Measure(kind, name, shares[name].to_numpy(), is_share=True)
+        for kind in ("representation", "rule"):
+            names = [name for name in evidence.tables[kind] if name != OTHER]
+            every = pd.DataFrame({name: evidence.membership(kind, name) for name in names})
+            members = every.loc[[subject.name for subject in self.records]]
+            shares = members.fillna(0).mean().sort_values(ascending=False, kind="stable")
+            for name in shares.index[shares >= THRESHOLDS.tested_frequency]:
+                if members[name].nunique() > 1 and not any(map(members[name].equals, seen)):
+                    seen += [members[name], 1 - members[name]]
+                    yield Measure(kind, name, members[name].to_numpy(), is_share=True)
 
     def _shrink(self, fits: Fits[Model], priors: GroupPriors) -> Fits[Model]:
         """Return the fits with their estimates under a group prior, found on the same records."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.data.subject import Subject
-from cogmaze.inference.population import Selection, select
+from cogmaze.inference.population import select
 from cogmaze.models.model import Model
 from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.thresholds import THRESHOLDS
@@ -40,7 +40,7 @@ class Evidence:
             table = pd.DataFrame(rows, self.subjects)
             self.tables[kind] = table.loc[:, np.isfinite(table).any()]
 
-    def select(self, seed: int, subjects: pd.Index | None = None) -> dict[str, Selection]:
+    def select(self, seed: int, subjects: pd.Index | None = None) -> dict[str, pd.DataFrame]:
         """Return the selection for each way of sorting the models into more than one family."""
         kept = self.subjects if subjects is None else self.subjects.intersection(subjects)
         return {
@@ -48,6 +48,16 @@ class Evidence:
             for kind, table in self.tables.items()
             if len(kept) and table.shape[1] > 1
         }
+
+    def membership(self, kind: str, name: str) -> pd.Series:
+        """Return 1 for each subject that is clearly of a family, and 0 if clearly not; else NaN.
+
+        Where evidence is weak, the family that wins depends on the parameters: a slow learner
+        would seem to have another rule.
+        """
+        table = self.tables[kind]
+        lead = 2 * (table[name] - table.drop(columns=name).max(axis=1))
+        return (lead > 0).astype(float).where(lead.abs() >= THRESHOLDS.large_lead)
 
     def by_group(self, labels: pd.Series, seed: int) -> pd.DataFrame:
         groups = labels.groupby(labels, sort=False)
@@ -59,10 +69,10 @@ def _core(model: Model) -> str:
     return f"{model.representation.name}.{model.rule.label}"
 
 
-def population_table(selections: Mapping[str, Selection]) -> pd.DataFrame:
+def population_table(selections: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     if not selections:
         return pd.DataFrame()
-    table = pd.concat({kind: each.table for kind, each in selections.items()}, names=["kind"])
+    table = pd.concat(selections, names=["kind"])
     return mark_commonest(table.reset_index("kind").reset_index(drop=True))
 
 
