@@ -62,7 +62,9 @@ def _prominence(row: Row) -> tuple[float, ...]:
 def measure_in_words(results: Results, kind: str, measure: str) -> tuple[str, str]:
     """Return what a measure is, and its unit."""
     if kind in SHARES:
-        return f"share with the {kind_of(kind)} {measure}, of those in whom it is clear", "share"
+        # Results of earlier formats, which have no table of measures, counted every subject.
+        among = ", of those in whom it is clear" if "measures" in results.tables else ""
+        return f"share with the {kind_of(kind)} {measure}{among}", "share"
     if kind == "condition":
         name, _, levels = measure.partition(", ")
         is_varied = name in set(results.conditions.get("parameter", ()))
