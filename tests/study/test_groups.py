@@ -29,7 +29,9 @@ def fit(tables, task, *models, **options):
 
 
 def differences(results):
-    return set(results.group_tests.query("differs and kind != 'behaviour'")["measure"])
+    return set(
+        results.group_tests.query("differs and kind not in ('behaviour', 'state')")["measure"]
+    )
 
 
 def bandits(name, count, alpha, sessions=6):

@@ -19,6 +19,8 @@ SLACK = 8
 RETRY = 6
 """A move that has no estimate is fitted again if it came this near to paying before."""
 RESTART_GAIN = 1
+FEW_PLACES = 24
+"""With no more changes of place than this, a second rule gets a climb over maps too."""
 MAX_SHARING = 24
 SHORTLIST = 24
 
@@ -69,6 +71,7 @@ class Climber:
             leader = self.climb(leader, ALL_MODELS)
             if self.pool.polish(leader) is leader:
                 self._restart(leader)
+                self._map_another_rule(leader)
                 self.share_background(leader, to_beat=leader.score)
             if self.pool.best(ALL_MODELS) is leader:
                 return leader
@@ -155,6 +158,23 @@ class Climber:
             entry: Entry | None = self._fit(start)
             while entry:
                 entry = self._try_screened(entry, ALL_MODELS, entry.score, in_full=True)
+
+    def _map_another_rule(self, leader: Entry) -> None:
+        """Let the next best rule find a map of its own, since it may pay on that map alone."""
+        space, draft, first = self.pool.space, leader.draft, leader.draft.first_rule
+        if not (first and 0 < len(space.changes_of_place) <= FEW_PLACES):
+            return
+        rules = (Draft.of(fit.model, fit.values).first_rule for fit in self.pool.candidates)
+        rule = next((each for each in rules if each and each.part.kind != first.part.kind), None)
+        if not rule or rule.part in draft.elements:
+            return
+        entry = self._fit(draft.swapping(first, rule))
+        while True:
+            maps = (entry.draft.places ^ places for places in space.changes_of_place)
+            best = min((self._fit(entry.draft.on_map(m), entry.score) for m in maps), key=_score)
+            if best.score > entry.score - MIN_GAIN:
+                return
+            entry = self.pool.finish(best)
 
     def _step(self, start: Entry, side: Side, to_beat: float) -> Entry | None:
         """Return a fit one move away, on a side, that beats a score. Cheap moves come first."""
