@@ -55,6 +55,12 @@ def test_a_difference_must_survive_each_account():
     assert [doubts(4, left) for left in (2.1, 1.9)] == ["", "lapse"]
 
 
+def test_where_groups_differ_in_trend_no_other_parameter_is_named():
+    found = [compare(shifted(4), shifted(by, "trend"))["explained_by"] for by in (1.0, 1.2)]
+    assert found == ["", "trend"]
+    assert compare(shifted(4, "trend"), shifted(4))["differs"]
+
+
 def test_estimates_on_a_bound_make_no_finding():
     values = np.concatenate([np.linspace(0.1, 0.4, 12), [0.2, 0.3], np.ones(10)])
     assert compare(Measure("parameter", "x", values))["differs"]

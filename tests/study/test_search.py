@@ -34,8 +34,10 @@ def test_an_unnamed_map_in_an_unknown_maze_is_traced_back_with_no_options(ladder
     results = cogmaze.fit(ladder_rat)
     assert results.best_model("sim1") == HIDDEN
     clear = {claim for claim, verdict in verdicts(results).items() if verdict == "yes"}
-    assert clear - {"at W>P"} == {"reward", "junctions", "rule errors", "at P>Q"}
-    assert verdicts(results)["at W>P"] != "no"
+    places = {"at W>P", "at P>Q"}
+    assert clear - places == {"reward", "junctions", "rule errors"}
+    assert clear & places
+    assert "no" not in map(verdicts(results).get, places)
 
 
 @pytest.mark.parametrize(("max_maps", "is_exhaustive"), [(256, True), (8, False)])

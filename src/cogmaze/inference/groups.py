@@ -9,7 +9,7 @@ import pandas as pd
 
 from cogmaze.arrays import Bools, Floats
 from cogmaze.inference.design import Contrast, Design
-from cogmaze.inference.measure import Accounts, Measure
+from cogmaze.inference.measure import PARAMETER, Accounts, Measure
 from cogmaze.inference.permutation import N_BOOTSTRAPS, Outcome, estimate, permutation_test
 
 MIN_PERMUTATIONS = 4999
@@ -17,6 +17,8 @@ MIN_PERMUTATIONS = 4999
 PERMUTATIONS_A_TEST = 100
 BOUNDS = "bounds"
 """In place of an account's name: the difference rests on estimates that are on a bound."""
+ROUGH = ("trend", "lapse")
+"""These only approximate a drift, or a lapse. What they leave of one goes into other parameters."""
 
 COLUMNS = [
     *("kind", "measure", "level", "effect", "group_a", "group_b", "n_subjects", "n_a", "n_b"),
@@ -108,6 +110,8 @@ class Comparison:
             again = (each for other in measures for each in other.between_subjects())
             if rival := next((each for each in again if each.key == measure.key), None):
                 rivals[name] = rival
+        if measure.kind == PARAMETER and measure.name not in ROUGH:
+            yield from self._list_rough_differences(contrast)
         whole = self._estimate(measure, contrast, level)["difference"]
         for name, rival in rivals.items():
             other = self._test(rival, contrast) if level in rival.levels else None
@@ -117,6 +121,13 @@ class Comparison:
             left = self._estimate(rival, contrast, level)["difference"]
             if left / whole < self.limits.surviving_share:
                 yield name
+
+    def _list_rough_differences(self, contrast: Contrast) -> Iterator[str]:
+        """Yield each such part that the model has, and in which the groups may well differ."""
+        for measure, tested, found in self._tests:
+            is_rough = measure.kind == PARAMETER and measure.name in ROUGH
+            if is_rough and tested is contrast and found.p_value < self.limits.survival_p:
+                yield measure.name
 
     def _estimate(
         self, measure: Measure, contrast: Contrast, level: str, n_bootstraps: int = 0
