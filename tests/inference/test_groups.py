@@ -66,7 +66,7 @@ def design_of(strata=0, covariates=None, **factors):
 
 def compare(design, values, levels=("",)):
     measures = [Measure("kind", "x", values, levels)]
-    return Comparison(design, measures, dict, limits(), seed=0)().set_index("effect")
+    return Comparison(design, measures, dict, limits(), seed=0).table().set_index("effect")
 
 
 def test_a_parameter_s_test_is_the_exact_rank_test():
