@@ -23,39 +23,31 @@ from cogmaze.study.cohort.groups import limits
 
 
 @settings(max_examples=20)
-@given(st.integers(0, 1000), st.integers(2, 10), st.sampled_from(["ab", "abc", "aab", "aabba"]))
-def test_selection_agrees_with_weighing_draws_from_the_prior(seed, n, families):
-    rng, names = np.random.default_rng(seed), sorted(set(families))
-    evidence = rng.normal(0, 2, (n, len(families)))
+@given(st.integers(0, 1000), st.integers(2, 10), st.integers(2, 4))
+def test_selection_agrees_with_weighing_draws_from_the_prior(seed, n, n_models):
+    rng = np.random.default_rng(seed)
+    evidence = rng.normal(0, 2, (n, n_models))
     evidence -= evidence.max(axis=1, keepdims=True)
     evidence[evidence < 0] -= NEGLIGIBLE_EVIDENCE
-    prior = np.array([1 / families.count(name) for name in families])
-    draws = rng.dirichlet(prior, 200_000)
-    weights = (draws @ np.exp(evidence).T).prod(axis=1)
-    shares = draws @ np.array([[name == each for name in names] for each in families])
+    shares = rng.dirichlet(np.ones(n_models), 200_000)
+    weights = (shares @ np.exp(evidence).T).prod(axis=1)
     exceedance = np.bincount(shares.argmax(axis=1), weights) / weights.sum()
-    # Under the null the families are equally common, and their members as free as before.
-    evened = draws / (len(names) * shares[:, [names.index(each) for each in families]])
-    null = (evened @ np.exp(evidence).T).prod(axis=1).mean()
+    # Under the null the models are equally common.
+    null = np.exp(evidence).mean(axis=1).prod()
     risk = null / (null + weights.mean())
 
-    found = select(pd.DataFrame(evidence), list(families), seed=0)
+    found = select(pd.DataFrame(evidence), seed=0)
     np.testing.assert_allclose(found["frequency"], weights @ shares / weights.sum(), atol=0.02)
     np.testing.assert_allclose(found["exceedance"], exceedance, atol=0.04)
-    protected = (1 - risk) * exceedance + risk / len(names)
+    protected = (1 - risk) * exceedance + risk / n_models
     np.testing.assert_allclose(found["protected_exceedance"], protected, atol=0.04)
 
 
 @pytest.mark.parametrize("n", [20, 200])
 def test_twins_a_tenth_of_a_nat_apart_tie(n):
-    found = select(pd.DataFrame([[0.1, 0, -50]] * n), list("abc"), seed=0)
+    found = select(pd.DataFrame([[0.1, 0, -50]] * n), seed=0)
     assert found["exceedance"][:2].between(0.25, 0.75).all()
     assert found["support"][0] < 0.95 or found["protected_exceedance"][0] < 0.95
-
-
-def test_a_family_is_not_commoner_for_being_larger():
-    found = select(pd.DataFrame(np.zeros((20, 24))), ["many"] * 23 + ["one"], seed=0)
-    np.testing.assert_allclose(found[["frequency", "protected_exceedance"]], 0.5, atol=0.06)
 
 
 def design_of(strata=0, covariates=None, **factors):

@@ -1,9 +1,5 @@
 """Figures are the same whoever draws them."""
 
-import signal
-import subprocess
-import sys
-
 import matplotlib
 import pytest
 
@@ -30,16 +26,6 @@ def test_a_second_process_draws_half_and_changes_nothing(results, monkeypatch):
     assert shared == render([results], jobs=1)
 
 
-def test_a_process_that_cannot_start_costs_only_time(results, monkeypatch, caplog):
-    monkeypatch.setattr(sys, "executable", "")
+def test_a_process_that_fails_costs_only_time(results, monkeypatch):
+    monkeypatch.setattr(workers, "_only", lambda *_: None)
     assert render([results], jobs=2) == render([results], jobs=1)
-    assert "slower" in caplog.text
-
-
-def test_a_process_that_is_interrupted_is_not_said_to_have_failed(results, monkeypatch, caplog):
-    def interrupted(command, **_):
-        raise subprocess.CalledProcessError(-signal.SIGINT, command)
-
-    monkeypatch.setattr(subprocess, "run", interrupted)
-    render([results], jobs=2)
-    assert not caplog.text

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import cogmaze
+from cogmaze.inference import jobs
+from cogmaze.study import inquiry
 from cogmaze.study.claims import free_runs
 
 EVERY_OPTION = {
@@ -69,6 +71,14 @@ def test_a_run_resumed_on_three_threads(on_one_thread, data, tmp_path):
     now = (tmp_path / "jobs.jsonl").read_text().splitlines()
     assert set(now) == set(lines)
     assert len(now) <= len(lines)
+
+
+def test_a_long_search_is_shared_among_processes(data, monkeypatch):
+    expected, counts, start = STUDIES["search"](data, jobs=2), [], jobs.open_processes
+    monkeypatch.setattr(inquiry, "ROUTES_A_PROCESS", 10)
+    monkeypatch.setattr(jobs, "open_processes", lambda count: counts.append(count) or start(count))
+    assert_same(STUDIES["search"](data, jobs=2), expected)
+    assert counts == [2]
 
 
 @pytest.fixture(scope="module")

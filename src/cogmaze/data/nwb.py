@@ -12,7 +12,7 @@ from cogmaze.errors import CogmazeError
 
 
 @contextmanager
-def reading(path: Path, kind: str, packages: str) -> Iterator[None]:
+def reading(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever an optional library raises for a file into a message."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -21,7 +21,7 @@ def reading(path: Path, kind: str, packages: str) -> Iterator[None]:
         raise
     except ImportError:
         raise CogmazeError(
-            f"{path}: {kind} files need more packages. Run: pip install {packages}"
+            f"{path}: {kind} files need more packages. Run: pip install h5py pynwb sleap-io"
         ) from None
     except Exception as error:
         said = str(error).strip().partition("\n")[0][:200] or type(error).__name__
@@ -34,7 +34,7 @@ def reading(path: Path, kind: str, packages: str) -> Iterator[None]:
 
 @contextmanager
 def open_nwb(path: Path) -> Iterator[Any]:
-    with reading(path, "NWB", "pynwb"):
+    with reading(path, "NWB"):
         import pynwb
 
         with pynwb.NWBHDF5IO(path, mode="r", load_namespaces=True) as file:

@@ -3,9 +3,9 @@
 import os
 import queue
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from pickle import PicklingError
@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from cogmaze.checksum import checksum, source_checksum
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.journal import Journal
+from cogmaze.processes import open_processes
 
 # Enough to keep a cluster busy, without holding a copy of the data for every job at once.
 MAX_IN_FLIGHT = 1024
@@ -47,10 +48,22 @@ class Runner:
     journal: Journal | None = None
     progress: Progress | None = None
     failures: list[str] = field(default_factory=list)
+    max_processes: int = 0
+    """How many processes `run_in_processes` may start."""
 
     def run(self, stage: str, jobs: Sequence[Job]) -> list[Any]:
         """Return each job's result, in order; None for a job that failed."""
         return self.begin(stage, jobs)()
+
+    def run_in_processes(self, stage: str, jobs: Sequence[Job], count: int) -> list[Any]:
+        """Do as `run`, for jobs that hold the GIL much of the time and are worth `count` starts."""
+        if (count := min(count, len(jobs), self.max_processes)) < 2:
+            return self.run(stage, jobs)
+        try:
+            with open_processes(count) as executor:
+                return replace(self, executor=executor).run(stage, jobs)
+        except BrokenExecutor:
+            raise CogmazeError("A worker process was killed. Try fewer --jobs.") from None
 
     def begin(self, stage: str, jobs: Sequence[Job]) -> Callable[[], list[Any]]:
         """Set jobs going. Return a function that waits for what `run` would return."""
@@ -144,18 +157,22 @@ def open_runner(
     executor: Executor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
+    may_use_processes: bool = False,
 ) -> Iterator[Runner]:
+    """Yield a runner on `jobs` threads, or else on the given executor."""
     if jobs is not None and jobs < 1:
         raise CogmazeError(f"The number of jobs must be 1 or more, not {jobs}.")
     with ExitStack() as stack:
         # Our matrices are tiny, and idle BLAS threads would spin on the cores that jobs need.
         stack.enter_context(threadpool_limits(1, user_api="blas"))
+        cores = jobs or usable_cores()
+        max_processes = cores if may_use_processes and executor is None else 0
         if executor is None:
-            executor = ThreadPoolExecutor(jobs or usable_cores())
+            executor = ThreadPoolExecutor(cores)
             # Only a run that is interrupted leaves jobs under way, and one may take minutes.
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         journal = stack.enter_context(closing(Journal(Path(checkpoint)))) if checkpoint else None
-        yield Runner(executor, journal, progress)
+        yield Runner(executor, journal, progress, max_processes=max_processes)
 
 
 def usable_cores() -> int:

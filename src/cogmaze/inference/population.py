@@ -1,11 +1,9 @@
 """Random-effects Bayesian model selection: how common each model is among the subjects.
 
-The model is that of Stephan and colleagues (2009), sampled, with equal prior mass for each family
-as in Penny and colleagues (2010), and with the protection against chance differences of Rigoux
-and colleagues (2014).
+The model is that of Stephan and colleagues (2009), sampled, with the protection against chance
+differences of Rigoux and colleagues (2014).
 """
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -22,28 +20,26 @@ N_SWEEPS, BURN_IN = 4_000, 400
 N_RESAMPLES = 500
 
 
-def select(evidence: pd.DataFrame, families: Sequence[str], seed: int) -> pd.DataFrame:
-    """Return each family's frequency, exceedance probabilities and support.
+def select(evidence: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Return each model's frequency, exceedance probabilities and support.
 
-    `evidence` is the log evidence by subject and model, and `families` has each model's family.
+    `evidence` is the log evidence by subject and model.
     """
-    family, names = pd.factorize(pd.Series(families))
-    members = np.eye(len(names))[family]
-    prior = 1 / np.bincount(family)[family]
+    names, prior = list(evidence), np.ones(evidence.shape[1])
     shortfall = evidence.to_numpy() - evidence.to_numpy().max(axis=1, keepdims=True)
     odds = np.exp(np.where(shortfall > -NEGLIGIBLE_EVIDENCE, 0, shortfall))
 
     rng = np.random.default_rng(seed)
     counts, membership = np.zeros((N_SWEEPS, len(prior))), np.zeros(odds.shape)
     _sample(np.ascontiguousarray(odds), prior, odds.argmax(axis=1), rng, counts, membership)
-    membership = membership @ members / N_SWEEPS
-    totals = 1 + counts @ members
+    membership /= N_SWEEPS
+    totals = prior + counts
     draws = rng.standard_gamma(np.repeat(totals, 4, axis=0))
     exceedance = np.bincount(draws.argmax(axis=1), minlength=len(names)) / len(draws)
 
-    # The null is that all families are equally common: one point within the alternative. So the
+    # The null is that all models are equally common: one point within the alternative. So the
     # ratio of the posterior's density there to the prior's is its Bayes factor.
-    densities = _log_dirichlet_at_centre(totals) - _log_dirichlet_at_centre(np.ones(len(names)))
+    densities = _log_dirichlet_at_centre(totals) - _log_dirichlet_at_centre(prior)
     risk = expit(logsumexp(densities) - np.log(N_SWEEPS))
     resamples = rng.multinomial(len(odds), np.full(len(odds), 1 / len(odds)), N_RESAMPLES)
     columns = {

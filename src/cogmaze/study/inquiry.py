@@ -20,6 +20,9 @@ from cogmaze.study.scope import BRIEF, Scope
 from cogmaze.study.search.climbing import Climber
 from cogmaze.study.search.pool import Entry, Pool
 
+ROUTES_A_PROCESS = 5_000
+"""To search so many takes about ten times as long as to start a process."""
+
 
 @dataclass
 class Inquiry:
@@ -80,7 +83,9 @@ def inquire_into_all(
             runner.failures.append(f"{subject.name}: every model's values diverge.")
     named, inquiries = {model.name: model for model in candidates}, {}
     model_of = cache(lambda name: named.get(name) or catalogue.model(name))
-    for subject, found in zip(jobs, runner.run("Searching", list(jobs.values())), strict=True):
+    n_processes = 0 if scope.space.is_closed else sum(s.n_routes for s in jobs) // ROUTES_A_PROCESS
+    answers = runner.run_in_processes("Searching", list(jobs.values()), n_processes)
+    for subject, found in zip(jobs, answers, strict=True):
         if found:
             by_name = {n: Fit(model_of(n), **outcome) for n, outcome in found["fits"].items()}
             inquiries[subject] = _take_in(found, by_name, named)

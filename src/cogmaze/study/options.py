@@ -97,7 +97,9 @@ class Options:
         return catalogue.with_settings(self.fixed, self.free, self.bounds)
 
     def runner(self) -> AbstractContextManager[Runner]:
-        return open_runner(self.jobs, self.executor, self.checkpoint, self.progress)
+        # Not all of a user's own code can be sent to another process.
+        how = self.jobs, self.executor, self.checkpoint, self.progress
+        return open_runner(*how, may_use_processes=not self.rules)
 
     def provenance(
         self, command: str, catalogue: Catalogue, data: Dataset | None

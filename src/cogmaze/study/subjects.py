@@ -19,7 +19,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Runner
 from cogmaze.study.claims.findings import sum_up
-from cogmaze.study.claims.free_runs import Effort, FreeRuns, run_freely
+from cogmaze.study.claims.free_runs import Effort, FreeRuns, list_leaders, run_freely
 from cogmaze.study.claims.question import Question
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.evidence import list_rule_changes, trace_evidence
@@ -44,7 +44,7 @@ def analyse_subjects(
     findings = []
     parts: dict[str, dict[str, Rows]] = defaultdict(dict)
     fits_of, baselines_of = (dict(list(table.groupby("subject"))) for table in (fits, baselines))
-    for subject, runs in run_freely(runner, inquiries, effort, seed):
+    for subject, runs in run_freely(runner, list_leaders(inquiries), effort, seed):
         name, inquiry = subject.name, inquiries[subject]
         found: dict[str, Any] = {"subject": name, "not_simulated": runs.why_not}
         found |= raise_doubts(fits_of[name], baselines_of[name])
@@ -104,9 +104,8 @@ def _analyse(
     findings |= earnings.judge_improvement(findings.get("reward_matters", False))
     yield "earnings", earnings.tabulate(observed, runs.get(best))
     if best in runs:
-        judged, in_shares = earnings.judge_runs(observed, runs[best])
-        findings |= judged
-        yield "predictive", [{"model": best.model.name} | in_shares]
+        findings |= free_runs.findings
+        yield "predictive", [{"model": best.model.name} | free_runs.in_shares]
     middles = predictive.stage_middles(subject.n_scored)
     yield (
         "candidate_curves",

@@ -26,7 +26,7 @@ _LANDMARKS = "single"
 
 def read_videos(path: Path) -> list[Video]:
     """Return the recordings in an HDF5 file, whatever its name ends in."""
-    with reading(path, "DeepLabCut, SLEAP and NWB", "h5py"):
+    with reading(path, "DeepLabCut, SLEAP and NWB"):
         import h5py
 
         with h5py.File(path) as file:
@@ -149,7 +149,7 @@ def _sleap_analysis(file: Any) -> Video:
 
 
 def _read_slp(path: Path) -> list[Video]:
-    with reading(path, "SLEAP", "sleap-io"):
+    with reading(path, "SLEAP"):
         import sleap_io
 
         labels = sleap_io.load_slp(str(path), open_videos=False)

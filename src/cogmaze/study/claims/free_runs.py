@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from cogmaze.engine.experiment import Experiment, copy_experiment
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import Fit, ranked
 from cogmaze.inference.jobs import Job, Runner
-from cogmaze.models.model import Model
 from cogmaze.study.claims.earnings import BY_LUCK, Earnings
 from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.results.schema import count_drawn
@@ -54,32 +53,43 @@ def own_experiment(task: Task, subject: Subject) -> Experiment:
 
 @dataclass
 class FreeRuns:
-    """One subject's."""
+    """One subject's free runs.
+
+    Attributes
+    ----------
+    earnings, why_not
+        What its experiment can pay; or else why that cannot be simulated.
+    curves
+        What each model did.
+    findings, in_shares
+        How the first model compares with the animal: in reward, and in shares of routes.
+    """
 
     earnings: Earnings | None = None
     why_not: str = ""
-    curves: dict[Fit[Model], Curves] = field(default_factory=dict)
+    curves: dict[Fit[Any], Curves] = field(default_factory=dict)
+    findings: dict[str, Any] = field(default_factory=dict)
+    in_shares: dict[str, Any] = field(default_factory=dict)
 
-    def hangs_on_luck(self, winner: Fit[Model]) -> bool:
-        if not (self.earnings and winner in self.curves):
-            return False
-        observed = predictive.trace_subject(winner.model.task, self.earnings.subject)
-        found, _ = self.earnings.judge_runs(observed, self.curves[winner])
-        return bool(found["runs_undecided"] == BY_LUCK)
+
+def list_leaders(inquiries: Mapping[Subject, Inquiry]) -> dict[Subject, list[Fit[Any]]]:
+    """Return each winner, and for the subjects that get figures, their leading candidates too."""
+    leaders = {}
+    for i, (subject, inquiry) in enumerate(inquiries.items()):
+        fits = list(dict.fromkeys([inquiry.winner, *ranked(inquiry.candidates.values())]))
+        leaders[subject] = fits[: MAX_RIVALS if i < count_drawn(len(inquiries)) else 1]
+    return leaders
 
 
 def run_freely(
-    runner: Runner, inquiries: Mapping[Subject, Inquiry], effort: Effort, seed: int
+    runner: Runner, leaders: Mapping[Subject, list[Fit[Any]]], effort: Effort, seed: int
 ) -> Iterator[tuple[Subject, FreeRuns]]:
-    """Simulate each winner, and the best fit of each of the leading candidates.
+    """Simulate each subject's fits, and judge the first of them against the animal.
 
     An experiment takes as much memory as its record, so a batch is made at a time. Each runs
     while the caller works on the one before.
     """
-    planned = [
-        (subject, _leaders(inquiry)[: MAX_RIVALS if i < count_drawn(len(inquiries)) else 1])
-        for i, (subject, inquiry) in enumerate(inquiries.items())
-    ]
+    planned = list(leaders.items())
     n_before = boundaries([len(fits) for _, fits in planned]).tolist()
 
     def begin(first: int) -> Callable[[], dict[Subject, FreeRuns]]:
@@ -92,7 +102,11 @@ def run_freely(
 
         def finish() -> dict[Subject, FreeRuns]:
             wait()
-            doubtful = {s: fits[:1] for s, fits in batch.items() if found[s].hangs_on_luck(fits[0])}
+            doubtful = {
+                subject: fits[:1]
+                for subject, fits in batch.items()
+                if found[subject].findings.get("runs_undecided") == BY_LUCK
+            }
             if doubtful:
                 more = Effort(FURTHER * effort.winner, 0)
                 _begin(runner, "Simulating further", found, doubtful, more, seed)()
@@ -107,10 +121,6 @@ def run_freely(
     yield from finish().items()
 
 
-def _leaders(inquiry: Inquiry) -> list[Fit[Model]]:
-    return list(dict.fromkeys([inquiry.winner, *ranked(inquiry.candidates.values())]))
-
-
 def _prepare(task: Task, subject: Subject) -> FreeRuns:
     try:
         return FreeRuns(Earnings(own_experiment(task, subject), subject))
@@ -122,7 +132,7 @@ def _begin(
     runner: Runner,
     stage: str,
     found: Mapping[Subject, FreeRuns],
-    leaders: Mapping[Subject, list[Fit[Model]]],
+    leaders: Mapping[Subject, list[Fit[Any]]],
     effort: Effort,
     seed: int,
 ) -> Callable[[], None]:
@@ -141,7 +151,11 @@ def _begin(
 
     def finish() -> None:
         for (subject, fit), curves in zip(jobs, wait(), strict=True):
+            runs = found[subject]
             if curves:
-                found[subject].curves[fit] = {name: np.array(rows) for name, rows in curves.items()}
+                runs.curves[fit] = {name: np.array(rows) for name, rows in curves.items()}
+            if curves and runs.earnings and fit is leaders[subject][0]:
+                observed = predictive.trace_subject(fit.model.task, subject)
+                runs.findings, runs.in_shares = runs.earnings.judge_runs(observed, runs.curves[fit])
 
     return finish

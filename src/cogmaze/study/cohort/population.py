@@ -44,7 +44,7 @@ class Evidence:
         """Return the selection for each way of sorting the models into more than one family."""
         kept = self.subjects if subjects is None else self.subjects.intersection(subjects)
         return {
-            kind: select(table.loc[kept], list(table), seed)
+            kind: select(table.loc[kept], seed)
             for kind, table in self.tables.items()
             if len(kept) and table.shape[1] > 1
         }

@@ -62,6 +62,7 @@ class Climber:
         """What each change that has no score test did to the score, when it was last tried."""
         self._promise: dict[Part, float] = {}
         """The best estimate for each part, when it was last screened."""
+        self._rules_mapped: set[Part] = set()
 
     def find_leader(self) -> Entry:
         """Climb to the best model in the space, as far as can be told."""
@@ -166,8 +167,9 @@ class Climber:
             return
         rules = (Draft.of(fit.model, fit.values).first_rule for fit in self.pool.candidates)
         rule = next((each for each in rules if each and each.part.kind != first.part.kind), None)
-        if not rule or rule.part in draft.elements:
+        if not rule or rule.part in draft.elements | self._rules_mapped:
             return
+        self._rules_mapped.add(rule.part)
         entry = self._fit(draft.swapping(first, rule))
         while True:
             maps = (entry.draft.places ^ places for places in space.changes_of_place)

@@ -1,25 +1,24 @@
 """The stage of a study that follows hidden states: the user's, or else the task's strategies."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.analysis import predictive
 from cogmaze.analysis.states import StateCourse, with_probabilities
 from cogmaze.checksum import seed_for
 from cogmaze.data.pooling import members_of, pool
 from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError
-from cogmaze.inference.jobs import Job, Runner
+from cogmaze.inference.fitting import Fit
+from cogmaze.inference.jobs import Runner
 from cogmaze.inference.measure import Measure
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.states.catalogue import strategies
-from cogmaze.study.claims.earnings import Earnings
-from cogmaze.study.claims.free_runs import QUICK, own_experiment
+from cogmaze.models.states.model import StateModel
+from cogmaze.study.claims.free_runs import QUICK, run_freely
 from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.options import SHARES, USUAL_FOLDS, StudyOptions
 from cogmaze.study.states.selection import AUTO, Comparison, compare_states, follow_strategies
@@ -102,11 +101,12 @@ class States:
         self, runner: Runner, inquiries: Mapping[Subject, Inquiry], tables: Tables
     ) -> Tables:
         """Return the states' own tables, and any of the study's `tables` that they add to."""
-        comparisons, animals = self._compare(runner, inquiries), []
+        comparisons, animals, fits = self._compare(runner, inquiries), [], {}
         for record, comparison in comparisons.items():
             for animal in map(self.whole.__getitem__, members_of(record)):
                 animals.append(animal)
                 if fit := comparison.shown:
+                    fits[animal] = fit
                     seed = seed_for(self.options.seed, animal.name)
                     self.courses[animal.name] = StateCourse(fit.model, fit.values, animal, seed)
         found = tabulate_fits(runner, comparisons) | tabulate_courses(animals, self.courses)
@@ -120,7 +120,7 @@ class States:
             found |= tabulate_by_condition(self.courses, self._conditions)
         if not self.strategies:
             found |= _beside_the_others(found, tables)
-            found["state_runs"] = pd.DataFrame(self._run_freely(runner))
+            found["state_runs"] = pd.DataFrame(self._run_freely(runner, fits))
         return found
 
     def _compare(
@@ -136,25 +136,15 @@ class States:
             records = [pool(records)]
         return follow_strategies(runner, self.strategies, records, *how)
 
-    def _run_freely(self, runner: Runner) -> Iterator[dict[str, Any]]:
+    def _run_freely(
+        self, runner: Runner, fits: Mapping[Subject, Fit[StateModel]]
+    ) -> Iterator[dict[str, Any]]:
         """Yield how each animal compares with its states, run through its own experiment."""
-        jobs, experiments = [], {}
-        for name, course in self.courses.items():
-            with suppress(CogmazeError):
-                experiments[name] = own_experiment(course.model.task, course.subject)
-                followed = predictive.commonest_routes(course.subject)
-                how = followed, QUICK.winner, experiments[name], self.options.seed
-                label = f"{name}, simulating {course.model.name}"
-                jobs.append(
-                    Job(label, predictive.simulate_curves, (course.model, course.values, *how))
-                )
-        for name, curves in zip(experiments, runner.run("Simulating", jobs), strict=True):
-            if curves:
-                course, runs = self.courses[name], {k: np.array(v) for k, v in curves.items()}
-                observed = predictive.trace_subject(course.model.task, course.subject)
-                judged = Earnings(experiments[name], course.subject).judge_runs(observed, runs)[0]
-                row = {"subject": name, "model": course.model.name}
-                yield row | {column: judged.get(column) for column in RUN_FINDINGS}
+        leaders = {animal: [fit] for animal, fit in fits.items()}
+        for animal, runs in run_freely(runner, leaders, QUICK, self.options.seed):
+            if runs.findings:
+                row = {"subject": animal.name, "model": fits[animal].model.name}
+                yield row | {column: runs.findings[column] for column in RUN_FINDINGS}
 
 
 def _beside_the_others(own: Tables, tables: Tables) -> Tables:

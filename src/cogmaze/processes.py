@@ -1,0 +1,42 @@
+"""Worker processes, for work that spends too long in Python for threads to share it.
+
+They come from loky, since `multiprocessing` would run a user's script again in each.
+"""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+POLL_SECONDS = 0.5
+
+
+@contextmanager
+def open_processes(count: int) -> Iterator[Executor]:
+    """Yield an executor whose processes end with the block, even if they are at work."""
+    from loky import ProcessPoolExecutor
+
+    # Our matrices are tiny, and idle BLAS threads would spin on the cores that others need.
+    one_thread = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+    executor = ProcessPoolExecutor(
+        count, initializer=_depend_on_parent, initargs=(os.getpid(),), env=one_thread
+    )
+    try:
+        yield executor
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _depend_on_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent process, and end if that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(POLL_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
