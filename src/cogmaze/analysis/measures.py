@@ -14,9 +14,13 @@ from cogmaze.inference.measure import BEHAVIOUR, PARAMETER, Measure
 from cogmaze.models.model import Model
 from cogmaze.models.parts import PLAIN_PARTS, Bias
 from cogmaze.rules.rule import WEIGHT
+from cogmaze.task.arena import PROBE
 from cogmaze.task.task import Task
 
 BY_DISTANCE = "preference by distance"
+OF_TRAINING = ("latency", "path_length", "errors", "speed", "near_wall", "alternation", "entries")
+OF_PROBES = ("quadrant_target", "crossings")
+"""The measures of an assay's trials in which groups are compared."""
 TIED_ESTIMATES = 1e-4
 """Estimates are kept to this share of their range. Finer differences are the optimiser's."""
 OFTEN_ON_BOUND = 0.1
@@ -25,8 +29,20 @@ TREND_ROUTES = 100
 """The 100 in the weight's factor under `trend`, (1 + n / 100) ^ trend."""
 
 
+def trial_of_routes(subject: Subject) -> Ints:
+    """Return each route's index in `subject.trials`."""
+    sessions = [subject.sessions.index(trial["session"]) for trial in subject.trials]
+    lines = [trial["first_row"] for trial in subject.trials]
+    n_lines, pieces = subject.last_row.max() + max(lines) + 1, subject.regular
+    starts = np.multiply(sessions, n_lines) + lines
+    places = subject.session[pieces] * n_lines + subject.first_row[pieces]
+    return np.searchsorted(starts, places, side="right") - 1
+
+
 def training_clock(task: Task, subject: Subject) -> Ints:
-    """Number each route from 1: by its trial where the animal is carried, or else by itself."""
+    """Number each route from 1: by its trial where there are trials, or else by itself."""
+    if task.assay:
+        return trial_of_routes(subject) + 1
     if task.is_carried:
         return np.unique(subject.episode[subject.regular], return_inverse=True)[1] + 1
     return np.arange(subject.n_routes) + 1
@@ -38,7 +54,23 @@ def cut_to(task: Task, subject: Subject, stretch: int) -> Subject:
     return subject.leaving_unscored(beyond) if beyond.any() else subject
 
 
+def assay_measures(subjects: Sequence[Subject], stretch: int) -> list[Measure]:
+    """Return each subject's means: over its first trials of training, and over all its probes."""
+    rows = []
+    for subject in subjects:
+        training = [trial for trial in subject.trials[:stretch] if not trial.get(PROBE)]
+        probes = [trial for trial in subject.trials if trial.get(PROBE)]
+        means = (
+            pd.DataFrame(trials, columns=list(names), dtype=float).mean()
+            for trials, names in ((training, OF_TRAINING), (probes, OF_PROBES))
+        )
+        rows.append(pd.concat(means))
+    table = pd.DataFrame(rows).dropna(axis="columns", how="all")
+    return [Measure(BEHAVIOUR, str(name), table[name].to_numpy()) for name in table]
+
+
 def behaviour_measures(task: Task, subjects: Sequence[Subject]) -> list[Measure]:
+    """Return the measures of subjects' scored routes that need no model."""
     table = pd.DataFrame([measure_behaviour(task, subject) for subject in subjects])
     # Where every reward is 1, the reward a route is the success rate again.
     table = table.loc[:, ~table.round(9).T.duplicated()]

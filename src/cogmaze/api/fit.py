@@ -61,7 +61,7 @@ def fit(data: Dataset, models: Sequence[str] | str | None = None, **options: Any
     'Paths@2.DRL'
     """
     check_dataset(data)
-    settings = StudyOptions(**options)
+    settings = StudyOptions(**options).for_data(data)
     catalogue = settings.catalogue(data.task, data)
     scope = scope_of_fit(catalogue, as_list(models), settings.quick)
     return _study("fit", data, catalogue, scope, settings)
@@ -191,7 +191,7 @@ def search(
         raise CogmazeError(f"An exhaustive search covers {MAX_EXHAUSTIVE_MAPS:,} maps at most.")
     if budget < 1:
         raise CogmazeError(f"The budget must be 1 or more, not {budget}.")
-    settings = StudyOptions(**options)
+    settings = StudyOptions(**options).for_data(data)
     catalogue = settings.catalogue(data.task, data)
     asked = [memory] if isinstance(memory, int) else memory or data.task.file.memory
     if terms is None:

@@ -29,7 +29,9 @@ Vary = Annotated[
     Names, Option(metavar="PARAMETER=COLUMN", help="Give it a value for each level. Repeatable.")
 ]
 Switch = Annotated[bool, Option("--switch", help="Look for one switch of model in training.")]
-Pooled = Annotated[bool, Option("--pooled", help="Fit one set of parameters to all subjects.")]
+Pooled = Annotated[
+    bool | None, Option(help="Fit one set of parameters to all subjects.  [default: the task's]")
+]
 States = Annotated[
     str | None, Option(metavar="N|auto", help="Follow hidden states.  [default: the task's]")
 ]

@@ -9,6 +9,7 @@ import numpy as np
 from cogmaze.data.cells import Codes
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.layout import key
+from cogmaze.data.protocol import hold_over_blanks
 from cogmaze.data.restarts import PERIODS, find_falls, join_advice
 from cogmaze.data.sessions import how_to_order, order_sessions
 from cogmaze.data.table import Table
@@ -82,8 +83,10 @@ def _check_periods(table: Table, first_row: dict[str, int], sessions: Sequence[s
         )
 
 
-def check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
-    """Report what is out of place within the sessions of one subject."""
+def check_rows(
+    table: Table, rows: Codes, diagnostics: Diagnostics, *, clock_may_restart: bool
+) -> None:
+    """Report what is out of place within one subject's sessions. A clock may restart by trial."""
     visits, sheet = table.rows[rows], table.origin
     diagnostics.problem_at(
         sheet,
@@ -93,9 +96,10 @@ def check_rows(table: Table, rows: Codes, diagnostics: Diagnostics) -> None:
         "the reward is missing, though other rows say 0. Write 0 if there was none.",
     )
     clock = np.column_stack([visits.arrival, visits.departure]).ravel()
+    stretch = np.cumsum(hold_over_blanks(visits).is_put) if clock_may_restart else visits.session
     diagnostics.problem_at(
         sheet,
-        np.repeat(visits.row, 2)[find_falls(clock, np.repeat(visits.session, 2))],
+        np.repeat(visits.row, 2)[find_falls(clock, np.repeat(stretch, 2))],
         "time runs backwards. If another subject or session starts here, say so in its column. If "
         "not, sort the rows by time.",
     )

@@ -57,12 +57,14 @@ def checksums(files: Collection[Path]) -> dict[str, str]:
     return found
 
 
-def names_from_pattern(pattern: str, path: Path) -> dict[str, str]:
+def names_from_pattern(pattern: str, path: Path, *, has_trials: bool = False) -> dict[str, str]:
     """Read the subject and session from a path, by a pattern such as ``{subject}_day{session}``.
 
     ``*`` stands for any text. A pattern with a ``/`` takes in folders. The suffix is optional.
+    Where a file `has_trials`, it may hold ``{trial}`` too.
     """
-    parts = re.split(r"(\{subject\}|\{session\}|\*)", pattern)
+    roles = "subject|session|trial" if has_trials else "subject|session"
+    parts = re.split(rf"(\{{(?:{roles})\}}|\*)", pattern)
     fields = [part for part in parts[1::2] if part != "*"]
     if not fields or len(set(fields)) < len(fields) or re.search("[{}]", "".join(parts[::2])):
         raise CogmazeError(

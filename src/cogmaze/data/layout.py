@@ -11,6 +11,7 @@ from cogmaze.data.formats import EVENT_LOGS
 from cogmaze.data.header import numbered
 from cogmaze.data.sheet import Sheet, split_header
 from cogmaze.errors import CogmazeError, listing, look_up
+from cogmaze.task.arena import GOAL, PROBE
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task
 
@@ -82,15 +83,21 @@ def table_roles(task: Task) -> list[Role]:
             Role("visit"),
         ]
         if name := task.file.carried:
-            roles.append(
-                Role(name, _TRIAL_NUMBERS * (name == "trial"), doubtful=re.escape(key(name)))
-            )
-    roles += [SUBJECT, SESSION, _REWARD, _SIMULATED]
+            synonyms = _TRIAL_NUMBERS if name == "trial" else ()
+            # In an arena nothing else tells where a trial ends.
+            roles.append(Role(name, synonyms, re.escape(key(name)), required=bool(task.arena)))
+    roles += [SUBJECT, SESSION, replace(_REWARD, required=not task.assay), _SIMULATED]
     taken = {role.name for role in roles} | set(task.columns)
     optional = [Role("closed"), Role("forced"), Role("time", ("start_time",))]
     roles += [role for role in optional if role.name not in taken]
     taken = {role.name for role in roles}
-    return roles + [Role(name) for name in task.context_columns if name not in taken]
+    arena = task.file.arena
+    needed = {GOAL: arena.goals, PROBE: arena.probes} if arena else {}
+    return roles + [
+        Role(name, required=bool(needed.get(name)))
+        for name in task.context_columns
+        if name not in taken
+    ]
 
 
 def take_setting(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.answers import Answers
+from cogmaze.data.assays import measure_trials
 from cogmaze.data.chronology import Part, check_rows, find_sessions
 from cogmaze.data.columns import keep_columns
 from cogmaze.data.diagnostics import Diagnostics
@@ -45,7 +46,7 @@ def build_subject(
     table_of = find_sessions(name, parts, answers.order, diagnostics)
     sessions, tables = tuple(table_of), list(table_of.values())
     for table, rows in parts:
-        check_rows(table, rows, diagnostics)
+        check_rows(table, rows, diagnostics, clock_may_restart=bool(task.arena))
         check_numbering(table, rows, answers.fresh is None, diagnostics)
 
     visits, contexts, layouts, walks = _gather(parts, sessions)
@@ -74,6 +75,9 @@ def build_subject(
     if timing != "none":
         _check_durations(task, name, edges, tables, diagnostics)
     subject = keep_columns(subject, tables)
+    if task.assay and not diagnostics.problems:
+        trials = measure_trials(task, visits, timing, contexts, table_of, diagnostics)
+        subject = replace(subject, trials=trials)
     return replace(subject, contexts=contexts, attributes=_find_attributes(parts))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cogmaze.data.assays import check_holes
 from cogmaze.data.carrying import ask_if_carried
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.subject import Subject
@@ -42,6 +43,8 @@ def screen(
         )
     if task.file.carried is None and not (task.is_carried or task.file.trials):
         ask_if_carried(task, kept, source, diagnostics)
+    if task.assay == "barnes":
+        check_holes(task, kept, diagnostics)
     _take_notes(task, kept, diagnostics)
     return kept, skipped
 
@@ -80,12 +83,12 @@ def _route_names(task: Task, routes: Sequence[int]) -> str:
 def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostics) -> None:
     is_mixed = len({subject.timing for subject in subjects}) > 1
     for subject in subjects:
-        if note := _TIMING_NOTES.get(subject.timing):
+        if (note := _TIMING_NOTES.get(subject.timing)) and not task.assay:
             diagnostics.note(note, subject.name if is_mixed else "")
         if 2 * subject.n_routes < len(subject.route):
             lost = "trials were missed" if task.file.trials else "pieces are irregular"
             diagnostics.note(f"most {lost}, and so are not scored.", subject.name)
-        if not subject.reward[subject.regular].any():
+        if not (task.assay or subject.reward[subject.regular].any()):
             diagnostics.note(
                 "no route was rewarded, so there is little to learn from.", subject.name
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,8 @@ class Subject:
         The other columns that hold one value for the whole subject, such as its group.
     reward_unit
         The logged amount that counts as a reward of 1 here.
+    trials
+        Where the task is an assay: each trial's labels, first and last line, and usual measures.
     """
 
     name: str
@@ -111,6 +113,7 @@ class Subject:
     edge_arrival: Floats = field(default_factory=lambda: np.empty(0))
     edge_departure: Floats = field(default_factory=lambda: np.empty(0))
     fresh: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    trials: tuple[dict[str, Any], ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("layout", "unscored", "fresh"):
@@ -170,8 +173,10 @@ class Subject:
     @cached_property
     def digest(self) -> str:
         """A checksum of the whole record."""
-        # Saved results hold checksums of records that had no field for fresh starts.
-        names = [f.name for f in fields(self) if f.name != "fresh" or self.fresh.any()]
+        # Saved results hold checksums of records that had no field for fresh starts. No fit
+        # depends on the measures of trials.
+        left_out = {"trials"} if self.fresh.any() else {"trials", "fresh"}
+        names = [f.name for f in fields(self) if f.name not in left_out]
         return checksum(*(getattr(self, name) for name in names))
 
     def edge_boundaries(self, task: Task) -> Ints:

@@ -266,7 +266,7 @@ class TableReader:
         sessions: Sequence[Codes],
     ) -> tuple[Floats, Bools]:
         """Return the rewards, and which of the missing ones may not mean "nothing"."""
-        for other in spare if "reward" not in self.layout.chosen else ():
+        for other in spare if "reward" in columns.keys() - self.layout.chosen.keys() else ():
             if re.fullmatch(r"rewards?_?(\d+|left|right|[lrab])", key(other.header)):
                 first = f'--column "reward={columns["reward"].header}"'
                 self.diagnostics.problem(

@@ -13,6 +13,7 @@ from cogmaze.engine.kernels.entries import READS, UNKNOWN, Levels, move_keys
 from cogmaze.engine.kernels.walk import HISTORY, NEVER, Log, Walk
 from cogmaze.engine.threads import ThreadCache
 from cogmaze.errors import CogmazeError
+from cogmaze.task.arena import GOAL
 from cogmaze.task.levels import check_spellings
 from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
@@ -77,15 +78,16 @@ class Observer:
         self.memo = memo = _memos.get(task, places)
         self.decisions = memo.decisions
         self.numbers = [memo.numbers.setdefault(view, {}) for view in views]
-        first_columns = accumulate((len(view.columns) for view in views), initial=0)
+        self._columns = [_columns_read(task, view) for view in views]
+        first_columns = accumulate(map(len, self._columns), initial=0)
         reads = [
             (
                 list(memo.numbers).index(view),
                 *(view.depth(name) for name in ("feeders", "routes", "outcomes")),
                 *map(view.reads, ("previous", "before_previous", "visited")),
-                *(first, len(view.columns), 0),
+                *(first, len(columns), 0),
             )
-            for view, first in zip(views, first_columns, strict=False)
+            for view, columns, first in zip(views, self._columns, first_columns, strict=False)
         ]
         self.levels = Levels(
             np.array(reads, dtype=READS),
@@ -104,7 +106,7 @@ class Observer:
             if name not in self.task.columns:
                 codes, labels = subject.column(self.task, name)
                 check_spellings(name, zip(labels, np.bincount(codes).tolist(), strict=False))
-        names = [name for view in self.views for name in view.columns]
+        names = [name for columns in self._columns for name in columns]
         cells = np.empty((len(subject.route), len(names)), np.int64)
         for place, name in enumerate(names):
             (codes, labels), known = subject.column(self.task, name), self.memo.labels[name]
@@ -174,7 +176,9 @@ class Observer:
         feeders, routes, outcomes = ([i for i in s.tolist()[::-1] if i != NEVER] for s in sequences)
         task, named = self.task, self.decisions.named
         previous, before = (None if i == NONE else named[i][1] for i in last_actions)
-        columns = enumerate(self.views[v].columns, self.levels.views["first_column"][v])
+        columns = enumerate(self._columns[v], self.levels.views["first_column"][v])
+        cells = {name: self._cells[i][self.walk.cells[piece, i]] for i, name in columns}
+        goal_moves = task.arena and GOAL in cells
         return {
             "task": task,
             "passed": named[action][0],
@@ -183,9 +187,15 @@ class Observer:
             "outcomes": tuple(map(bool, outcomes)),
             "previous": previous,
             "before_previous": before,
-            "current_goals": task.maze.goals,
-            "columns": {name: self._cells[i][self.walk.cells[piece, i]] for i, name in columns},
+            "current_goals": frozenset([cells[GOAL]]) if goal_moves else task.maze.goals,
+            "columns": cells,
         }
+
+
+def _columns_read(task: Task, view: View) -> tuple[str, ...]:
+    """Return a view's columns. In an arena, a column gives the goal."""
+    needs_goal = task.arena and view.reads("current_goals") and GOAL not in view.columns
+    return (*view.columns, GOAL) if needs_goal else view.columns
 
 
 def as_log(task: Task, subject: Subject) -> Log:

@@ -94,7 +94,8 @@ def _levels_at_first(task: Task, places: Places, bias: Bias) -> Iterator[tuple[L
     """Yield each action's level on a session's first route, whether or not an animal meets it."""
     blank = {"task": task, "routes": (), "outcomes": (), "previous": None, "visited": False}
     blank |= {"before_previous": None, "current_goals": task.maze.goals}
-    for passed, action in () if bias.view.columns else list_decisions(task, places).named:
+    needs_data = bias.view.columns or (task.arena and bias.view.reads("current_goals"))
+    for passed, action in () if needs_data else list_decisions(task, places).named:
         known = blank | {"passed": passed, "feeders": passed[:1], "columns": {}}
         yield from filter(None, bias.view.levels(known, [action]))
 

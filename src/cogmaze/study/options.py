@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.util import find_spec
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 from cogmaze import __version__
 from cogmaze.data.subject import Dataset
@@ -152,7 +152,8 @@ class StudyOptions(Options):
     switch
         Also look for one switch of model in each subject's record.
     pooled
-        Fit one set of parameters to all the subjects, under the name "all".
+        Fit one set of parameters to all the subjects, under the name "all". By default, only
+        where the task says so, as a water maze and a Barnes maze do.
     states
         Also give the winner so many hidden states; with "auto", 1 to 4 by held-out loss. By
         default the task's strategies are followed, if it has any.
@@ -179,7 +180,7 @@ class StudyOptions(Options):
     ceiling: bool = False
     hierarchical: bool = False
     switch: bool = False
-    pooled: bool = False
+    pooled: bool | None = None
     states: str | int | None = None
     quick: bool = False
     intervals: Sequence[str] = ()
@@ -207,10 +208,20 @@ class StudyOptions(Options):
             raise CogmazeError(f"The window must hold 2 routes or more, not {self.window}.")
         if self.strata and not (self.group or self.covariate):
             raise CogmazeError("Strata are for comparing groups. Name the group's column too.")
-        self.states, self.pooled = read_states(self.states), bool(self.pooled)
-        for name in ("holdout", "switch", "hierarchical", "ceiling") if self.pooled else ():
-            if getattr(self, name):
-                raise CogmazeError(f"--pooled does not go with --{name}. Leave one of them out.")
+        self.states = read_states(self.states)
+        if self.pooled and (name := self._option_for_each_subject):
+            raise CogmazeError(f"--pooled does not go with --{name}. Leave one of them out.")
+
+    def for_data(self, data: Dataset) -> Self:
+        """Return the options with `pooled` settled, if that was left to the task."""
+        by_task = data.task.file.pooled and len(data) > 1 and not self._option_for_each_subject
+        return replace(self, pooled=by_task if self.pooled is None else bool(self.pooled))
+
+    @property
+    def _option_for_each_subject(self) -> str | None:
+        """The first option given that needs each subject to have a fit of its own."""
+        names = ("holdout", "switch", "hierarchical", "ceiling")
+        return next((name for name in names if getattr(self, name)), None)
 
     @property
     def follows_strategies(self) -> bool:

@@ -43,6 +43,8 @@ from cogmaze.study.scope import Scope, without_rewards
 from cogmaze.study.states.stage import States
 from cogmaze.study.subjects import analyse_subjects
 from cogmaze.study.switches import find_switches
+from cogmaze.study.tracks import tabulate_tracks
+from cogmaze.study.trials import judge_trials, tabulate_trials
 from cogmaze.study.validation import Validation
 from cogmaze.tracking.heatmaps import position_density
 
@@ -107,7 +109,10 @@ class Study:
         tables = self._check_each_subject(inquiries, tables) | tables
         tables |= self.states.follow(self.runner, inquiries, tables) if self.states.is_on else {}
         tables |= self._compare_subjects(inquiries, next(iter(common), None), priors)
-        tables["position_density"] = position_density(self.data, self.options.window)
+        if self.data.task.assay:
+            tables |= self._tabulate_assay(tables.get("subject_groups"))
+        else:
+            tables["position_density"] = position_density(self.data, self.options.window)
         tables["glossary"] = tabulate_glossary(self.catalogue.library, self.catalogue.all_columns)
         run = self._record(command, inquiries, tables.get("members", tables["findings"]))
         rules = tuple(self.options.rules)
@@ -219,6 +224,12 @@ class Study:
             shares = self.states.measures(list(groups.records.values()))
             found |= groups.compare(common, priors, [*groups.families(evidence), *shares])
         return found
+
+    def _tabulate_assay(self, groups: pd.DataFrame | None) -> Tables:
+        task, courses = self.data.task, self.states.courses
+        trials = tabulate_trials(self.data.subjects, courses)
+        tables = {"trials": trials, "trial_tests": judge_trials(task, trials, groups)}
+        return tables | ({"tracks": tabulate_tracks(self.data, courses)} if task.arena else {})
 
     def _record(self, command: str, inquiries: Inquiries, findings: pd.DataFrame) -> dict[str, Any]:
         """Return the contents of `run.json`."""

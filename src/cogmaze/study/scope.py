@@ -26,7 +26,8 @@ class Scope:
     Attributes
     ----------
     name
-        How it was narrowed: "all" (it was not), "maps", "paper terms", "candidates" or "named".
+        How it was narrowed: "all" (it was not), "task parts", "maps", "paper terms", "candidates"
+        or "named".
     space
         The models that may win.
     budgets
@@ -98,8 +99,10 @@ def without_rewards(scope: Scope) -> Scope:
 def _whole(
     catalogue: Catalogue, memories: Iterable[int], budgets: tuple[Budget, ...], quick: bool
 ) -> Scope:
-    space = whole_space(catalogue, memories)
-    return Scope("all", space, budgets, _question(catalogue, space.candidates), not quick)
+    name, space = "all", whole_space(catalogue, memories)
+    if parts := catalogue.task.file.parts:
+        name, space = "task parts", Space(space.candidates, terms=tuple(map(catalogue.part, parts)))
+    return Scope(name, space, budgets, _question(catalogue, space.candidates), not quick)
 
 
 def _narrowed(

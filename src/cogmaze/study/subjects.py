@@ -82,12 +82,14 @@ def _analyse(
     """Yield the subject's rows of each table, and add to its `findings`."""
     best, runs = inquiry.winner, free_runs.curves
     task, course = best.model.task, Timecourse(best.model, best.values, subject)
+    yield "routes", course.routes
+    if task.assay:
+        return
     cycle, length = longest_pattern(subject, window)
     observed = predictive.trace_subject(task, subject)
     has_times = subject.timing != "none"
     yield "evidence", list(trace_evidence(subject, inquiry))
     yield "rule_changes", list(list_rule_changes(task, subject))
-    yield "routes", course.routes
     yield "patterns", [{"pattern": ", ".join(task.route_names[r] for r in cycle), "length": length}]
     scored = course.routes[subject.is_scored]
     yield "regression", [regress_duration_on_entropy(scored, has_times, THRESHOLDS.significance)]

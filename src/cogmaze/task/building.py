@@ -2,16 +2,22 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from cogmaze.errors import CogmazeError, did_you_mean
+from cogmaze.task.arena import Arena
 from cogmaze.task.maze import MAX_NODES, Edge, Maze
 from cogmaze.task.names import Names
 from cogmaze.task.schema import Grid, TaskFile
+from cogmaze.task.zones import Zone
 
 TRIAL_START = "start"
 
 
-def build_maze(file: TaskFile) -> Maze:
-    if file.trials and file.trials.options:
+def build_maze(file: TaskFile, arena: Arena | None) -> Maze:
+    if arena:
+        feeders, edges, one_way = list(arena.points), arena.edges, arena.one_way
+    elif file.trials and file.trials.options:
         loops = [[TRIAL_START, option, TRIAL_START] for option in file.trials.options]
         feeders, edges, one_way = [TRIAL_START], [], _links(loops)
     else:
@@ -34,6 +40,28 @@ def grid_positions(grid: Grid) -> dict[str, tuple[float, float]]:
         for i in range(grid.rows * grid.columns)
         if i + 1 not in grid.without
     }
+
+
+def grid_zones(grid: Grid) -> dict[str, Zone]:
+    """Divide the field between its four corners, if the task gives those."""
+    if not grid.corners:
+        return {}
+    first, row_end, opposite, column_end = np.array(grid.corners)
+    sides = np.array(
+        [row_end - first, opposite - row_end, column_end - opposite, first - column_end]
+    )
+    bends = sides[:, 0] * np.roll(sides[:, 1], -1) - sides[:, 1] * np.roll(sides[:, 0], -1)
+    if not ((bends > 0).all() or (bends < 0).all()):
+        raise CogmazeError("the corners cross, or are flat. List them in turn, from cell 1's.")
+    # points[row, column] is where the lines between the cells meet.
+    near = np.linspace(first, row_end, grid.columns + 1)
+    far = np.linspace(column_end, opposite, grid.columns + 1)
+    points, zones = np.linspace(near, far, grid.rows + 1), {}
+    for cell in grid_positions(grid):
+        row, column = divmod(int(cell) - 1, grid.columns)
+        corners = points[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
+        zones[cell] = Zone(polygon=corners.tolist())
+    return zones
 
 
 def _grid(grid: Grid) -> tuple[list[str], list[Edge]]:

@@ -37,6 +37,23 @@ def goalward(history: History, action: Action) -> float:
     return (before - after) / _spacing(task)
 
 
+@feature(phrase="keeping to the wall", level_phrase="keeping off the wall")
+def wall(history: History, action: Action) -> bool:
+    """1 if an option ends within one cell's spacing of the arena's wall, or else 0."""
+    arena = history.task.arena
+    assert arena
+    return bool(arena.depth(np.array([arena.points[action.end]]))[0] < arena.spacing)
+
+
+@feature(phrase="moves towards the middle", level_phrase="moves away from the middle")
+def inward(history: History, action: Action) -> float:
+    """How much nearer to the middle of the maze an option leads, in the units of `length`."""
+    task = history.task
+    dx, dy = displacement(task, action)
+    (x, y), centre = task.positions[action.start], _centre(task)
+    return (math.dist((x, y), centre) - math.dist((x + dx, y + dy), centre)) / _spacing(task)
+
+
 @feature(phrase="keeping its heading", level_phrase="turning round")
 def straight(history: History, action: Action) -> float:
     """The cosine of the angle between an option and the previous action."""
@@ -76,7 +93,8 @@ def built_in_numbers(task: Task) -> dict[str, Feature]:
     trials = task.file.trials
     names_options = trials and trials.cue and set(trials.cues) & set(trials.options)
     by_cue = {CUED: _cued_by(trials.cue)} if trials and names_options else {}
-    return NUMBERS | by_cue | {name: FEATURES[name] for name in COUNTABLE}
+    in_arena = {each.name: each for each in (wall, inward)} if task.arena else {}
+    return NUMBERS | by_cue | in_arena | {name: FEATURES[name] for name in COUNTABLE}
 
 
 @cache

@@ -29,6 +29,9 @@ def builtin_tasks() -> list[str]:
 def parse_task_file(text: str, source: Path) -> TaskFile:
     """Check a task file. With ``base = "tmaze"`` it adds to a built-in task, key by key."""
     content = _read_toml(text, source)
+    if "arena" in content and content.keys().isdisjoint(("base", "assay")):
+        # A plain arena is searched as a water maze is, and differs only in its words.
+        content = {"base": "water-maze", "assay": "arena", "description": ""} | content
     if "base" in content:
         with at(f"{source}, base"):
             base = look_up(str(content.pop("base")), builtin_tasks(), "built-in task")

@@ -10,6 +10,7 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.errors import CogmazeError
+from cogmaze.task.arena import GOAL, PROBE, is_probe
 from cogmaze.task.names import Names
 from cogmaze.task.schema import Alternation, Payment
 from cogmaze.task.task import Task
@@ -182,8 +183,27 @@ class _Function:
         return chance
 
 
+class _Assay:
+    """Pays for reaching an arena's goal, unless in a probe trial. With no arena, nothing pays."""
+
+    def __init__(self, task: Task) -> None:
+        self.maze = task.maze
+
+    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
+        return (feeder,)
+
+    def chance(self, memory: Memory, route: int, context: Context) -> float:
+        return float(self.maze.routes[route][-1] == _goal_in_force(context))
+
+
+def _goal_in_force(context: Context) -> str | None:
+    return None if is_probe(context.get(PROBE, "")) else context.get(GOAL)
+
+
 def reward_rule(task: Task) -> RewardRule:
     rewards = task.file.rewards
+    if rewards is None and task.assay:
+        return _Assay(task)
     if rewards is None:
         raise CogmazeError(
             f'The task "{task.name}" has no reward rule, so a simulated animal cannot be paid. '
@@ -244,6 +264,8 @@ def chances_on_offer(task: Task, subject: Pieces) -> Floats:
 def ends_finished(task: Task, subject: Pieces) -> Bools:
     """Say which pieces end at a goal, or with nothing left to collect."""
     finished = task.maze.is_goal(subject.end)
+    if task.arena:
+        finished |= reward_chances(task, subject) > 0
     if isinstance(rule := reward_rule(task), _Once):
         pieces = zip(_recall(task, rule, subject), subject.end.tolist(), strict=True)
         contexts = _spell_out(task, subject.contexts)
@@ -296,6 +318,10 @@ def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardT
     feeder = np.array([memory[-1] for memory in memories])
     at_goal = maze.is_goal(feeder)
     ends_trial = np.tile(at_goal, (len(conditions), 1))
+    if task.arena:
+        ends_trial |= [
+            [node == _goal_in_force(each) for node in maze.feeders] for each in conditions
+        ]
     if task.is_carried and isinstance(rule, _Once):
         ends_trial |= [[rule.is_spent(memory, each) for memory in memories] for each in conditions]
     return RewardTable(np.stack(chance, axis=1), np.stack(next_state, axis=1), ends_trial, feeder)

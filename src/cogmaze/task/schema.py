@@ -7,16 +7,18 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from cogmaze.task.episodes import EpisodeRule
 from cogmaze.task.names import Names, could_be
-from cogmaze.task.zones import Zone
+from cogmaze.task.zones import Point, Zone
 
 FORMAT_VERSION = 1
 MAX_MEMORY = 5
 MAX_STATES = 8
+MAX_HOLES = 64
 
 Name = Annotated[str, Field(min_length=1)]
 Chain = Annotated[list[Name], Field(min_length=2)]
 Chance = Annotated[float, Field(ge=0, le=1)]
 Plot = Literal["choices by start", "errors a trial", "correct share", "stay probability"]
+Assay = Literal["water-maze", "barnes", "alternation", "arena"]
 Restart = Literal["session", "trial", "never"]
 Memory = Annotated[int, Field(ge=0, le=MAX_MEMORY)]
 
@@ -72,6 +74,23 @@ class Grid(Section):
     columns: Annotated[int, Field(ge=1)]
     diagonals: bool = False
     without: list[int] = []
+    corners: tuple[Point, Point, Point, Point] | None = None
+    """In the tracker's coordinates: the outer corner of cell 1, that of the first row's last cell,
+    and so on round. They give each cell a zone."""
+
+
+class ArenaSection(Section, Zone):
+    """The outline of an open arena, and its goal, in the tracker's coordinates."""
+
+    goal: Zone
+    goals: dict[Name, Zone] = {}
+    """Other goals. Each is named for the session from which it holds, or by the tracks' column."""
+    probes: Annotated[list[Name | tuple[Name, Name]], BeforeValidator(_as_list)] = []
+    """The sessions, or pairs of a session and a trial, in which the goal was taken away."""
+    spacing: Annotated[float, Field(gt=0)] | None = None
+    wall: Annotated[float, Field(gt=0)] | None = None
+    placeholder: bool = False
+    """Whether these numbers are made up, and so must not be applied to tracks."""
 
 
 class Payment(Section):
@@ -205,6 +224,12 @@ class TaskFile(Section):
     edges: list[Chain] = []
     one_way: list[Chain] = []
     grid: Grid | None = None
+    arena: ArenaSection | None = None
+    holes: Annotated[int, Field(ge=3, le=MAX_HOLES)] | None = None
+    assay: Assay | None = None
+    """Whose measures and words the results have. It comes with the base."""
+    y_down: bool = False
+    """Whether the tracker's y runs down the picture, as pixels do."""
     goals: Annotated[list[Name], BeforeValidator(_as_list)] = []
     starts: Annotated[list[Name], BeforeValidator(_as_list)] = []
     carried: Name | Literal[False] | None = None
@@ -221,6 +246,10 @@ class TaskFile(Section):
     routes: dict[Name, Chain] = {}
     representations: dict[Name, list[Name]] = {}
     models: list[Name] = []
+    parts: list[Name] = []
+    """If there are any, the search adds these to the models, and nothing else."""
+    pooled: bool = False
+    """Whether `fit` is pooled by default."""
     question: Question | None = None
     strategies: Strategies | None = None
     restart_states: Restart = "session"
@@ -255,15 +284,33 @@ class TaskFile(Section):
         return given
 
     @model_validator(mode="after")
+    def _suits_its_assay(self) -> Self:
+        if bool(self.holes) != (self.assay == "barnes"):
+            raise ValueError('holes goes with base = "barnes"')
+        if self.assay == "alternation" and len(self.feeders) != 3:
+            raise ValueError("spontaneous alternation needs three feeders, one for each arm")
+        if self.assay and bool(self.arena) == (self.assay == "alternation"):
+            raise ValueError('[arena] goes with base = "water-maze", base = "barnes", or no base')
+        return self
+
+    @model_validator(mode="after")
     def _has_one_graph(self) -> Self:
-        if self.trials and self.trials.options:
+        if self.arena:
+            keys: tuple[str, ...] = ("feeders", "edges", "one_way", "grid", "goals", "chance")
+            if given := [
+                key for key in (*keys, "trials", "rewards", "zones") if getattr(self, key)
+            ]:
+                raise ValueError(f"[arena] makes its own graph: remove {', '.join(given)}")
+        elif self.trials and self.trials.options:
             keys = ("feeders", "edges", "one_way", "grid", "goals", "carried", "chance", "forced")
             if given := [key for key in keys if getattr(self, key)]:
                 raise ValueError(
                     f"[trials] with options makes its own graph: remove {', '.join(given)}"
                 )
         elif not (self.grid or (self.feeders and (self.edges or self.one_way))):
-            raise ValueError("a task needs feeders and edges, a grid, or [trials] with options")
+            raise ValueError(
+                "a task needs feeders and edges, a grid, an [arena], or [trials] with options"
+            )
         if self.restart_states == "trial" and not (self.goals or self.carried or self.trials):
             raise ValueError('restart_states = "trial" needs goals, carried or [trials]')
         if self.forced and not (self.goals or self.carried or self.trials):

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cogmaze.errors import CogmazeError, at, did_you_mean, listing
-from cogmaze.task.building import build_maze, grid_positions
+from cogmaze.task.arena import FIRST_GOAL, GOAL, PROBE, Arena
+from cogmaze.task.building import build_maze, grid_positions, grid_zones
 from cogmaze.task.episodes import EPISODE_RULES
 from cogmaze.task.maze import Approach, Edge
 from cogmaze.task.names import Names, plain_spellings
 from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks, parse_task_file
 from cogmaze.task.schema import Payment
 from cogmaze.task.steps import list_steps
+from cogmaze.task.zones import Point, Zone
 from cogmaze.text import read_text
 
 TEMPLATE = Path(__file__).parent / "template.toml"
@@ -24,7 +26,7 @@ ROUTES_A_FEEDER = 10
 """Where a task sets no limit on a simulated trial, this many routes for each feeder."""
 
 
-class Plan(NamedTuple):
+class SimulationPlan(NamedTuple):
     """A task file's `Simulation`, in the maze's own names."""
 
     starts: tuple[str, ...]
@@ -43,6 +45,10 @@ class Task:
     ----------
     maze
         The graph, its routes and its approaches.
+    arena
+        The outline, goals and cells or holes, if the maze is an open arena.
+    assay
+        "water-maze", "barnes", "arena" or "alternation", if its trials have that field's measures.
     is_one_step
         Whether a trial is a single choice among options, which is one route.
     is_carried
@@ -83,13 +89,14 @@ class Task:
         self.episode = "trial" if self.is_carried else usual
         self.episode_code = EPISODE_RULES.index(self.episode)
         self.cues = tuple(trials.cues) if trials else ()
-        with self._section("grid" if self.file.grid else "edges"):
-            self.maze = build_maze(self.file)
+        self.assay, given = self.file.assay, self.file.arena
+        with self._section("arena" if given else "grid" if self.file.grid else "edges"):
+            self.arena = Arena(given, self.file.holes, self.file.y_down) if given else None
+            self.maze = build_maze(self.file, self.arena)
         self._nodes, self._feeders = Names(self.maze.nodes), Names(self.maze.feeders)
         self._spellings = plain_spellings(self.maze.nodes)
         with self._section("positions"):
-            self.positions = grid_positions(self.file.grid) if self.file.grid else {}
-            self.positions |= {self.node(name): xy for name, xy in self.file.positions.items()}
+            self.positions = self._find_positions()
         with self._section("landmarks"):
             self.landmarks = {self.node(name): words for name, words in self.file.landmarks.items()}
         with self._section("starts"):
@@ -102,7 +109,7 @@ class Task:
         with self._section("mirror"):
             self.mirror = self._pair_nodes()
         with self._section("zones"):
-            self.zones = {self.node(name): zone for name, zone in self.file.zones.items()}
+            self.zones = self._find_zones()
         with self._section("routes"):
             self.route_names = self._name_routes()
         self._routes = Names(self.route_names)
@@ -168,6 +175,20 @@ class Task:
     def _section(self, name: str) -> AbstractContextManager[None]:
         return at(f"{self.source}, {name}")
 
+    def _find_positions(self) -> dict[str, Point]:
+        """Return where each node is, with y pointing up."""
+        found = grid_positions(self.file.grid) if self.file.grid else {}
+        if self.arena:
+            up = -1 if self.file.y_down else 1
+            found = {node: (x, up * y) for node, (x, y) in self.arena.points.items()}
+        return found | {self.node(name): xy for name, xy in self.file.positions.items()}
+
+    def _find_zones(self) -> dict[str, Zone]:
+        if self.arena and self.file.arena:
+            return {} if self.file.arena.placeholder else self.arena.zones
+        of_grid = grid_zones(self.file.grid) if self.file.grid else {}
+        return of_grid | {self.node(name): zone for name, zone in self.file.zones.items()}
+
     def _find_starts(self, names: Iterable[str]) -> tuple[str, ...]:
         """Return the named feeders or, if there are none, all from which a trial can end."""
         maze, starts = self.maze, [self.maze.feeders[self.feeder(name)] for name in names]
@@ -178,9 +199,11 @@ class Task:
                 raise CogmazeError(f'no goal can be reached from "{start}". Check the edges.')
         return tuple(starts or (feeder for feeder in maze.feeders if feeder not in maze.goals))
 
-    def _make_plan(self) -> Plan:
+    def _make_plan(self) -> SimulationPlan:
         given, maze = self.file.simulation, self.maze
         starts = self.starts if self.is_carried else self.starts[:1]
+        if self.arena and not self.file.starts:
+            starts = tuple(self.arena.starts)
         starts = self._find_starts([given.start]) if given.start else starts
         closed = {
             maze.feeders[self.feeder(start)]: frozenset(map(self.node, nodes))
@@ -199,7 +222,7 @@ class Task:
             raise CogmazeError('the chance node "{}" does not lead to "{}".'.format(*min(strays)))
         n_stops = sum(not maze.chance & step.words.keys() for step in self.steps[1:])
         limit = n_stops or given.limit or ROUTES_A_FEEDER * len(maze.feeders)
-        return Plan(starts, closed, weights, limit)
+        return SimulationPlan(starts, closed, weights, limit)
 
     def _pair_nodes(self) -> dict[str, str]:
         pairs = [(self.node(a), self.node(b)) for a, b in self.file.mirror]
@@ -262,6 +285,8 @@ class Task:
 
     def _find_context_columns(self) -> dict[str, str]:
         rewards, trials = self.file.rewards, self.file.trials
+        if self.arena:
+            return {GOAL: self.arena.node_at(self.arena.goals[FIRST_GOAL]), PROBE: "0"}
         if rewards is None:
             return {}
         columns = dict(rewards.columns)

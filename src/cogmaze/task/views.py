@@ -47,7 +47,8 @@ class History:
         The last `Action`, and the one before it. There are none from before the animal was put
         somewhere, or from before an irregular piece.
     current_goals
-        The feeders that end a trial. A feature that reads them, or `outcomes`, sees rewards.
+        The feeders that end a trial; in an arena, the one that holds this trial's goal. A feature
+        that reads them, or `outcomes`, sees rewards.
     visited
         Whether the action in question ends at a node already reached in this episode.
     columns

@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING, Annotated, Self
 
+import numpy as np
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
+
+from cogmaze.arrays import Floats
 
 if TYPE_CHECKING:
     from shapely import Polygon
@@ -34,3 +37,18 @@ class Zone(BaseModel):
         if self.centre and self.radius:
             return shapely.Point(self.centre).buffer(self.radius)
         return shapely.Polygon(self.polygon)
+
+    @property
+    def middle(self) -> Point:
+        """The centre of a circle, or the centroid of a polygon."""
+        return self.centre or self.shape().centroid.coords[0]
+
+    def depth(self, xy: Floats) -> Floats:
+        """Return how far inside its edge each point (rows) is. Outside, that is negative."""
+        if self.centre and self.radius:
+            return self.radius - np.hypot(*(xy - self.centre).T)
+        import shapely
+
+        shape = self.shape()
+        distance = shapely.distance(shape.exterior, shapely.points(xy))
+        return np.where(shapely.contains_xy(shape, xy), distance, -distance)

@@ -7,24 +7,33 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cogmaze.arguments import with_options
+from cogmaze.data.assays import LOGGED
 from cogmaze.data.diagnostics import Diagnostics
+from cogmaze.data.files import natural
+from cogmaze.data.layout import Layout, table_roles
 from cogmaze.data.sessions import order_sessions
 from cogmaze.data.visits import Source
 from cogmaze.errors import CogmazeError, at, listing
+from cogmaze.task.arena import GOAL, PROBE
+from cogmaze.task.levels import loose_level
 from cogmaze.task.names import fold, whole
 from cogmaze.task.task import Task, load_task
 from cogmaze.tracking.account import Account
-from cogmaze.tracking.arena import Arena
+from cogmaze.tracking.cells import Cells, has_cells
 from cogmaze.tracking.conversion import Conversion
 from cogmaze.tracking.exports import ExportReader
 from cogmaze.tracking.folders import find_tracks
 from cogmaze.tracking.payments import RewardLog, pay_by_rule, pay_from_log
+from cogmaze.tracking.recording import Recording
+from cogmaze.tracking.searches import check_goals, check_outline, hold_goal
 from cogmaze.tracking.session import Session
 from cogmaze.tracking.sources import read_tracks
 from cogmaze.tracking.track import Settings
+from cogmaze.tracking.zones import Zones
 
 
 @with_options(Settings)
@@ -43,7 +52,7 @@ def extract_visits(
         Files, folders or DataFrames: tables of time, x and y, exports of EthoVision or ANY-maze,
         or pose files of DeepLabCut, SLEAP or NWB.
     task
-        A task with ``[zones]``, or one whose nodes have zone columns in the files.
+        A task with ``[zones]`` or an ``[arena]``, or one whose nodes have columns in the files.
     rewards
         A log of reward times, on the tracks' clock. Without one, the task's rule is used.
     **options
@@ -64,6 +73,11 @@ def extract_visits(
     task, diagnostics = load_task(task), Diagnostics()
     if task.file.trials:
         raise CogmazeError(f'"{task.name}" is a task of trials. Tracking needs feeders and edges.')
+    if has_cells(task) and not task.zones:
+        raise CogmazeError(
+            f'The task "{task.name}" does not know where your arena and goal are. Write a task '
+            "file with [arena], or click them out with cogmaze task draw --over FILE."
+        )
     reader = ExportReader(task, Settings(**options), diagnostics)
     log_source = rewards if rewards is None or isinstance(rewards, pd.DataFrame) else Path(rewards)
     log = None if log_source is None else RewardLog(log_source, reader.settings, diagnostics)
@@ -73,9 +87,9 @@ def extract_visits(
     frames = [source for source in sources if isinstance(source, pd.DataFrame)]
 
     account = Account(reader.settings, log.used if log else ())
-    sessions = _read_sessions([*files, *frames], reader, account)
+    recordings = _read_recordings([*files, *frames], reader, account)
     account.refuse_unused_options()
-    sessions = _in_order(sessions, reader.order)
+    sessions = _join_sessions(task, recordings, reader.order)
     if reader.order:
         diagnostics.note("To keep this order of sessions, read the table with --column order=rows.")
     if not any(session.n_trusted for session in sessions):
@@ -88,10 +102,12 @@ def extract_visits(
             f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone. See "
             "the zones over the track with cogmaze task show TASK --over FILE."
         )
+    if task.arena:
+        _check_arena(task, sessions, any(GOAL in each.cells for each in recordings), diagnostics)
     paid, origin = (
         pay_from_log(sessions, log, diagnostics) if log else pay_by_rule(sessions, diagnostics)
     )
-    if task.is_carried:
+    if task.is_carried and not task.arena:
         n_trials = sum(session.trial.max(initial=0) for session in sessions)
         hint = "" if task.file.starts else " If some are missing, name the starts in the task file."
         diagnostics.note(f"Trials found: {n_trials:,}. The time in the hand is left out.{hint}")
@@ -108,15 +124,18 @@ def extract_visits(
         positions.insert(0, column, labels.reset_index(drop=True))
     inputs = (*files, *([log_source] if isinstance(log_source, Path) else []))
     visits = visits.reset_index(drop=True)
+    if task.assay and not (task.arena or log):
+        visits = visits.drop(columns=["reward", "reward_source"])
     return Conversion(task, visits, positions, quality, diagnostics.notes, inputs)
 
 
-def _read_sessions(
+def _read_recordings(
     sources: Sequence[Path | pd.DataFrame], reader: ExportReader, account: Account
-) -> list[Session]:
-    task, diagnostics = reader.task, reader.diagnostics
-    arena = Arena(task) if task.zones and not reader.zones.chosen else None
-    sessions = []
+) -> list[Recording]:
+    task, diagnostics, zones = reader.task, reader.diagnostics, None
+    if task.zones and not reader.zones.chosen:
+        zones = Cells(task) if has_cells(task) else Zones(task)
+    of_visits, recordings = Layout(table_roles(task), {}), []
     for source in sources:
         stem = source.stem if isinstance(source, Path) else "1"
         for track in read_tracks(source, reader):
@@ -127,37 +146,94 @@ def _read_sessions(
                     f"{track.source}: whose track is this? Say how the files are named, as in "
                     '--pattern "{subject}_day{session}", or add subject and session columns.'
                 )
-            defaults = {"subject": stem, "session": stem if len(sources) > 1 else "1"}
-            named = replace(track, names=defaults | dict(track.names))
-            sessions.append(Session.from_track(named, task, arena, reader.settings))
+            is_own_session = len(sources) > 1 and "trial" not in track.names
+            names = {"subject": stem, "session": stem if is_own_session else "1"} | dict(
+                track.names
+            )
+            # Any other column that a visit table gives a meaning would be misread there.
+            cells = {
+                header: cell
+                for header, cell in track.cells.items()
+                if (task.arena and header in task.columns)
+                or not (of_visits.recognises(header) or fold(header) in LOGGED)
+            }
+            named = replace(track, names=names, cells=cells)
+            recordings.append(Recording.from_track(named, task, zones, reader.settings))
             if track.zone is not None:
                 diagnostics.note("Visits come from the tracker's own zone columns.")
-    if not sessions:
+    if not recordings:
         advice = "There is no track to read. Name a tracker's file, or a folder of them."
         raise CogmazeError("\n".join([*diagnostics.notes, advice]))
+    # A column that is constant in only some tracks is a measurement, and no label.
+    labels = set.intersection(*(set(each.cells) for each in recordings)) | {GOAL, PROBE}
+    return [
+        replace(each, cells={name: cell for name, cell in each.cells.items() if name in labels})
+        for each in recordings
+    ]
+
+
+def _group_by_session(recordings: Sequence[Recording]) -> dict[str, dict[str, list[Recording]]]:
+    """Return each subject's recordings, by session."""
+    by_subject: dict[str, dict[str, list[Recording]]] = defaultdict(lambda: defaultdict(list))
+    spelling: dict[str, str] = {}
+    for recording in recordings:
+        name, label, trial = map(recording.names.get, ("subject", "session", "trial"))
+        assert name is not None and label is not None
+        subject = spelling.setdefault(fold(name), name)
+        if whole(subject) != whole(name):
+            raise CogmazeError(
+                f'{recording.source}: the subjects "{subject}" and "{name}" differ only '
+                "in letter case. Spell them alike if they are one animal, or rename one."
+            )
+        for twin in by_subject[subject][label]:
+            if not trial or twin.names.get("trial", trial) == trial:
+                which = f'trial "{trial}" in session "{label}"' if trial else f'session "{label}"'
+                raise CogmazeError(
+                    f"{twin.source} and {recording.source} are both {which} of subject "
+                    f'"{subject}". Remove one, or tell them apart with --pattern.'
+                )
+        names = {**recording.names, "subject": subject}
+        by_subject[subject][label].append(replace(recording, names=names))
+    return by_subject
+
+
+def _join_sessions(
+    task: Task, recordings: Sequence[Recording], stated: str | None
+) -> list[Session]:
+    """Return every session in order. Trials keep their order in a file, or go by their labels."""
+    sessions = []
+    for subject, its in _group_by_session(recordings).items():
+        in_one_file = len({each.source for own in its.values() for each in own}) == 1
+        with at(f'Subject "{subject}"'):
+            labels = order_sessions(tuple(its), listed_in_order=in_one_file, stated=stated)
+        last_goal = ""
+        for i, label in enumerate(labels):
+            trials = its[label]
+            if len({each.source for each in trials}) > 1:
+                trials.sort(key=lambda each: natural(each.names["trial"]))
+            for k, trial in enumerate(trials if task.arena else ()):
+                trials[k] = replace(trial, cells=hold_goal(trial.cells, last_goal))
+                last_goal = trials[k].cells[GOAL]
+            sessions.append(Session.from_recordings(task, trials, labels[: i + 1]))
     return sessions
 
 
-def _in_order(sessions: Sequence[Session], stated: str | None) -> list[Session]:
-    by_subject: dict[str, dict[str, Session]] = defaultdict(dict)
-    spelling: dict[str, str] = {}
-    for session in sessions:
-        subject = spelling.setdefault(fold(session.subject), session.subject)
-        if whole(subject) != whole(session.subject):
-            raise CogmazeError(
-                f'{session.source}: the subjects "{subject}" and "{session.subject}" differ only '
-                "in letter case. Spell them alike if they are one animal, or rename one."
-            )
-        if twin := by_subject[subject].get(session.label):
-            raise CogmazeError(
-                f'{twin.source} and {session.source} are both session "{session.label}" of '
-                f'subject "{subject}". Remove one, or tell them apart with --pattern.'
-            )
-        by_subject[subject][session.label] = replace(session, subject=subject)
-    ordered = []
-    for subject, its in by_subject.items():
-        in_one_file = len({session.source for session in its.values()}) == 1
-        with at(f'Subject "{subject}"'):
-            labels = order_sessions(tuple(its), listed_in_order=in_one_file, stated=stated)
-        ordered += [its[label] for label in labels]
-    return ordered
+def _check_arena(
+    task: Task, sessions: Sequence[Session], names_goals: bool, diagnostics: Diagnostics
+) -> None:
+    """Refuse tracks that the task's outline, goals or probes do not describe."""
+    assert task.arena and task.file.arena
+    if task.zones:
+        xy = np.concatenate([session.positions[["x", "y"]] for session in sessions])
+        check_outline(task.arena, xy, str(task.source))
+    labels = {loose_level(session.label) for session in sessions}
+    by_session = [] if names_goals else list(task.file.arena.goals)
+    by_session += [np.ravel(probe)[0] for probe in task.file.arena.probes]
+    if unmet := [name for name in by_session if loose_level(name) not in labels]:
+        diagnostics.note(
+            f"The task names a goal or a probe for session {listing(unmet)}, which these tracks do "
+            "not have."
+        )
+    searches = [(s.label, *each) for s in sessions for each in s.searches.items()]
+    check_goals(task, searches, diagnostics)
+    diagnostics.raise_problems()

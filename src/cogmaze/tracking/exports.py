@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,13 @@ import pyarrow as pa
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics, quote
+from cogmaze.data.files import names_from_pattern
 from cogmaze.data.labels import read_names
 from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, ask_about, key, take_setting
 from cogmaze.data.sheet import SUMS, TOTALS, Sheet
 from cogmaze.data.subject import says_simulated
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.arena import GOAL, PROBE
 from cogmaze.task.names import fold, plain_name
 from cogmaze.task.task import Task
 from cogmaze.tracking.animals import (
@@ -62,6 +65,8 @@ _ROLES = (
     Role("video", ("video_path", "video_name", "video_idx")),
     Role("simulated"),
 )
+_TRIAL = Role("trial", ("trial_no", "trial_number"))
+_USERS_VARIABLES = "user_defined_independent_variable"
 # In a larger share of the rows, a word such as "mean" names an animal or a body part.
 _MOST_TOTALS = 0.05
 
@@ -75,11 +80,18 @@ class ExportReader:
         self.task, self.settings, self.diagnostics = task, settings, diagnostics
         chosen = dict(settings.columns)
         self.order = take_setting(chosen, "order")
-        self.zones = ZoneColumns(task, chosen, [role.name for role in _ROLES])
+        roles = [*_ROLES, _TRIAL] if task.is_carried else list(_ROLES)
+        roles += [Role(GOAL), Role(PROBE)] if task.arena else []
+        self.zones = ZoneColumns(task, chosen, [role.name for role in roles])
         # The other roles are those of the log of rewards.
         own = {r: h for r, h in self.zones.other_roles.items() if fold(r) not in ("reward", TOTAL)}
-        self.layout = Layout(_ROLES, own)
+        self.layout = Layout(roles, own)
         self.by_number = self.layout.by_number
+
+    def names_of(self, file: Path) -> dict[str, str]:
+        """Return what a file's name says of its subject, session and trial."""
+        pattern, has_trials = self.settings.pattern, self.task.is_carried
+        return names_from_pattern(pattern, file, has_trials=has_trials) if pattern else {}
 
     def recognises(self, header: str) -> bool:
         return self.layout.recognises(header) or self.locates(header)
@@ -92,8 +104,9 @@ class ExportReader:
     def read(
         self, sheet: Sheet, named: Mapping[str, str], *, needs_zones: bool = True
     ) -> Iterator[Track]:
-        """Yield a track for each subject and session. `named` is what the file's name says."""
+        """Yield a track for each session or trial. `named` is what the file's name says."""
         names = {**self._names_above_header(sheet), **named}
+        cells = _users_variables(sheet) | {r: names[r] for r in (GOAL, PROBE) if r in names}
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
         sheet = self._without_totals(_without_copies(sheet))
@@ -108,6 +121,9 @@ class ExportReader:
         zone, inside = None, {}
         if needs_zones and (not point or self.zones.chosen or not self.task.zones):
             inside = self.zones.find(sheet, spare, self.settings.body_part, has_xy=bool(point))
+            if self.task.assay == "alternation":
+                pairs = listing(f"{node} is {quote(c.header)}" for node, c in inside.items())
+                self.diagnostics.note(f"{pairs}. To name them otherwise, use --column A=HEADER.")
             numbers = {node: read_numbers(sheet, c, self.diagnostics) for node, c in inside.items()}
             zone = self.zones.combine(numbers, xy if point else None)
         labelled = read_sessions(sheet, columns, self.diagnostics)
@@ -120,13 +136,20 @@ class ExportReader:
             xy,
             zone,
             names,
+            cells,
             simulated=simulated if says_simulated(simulated) else "",
             fps=clock.fps,
             clock=clock.origin,
             confidence=f"the column {quote(confidence.header)}" if confidence else "",
             used=self._options_used(columns, [*point.values(), *inside.values()], clock, named),
         )
-        for track in self._split(sheet, whole, columns.get("individual"), labelled):
+        others = {
+            column.header: column
+            for column in left
+            if all(column is not c for c in inside.values())
+        }
+        others |= {role: columns[role] for role in (GOAL, PROBE) if role in columns}
+        for track in self._split(sheet, whole, columns.get("individual"), labelled, others):
             if clock.bare and needs_zones:
                 check_unit(track, clock.bare)
             yield track
@@ -228,9 +251,14 @@ class ExportReader:
         return frozenset(used)
 
     def _split(
-        self, sheet: Sheet, whole: Track, individual: Column | None, labelled: Labelled
+        self,
+        sheet: Sheet,
+        whole: Track,
+        individual: Column | None,
+        labelled: Labelled,
+        others: Mapping[str, Column],
     ) -> Iterator[Track]:
-        """Yield one animal's track in each session."""
+        """Yield one animal's track in each session, with what any `others` say throughout it."""
         codes, labels = individual.labels() if individual else (np.zeros(len(sheet), int), [""])
         groups = list(split_sessions(len(sheet), labelled))
         found = [[labels[code] for code in pd.unique(codes[rows])] for _, rows in groups]
@@ -248,7 +276,8 @@ class ExportReader:
                 tracks = choose_tracks(given, found[i], sheet.name)
                 wanted = np.isin(codes[rows], [labels.index(name) for name in tracks])
                 track = self._follow(_at(whole, rows), wanted, tracks, given)
-            yield replace(track, names={**its_names, **whole.names})
+            cells = {**whole.cells, **dict(_constant_cells(others, rows))}
+            yield replace(track, names={**its_names, **whole.names}, cells=cells)
 
     def _of_one_part(self, sheet: Sheet, column: Column) -> Sheet:
         """Keep the rows of one body part, where each has rows of its own."""
@@ -269,13 +298,33 @@ class ExportReader:
         """Read EthoVision's variables. Its own "Subject name" is the same for every animal."""
         stated = {key(row[0]): row[1] for row in sheet.preamble if len(row) > 1 and row[1]}
         animal = [name for name in SUBJECT.synonyms if not name.startswith("subj")]
-        wanted = {"subject": animal} | {role: [key(h)] for role, h in self.layout.chosen.items()}
+        wanted = {"subject": animal}
+        if self.task.arena:
+            wanted |= {"session": ["day", "session"], "trial": ["trial_name", "trial"]}
+            wanted |= {GOAL: [GOAL], PROBE: [PROBE]}
+        wanted |= {role: [key(header)] for role, header in self.layout.chosen.items()}
         return {
             role: stated[name]
-            for role in ("subject", "session")
+            for role in ("subject", "session", "trial", GOAL, PROBE)
             for name in wanted.get(role, ())
             if name in stated
         }
+
+
+def _users_variables(sheet: Sheet) -> dict[str, str]:
+    """Return the variables that the user set in EthoVision, such as the group."""
+    names = [key(row[0]) if row else "" for row in sheet.preamble]
+    rows = sheet.preamble[names.index(_USERS_VARIABLES) + 1 :] if _USERS_VARIABLES in names else ()
+    return {row[0]: row[1] for row in rows if len(row) > 1 and row[0].strip() and row[1]}
+
+
+def _constant_cells(columns: Mapping[str, Column], rows: Ints) -> Iterator[tuple[str, str]]:
+    """Yield each column that says one thing on these rows, though it may leave some blank."""
+    for name, column in columns.items():
+        codes, firsts = np.unique(column.codes[rows], return_index=True)
+        said = {column.cell(row) for row in rows[firsts]} - {""} if len(codes) <= 2 else set()
+        if len(said) == 1:
+            yield name, said.pop()
 
 
 def _at(track: Track, rows: Ints) -> Track:
@@ -304,8 +353,8 @@ def _cells(column: Column) -> pa.ChunkedArray:
 def read_sessions(
     sheet: Sheet, columns: Mapping[str, Column], diagnostics: Diagnostics
 ) -> dict[str, tuple[Codes, list[str]]]:
-    """Return each row's subject and session, as far as columns give them."""
-    roles = [role for role in ("subject", "session") if role in columns]
+    """Return each row's subject, session and trial, as far as columns give them."""
+    roles = [role for role in ("subject", "session", "trial") if role in columns]
     return {role: read_names(sheet, columns, role, diagnostics) for role in roles}
 
 

@@ -5,11 +5,22 @@ import numpy as np
 from cogmaze.arrays import Ints
 from cogmaze.data.pieces import LOST
 from cogmaze.task.task import Task
-from cogmaze.tracking.arena import starts_without_zones
 from cogmaze.tracking.stays import Stays
+from cogmaze.tracking.zones import starts_without_zones
 
 SHORTEST_HANDLING = 5.0
 """In seconds. An animal that is out of sight so long, and then turns up at a start, was carried."""
+
+
+def trim_trial(stays: Stays, task: Task) -> Stays:
+    """Return the part of a track of one trial that runs from its first start to its first goal."""
+    kept, trial = split_trials(stays[_first_start(stays, task) :], task)
+    return kept[trial == 1]
+
+
+def _first_start(stays: Stays, task: Task) -> int:
+    starts = [*(task.maze.index[node] for node in task.starts), *starts_without_zones(task)]
+    return int(np.append(np.isin(stays.node, starts), True).argmax())
 
 
 def split_trials(stays: Stays, task: Task) -> tuple[Stays, Ints]:

@@ -1,6 +1,6 @@
 """The paper's heat maps: where an animal went in its first routes, by starting feeder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,11 +42,7 @@ def position_density(dataset: Dataset, window: int = 400) -> pd.DataFrame:
     >>> sorted(set(density["feeder"]))
     ['0', '1', '2']
     """
-    if not dataset.positions:
-        return pd.DataFrame(columns=COLUMNS)
-    sessions = _read_positions(dataset).groupby(["subject", "session"])
-    rows_of = {(fold(str(name)), fold(str(label))): rows for (name, label), rows in sessions}
-    maps = []
+    rows_of, maps = positions_by_session(dataset), []
     for subject in dataset:
         found = list(_on_routes(subject, rows_of, window))
         if not found:
@@ -84,7 +80,15 @@ def label_plane(ax: "Axes") -> None:
     ax.set(xlabel="x (tracker's units)", ylabel="y (tracker's units)", aspect="equal")
 
 
-def _read_positions(dataset: Dataset) -> pd.DataFrame:
+def positions_of(
+    by_session: Mapping[tuple[str, str], pd.DataFrame], subject: str, session: str
+) -> pd.DataFrame | None:
+    """Look a session up in what `positions_by_session` returns."""
+    return by_session.get((fold(subject), fold(session)))
+
+
+def positions_by_session(dataset: Dataset) -> dict[tuple[str, str], pd.DataFrame]:
+    """Return the time, x and y of each session whose positions lay beside its table."""
     tables = []
     for path in dataset.positions:
         try:
@@ -93,7 +97,8 @@ def _read_positions(dataset: Dataset) -> pd.DataFrame:
             raise CogmazeError(
                 f"{path}: these positions cannot be read. Run cogmaze visits again, or delete them."
             ) from None
-    return pd.concat(tables)
+    sessions = pd.concat(tables).groupby(["subject", "session"]) if tables else ()
+    return {(fold(str(name)), fold(str(label))): rows for (name, label), rows in sessions}
 
 
 def _on_routes(
@@ -102,7 +107,7 @@ def _on_routes(
     """Yield, for each session, the starting feeder and the position of each moment on a route."""
     first = subject.regular[:window]
     for session in np.unique(subject.session[first]):
-        rows = rows_of.get((fold(subject.name), fold(subject.sessions[session])))
+        rows = positions_of(rows_of, subject.name, subject.sessions[session])
         if rows is None:
             continue
         routes, time = first[subject.session[first] == session], rows.time.to_numpy()

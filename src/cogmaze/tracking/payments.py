@@ -140,6 +140,11 @@ def pay_from_log(
     diagnostics.note(f"Rewards come from the log {log.name}.")
     paid, n_claimed = [], 0
     for session in sessions:
+        if session.clock_restarts:
+            raise CogmazeError(
+                f"{session.source}: the clock of {session} starts again with each trial, so the "
+                "log's times could be in any. Leave out --rewards, or give the session one clock."
+            )
         time, amount = log.claim(session.subject, session.label)
         reward, n_astray = _place(session.stays, time, amount, session.task.maze)
         paid.append(reward)
@@ -170,6 +175,10 @@ def pay_by_rule(sessions: Sequence[Session], diagnostics: Diagnostics) -> tuple[
     """Return what the task's rule pays, or blanks where that would be to invent rewards."""
     task = sessions[0].task
     paid = [np.zeros(len(session.stays)) for session in sessions]
+    if task.assay:
+        for session, reward in zip(sessions, paid, strict=True):
+            reward[:] = session.reaches_goal
+        return paid, "rule"
     chances = [each.probability for each in task.file.rewards.pay] if task.file.rewards else []
     lacks_chances = any(isinstance(c, str) and not task.context_columns[c] for c in chances)
     is_known = bool(task.file.rewards) and not lacks_chances

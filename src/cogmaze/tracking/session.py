@@ -1,70 +1,95 @@
-"""What is kept of a track once its visits are found, so that only one is in memory at a time."""
+"""One session's recordings, as rows of the visit table."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.pieces import LOST, Visits, cut_into_pieces, is_feeder
 from cogmaze.data.subject import Subject
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import at
+from cogmaze.task.arena import GOAL, PROBE
 from cogmaze.task.task import Task
-from cogmaze.tracking.arena import Arena
-from cogmaze.tracking.cleaning import clean
-from cogmaze.tracking.handling import split_trials
-from cogmaze.tracking.stays import Stays, stays_in_columns, stays_on_path
-from cogmaze.tracking.track import UNSEEN, Settings, Track
-
-POSITIONS_PER_SECOND = 10
+from cogmaze.tracking.handling import split_trials, trim_trial
+from cogmaze.tracking.recording import Recording
+from cogmaze.tracking.searches import Search, find_goal, follow_search, says_probe
+from cogmaze.tracking.stays import Stays
 
 
 @dataclass(frozen=True)
 class Session:
+    """A session's visits.
+
+    Attributes
+    ----------
+    trial
+        For each stay, its trial's number, where the animal is carried; otherwise empty.
+    columns
+        For each stay, the cells of any further columns of the visit table.
+    searches
+        In an arena, each trial by its label.
+    """
+
     task: Task
     source: str
     subject: str
     label: str
     stays: Stays
     trial: Ints
-    """For each stay, where the animal is carried; otherwise empty."""
+    columns: pd.DataFrame
+    searches: dict[str, Search]
     positions: pd.DataFrame
     n_frames: int
     n_trusted: int
     simulated: str
+    clock_restarts: bool
 
     @classmethod
-    def from_track(cls, track: Track, task: Task, arena: Arena | None, settings: Settings) -> Self:
-        if track.zone is not None:
-            stays = stays_in_columns(track, track.zone, settings.max_gap, len(task.maze.feeders))
-            placed = np.isfinite(track.xy).all(axis=1)
-            time, xy = track.time[placed], track.xy[placed]
-            n_trusted = int((track.zone != UNSEEN).sum())
-        elif arena:
-            path = clean(track, arena.span, settings)
-            stays = stays_on_path(path, arena, task.maze)
-            time, xy, n_trusted = path.time, path.xy, len(path.time)
-        else:
-            raise CogmazeError(
-                f'{track.source}: the task "{task.name}" does not say where its nodes are. Add '
-                "[zones] to a task file, and see them with cogmaze task show TASK --over FILE."
-            )
-        stays, trial = split_trials(stays, task) if task.is_carried else (stays, stays.node[:0])
-        kept = np.diff(np.floor(time * POSITIONS_PER_SECOND), prepend=-np.inf) > 0
-        x, y = xy[kept].astype(np.float32).T
+    def from_recordings(
+        cls, task: Task, recordings: Sequence[Recording], so_far: Sequence[str]
+    ) -> Self:
+        """Join a session's one recording, or those of its trials in turn.
+
+        `so_far` has the labels of the subject's sessions, up to and including this one.
+        """
+        stays, trials, columns, positions, searches = [], [], [], [], {}
+        n_trials = 0
+        for recording in _on_one_clock(recordings):
+            label, cells = recording.names.get("trial"), dict[str, object](recording.cells)
+            kept, trial, search = _find_trials(task, recording, so_far)
+            if search:
+                searches[label or "1"] = search
+                cells |= search.columns
+            if task.is_carried:
+                cells[task.file.carried or "trial"] = label or trial
+            table = pd.DataFrame(cells, index=range(len(kept)))
+            if search and len(kept):
+                table = table.join(pd.DataFrame(search.measures, index=[len(kept) - 1]).round(4))
+            trials.append(trial + n_trials)
+            n_trials += trial.max(initial=0)
+            stays.append(kept)
+            columns.append(table)
+            positions.append(recording.positions)
+        first = recordings[0]
         return cls(
             task=task,
-            source=track.source,
-            subject=track.names["subject"],
-            label=track.names["session"],
-            stays=stays,
-            trial=trial,
-            positions=pd.DataFrame({"time": time[kept], "x": x, "y": y}),
-            n_frames=track.n_frames,
-            n_trusted=n_trusted,
-            simulated=track.simulated,
+            source=first.source,
+            subject=first.names["subject"],
+            label=first.names["session"],
+            stays=Stays.joined(stays),
+            trial=np.concatenate(trials),
+            columns=pd.concat(columns, ignore_index=True),
+            searches=searches,
+            positions=pd.concat(positions),
+            n_frames=sum(each.n_frames for each in recordings),
+            n_trusted=sum(each.n_trusted for each in recordings),
+            simulated=first.simulated,
+            clock_restarts=any(a.extent[1] >= b.extent[0] for a, b in pairwise(recordings)),
         )
 
     def __str__(self) -> str:
@@ -99,6 +124,15 @@ class Session:
         cut, _ = cut_into_pieces(self.task, self.subject, (self.label,), self.visits, "departures")
         return replace(cut, contexts=(tuple(self.task.context_columns.values()),))
 
+    @property
+    def reaches_goal(self) -> Bools:
+        """For each stay, whether it ends a search in an arena at a goal that was there."""
+        if not (self.searches and len(self.stays)):
+            return np.zeros(len(self.stays), np.bool_)
+        columns, is_last = self.columns, np.roll(self.visits.is_put, -1)
+        at_goal = np.take(self.task.maze.nodes, self.stays.node) == columns[GOAL]
+        return is_last & np.asarray((columns.get("reached", at_goal) == 1) & (columns[PROBE] == 0))
+
     def quality(self, reward: Floats) -> dict[str, object]:
         pieces = self.pieces
         n_pieces, n_routes = (len(pieces.route), pieces.n_routes) if pieces else (0, 0)
@@ -115,11 +149,13 @@ class Session:
         }
 
     def table(self, reward: Floats, reward_source: str) -> pd.DataFrame:
-        return pd.DataFrame(
+        """Return the session's rows of the visit table."""
+        trial = self.task.file.carried or "trial"
+        table = pd.DataFrame(
             {
                 "subject": self.subject,
                 "session": self.label,
-                **({self.task.file.carried or "trial": self.trial} if self.task.is_carried else {}),
+                **({trial: self.columns[trial]} if self.task.is_carried else {}),
                 "node": np.array([*self.task.maze.nodes, "?"])[self.visits.node],
                 "duration": self.visits.duration.round(4),
                 "reward": reward,
@@ -129,3 +165,34 @@ class Session:
                 **({"simulated": self.simulated} if self.simulated else {}),
             }
         )
+        return table.join(self.columns.drop(columns=list(table), errors="ignore"))
+
+
+def _on_one_clock(recordings: Sequence[Recording]) -> Iterator[Recording]:
+    """Where a trial's clock starts again, move it on to a whole minute after the trial before."""
+    last = -np.inf
+    for recording in recordings:
+        first, end = recording.extent
+        delay = 0 if first > last else 60 * np.ceil((last - first) / 60 + 1)
+        last = max(last, end + delay)
+        yield recording.delayed(delay) if delay else recording
+
+
+def _find_trials(
+    task: Task, recording: Recording, sessions: Sequence[str]
+) -> tuple[Stays, Ints, Search | None]:
+    """Return the stays that are part of a trial, each one's trial, and any search for a goal."""
+    stays, search = recording.stays, None
+    if not task.is_carried:
+        return stays, stays.node[:0], None
+    if task.arena:
+        with at(f"{recording.source}, session {sessions[-1]}"):
+            goal = find_goal(task, recording.cells, sessions)
+        probe = says_probe(task, recording.names, recording.cells)
+        search = follow_search(task, stays, recording.time, recording.xy, goal, probe)
+        stays = search.stays
+    elif "trial" in recording.names:
+        stays = trim_trial(stays, task)
+    else:
+        return *split_trials(stays, task), None
+    return stays, np.ones(len(stays), np.int64), search

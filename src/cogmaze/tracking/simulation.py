@@ -12,8 +12,8 @@ from cogmaze.arrays import Floats, ranges
 from cogmaze.data.subject import IRREGULAR, Dataset, Subject
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task
-from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.handling import SHORTEST_HANDLING
+from cogmaze.tracking.zones import Zones
 
 # Distances are in spans, the diagonal of the maze. Times are in seconds.
 TOP_SPEED = 1.0
@@ -80,11 +80,11 @@ def simulate_tracks(
         raise CogmazeError(f"{task.source}: [zones] has no zone for {listing(missing)}. Add them.")
     if not 1 <= fps <= 1000:
         raise CogmazeError(f"--fps must be from 1 to 1000, not {fps}.")
-    arena, rng = Arena(task), np.random.default_rng(seed)
-    low, high = shapely.total_bounds(list(arena.shapes.values())).reshape(2, 2)
+    zones, rng = Zones(task), np.random.default_rng(seed)
+    low, high = shapely.total_bounds(list(zones.shapes.values())).reshape(2, 2)
     for subject in dataset:
         for session in np.unique(subject.session):
-            knots, paid = _walk(task, arena, subject, session)
+            knots, paid = _walk(task, zones, subject, session)
             time = np.arange(0, knots[-1, 0], 1 / fps)
             xy = np.column_stack([np.interp(time, knots[:, 0], knots[:, i]) for i in (1, 2)])
             confidence = rng.uniform(0.9, 1, len(time))
@@ -94,8 +94,8 @@ def simulate_tracks(
                 frames = np.minimum(ranges(start, length), len(time) - 1)
                 xy[frames] = np.repeat(rng.uniform(low, high, (len(start), 2)), length, axis=0)
             confidence[frames] = rng.uniform(0, 0.3, len(frames))
-            xy += rng.normal(0, jitter * arena.span, xy.shape)
-            x, y = xy.round(4 - int(np.log10(arena.span))).T
+            xy += rng.normal(0, jitter * zones.span, xy.shape)
+            x, y = xy.round(4 - int(np.log10(zones.span))).T
             table = {"time": time.round(4), "x": x, "y": y, "confidence": confidence.round(2)}
             names = {"subject": subject.name, "session": subject.sessions[session]}
             label = subject.attributes.get("simulated", "track")
@@ -107,17 +107,17 @@ def simulate_tracks(
 
 
 def _walk(
-    task: Task, arena: Arena, subject: Subject, session: int
+    task: Task, zones: Zones, subject: Subject, session: int
 ) -> tuple[Floats, dict[str, Floats]]:
     """Return the corners of a session's path, as rows of time, x and y, and its rewards."""
-    centre = {i: np.array(s.point_on_surface().coords[0]) for i, s in arena.shapes.items()}
+    centre = {i: np.array(s.point_on_surface().coords[0]) for i, s in zones.shapes.items()}
     borders: dict[tuple[int, int], Floats] = {}
 
     def border(node: int, towards: int) -> Floats:
         """Return where the line between two zones leaves the first."""
         if (node, towards) not in borders:
             line = shapely.LineString([centre[node], centre[towards]])
-            inside = line.intersection(arena.shapes[node]).length
+            inside = line.intersection(zones.shapes[node]).length
             borders[node, towards] = np.array(line.interpolate(inside).coords[0])
         return borders[node, towards]
 
@@ -143,7 +143,7 @@ def _walk(
         for edge, (a, b) in enumerate(pairwise(nodes), start=first_edge[piece]):
             way = np.array([knots[-1][1:], *([] if a == nodes[0] else [centre[a]]), border(b, a)])
             legs = np.hypot(*np.diff(way, axis=0).T) + 1e-9
-            seconds = max(subject.edge_duration[edge], legs.sum() / (TOP_SPEED * arena.span))
+            seconds = max(subject.edge_duration[edge], legs.sum() / (TOP_SPEED * zones.span))
             for place, leg in zip(way[1:], legs, strict=True):
                 go(place, seconds * leg / legs.sum())
         go(centre[nodes[-1]], SETTLING)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from cogmaze.data.files import names_from_pattern
 from cogmaze.data.formats import format_of, read_sheets, sheet_from_frame
 from cogmaze.errors import CogmazeError
 from cogmaze.tracking.animals import ABSENT, in_each_session
@@ -32,7 +31,7 @@ def read_tracks(
     if format_of(source) == "HDF5":
         yield from _read_pose_file(source, reader)
         return
-    names = names_from_pattern(settings.pattern, source) if settings.pattern else {}
+    names = reader.names_of(source)
     sheets = read_sheets(source, reader)
     # EthoVision adds sheets for its hardware and its trial control.
     tracked = [s for s in sheets if any(reader.locates(c.header) for c in s.columns)]
@@ -58,10 +57,10 @@ def _read_pose_file(path: Path, reader: ExportReader) -> Iterator[Track]:
     if not videos:
         raise CogmazeError(f"{path}: no animal is tracked in it. Run the tracker on its video.")
     if len(videos) == 1:
-        names = names_from_pattern(settings.pattern, path) if settings.pattern else {}
+        names = reader.names_of(path)
         yield replace(follow(videos[0], str(path), settings, diagnostics), names=names)
         return
-    named = [_name_video(path, Path(video.name), settings.pattern) for video in videos]
+    named = [_name_video(path, Path(video.name), reader) for video in videos]
     shown = in_each_session(
         settings.individual,
         [list(video.parts) for video in videos],
@@ -77,14 +76,14 @@ def _read_pose_file(path: Path, reader: ExportReader) -> Iterator[Track]:
         yield replace(track, source=str(path), names=named[i])
 
 
-def _name_video(file: Path, video: Path, pattern: str | None) -> dict[str, str]:
+def _name_video(file: Path, video: Path, reader: ExportReader) -> dict[str, str]:
     """Return the subject and session of one of a file's videos. A pattern may fit either name."""
-    if not pattern:
+    if not (pattern := reader.settings.pattern):
         return {"session": video.stem}
     fits = []
     for path in (video, file):
         with suppress(CogmazeError):
-            names = names_from_pattern(pattern, path)
+            names = reader.names_of(path)
             if path is video or "session" not in names:
                 fits.append({"session": video.stem} | names)
     if len(fits) == 2 and fits[0] != fits[1]:

@@ -1,5 +1,6 @@
 """From the zone of each frame to the stays at each node."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -9,9 +10,9 @@ import numpy as np
 from cogmaze.arrays import Bools, Floats, Ints, ranges
 from cogmaze.data.pieces import LOST
 from cogmaze.task.maze import Maze
-from cogmaze.tracking.arena import Arena
 from cogmaze.tracking.cleaning import Path
 from cogmaze.tracking.track import OUTSIDE, UNSEEN, Track
+from cogmaze.tracking.zones import Zones
 
 # ANY-maze writes rows as it sees fit. A pause of this many usual frames is a loss all the same.
 LONGEST_PAUSE = 10
@@ -31,6 +32,11 @@ class Stays:
     def __getitem__(self, rows: Ints | Bools | slice) -> Self:
         return type(self)(self.node[rows], self.arrival[rows], self.departure[rows])
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns = ((each.node, each.arrival, each.departure) for each in parts)
+        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+
     def merged(self) -> Self:
         """Make one stay of those that follow each other at one node."""
         changes = np.diff(self.node) != 0
@@ -48,12 +54,12 @@ class Stays:
         ).merged()
 
 
-def stays_on_path(path: Path, arena: Arena, maze: Maze) -> Stays:
+def stays_on_path(path: Path, zones: Zones, maze: Maze) -> Stays:
     """Find the stays of a cleaned path in the task's zones."""
     if not len(path.time):
         return Stays(np.zeros(0, np.int64), path.time, path.time)
-    time, xy = _fill_in(path, arena.narrowest / 2)
-    node, is_clear = arena.locate(xy)
+    time, xy = _fill_in(path, zones.narrowest / 2)
+    node, is_clear = zones.locate(xy)
     inside = node != OUTSIDE
     moment, node, is_clear = time[inside], node[inside], is_clear[inside]
     # On the border of two zones the point flickers between them. That is no visit to either.
@@ -61,9 +67,9 @@ def stays_on_path(path: Path, arena: Arena, maze: Maze) -> Stays:
     confirmed = np.bincount(stay, is_clear)[stay] > 0
     frames = Stays(node, moment, moment)[confirmed]
 
-    lost = path.broken | _may_hide_a_visit(path, frames, arena)
+    lost = path.broken | _may_hide_a_visit(path, frames, zones)
     stays = _with_gaps(frames, path.time[:-1][lost], path.time[1:][lost], len(maze.feeders))
-    after = _short_cuts(stays, time, xy, arena, maze)
+    after = _short_cuts(stays, time, xy, zones, maze)
     return stays.with_lost(after, stays.departure[after - 1], stays.arrival[after])
 
 
@@ -87,7 +93,7 @@ def _fill_in(path: Path, spacing: float) -> tuple[Floats, Floats]:
     return time, np.column_stack([x, y])
 
 
-def _may_hide_a_visit(path: Path, frames: Stays, arena: Arena) -> Bools:
+def _may_hide_a_visit(path: Path, frames: Stays, zones: Zones) -> Bools:
     """Find the short gaps in which a straight line may cut a corner, and miss a zone there."""
     gaps = np.flatnonzero(path.unseen & ~path.broken)
     # The nodes from the last one before each gap to the first one after it are accounted for.
@@ -97,7 +103,7 @@ def _may_hide_a_visit(path: Path, frames: Stays, arena: Arena) -> Bools:
     # However it turns, a path stays within half its length of the point midway between its ends.
     start, end = path.xy[gaps], path.xy[gaps + 1]
     length = np.maximum(np.hypot(*(end - start).T), path.running_speed * np.diff(path.time)[gaps])
-    for node, in_reach in arena.within_reach((start + end) / 2, length / 2).items():
+    for node, in_reach in zones.within_reach((start + end) / 2, length / 2).items():
         if in_reach.any():
             n_frames = np.append(0, np.cumsum(frames.node == node))
             hides[gaps] |= in_reach & (n_frames[stop] == n_frames[first])
@@ -119,7 +125,7 @@ def _with_gaps(frames: Stays, lost_at: Floats, found_at: Floats, n_feeders: int)
     return frames.with_lost(at[matters], lost_at[matters], found_at[matters])
 
 
-def _short_cuts(stays: Stays, time: Floats, xy: Floats, arena: Arena, maze: Maze) -> Ints:
+def _short_cuts(stays: Stays, time: Floats, xy: Floats, zones: Zones, maze: Maze) -> Ints:
     """Find the stays reached without coming near the junctions on the way.
 
     Reading a table fills in a skipped junction. That is right for an animal that shaved the
@@ -133,8 +139,8 @@ def _short_cuts(stays: Stays, time: Floats, xy: Floats, arena: Arena, maze: Maze
     }
     found = set()
     for i, step in enumerate(steps):
-        for junction in arena.shapes.keys() & skipped.get(step, ()):
+        for junction in zones.shapes.keys() & skipped.get(step, ()):
             start, stop = np.searchsorted(time, [stays.departure[i], stays.arrival[i + 1]])
-            if not arena.passes_near(xy[start : stop + 1], junction, step):
+            if not zones.passes_near(xy[start : stop + 1], junction, step):
                 found.add(i + 1)
     return np.array(sorted(found), np.int64)

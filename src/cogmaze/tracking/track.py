@@ -23,11 +23,12 @@ class Settings:
     Attributes
     ----------
     pattern
-        How files are named, as in ``"{subject}_day{session}"``.
+        How files are named, as in ``"{subject}_day{session}"``. There may be a ``{trial}`` too.
     columns
         Your header for ``time``, ``frame``, ``x``, ``y``, ``confidence``, ``subject``,
-        ``session``, ``individual``, ``body_part``, or for a node's zone column, where it goes by
-        another name. ``reward``, ``reward_total`` and ``order`` are as in `read_visits`.
+        ``session``, ``trial``, ``goal``, ``probe``, ``individual``, ``body_part``, or for a node's
+        zone column, where it goes by another name. ``reward``, ``reward_total`` and ``order`` are
+        as in `read_visits`.
     time_unit
         Such as ``"s"``, ``"ms"`` or ``"min"``, if the header does not say.
     fps
@@ -74,7 +75,8 @@ class Track:
 
     `xy` has a row for each frame, NaN where the tracker had no point or little confidence in it.
     `zone` is the tracker's own verdict, if that is to be used: a node's index, OUTSIDE or UNSEEN.
-    `names` holds the subject and the session, as far as the file's content gives them.
+    `names` holds the subject, session and trial, as far as the file gives them, and `cells` what
+    its other columns say throughout, such as its group.
     `fps` is given where frame numbers are the clock, so that the missing ones can be counted.
     `clock` and `confidence` say in words where those came from. `used` has the options that the
     reading heeded, as they are typed.
@@ -85,6 +87,7 @@ class Track:
     xy: Floats
     zone: Ints | None = None
     names: Mapping[str, str] = field(default_factory=dict)
+    cells: Mapping[str, str] = field(default_factory=dict)
     simulated: str = ""
     fps: float | None = None
     clock: str = ""

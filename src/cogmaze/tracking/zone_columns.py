@@ -14,11 +14,12 @@ from cogmaze.data.sheet import Sheet
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.names import Names, fold, plain_name
 from cogmaze.task.task import Task
-from cogmaze.tracking.arena import check_coverage
 from cogmaze.tracking.track import OUTSIDE, UNSEEN, choose_part
+from cogmaze.tracking.zones import check_coverage
 
 _ETHOVISION = re.compile(r"(?i)in zone[ \d]*\((?P<zone>.+) / (?P<part>[^/]+?)(-point)?\)")
 _ANYMAZE = re.compile(r"(?i)in[ _](?P<zone>.+)(?P<part>)")
+_CENTRE = re.compile(r"(?i)cent(re|er)|middle|neutral|arena|maze")
 
 
 class ZoneColumns:
@@ -60,15 +61,18 @@ class ZoneColumns:
             if len(nodes) == 1:
                 by_part[part][nodes[0]].append(column)
         found = by_part[choose_part(body_part, list(by_part), sheet.name)] if by_part else {}
+        if self.task.assay == "alternation" and not (self.chosen or found.keys() & self._arms):
+            found = self._name_arms(spare, body_part, sheet.name)
         headers = Names(column.header for column in spare)
         for node, given in self.chosen.items():
             if not (header := headers.only(given) or headers.only(numbered(given))):
                 raise CogmazeError(f'{sheet.name}: there is no column "{given}" for {node}.')
             found[node] = [column for column in spare if column.header == header]
         if not found:
+            section = "[arena]" if self.task.arena else "[zones]"
             raise CogmazeError(
                 f"{sheet.name}: to find visits, it takes either "
-                f"{'[zones] in the task file' if has_xy else 'x and y'}, or a column such as "
+                f"{f'{section} in a task file' if has_xy else 'x and y'}, or a column such as "
                 f'"In {self.task.maze.nodes[0]}" for each node. The columns are '
                 f"{listing((c.header for c in sheet.columns), 20)}. Name yours with --column "
                 "x=HEADER or --column NODE=HEADER; for zones, see cogmaze task show --over."
@@ -82,10 +86,32 @@ class ZoneColumns:
         check_coverage(self.task, found, f"{sheet.name}: there is no zone column")
         return {node: columns[0] for node, columns in found.items()}
 
+    @property
+    def _arms(self) -> set[str]:
+        return set(self.task.maze.feeders)
+
+    def _name_arms(
+        self, spare: Sequence[Column], body_part: str | None, source: str
+    ) -> dict[str, list[Column]]:
+        """Take any three zones that are not the centre as a Y-maze's arms, which are all alike."""
+        by_part: dict[str, list[Column]] = defaultdict(list)
+        for column in spare:
+            match = _ETHOVISION.fullmatch(column.header) or _ANYMAZE.fullmatch(column.header)
+            if match and not _CENTRE.search(match["zone"]):
+                by_part[fold(match["part"])].append(column)
+        arms = by_part[choose_part(body_part, list(by_part), source)] if by_part else []
+        if len(arms) != len(self._arms):
+            return {}
+        arms.sort(key=lambda column: fold(column.header))
+        return {arm: [column] for arm, column in zip(self.task.maze.feeders, arms, strict=True)}
+
     def combine(self, inside: Mapping[str, Floats], xy: Floats | None) -> Ints:
         """Return each frame's node, OUTSIDE or UNSEEN, given each node's column."""
         unseen = np.isnan(list(inside.values())).all(axis=0)
         zone = np.full(np.shape(unseen), OUTSIDE)
+        if self.task.assay == "alternation":
+            # Whatever is in no arm is in the centre. Without that, a re-entry would go unseen.
+            zone[:] = len(self.task.maze.feeders)
         # Where zones overlap, the one that is less often occupied is the inner one.
         for node in sorted(inside, key=lambda node: -np.nansum(inside[node])):
             zone[inside[node] > 0] = self.task.maze.index[node]

@@ -122,6 +122,9 @@ def run_freely(
 
 
 def _prepare(task: Task, subject: Subject) -> FreeRuns:
+    if task.assay:
+        # Its trials have measures of their own, which say more than a route's reward would.
+        return FreeRuns()
     try:
         return FreeRuns(Earnings(own_experiment(task, subject), subject))
     except CogmazeError as error:

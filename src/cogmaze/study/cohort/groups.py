@@ -82,8 +82,11 @@ class Groups:
         parameters, accounts = cohort.measure(records, fits)
         if priors and fits:
             parameters = cohort.measure(records, self._shrink(fits, priors))[0]
-        measures = [*measuring.behaviour_measures(cohort.catalogue.task, records), *parameters]
-        measures += more
+        if (task := cohort.catalogue.task).assay:
+            behaviour = measuring.assay_measures(records, self.stretch)
+        else:
+            behaviour = measuring.behaviour_measures(task, records)
+        measures = [*behaviour, *parameters, *more]
         comparison = Comparison(self.design, measures, accounts, limits(), cohort.fitter.seed)
         subjects = self._list_subjects(fits)
         by_group = subjects.groupby("group")

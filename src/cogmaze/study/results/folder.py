@@ -139,6 +139,7 @@ def _read_records(path: Path) -> tuple[Subject, ...]:
         values = json.loads(row["description"][0].as_py())
         values["sessions"] = tuple(values["sessions"])
         values["contexts"] = tuple(map(tuple, values["contexts"]))
+        values["trials"] = tuple(values.get("trials", ()))
         values["layouts"] = tuple(map(tuple, values.get("layouts", [[]])))
         for name in row.schema.names[1:]:
             values[name] = row[name].flatten().to_numpy(zero_copy_only=False, writable=True)

@@ -168,6 +168,7 @@ class Results(Outcome):
     condition_tests = _table("condition_tests", "With `vary`, the paired tests across subjects.")
     switches = _table("switches", "With `switch`, whether and when each subject changed model.")
     states = _table("states", "Each hidden state's share, by subject and session.")
+    trials = _table("trials", "In an assay, each trial's usual measures and strategies.")
     population = _table("population", "How common each model is among the subjects.")
     group_tests = _table("group_tests", "Differences between groups.")
     measures = _table("measures", "Each subject's value of all that groups were compared in.")

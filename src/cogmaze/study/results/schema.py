@@ -16,7 +16,7 @@ TABLES = (
     *("states", "state_changes", "uptake", "state_fits", "state_parameters", "state_weights"),
     *("state_transitions", "state_runs", "state_conditions", "state_tests", "members"),
     *("sources", "recovered", "standard_plot"),
-    *("glossary", "recovered_parameters", "measures"),
+    *("glossary", "recovered_parameters", "measures", "trials", "trial_tests", "tracks"),
     # Only results of earlier formats have these.
     *("no_learning", "families", "robustness", "places", "answers"),
 )

@@ -54,7 +54,7 @@ class States:
         baselines: Mapping[str, str],
     ) -> None:
         self.options, self.whole, given = options, whole, catalogue.task.file.strategies
-        self.strategies, self.is_pooled = None, options.pooled
+        self.strategies, self.is_pooled = None, bool(options.pooled)
         if given and options.follows_strategies:
             self.strategies = strategies(catalogue)
             self.is_pooled |= given.pooled and len(whole) > 1

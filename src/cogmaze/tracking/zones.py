@@ -7,6 +7,7 @@ import shapely
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.errors import CogmazeError, listing
+from cogmaze.task.arena import CENTRE
 from cogmaze.task.task import Task
 from cogmaze.tracking.track import OUTSIDE
 
@@ -14,7 +15,7 @@ from cogmaze.tracking.track import OUTSIDE
 MARGIN = 0.3
 
 
-class Arena:
+class Zones:
     """The zones, without overlaps: where two overlap, the smaller has the ground.
 
     Attributes
@@ -30,6 +31,8 @@ class Arena:
 
     def __init__(self, task: Task) -> None:
         check_coverage(task, task.zones, f"{task.source}: [zones] has no zone")
+        if task.assay == "alternation" and not task.zones.keys() >= set(task.maze.junctions):
+            raise CogmazeError(f"{task.source}: [zones] needs the centre too, to see re-entries.")
         self.shapes: dict[int, shapely.Geometry] = {}
         taken: shapely.Geometry = shapely.Polygon()
         for node, zone in sorted(task.zones.items(), key=lambda item: item[1].shape().area):
@@ -79,6 +82,8 @@ def check_coverage(task: Task, zoned: Collection[str], lack: str) -> None:
     """Refuse zones that miss a feeder, or that would make one route pass for another."""
     maze = task.maze
     zoned = {*zoned, *(maze.nodes[start] for start in starts_without_zones(task).values())}
+    if task.arena:
+        zoned = {*zoned, CENTRE}
     if missing := [feeder for feeder in maze.feeders if feeder not in zoned]:
         raise CogmazeError(f"{lack} for {listing(missing)}. Every feeder needs one.")
     seen_as: dict[tuple[str, ...], int] = {}

@@ -1,0 +1,133 @@
+"""An assay's trials: their measures and strategies, what changes, and what beats chance."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.analysis.measures import trial_of_routes
+from cogmaze.analysis.states import StateCourse
+from cogmaze.data.subject import Subject
+from cogmaze.inference.contrasts import paired_test
+from cogmaze.inference.groups import holm
+from cogmaze.study.thresholds import THRESHOLDS
+from cogmaze.task.arena import GOAL, PROBE
+from cogmaze.task.task import Task
+
+SHARE = "_share"
+"""What the name of a strategy's column ends with."""
+LEARNT = ("latency", "path_length", "errors", "near_wall")
+"""The measures whose change over training is tested, with the strategies' shares."""
+CHANCE, START = "chance", "the start"
+EVERYONE = ""
+
+Row = dict[str, Any]
+
+
+def tabulate_trials(
+    subjects: Sequence[Subject], courses: Mapping[str, StateCourse]
+) -> pd.DataFrame:
+    """Return a row for each trial: its usual measures, and each strategy's share of its moves."""
+    tables = []
+    for subject in subjects:
+        table, trial = pd.DataFrame(list(subject.trials)), trial_of_routes(subject)
+        table.insert(0, "subject", subject.name)
+        table.insert(3, "session_number", table["session"].map(subject.sessions.index) + 1)
+        table["moves"] = np.bincount(trial, minlength=len(table))
+        if course := courses.get(subject.name):
+            shares = pd.DataFrame(course.probabilities, columns=course.names).groupby(trial).mean()
+            table = table.join(shares.add_suffix(SHARE))
+        tables.append(table)
+    trials = pd.concat(tables, ignore_index=True).dropna(axis="columns", how="all")
+    if "reached" in trials:
+        trials["reached"] = trials["reached"].astype("boolean")
+    rows = ["first_row", "last_row"]
+    return trials.drop(columns=rows).join(trials[rows])
+
+
+def by_stage(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Return each subject's (rows) mean at each stage of training (columns), probes apart.
+
+    A stage is a session, counted from 1, or else a trial where there is only one session. A
+    strategy's share is of moves, so a long trial weighs more in it.
+    """
+    rows = trials[~trials[PROBE]] if PROBE in trials else trials
+    rows = rows.dropna(subset=measure)
+    stage = rows["session_number"]
+    if counts_trials(trials):
+        stage = rows.groupby("subject").cumcount() + 1
+    weight = rows["moves"] if measure.endswith(SHARE) else pd.Series(1, rows.index)
+    keys = [rows["subject"], stage]
+    means = (rows[measure] * weight).groupby(keys).sum() / weight.groupby(keys).sum()
+    return means.unstack()
+
+
+def counts_trials(trials: pd.DataFrame) -> bool:
+    """Say whether the stages of training are trials, as there is only one session of it."""
+    training = trials[~trials[PROBE]] if PROBE in trials else trials
+    return bool(training["session_number"].nunique() < 2)
+
+
+def judge_trials(task: Task, trials: pd.DataFrame, groups: pd.DataFrame | None) -> pd.DataFrame:
+    """Test the change over training in all subjects, and each group against chance.
+
+    All are Wilcoxon's tests over subjects, with Holm's correction.
+    """
+    members = {EVERYONE: trials["subject"]}
+    if groups is not None and groups["group"].nunique() > 1:
+        members = dict(list(groups.groupby("group", sort=False)["subject"]))  # type: ignore[arg-type]
+    rows = list(_changes(trials)) if task.arena else []
+    for group, subjects in members.items():
+        own = trials[trials["subject"].isin(subjects)]
+        rows += [{"group": group} | row for row in _against_chance(task, own)]
+    if not rows:
+        return pd.DataFrame()
+    table = pd.DataFrame(rows).assign(p_holm=holm([row["p_value"] for row in rows]))
+    return table.assign(differs=table["p_holm"] < THRESHOLDS.significance)
+
+
+def _changes(trials: pd.DataFrame) -> Iterator[Row]:
+    """Compare the first stage with the last that most subjects ran, before any goal moved."""
+    has_moved = trials[GOAL] != trials.groupby("subject")[GOAL].transform("first")
+    trials = trials[~has_moved.groupby(trials["subject"]).cummax()]
+    for measure in (name for name in trials if name in LEARNT or str(name).endswith(SHARE)):
+        table = by_stage(trials, str(measure))
+        table = table.loc[:, table.notna().mean() >= THRESHOLDS.completed_share]
+        if table.shape[1] > 1:
+            first, last = table.columns[[0, -1]]
+            both = table[[first, last]].dropna()
+            row = {"group": EVERYONE, "measure": measure, "against": START}
+            row |= {"from_stage": first, "stage": last, "unit": _unit(trials)}
+            yield row | _compare(both[last], both[first])
+
+
+def _unit(trials: pd.DataFrame) -> str:
+    return "trial" if counts_trials(trials) else "session"
+
+
+def _against_chance(task: Task, trials: pd.DataFrame) -> Iterator[Row]:
+    """Only in a round arena is a quadrant sure to be a quarter of it."""
+    cases = []
+    if "alternation" in trials:
+        cases = [("alternation", "session", trials.assign(stage=trials["session_number"]))]
+    elif "quadrant_target" in trials and task.arena and task.arena.outline.radius:
+        probes = trials[trials[PROBE]]
+        stage = probes.groupby("subject").cumcount() + 1
+        cases = [("quadrant_target", "probe", probes.assign(stage=stage, chance=0.25))]
+    for measure, unit, rows in cases:
+        for stage, own in rows.dropna(subset=measure).groupby("stage"):
+            means = own.groupby("subject")[[measure, CHANCE]].mean()
+            row = {"measure": measure, "against": CHANCE, "from_stage": stage, "stage": stage}
+            yield row | {"unit": unit} | _compare(means[measure], means[CHANCE])
+
+
+def _compare(values: pd.Series, baseline: pd.Series) -> Row:
+    differences = (values - baseline).round(9).to_numpy()
+    test = paired_test(differences)
+    return {
+        "n_subjects": len(differences),
+        "mean": values.mean(),
+        "baseline": baseline.mean(),
+        "n_beyond": int((differences * test["difference"] > 0).sum()),
+    } | test

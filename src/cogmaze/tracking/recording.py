@@ -1,0 +1,83 @@
+"""What is kept of a track once its visits are found, so that only one is in memory at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cogmaze.arrays import Bools, Floats
+from cogmaze.errors import CogmazeError
+from cogmaze.task.task import Task
+from cogmaze.tracking.cells import Cells
+from cogmaze.tracking.cleaning import clean
+from cogmaze.tracking.stays import Stays, stays_in_columns, stays_on_path
+from cogmaze.tracking.track import UNSEEN, Settings, Track
+from cogmaze.tracking.zones import Zones
+
+POSITIONS_PER_SECOND = 10
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The stays of one session or trial, and its cleaned points. See `Track` for the rest."""
+
+    source: str
+    names: Mapping[str, str]
+    cells: Mapping[str, str]
+    stays: Stays
+    time: Floats
+    xy: Floats
+    n_frames: int
+    n_trusted: int
+    simulated: str
+
+    @classmethod
+    def from_track(
+        cls, track: Track, task: Task, zones: Zones | Cells | None, settings: Settings
+    ) -> Self:
+        if track.zone is not None:
+            stays = stays_in_columns(track, track.zone, settings.max_gap, len(task.maze.feeders))
+            placed = np.isfinite(track.xy).all(axis=1)
+            time, xy = track.time[placed], track.xy[placed]
+            n_trusted = int((track.zone != UNSEEN).sum())
+        elif zones:
+            path = clean(track, zones.span, settings)
+            stays = (
+                zones.stays_on(path)
+                if isinstance(zones, Cells)
+                else stays_on_path(path, zones, task.maze)
+            )
+            time, xy, n_trusted = path.time, path.xy, len(path.time)
+        else:
+            raise CogmazeError(
+                f'{track.source}: the task "{task.name}" does not say where its nodes are. Add '
+                f"{'[arena]' if task.arena else '[zones]'} to a task file, or click them out with "
+                "cogmaze task draw --over FILE."
+            )
+        # An arena's measures need every point.
+        kept = slice(None) if task.arena else _thin(time)
+        labels = track.source, track.names, track.cells
+        return cls(*labels, stays, time[kept], xy[kept], track.n_frames, n_trusted, track.simulated)
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """Its first and last moment."""
+        moments = np.concatenate([self.time, self.stays.arrival, self.stays.departure])
+        return moments.min(initial=np.inf), moments.max(initial=-np.inf)
+
+    @property
+    def positions(self) -> pd.DataFrame:
+        kept = _thin(self.time)
+        x, y = self.xy[kept].astype(np.float32).T
+        return pd.DataFrame({"time": self.time[kept], "x": x, "y": y})
+
+    def delayed(self, seconds: float) -> Self:
+        """Return it on a clock that is so many seconds further on."""
+        stays = Stays(self.stays.node, self.stays.arrival + seconds, self.stays.departure + seconds)
+        return replace(self, stays=stays, time=self.time + seconds)
+
+
+def _thin(time: Floats) -> Bools:
+    return np.diff(np.floor(time * POSITIONS_PER_SECOND), prepend=-np.inf) > 0
