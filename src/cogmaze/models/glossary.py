@@ -87,6 +87,8 @@ class Glossary:
         # Where routes end at a start box, or at any node at all, "feeder" would be untrue.
         has_feeders = task.maze.approaches and not (task.is_carried or task.file.trials)
         self.stop = "feeder" if has_feeders else "stopping place"
+        if task.assay:
+            self.stop = {"barnes": "hole", "alternation": "arm"}.get(task.assay, "cell")
         self.terms = [self._in_the_task_s_words(term) for term in self.terms]
         self._parts = {t.name: t for t in self.terms if t.kind in ("rule", "part")}
         self._features = {t.name: t for t in self.terms if t.kind == "feature"}
@@ -112,9 +114,9 @@ class Glossary:
         """Look up what a slope is on. Its phrases, for more and for less, follow "favours"."""
         built_in = built_in_numbers(self.task).get(name)
         if built_in and name not in COUNTABLE:
-            return Term(
-                "number", name, built_in.meaning, "", "", built_in.phrase, built_in.level_phrase
-            )
+            texts = built_in.meaning, built_in.phrase, built_in.level_phrase
+            meaning, more, less = map(self.task.in_own_words, texts)
+            return Term("number", name, meaning, "", "", more, less)
         known, bare = self._features.get(name), name.removeprefix(COLUMN_PREFIX)
         meaning = (
             known.meaning if known else f"Each option's cell in the data's columns “{bare}_…”."

@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterable, Iterator
 
 from cogmaze.errors import join, listing
+from cogmaze.report.assay import heading, words_for
 from cogmaze.report.claims import count_claims
 from cogmaze.report.overview import MENTIONED_SHARE
+from cogmaze.report.states import are_strategies, call
 from cogmaze.report.wording import capital, kind_of, number, p_is
 from cogmaze.study.results.outcomes import Results, Row
 
@@ -70,6 +72,11 @@ def measure_in_words(results: Results, kind: str, measure: str) -> tuple[str, st
         is_varied = name in set(results.conditions.get("parameter", ()))
         words, unit = measure_in_words(results, "parameter" if is_varied else "behaviour", name)
         return f"change in {words}, {levels}", unit
+    if kind == "state":
+        state = call(results, measure.removeprefix("share of "))
+        return f"share of {'the strategy ' if are_strategies(results) else ''}{state}", "share"
+    if kind == "behaviour" and results.task.assay and (own := words_for(results.task, measure)):
+        return own.name, "share" if "%" in own.form else heading(own)
     if kind != "parameter":
         return measure, UNITS.get(measure, "")
     meanings, model = results.meanings, common_model(results)
@@ -129,6 +136,7 @@ def on_who(results: Results) -> str:
     subjects = results.table("subject_groups")
     if "length" in subjects and subjects["length"].nunique() > 1:
         unit = "trials" if results.task.is_carried or results.task.is_one_step else "routes"
+        unit = "sessions" if results.task.assay == "alternation" else unit
         said += f", over their first {groups['stretch'].iloc[0]:,} {unit}"
     if adjusted := [*options.get("covariate", ()), *options["strata"]]:
         said += f", adjusting for {join(adjusted)}"

@@ -51,7 +51,10 @@ def plot_states(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     sessions = pd.factorize(results.table("routes", subject)["session"])[0]
     if len(starts := np.flatnonzero(np.diff(sessions)) + 1.5):
         ax.vlines(starts, -0.07, -0.01, colors=style.GREY, linewidths=0.8, label="New session")
-    if changes := [row["route_number"] - 0.5 for row in results.rows("rule_changes", subject)]:
+    # A rule that is too brief to be listed as a change may still make a strategy the right one.
+    firsts = {row["route_number"] for row in results.rows("rule_changes", subject)}
+    firsts |= {row["rule_from"] for row in results.rows("uptake", subject)} - {1}
+    if changes := [first - 0.5 for first in sorted(firsts)]:
         low = 0 if len(changes) <= MAX_RULE_LINES else 1.01
         ax.vlines(changes, low, 1.07, colors=style.INK, linewidths=0.8, label="Rule changes")
     uptakes = [row for row in results.rows("uptake", subject) if pd.notna(row["route_number"])]

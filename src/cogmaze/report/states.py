@@ -97,6 +97,9 @@ def _on_uptake(results: Results, subject: str) -> Iterator[str]:
         if pd.isna(row["route_number"]):
             yield f"{opening} is not clearly taken up."
             continue
+        if row["route_number"] == row["rule_from"]:
+            yield f"{opening} is followed from the first of them."
+            continue
         sureness = f"95% interval {row['route_low']:,} to {row['route_high']:,}"
         if row["probability"] < 0.95:
             sureness += f"; {row['probability']:.0%} sure that it is at all"

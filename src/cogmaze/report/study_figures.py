@@ -20,7 +20,7 @@ from cogmaze.study.results.outcomes import Results
 N_POINTS = 60
 
 
-def _by_group(results: Results, rows: pd.DataFrame) -> Iterator[tuple[int, str, pd.DataFrame]]:
+def by_group(results: Results, rows: pd.DataFrame) -> Iterator[tuple[int, str, pd.DataFrame]]:
     """Yield each group's place, its label with its size, and its rows."""
     labels = results.table("subject_groups")
     for i, name in enumerate(group_names(results) or ["all"]):
@@ -29,7 +29,7 @@ def _by_group(results: Results, rows: pd.DataFrame) -> Iterator[tuple[int, str, 
             yield i, style.group_label(name, own["subject"].nunique()), own
 
 
-def _mean_and_margin(table: pd.DataFrame) -> tuple[Floats, Floats]:
+def mean_and_margin(table: pd.DataFrame) -> tuple[Floats, Floats]:
     """Return each column's mean over the subjects (rows), and half of Student's 95% interval."""
     return table.mean().to_numpy(), (stdtrit(table.count() - 1, 0.975) * table.sem()).to_numpy()
 
@@ -44,7 +44,7 @@ def _draw_mean_curve(rows: pd.DataFrame, column: str, ax: Axes, **look: Any) -> 
     table = pd.DataFrame(
         [np.interp(x, own[column], own["observed"], right=np.nan) for own in curves]
     )
-    mean, margin = _mean_and_margin(table)
+    mean, margin = mean_and_margin(table)
     if len(x) == 1:
         ax.errorbar(x, mean, np.nan_to_num(margin), marker="o", capsize=2, **look)
     else:
@@ -57,7 +57,7 @@ def plot_learning_curves(results: Results, ax: Axes | None = None) -> Axes:
     """Draw each group's mean success rate over training, with changes of the task's rule."""
     curves, ax = results.table("curves"), style.axes(ax)
     curves = curves[curves["measure"] == curves["measure"].iloc[0]]
-    for i, label, rows in _by_group(results, curves):
+    for i, label, rows in by_group(results, curves):
         _draw_mean_curve(rows, "route_number", ax, color=style.colour(i), label=label)
     if len(changes := results.table("rule_changes")):
         nth = changes.groupby(changes.groupby("subject").cumcount())["route_number"]
@@ -83,7 +83,7 @@ def plot_study_question(results: Results, ax: Axes | None = None) -> Axes:
     if points.empty or not (question and question.plot):
         raise CogmazeError(f'The task "{results.task.name}" names no plot under [question].')
     ax, is_bars = style.axes(ax), question.plot == "stay probability"
-    groups, series = list(_by_group(results, points)), list(points["series"].unique())
+    groups, series = list(by_group(results, points)), list(points["series"].unique())
     for i, label, rows in groups:
         if is_bars:
             _draw_stays(rows, ax, i, len(groups), label)
@@ -101,7 +101,7 @@ def plot_study_question(results: Results, ax: Axes | None = None) -> Axes:
 def _draw_stays(rows: pd.DataFrame, ax: Axes, place: int, n_groups: int, label: str) -> None:
     cases = [(paid, kind) for paid in (1.0, 0.0) for kind in ("common", "rare")]
     table = rows.pivot(index="subject", columns=["x", "series"], values="observed")
-    mean, margin = _mean_and_margin(table.reindex(columns=cases))
+    mean, margin = mean_and_margin(table.reindex(columns=cases))
     width = 0.8 / n_groups
     x = np.arange(len(cases)) - 0.4 + (place + 0.5) * width
     ax.bar(x, mean, width, yerr=margin, color=style.colour(place), ecolor=style.INK, label=label)

@@ -89,6 +89,9 @@ class ArenaSection(Section, Zone):
     """The sessions, or pairs of a session and a trial, in which the goal was taken away."""
     spacing: Annotated[float, Field(gt=0)] | None = None
     wall: Annotated[float, Field(gt=0)] | None = None
+    """The width of the band that counts as near the wall."""
+    unit: Annotated[str, Field(max_length=20)] = ""
+    """That of the coordinates, such as "cm", for the report."""
     placeholder: bool = False
     """Whether these numbers are made up, and so must not be applied to tracks."""
 

@@ -146,6 +146,19 @@ class Task:
     def has_positions(self) -> bool:
         return self.positions.keys() >= set(self.maze.nodes)
 
+    @property
+    def goal_word(self) -> str:
+        """What its field calls the goal."""
+        return {"water-maze": "platform", "barnes": "escape hole"}.get(self.assay or "", "goal")
+
+    def in_own_words(self, text: str) -> str:
+        """Put the task's own word for "the goal" into a built-in phrase."""
+        return (
+            re.sub(r"\bthe (nearest )?goal\b", f"the {self.goal_word}", text)
+            if self.arena
+            else text
+        )
+
     def spell(self, node: str) -> str:
         """Return a node's name as it stands inside the name of a model or a parameter.
 

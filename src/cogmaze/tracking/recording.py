@@ -21,7 +21,10 @@ POSITIONS_PER_SECOND = 10
 
 @dataclass(frozen=True)
 class Recording:
-    """The stays of one session or trial, and its cleaned points. See `Track` for the rest."""
+    """The stays of one session or trial, and its cleaned points. See `Track` for the rest.
+
+    It `began` when the animal was first seen, and `ended` a frame after it was last seen.
+    """
 
     source: str
     names: Mapping[str, str]
@@ -32,6 +35,8 @@ class Recording:
     n_frames: int
     n_trusted: int
     simulated: str
+    began: float
+    ended: float
 
     @classmethod
     def from_track(
@@ -58,14 +63,22 @@ class Recording:
             )
         # An arena's measures need every point.
         kept = slice(None) if task.arena else _thin(time)
+        seen = track.time[
+            np.isfinite(track.xy[:, 0]) if track.zone is None else track.zone != UNSEEN
+        ]
+        began, ended = seen.min(initial=np.inf), seen.max(initial=-np.inf) + track.frame_time
         labels = track.source, track.names, track.cells
-        return cls(*labels, stays, time[kept], xy[kept], track.n_frames, n_trusted, track.simulated)
-
-    @property
-    def extent(self) -> tuple[float, float]:
-        """Its first and last moment."""
-        moments = np.concatenate([self.time, self.stays.arrival, self.stays.departure])
-        return moments.min(initial=np.inf), moments.max(initial=-np.inf)
+        return cls(
+            *labels,
+            stays,
+            time[kept],
+            xy[kept],
+            track.n_frames,
+            n_trusted,
+            track.simulated,
+            began,
+            ended,
+        )
 
     @property
     def positions(self) -> pd.DataFrame:
@@ -76,7 +89,13 @@ class Recording:
     def delayed(self, seconds: float) -> Self:
         """Return it on a clock that is so many seconds further on."""
         stays = Stays(self.stays.node, self.stays.arrival + seconds, self.stays.departure + seconds)
-        return replace(self, stays=stays, time=self.time + seconds)
+        return replace(
+            self,
+            stays=stays,
+            time=self.time + seconds,
+            began=self.began + seconds,
+            ended=self.ended + seconds,
+        )
 
 
 def _thin(time: Floats) -> Bools:

@@ -15,6 +15,7 @@ from cogmaze.task.levels import loose_level
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task
 from cogmaze.task.zones import Point, Zone
+from cogmaze.tracking.recording import Recording
 from cogmaze.tracking.stays import Stays
 
 # Distances are shares of the arena's radius.
@@ -90,16 +91,14 @@ def says_probe(task: Task, names: Mapping[str, str], cells: Mapping[str, str]) -
     )
 
 
-def follow_search(
-    task: Task, stays: Stays, time: Floats, xy: Floats, goal: Zone, probe: bool
-) -> Search:
+def follow_search(task: Task, recording: Recording, goal: Zone, probe: bool) -> Search:
     """Cut a trial where it reaches its goal, unless it is a probe, and measure its track."""
     arena = task.arena
     assert arena
-    node = arena.node_at(goal)
+    node, stays, time, xy = arena.node_at(goal), recording.stays, recording.time, recording.xy
     columns: dict[str, object] = {GOAL: node, PROBE: int(probe)}
     if arena.has_holes:
-        stays = _from_the_centre(task, stays, time)
+        stays = _from_the_centre(task, stays, recording.began)
         arrivals = stays.arrival[stays.node == task.maze.index[node]]
     else:
         arrivals = time[goal.depth(xy) >= 0]
@@ -108,17 +107,18 @@ def follow_search(
     if not (is_kept.any() and task.zones):
         return Search(stays, columns)
     measures = {"reached": float(len(arrivals) > 0)}
-    measures["latency"] = (arrivals[0] if len(arrivals) else time[-1]) - time[0]
+    measures["latency"] = (arrivals[0] if len(arrivals) else recording.ended) - recording.began
     measures |= measure_path(task, time[is_kept], xy[is_kept])
     measures |= measure_probe(task, goal, time, xy) if probe else {}
     goes_on = bool((goal.depth(xy[~is_kept]) < -FAR_FROM_GOAL * arena.radius).any())
-    return Search(stays, columns, measures, goes_on, tuple(xy[-1]), time[-1] - time[0])
+    return Search(
+        stays, columns, measures, goes_on, tuple(xy[-1]), recording.ended - recording.began
+    )
 
 
-def _from_the_centre(task: Task, stays: Stays, time: Floats) -> Stays:
+def _from_the_centre(task: Task, stays: Stays, start: float) -> Stays:
     """Begin a Barnes maze's trial in the centre. To pass over that later is no visit."""
     centre = task.maze.index[CENTRE]
-    start = np.concatenate([time[:1], stays.arrival[:1]]).min(initial=np.inf)
     holes = stays[stays.node != centre].merged()
     if np.isinf(start):
         return holes

@@ -20,6 +20,9 @@ from cogmaze.tracking.recording import Recording
 from cogmaze.tracking.searches import Search, find_goal, follow_search, says_probe
 from cogmaze.tracking.stays import Stays
 
+SLACK = 0.5
+"""In seconds. A trial that begins more than this before the last one ended is on a new clock."""
+
 
 @dataclass(frozen=True)
 class Session:
@@ -89,7 +92,7 @@ class Session:
             n_frames=sum(each.n_frames for each in recordings),
             n_trusted=sum(each.n_trusted for each in recordings),
             simulated=first.simulated,
-            clock_restarts=any(a.extent[1] >= b.extent[0] for a, b in pairwise(recordings)),
+            clock_restarts=any(a.ended - SLACK >= b.began for a, b in pairwise(recordings)),
         )
 
     def __str__(self) -> str:
@@ -172,9 +175,9 @@ def _on_one_clock(recordings: Sequence[Recording]) -> Iterator[Recording]:
     """Where a trial's clock starts again, move it on to a whole minute after the trial before."""
     last = -np.inf
     for recording in recordings:
-        first, end = recording.extent
-        delay = 0 if first > last else 60 * np.ceil((last - first) / 60 + 1)
-        last = max(last, end + delay)
+        began = recording.began
+        delay = 0 if began > last else 60 * np.ceil((last - began) / 60 + 1)
+        last = max(last, recording.ended + delay - SLACK)
         yield recording.delayed(delay) if delay else recording
 
 
@@ -189,7 +192,7 @@ def _find_trials(
         with at(f"{recording.source}, session {sessions[-1]}"):
             goal = find_goal(task, recording.cells, sessions)
         probe = says_probe(task, recording.names, recording.cells)
-        search = follow_search(task, stays, recording.time, recording.xy, goal, probe)
+        search = follow_search(task, recording, goal, probe)
         stays = search.stays
     elif "trial" in recording.names:
         stays = trim_trial(stays, task)

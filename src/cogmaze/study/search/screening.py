@@ -18,7 +18,7 @@ from cogmaze.engine.tape import record_view
 from cogmaze.inference.objective import Objective
 from cogmaze.inference.score_test import ScoreTest
 from cogmaze.models.likelihood import ModelLikelihood
-from cogmaze.models.parts import NO_RULE, Bias, Learner, OnView, Part
+from cogmaze.models.parts import NO_RULE, Bias, Learner, OnView, Part, Slope
 from cogmaze.parameters import Values
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.study.search.draft import Draft, Term, name_parameters
@@ -79,10 +79,10 @@ class Screener:
         self.parts = list(filter(self.covers, pool.space.terms))
 
     def covers(self, part: Part) -> bool:
-        """Say whether a score test applies: the part has a view, and a weight that is linear."""
+        """Say whether a score test applies: the part has a view's levels, and a linear weight."""
         if isinstance(part, Learner):
             return bool(part.features) and self._shape_of(part, frozenset()) is not None
-        return isinstance(part, Bias)
+        return isinstance(part, Bias) and not isinstance(part, Slope)
 
     def distinct(self, parts: Iterable[Part], places: Places) -> list[Part]:
         """Leave out each part that is useless on a map, or is like an earlier one there."""

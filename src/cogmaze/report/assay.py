@@ -1,0 +1,170 @@
+"""A water maze, a Barnes maze or spontaneous alternation, in its field's words."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from cogmaze.report.wording import capital, number, p_is
+from cogmaze.study.results.outcomes import Results, Row
+from cogmaze.study.trials import CHANCE, SHARE
+from cogmaze.task.arena import PROBE
+from cogmaze.task.task import Task
+
+FEWEST_TESTED = 6
+"""With fewer subjects, no paired test can reach significance."""
+
+
+class Words(NamedTuple):
+    """What a measure is called, its unit, and how one of its values is written."""
+
+    name: str
+    unit: str
+    form: str = "3"
+
+
+def words_for(task: Task, measure: str) -> Words | None:
+    """Return the words for a column of `trials.csv`, if it is a measure."""
+    length = (task.file.arena and task.file.arena.unit) or "tracker's units"
+    if measure.endswith(SHARE):
+        return Words(f"share of the strategy “{measure.removesuffix(SHARE)}”", "of moves", ".0%")
+    return {
+        "latency": Words(f"latency to the {task.goal_word}", "s"),
+        "errors": Words(f"count of errors before the {task.goal_word}", "a trial"),
+        "path_length": Words("path length", length),
+        "speed": Words("speed", f"{length}/s"),
+        "near_wall": Words("time near the wall", "of a trial", ".0%"),
+        "quadrant_target": Words("time in the target quadrant", "of a probe", ".0%"),
+        "crossings": Words(f"count of crossings of the {task.goal_word}'s place", "a probe"),
+        "entries": Words("count of arm entries", "a session"),
+        "alternation": Words("share of alternations", "", ".1%"),
+    }.get(measure)
+
+
+def list_measures(results: Results) -> dict[str, Words]:
+    """Return the measures that these trials have, the field's main one first."""
+    first = ("alternation", "errors", "latency")
+    names = dict.fromkeys([*(n for n in first if n in results.trials), *results.trials])
+    found = {name: words_for(results.task, name) for name in names}
+    return {name: words for name, words in found.items() if words}
+
+
+def on_trials(results: Results) -> list[str]:
+    """Say what changes over training, and what is above chance."""
+    tests = results.table("trial_tests").to_dict("records")
+    said = [
+        (_on_chance if row["against"] == CHANCE else _on_change)(results, row)
+        for row in tests
+        if not row["measure"].endswith(SHARE)
+    ]
+    return [*said, *_on_reentries(results.trials), *_on_unreached(results)]
+
+
+def on_strategies(results: Results) -> list[str]:
+    """Say what each strategy is, and how its share changes."""
+    given, said = results.task.file.strategies, []
+    tests = {row["measure"]: row for row in results.table("trial_tests").to_dict("records")}
+    for name in (name for name in results.trials if name.endswith(SHARE)):
+        state, trials = name.removesuffix(SHARE), results.trials
+        share = (trials[name] * trials["moves"]).sum() / trials["moves"].sum()
+        does = given.models[state].does if given and state in given.models else ""
+        does = f" {results.task.in_own_words(does)}, and" if does else ""
+        course = f" Its share {_course(results, tests[name])}." if name in tests else ""
+        said.append(f"“{state}”{does} takes {share:.0%} of all moves.{course}")
+    return said
+
+
+def _on_change(results: Results, row: Row) -> str:
+    words = words_for(results.task, row["measure"])
+    assert words
+    return f"The {words.name} {_course(results, row)}."
+
+
+def _course(results: Results, row: Row) -> str:
+    words = words_for(results.task, row["measure"])
+    assert words
+    before, after = (number(row[column], words.form) for column in ("baseline", "mean"))
+    unit = "" if "%" in words.form else f" {words.unit}"
+    first, last = (f"{row['unit']} {row[column]}" for column in ("from_stage", "stage"))
+    values = f"from {before}{unit} in {first} to {after} in {last}"
+    if row["n_subjects"] < FEWEST_TESTED:
+        return f"goes {values} (too few subjects to test)"
+    if not row["differs"]:
+        return f"does not clearly change ({values}; {p_is(row['p_holm'])})"
+    return f"{'rises' if row['difference'] > 0 else 'falls'} {values} ({_sureness(row)})"
+
+
+def _on_chance(results: Results, row: Row) -> str:
+    words = words_for(results.task, row["measure"])
+    assert words
+    tests = results.table("trial_tests").query("against == @CHANCE")
+    where = [row["group"]] if row["group"] else []
+    where += [f"{row['unit']} {row['stage']}"] if tests["stage"].nunique() > 1 else []
+    opening = f"in {', '.join(where)}, the {words.name}" if where else f"the {words.name}"
+    mean, chance = number(row["mean"], words.form), number(row["baseline"], ".0%")
+    if row["n_subjects"] < FEWEST_TESTED:
+        verdict = f"where chance is {chance} ({_on_few(results, row)})"
+    elif row["differs"]:
+        side = "above" if row["difference"] > 0 else "below"
+        verdict = f"which is {side} chance, {chance} ({_sureness(row)})"
+    else:
+        verdict = f"which is not clearly different from chance, {chance} ({p_is(row['p_holm'])})"
+    return capital(f"{opening} is {mean}, {verdict}.")
+
+
+def _on_few(results: Results, row: Row) -> str:
+    """One animal's alternations can be tested on their own."""
+    if len(results.trials) > 1 or "p_above_chance" not in results.trials:
+        return "too few subjects to test"
+    (trial,) = results.trials.to_dict("records")
+    runs = trial["entries"] - trial["reentries"] - 2
+    count = f"{trial['alternations']:.0f} of {runs} runs of three entries"
+    return f"{count}; one-sided binomial {p_is(trial['p_above_chance'])}"
+
+
+def _sureness(row: Row) -> str:
+    return f"in {row['n_beyond']} of {row['n_subjects']} subjects; {p_is(row['p_holm'])}"
+
+
+def _on_reentries(trials: pd.DataFrame) -> Iterator[str]:
+    if "alternation" in trials and (count := trials["reentries"].sum()):
+        share, chance = trials[["alternation_all_entries", "chance_all_entries"]].mean()
+        yield (
+            f"Of {trials['entries'].sum():,} entries, {count:,} went back into the same arm, and "
+            f"are merged. With those counted, the share is {share:.1%}, and chance {chance:.1%}."
+        )
+
+
+def _on_unreached(results: Results) -> Iterator[str]:
+    if "reached" in (trials := results.trials):
+        reached = trials["reached"][~trials[PROBE]].dropna()
+        if n_missed := (~reached).sum():
+            yield (
+                f"In {n_missed:,} of {len(reached):,} trials the {results.task.goal_word} was not "
+                "reached. Those count for their whole length."
+            )
+
+
+def list_subjects(results: Results) -> tuple[list[Row], list[tuple[str, ...]]]:
+    """Return a row of means for each subject, and the columns in which to show them."""
+    trials, measures = results.trials, list_measures(results)
+    is_probe = trials[PROBE] if PROBE in trials else pd.Series(False, trials.index)
+    training, table = trials[~is_probe], pd.DataFrame(index=pd.Index(results.animals))
+    for name in measures:
+        rows = (training if training[name].notna().any() else trials).dropna(subset=name)
+        weight = rows["moves"] if name.endswith(SHARE) else pd.Series(1, rows.index)
+        by_subject = rows["subject"]
+        table[name] = (rows[name] * weight).groupby(by_subject).sum() / weight.groupby(
+            by_subject
+        ).sum()
+    if len(groups := results.table("subject_groups")):
+        table["group"] = groups.set_index("subject")["group"]
+    columns = [("Subject", "subject", "name"), ("Group", "group")]
+    columns += [(heading(words), name, words.form) for name, words in measures.items()]
+    return table.rename_axis("subject").reset_index().to_dict("records"), columns
+
+
+def heading(words: Words) -> str:
+    """Return a measure's name with its unit, as for an axis or a column."""
+    name = capital(words.name.removeprefix("count of "))
+    return name if "%" in words.form or words.unit.startswith("a ") else f"{name} ({words.unit})"

@@ -1,0 +1,169 @@
+"""Figures of an assay: its measures over training, its tests of chance, and tracks by strategy."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from cogmaze.arrays import Floats
+from cogmaze.data.paths import QUADRANTS
+from cogmaze.errors import CogmazeError, look_up
+from cogmaze.report import style
+from cogmaze.report.assay import heading, list_measures
+from cogmaze.report.plotting import public
+from cogmaze.report.states import state_names
+from cogmaze.report.study_figures import by_group, mean_and_margin
+from cogmaze.report.wording import capital
+from cogmaze.study.results.outcomes import Results
+from cogmaze.study.trials import by_stage, counts_trials
+from cogmaze.task.arena import CENTRE, GOAL, PROBE
+from cogmaze.task.task import Task
+
+TRACKS_A_ROW = 4
+STRATEGY_COLOURS = (style.VERMILION, style.SKY, style.GREEN, style.PURPLE, *style.GROUP_COLOURS[6:])
+"""Not those of the first two groups, which stand beside them."""
+COLUMN_PITCH, ROW_PITCH = 1.08, 1.26
+"""From one small arena to the next, as a multiple of its size."""
+EXAMPLE = (
+    'rats = cogmaze.simulate("strategies", "barnes", subjects=3, sessions=2)',
+    'results = cogmaze.fit(cogmaze.read_visits(rats, "barnes"))',
+)
+
+
+def _trials_of(results: Results) -> pd.DataFrame:
+    if results.trials.empty:
+        raise CogmazeError(f'The task "{results.task.name}" has no measures of trials.')
+    return results.trials
+
+
+@public('results, "errors"', *EXAMPLE)
+def plot_trial_measure(results: Results, measure: str, ax: Axes | None = None) -> Axes:
+    """Draw a column of `trials.csv` over training: each group's mean, with its 95% interval."""
+    trials, measures, ax = _trials_of(results), list_measures(results), style.axes(ax)
+    words = measures[measure := look_up(measure, measures, "measure")]
+    table = by_stage(trials, measure).reset_index()
+    groups = list(by_group(results, table))
+    for i, label, rows in groups:
+        own = rows.drop(columns="subject")
+        own = own.loc[:, 2 * own.count() >= len(own)]
+        mean, margin = mean_and_margin(own)
+        x = own.columns.to_numpy(float) + 0.04 * (i - (len(groups) - 1) / 2)
+        look: dict[str, Any] = {"color": style.colour(i), "markersize": 4, "capsize": 2}
+        ax.errorbar(x, mean, np.nan_to_num(margin), fmt="o-", label=label, **look)
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    ax.set_ylim(bottom=0)
+    if "%" in words.form:
+        ax.set_ylim(0, 1)
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    style.legend_below(ax)
+    style.note(ax, "Mean and 95% interval", results.run["simulated"])
+    x_label = "Trial" if counts_trials(trials) else "Session"
+    y_label = f"Share {words.unit}".strip() if "%" in words.form else heading(words)
+    return style.label(ax, capital(words.name), x_label, textwrap.fill(y_label, 20))
+
+
+def draw_against_chance(results: Results, ax: Axes | None = None) -> Axes:
+    """Draw each subject's share of alternations, or its probes' time in each quadrant."""
+    trials, ax = _trials_of(results), style.axes(ax)
+    is_probe = QUADRANTS[0] in trials
+    columns = list(QUADRANTS) if is_probe else ["alternation"]
+    means = trials.groupby("subject", sort=False)[columns].mean().dropna().reset_index()
+    groups = list(by_group(results, means))
+    width, rng = 0.8 / len(groups), np.random.default_rng(0)
+    for k, (i, label, rows) in enumerate(groups):
+        x = np.arange(len(columns)) - 0.4 + (k + 0.5) * width
+        mean, margin = mean_and_margin(rows[columns])
+        look: dict[str, Any] = {"color": style.colour(i), "ecolor": style.INK, "alpha": 0.45}
+        ax.bar(x, mean, 0.9 * width, yerr=np.nan_to_num(margin), label=label, **look)
+        jitter = rng.uniform(-0.3, 0.3, (len(rows), len(columns))) * width
+        ax.plot((x + jitter).ravel(), rows[columns].to_numpy().ravel(), ".", color=style.colour(i))
+    ax.axhline(0.25 if is_probe else 0.5, color=style.INK, ls=":", lw=1, label="Chance")
+    names = [name.removeprefix("quadrant_") for name in columns] if is_probe else []
+    ax.set_xticks(range(len(names)), names, fontsize="x-small")
+    ax.set_ylim(0, 1.02)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    style.legend_below(ax)
+    style.note(ax, "Mean and 95% interval; a dot a subject", results.run["simulated"])
+    if is_probe:
+        return style.label(ax, "Time in each quadrant, in probes", "Quadrant", "Share of time")
+    return style.label(ax, "Spontaneous alternation", "", "Share of alternations")
+
+
+def count_rows_of_tracks(results: Results, subject: str) -> int:
+    tracks = results.table("tracks", subject)
+    return -(-len(tracks.groupby(["session", "trial"])) // TRACKS_A_ROW)
+
+
+@public('results, "sim1"', *EXAMPLE)
+def plot_tracks(results: Results, subject: str, ax: Axes | None = None) -> Axes:
+    """Draw up to twelve of a subject's trials, coloured by the likeliest strategy at each move."""
+    subject, task = look_up(subject, results.animals, "subject"), results.task
+    if (tracks := results.table("tracks", subject)).empty or not task.arena:
+        raise CogmazeError(f'These results keep no tracks of "{subject}".')
+    ax, names = style.axes(ax), state_names(results, subject)
+    colours = {name: STRATEGY_COLOURS[i] for i, name in enumerate(names)}
+    trials = results.table("trials", subject).set_index(["session", "trial"]).to_dict("index")
+    left, bottom, right, top = task.arena.outline.shape().bounds
+    size, up = max(right - left, top - bottom), -1 if task.file.y_down else 1
+    scale, middle = np.array([1, up]) / size, ((left + right) / 2, (bottom + top) / 2)
+    for i, (labels, points) in enumerate(tracks.groupby(["session", "trial"], sort=False)):
+        place = np.array([i % TRACKS_A_ROW * COLUMN_PITCH, -(i // TRACKS_A_ROW) * ROW_PITCH])
+        shift = place - scale * middle
+        _draw_arena(task, trials[labels], scale, shift, ax)
+        _draw_track(points[["x", "y"]].to_numpy() * scale + shift, points["state"], colours, ax)
+        text = style.shorten(", ".join(map(str, labels)), 14)
+        text += " (probe)" if trials[labels][PROBE] else ""
+        ax.text(
+            *place + np.array([0, 0.53]),
+            style.literal(text),
+            ha="center",
+            va="bottom",
+            fontsize="x-small",
+        )
+    for name, colour in colours.items():
+        ax.plot([], color=colour, label=style.literal(name))
+    ax.set(xlim=(-0.52, (TRACKS_A_ROW - 1) * COLUMN_PITCH + 0.52), aspect="equal")
+    ax.set_ylim(-(count_rows_of_tracks(results, subject) - 1) * ROW_PITCH - 0.52, 0.72)
+    ax.set_axis_off()
+    if colours:
+        ax.legend(
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            ncols=4,
+            frameon=False,
+            fontsize="small",
+            borderaxespad=0,
+        )
+    simulated = " (simulated)" if results.run["simulated"] else ""
+    return style.label(ax, f"{subject}: tracks, by session and trial{simulated}")
+
+
+def _draw_arena(task: Task, trial: dict[Any, Any], scale: Floats, shift: Floats, ax: Axes) -> None:
+    """Draw the wall, any holes, and the goal: filled, or open if it had been taken away."""
+    arena = task.arena
+    assert arena
+    ax.plot(
+        *(np.array(arena.outline.shape().exterior.coords) * scale + shift).T,
+        color=style.GREY,
+        lw=0.6,
+    )
+    if arena.has_holes:
+        holes = np.array([point for node, point in arena.points.items() if node != CENTRE])
+        ax.plot(*(holes * scale + shift).T, ".", color=style.GREY, markersize=2)
+    named = (goal.middle for goal in arena.goals.values() if arena.node_at(goal) == trial[GOAL])
+    goal = next(named, arena.points[trial[GOAL]]) * scale + shift
+    fill = "none" if trial[PROBE] else "full"
+    ax.plot(*goal, "o", color=style.INK, markersize=4, fillstyle=fill, zorder=3)
+
+
+def _draw_track(xy: Floats, states: pd.Series, colours: dict[str, str], ax: Axes) -> None:
+    """Draw one line for each run of a strategy, which keeps the file small."""
+    firsts = np.flatnonzero(states != states.shift())
+    runs = [xy[a : b + 1] for a, b in zip(firsts, [*firsts[1:], len(xy)], strict=True)]
+    shades = [colours.get(state, style.BLUE) for state in states.iloc[firsts]]
+    ax.add_collection(LineCollection(runs, colors=shades, linewidths=0.7))
+    ax.plot(*xy[0], "s", color=style.GREY, markersize=2.5)
