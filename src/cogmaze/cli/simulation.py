@@ -76,7 +76,9 @@ def simulate(
     set_: o.Set = None,
     vary: o.Vary = None,
     states: o.StateCount = 1,
-    pooled: o.Pooled = False,
+    pooled: Annotated[
+        bool, typer.Option("--pooled", help="Copy subjects from one pooled fit.")
+    ] = False,
     subject: SubjectOption = None,
     subjects: Annotated[
         int, typer.Option(metavar="N", help="How many to simulate (of each real subject).")

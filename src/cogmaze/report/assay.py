@@ -68,6 +68,9 @@ def on_strategies(results: Results) -> list[str]:
         state, trials = name.removesuffix(SHARE), results.trials
         share = (trials[name] * trials["moves"]).sum() / trials["moves"].sum()
         does = given.models[state].does if given and state in given.models else ""
+        if not share:
+            said.append(f"There is no sign of “{state}”, which {results.task.in_own_words(does)}.")
+            continue
         does = f" {results.task.in_own_words(does)}, and" if does else ""
         course = f" Its share {_course(results, tests[name])}." if name in tests else ""
         said.append(f"“{state}”{does} takes {share:.0%} of all moves.{course}")

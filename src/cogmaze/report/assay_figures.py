@@ -19,7 +19,7 @@ from cogmaze.report.states import state_names
 from cogmaze.report.study_figures import by_group, mean_and_margin
 from cogmaze.report.wording import capital
 from cogmaze.study.results.outcomes import Results
-from cogmaze.study.trials import by_stage, counts_trials
+from cogmaze.study.trials import SHARE, by_stage, counts_trials
 from cogmaze.task.arena import CENTRE, GOAL, PROBE
 from cogmaze.task.task import Task
 
@@ -105,7 +105,8 @@ def plot_tracks(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     if (tracks := results.table("tracks", subject)).empty or not task.arena:
         raise CogmazeError(f'These results keep no tracks of "{subject}".')
     ax, names = style.axes(ax), state_names(results, subject)
-    colours = {name: STRATEGY_COLOURS[i] for i, name in enumerate(names)}
+    every = [name.removesuffix(SHARE) for name in results.trials if name.endswith(SHARE)]
+    colours = {name: STRATEGY_COLOURS[every.index(name)] for name in names}
     trials = results.table("trials", subject).set_index(["session", "trial"]).to_dict("index")
     left, bottom, right, top = task.arena.outline.shape().bounds
     size, up = max(right - left, top - bottom), -1 if task.file.y_down else 1
@@ -118,7 +119,8 @@ def plot_tracks(results: Results, subject: str, ax: Axes | None = None) -> Axes:
         text = style.shorten(", ".join(map(str, labels)), 14)
         text += " (probe)" if trials[labels][PROBE] else ""
         ax.text(
-            *place + np.array([0, 0.53]),
+            place[0],
+            place[1] + 0.53,
             style.literal(text),
             ha="center",
             va="bottom",

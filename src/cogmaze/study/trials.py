@@ -37,6 +37,8 @@ def tabulate_trials(
         table["moves"] = np.bincount(trial, minlength=len(table))
         if course := courses.get(subject.name):
             shares = pd.DataFrame(course.probabilities, columns=course.names).groupby(trial).mean()
+            if (given := course.model.task.file.strategies) and not course.model.is_copies:
+                shares = shares.reindex(columns=list(given.models), fill_value=0.0)
             table = table.join(shares.add_suffix(SHARE))
         tables.append(table)
     trials = pd.concat(tables, ignore_index=True).dropna(axis="columns", how="all")
@@ -76,7 +78,7 @@ def judge_trials(task: Task, trials: pd.DataFrame, groups: pd.DataFrame | None) 
     """
     members = {EVERYONE: trials["subject"]}
     if groups is not None and groups["group"].nunique() > 1:
-        members = dict(list(groups.groupby("group", sort=False)["subject"]))  # type: ignore[arg-type]
+        members = dict(list(groups.groupby("group", sort=False)["subject"]))
     rows = list(_changes(trials)) if task.arena else []
     for group, subjects in members.items():
         own = trials[trials["subject"].isin(subjects)]
@@ -94,7 +96,7 @@ def _changes(trials: pd.DataFrame) -> Iterator[Row]:
     for measure in (name for name in trials if name in LEARNT or str(name).endswith(SHARE)):
         table = by_stage(trials, str(measure))
         table = table.loc[:, table.notna().mean() >= THRESHOLDS.completed_share]
-        if table.shape[1] > 1:
+        if table.shape[1] > 1 and table.any(axis=None):
             first, last = table.columns[[0, -1]]
             both = table[[first, last]].dropna()
             row = {"group": EVERYONE, "measure": measure, "against": START}

@@ -201,6 +201,8 @@ class Strategy(Section):
     positive: Annotated[list[Name], BeforeValidator(_as_list)] = []
     negative: Annotated[list[Name], BeforeValidator(_as_list)] = []
     """The weights whose sign gives it its meaning."""
+    at_least: dict[Name, Annotated[float, Field(gt=0, le=10)]] = {}
+    """The least size of any of those. A strategy that the data hold down to it is left out."""
     does: str = ""
     """A few words for it, such as "goes to the lit arm"."""
     when: dict[str, str] = {}
@@ -215,8 +217,17 @@ class Strategies(Section):
         Field(min_length=2, max_length=MAX_STATES),
     ]
     pooled: bool = False
+    least_stay: Annotated[float, Field(ge=0, le=0.95)] = 0
+    """The least chance of keeping to a strategy for the next route."""
     tied: bool = False
     """Whether all the weights with a sign have one size, and there is one chance of staying."""
+
+    @model_validator(mode="after")
+    def _has_sizes_to_bound(self) -> Self:
+        has_sizes = any(strategy.at_least for strategy in self.models.values())
+        if has_sizes and (self.tied or not self.pooled):
+            raise ValueError("at_least needs pooled = true, and does not go with tied")
+        return self
 
 
 class TaskFile(Section):

@@ -19,7 +19,8 @@ from cogmaze.tracking.zones import check_coverage
 
 _ETHOVISION = re.compile(r"(?i)in zone[ \d]*\((?P<zone>.+) / (?P<part>[^/]+?)(-point)?\)")
 _ANYMAZE = re.compile(r"(?i)in[ _](?P<zone>.+)(?P<part>)")
-_CENTRE = re.compile(r"(?i)cent(re|er)|middle|neutral|arena|maze")
+_CENTRE = re.compile(r"(?i)cent(re|er)|middle|neutral")
+_WHOLE = re.compile(r"(?i)^(arena|maze|y.?maze)$")
 
 
 class ZoneColumns:
@@ -93,24 +94,27 @@ class ZoneColumns:
     def _name_arms(
         self, spare: Sequence[Column], body_part: str | None, source: str
     ) -> dict[str, list[Column]]:
-        """Take any three zones that are not the centre as a Y-maze's arms, which are all alike."""
+        """Take any three zones besides the centre as a Y-maze's arms, which are all alike."""
         by_part: dict[str, list[Column]] = defaultdict(list)
         for column in spare:
             match = _ETHOVISION.fullmatch(column.header) or _ANYMAZE.fullmatch(column.header)
-            if match and not _CENTRE.search(match["zone"]):
+            if match and not _WHOLE.search(match["zone"]):
                 by_part[fold(match["part"])].append(column)
-        arms = by_part[choose_part(body_part, list(by_part), source)] if by_part else []
+        zones = by_part[choose_part(body_part, list(by_part), source)] if by_part else []
+        centres = [c for c in zones if _CENTRE.search(c.header.partition(" / ")[0])]
+        arms = [c for c in zones if not any(c is centre for centre in centres)]
         if len(arms) != len(self._arms):
             return {}
         arms.sort(key=lambda column: fold(column.header))
-        return {arm: [column] for arm, column in zip(self.task.maze.feeders, arms, strict=True)}
+        nodes = zip(self.task.maze.nodes, [*arms, *centres], strict=False)
+        return {node: [column] for node, column in nodes}
 
     def combine(self, inside: Mapping[str, Floats], xy: Floats | None) -> Ints:
         """Return each frame's node, OUTSIDE or UNSEEN, given each node's column."""
         unseen = np.isnan(list(inside.values())).all(axis=0)
         zone = np.full(np.shape(unseen), OUTSIDE)
-        if self.task.assay == "alternation":
-            # Whatever is in no arm is in the centre. Without that, a re-entry would go unseen.
+        if self.task.assay == "alternation" and inside.keys() == self._arms:
+            # With no column for the centre, a re-entry would otherwise go unseen.
             zone[:] = len(self.task.maze.feeders)
         # Where zones overlap, the one that is less often occupied is the inner one.
         for node in sorted(inside, key=lambda node: -np.nansum(inside[node])):

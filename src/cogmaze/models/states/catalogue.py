@@ -1,7 +1,7 @@
 """The models with hidden states that there are, and their names."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -10,7 +10,7 @@ from cogmaze.errors import CogmazeError, at, look_up
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.models.settings import Setting
-from cogmaze.models.states.chains import Blend, Markov, OneSwitch
+from cogmaze.models.states.chains import STAY, Blend, Markov, OneSwitch
 from cogmaze.models.states.model import TIED, State, StateModel
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.schema import MAX_STATES, Restart, Strategy
@@ -45,19 +45,24 @@ def switch(before: Model, after: Model, first_routes: Ints, shared: Iterable[str
     return StateModel(name, states, chain, frozenset(shared))
 
 
-def strategies(catalogue: Catalogue) -> StateModel:
-    """Return the model whose states are the task's strategies."""
+def strategies(catalogue: Catalogue, without: Collection[str] = ()) -> StateModel:
+    """Return the model whose states are the task's strategies, less any that are named."""
     task = catalogue.task
     if not (given := task.file.strategies):
         raise CogmazeError(f'The task "{task.name}" names no strategies. Add [strategies] to it.')
     # A setting by a bare name is meant for the models that are searched.
     own = (TIED, "stay", *(f"{name}_" for name in given.models))
     settings = tuple(s for s in catalogue.settings if s.parameter.startswith(own))
+    names = [name for name in given.models if name not in without]
+    if given.least_stay:
+        stays = ["stay"] if given.tied else [f"{name}_stay" for name in names]
+        bounds = given.least_stay, STAY.high
+        settings = (*(Setting.named(stay, None, bounds) for stay in stays), *settings)
     states, catalogue = [], replace(catalogue, settings=settings)
-    for name, strategy in given.models.items():
+    for name in names:
         with at(f"{task.source}, strategies.models.{name}"):
-            states.append(_as_state(catalogue, name, strategy))
-    restart, names = _restart(task), list(given.models)
+            states.append(_as_state(catalogue, name, given.models[name]))
+    restart = _restart(task)
     chain = Markov.tied(len(names), restart) if given.tied else Markov.free(names, restart)
     return StateModel(STRATEGIES, tuple(states), chain, is_tied=given.tied)
 
@@ -150,7 +155,8 @@ def _as_state(catalogue: Catalogue, name: str, strategy: Strategy) -> State:
         weight if _is_level(model, weight) else look_up(weight, known, "weight"): sign
         for weight, sign in signs.items()
     }
-    return State(name, model, signs)
+    least = {look_up(n, signs, "weight with a sign"): x for n, x in strategy.at_least.items()}
+    return State(name, model, signs, least)
 
 
 def _is_level(model: Model, name: str) -> bool:

@@ -36,10 +36,12 @@ class State:
     model: Model
     signs: dict[str, int] = field(default_factory=dict)
     """For each weight that must keep its sign, 1 or -1."""
+    least: dict[str, float] = field(default_factory=dict)
+    """For any of those, the least size that it may have."""
 
     @property
     def digest(self) -> str:
-        return checksum(self.name, self.model, self.signs)
+        return checksum(self.name, self.model, self.signs, self.least)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +211,8 @@ class StateModel:
             if self.is_tied:
                 return TIED_WEIGHT
             if not parameter.fixed:
-                low, high = sorted((0, sign * max(-parameter.low, parameter.high)))
+                largest = max(-parameter.low, parameter.high)
+                low, high = sorted((sign * state.least.get(name, 0.0) + 0.0, sign * largest))
                 default = min(max(sign * (abs(parameter.default) or 1), low), high)
                 return replace(parameter, low=low, high=high, default=default)
         is_own_weight = state.model.is_weight(name) and name not in self.shared

@@ -13,9 +13,10 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit, fit_model
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.optimise import maximise, refine
+from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.models.parts import PLAIN_PARTS
-from cogmaze.models.states.catalogue import AnyModel, blend, copies, has_weights
+from cogmaze.models.states.catalogue import AnyModel, blend, copies, has_weights, strategies
 from cogmaze.models.states.model import StateModel
 from cogmaze.parameters import Values
 from cogmaze.study.folds import list_blocks
@@ -100,13 +101,40 @@ def compare_states(
 
 
 def follow_strategies(
-    runner: Runner, model: StateModel, records: Iterable[Subject], n_folds: int, seed: int
+    runner: Runner, catalogue: Catalogue, records: Iterable[Subject], n_folds: int, seed: int
 ) -> dict[Subject, Comparison]:
-    found = {record: Comparison() for record in records}
-    _try(runner, found, [Case(record, STRATEGIES, model, None) for record in found], n_folds, seed)
-    for comparison in found.values():
-        comparison.shown = next((each.fit for each in comparison.tried), None)
+    """Fit the task's strategies to each record, and again without any that it does not show."""
+    found: dict[Subject, Comparison] = {}
+    absent: dict[Subject, list[str]] = {record: [] for record in records}
+    while absent:
+        cases = [Case(r, STRATEGIES, strategies(catalogue, own), None) for r, own in absent.items()]
+        found |= {record: Comparison() for record in absent}
+        _try(runner, found, cases, n_folds, seed)
+        for record in list(absent):
+            fit = found[record].shown = next((each.fit for each in found[record].tried), None)
+            if fit and (state := _too_weak(fit, record)):
+                absent[record].append(state)
+            else:
+                del absent[record]
     return found
+
+
+def _too_weak(fit: Fit[StateModel], record: Subject) -> str | None:
+    """Return the commonest strategy that would be weaker than its least size, were that allowed.
+
+    It then stands in for something else, and its share would be a false statement.
+    """
+    model = fit.model
+    held = [
+        i
+        for i, state in enumerate(model.states)
+        for weight, least in state.least.items()
+        if abs(fit.values[model.call(state, weight)[0]]) < least * 1.01
+    ]
+    if not held or len(model.states) <= 2:
+        return None
+    shares = model.likelihood(record).infer(fit.values).smoothed.mean(axis=0)
+    return model.states[max(held, key=shares.__getitem__)].name
 
 
 def judge(steady: float, gradual: float, states: float) -> str:

@@ -59,6 +59,7 @@ class States:
             self.strategies = strategies(catalogue)
             self.is_pooled |= given.pooled and len(whole) > 1
         self.is_on = bool(self.strategies) or options.states not in (None, 1)
+        self._catalogue = catalogue
         self.courses: dict[str, StateCourse] = {}
         self._conditions = [
             replace(each, levels=tuple(sorted(each.levels, key=lambda x: x != baselines[column])))
@@ -134,7 +135,7 @@ class States:
         records = list(inquiries)
         if self.is_pooled and not self.options.pooled:
             records = [pool(records)]
-        return follow_strategies(runner, self.strategies, records, *how)
+        return follow_strategies(runner, self._catalogue, records, *how)
 
     def _run_freely(
         self, runner: Runner, fits: Mapping[Subject, Fit[StateModel]]
