@@ -15,6 +15,7 @@ from cogmaze.task.levels import loose_level
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task
 from cogmaze.task.zones import Point, Zone
+from cogmaze.tracking.handling import SHORTEST_HANDLING
 from cogmaze.tracking.recording import Recording
 from cogmaze.tracking.stays import Stays
 
@@ -96,6 +97,15 @@ def follow_search(task: Task, recording: Recording, goal: Zone, probe: bool) -> 
     arena = task.arena
     assert arena
     node, stays, time, xy = arena.node_at(goal), recording.stays, recording.time, recording.xy
+    is_carried = (np.diff(time) >= SHORTEST_HANDLING) & (
+        np.hypot(*np.diff(xy, axis=0).T) > FAR_FROM_GOAL * arena.radius
+    )
+    if is_carried.any() and "trial" not in recording.names:
+        raise CogmazeError(
+            f"the animal vanishes at {time[is_carried.argmax()]:g} s and turns up elsewhere, as "
+            "between trials. Add a column trial, or give each trial a file and use {trial} in "
+            "--pattern."
+        )
     columns: dict[str, object] = {GOAL: node, PROBE: int(probe)}
     if arena.has_holes:
         stays = _from_the_centre(task, stays, recording.began)

@@ -191,8 +191,8 @@ def _find_trials(
     if task.arena:
         with at(f"{recording.source}, session {sessions[-1]}"):
             goal = find_goal(task, recording.cells, sessions)
-        probe = says_probe(task, recording.names, recording.cells)
-        search = follow_search(task, recording, goal, probe)
+            probe = says_probe(task, recording.names, recording.cells)
+            search = follow_search(task, recording, goal, probe)
         stays = search.stays
     elif "trial" in recording.names:
         stays = trim_trial(stays, task)

@@ -99,6 +99,8 @@ def simulate_tracks(
             table = {"time": time.round(4), "x": x, "y": y, "confidence": confidence.round(2)}
             names = {"subject": subject.name, "session": subject.sessions[session]}
             label = subject.attributes.get("simulated", "track")
+            if task.arena:
+                table["trial"] = 1 + np.searchsorted(knots[np.isnan(knots[:, 1]), 0], time)
             yield SimulatedTrack(
                 **names,
                 frames=pd.DataFrame(table).assign(simulated=label),

@@ -1,0 +1,89 @@
+"""The measures of a log of holes or arms, against counts made one entry at a time."""
+
+import itertools
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+import searchers
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cogmaze
+from cogmaze import CogmazeError
+from cogmaze.data.assays import measure_alternation
+
+
+def trials_of(table, task, **options):
+    return pd.DataFrame(t for s in cogmaze.read_visits(table, task, **options) for t in s.trials)
+
+
+def share_of_triads(arms):
+    triads = [arms[i : i + 3] for i in range(len(arms) - 2)]
+    return sum(len(set(triad)) == 3 for triad in triads) / len(triads)
+
+
+@given(st.lists(st.integers(0, 2), max_size=30))
+def test_alternation_is_the_share_of_runs_with_all_three_arms(arms):
+    merged, found = [arm for arm, _ in itertools.groupby(arms)], measure_alternation(np.array(arms))
+    assert (found["entries"], found["reentries"]) == (len(arms), len(arms) - len(merged))
+    if len(merged) < 3:
+        assert "alternation" not in found
+    else:
+        assert found["alternation"] == pytest.approx(share_of_triads(merged))
+        assert found["alternation_all_entries"] == pytest.approx(share_of_triads(arms))
+
+
+@pytest.mark.parametrize(("reenters", "chance"), [(0, 1 / 2), (0.1, 0.405), (1 / 3, 2 / 9)])
+def test_an_animal_with_no_memory_is_at_chance_however_often_it_reenters(reenters, chance):
+    rng, arms = random.Random(1), [0]
+    for _ in range(20_000):
+        arms.append((arms[-1] + (0 if rng.random() < reenters else rng.choice([1, 2]))) % 3)
+    found = measure_alternation(np.array(arms))
+    assert found["alternation"] == pytest.approx(0.5, abs=0.015)
+    assert found["alternation_all_entries"] == pytest.approx(chance, abs=0.015)
+    assert found["chance_all_entries"] == pytest.approx(chance, abs=0.01)
+
+
+@pytest.mark.parametrize("log", ["A B C C A B A", "A centre B centre C centre C centre A B A"])
+def test_a_log_of_arms_needs_no_reward(log):
+    (trial,) = trials_of(pd.DataFrame({"node": log.split()}), "alternation").itertuples()
+    assert (trial.entries, trial.reentries, trial.alternation) == (7, 1, 3 / 4)
+    assert trial.p_above_chance == pytest.approx(5 / 16)
+
+
+def test_the_real_y_maze_agrees_with_a_plain_count(shared):
+    export = shared / "data/tracking/anymaze-y-maze.csv"
+    zones = pd.read_csv(export).filter(like="In ")
+    stays = [zone for zone, _ in itertools.groupby(zones[zones.any(axis=1)].idxmax(axis=1))]
+    arms = [zone for zone in stays if zone != "In center"]
+    visits = cogmaze.extract_visits(export, "alternation").visits
+    (trial,) = trials_of(visits, "alternation").itertuples()
+    assert (trial.entries, trial.entries - trial.reentries) == (len(arms), 37) == (41, 37)
+    assert trial.alternation == share_of_triads([arm for arm, _ in itertools.groupby(arms)])
+    assert trial.alternation_all_entries == share_of_triads(arms)
+
+
+def test_errors_and_latency_before_the_goal():
+    rows = [
+        *[(1, "centre", 0, 5), (1, "3", 4, 5), (1, "3", 6, 5), (1, "4", 7, 5), (1, "5", 9, 5)],
+        *[(1, "6", 12, 5), (1, "5", 15, 5)],
+        *[(2, "centre", 0, 9), (2, "5", 3, 9), (2, "6", 20, 9)],
+    ]
+    trials = trials_of(pd.DataFrame(rows, columns=["trial", "node", "time", "goal"]), "barnes")
+    assert trials[["errors", "latency", "reached"]].to_numpy().tolist() == [[2, 9, 1], [2, 20, 0]]
+
+
+@pytest.mark.parametrize(
+    ("maze", "message"),
+    [({"n_holes": 20}, "holes = 20"), ({"n_holes": 24, "goal": 7}, "end at hole 7")],
+)
+def test_a_log_of_another_maze_is_refused(maze, message):
+    with pytest.raises(CogmazeError, match=message):
+        cogmaze.read_visits(searchers.searchers(["random"], 1, 3, **maze), "barnes")
+
+
+def test_a_log_of_holes_needs_its_trials():
+    with pytest.raises(CogmazeError, match='no column "trial"'):
+        cogmaze.read_visits(pd.DataFrame({"node": [3, 4, 0, 7, 0]}), "barnes")
