@@ -1,7 +1,8 @@
-"""The commands for writing and checking task files."""
+"""The commands for writing, drawing and checking task files."""
 
+import webbrowser
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +11,10 @@ from cogmaze.cli.options import Overwrite
 from cogmaze.cli.printing import print_table, say
 from cogmaze.cli.reading import ColumnOption, parse_columns
 from cogmaze.cli.tracking import BodyPartOption, IndividualOption
+from cogmaze.errors import CogmazeError
+
+if TYPE_CHECKING:
+    from cogmaze.task.zones import Zone
 
 MAX_ROUTES_LISTED = 300
 
@@ -24,7 +29,7 @@ def show(
         typer.Option(metavar="FILE", help="The drawing: SVG, PDF or PNG.  [default: NAME.svg]"),
     ] = None,
     over: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the zones over this file's track.")
+        Path | None, typer.Option(metavar="FILE", help="Draw the zones over a picture or a track.")
     ] = None,
     body_part: BodyPartOption = None,
     individual: IndividualOption = None,
@@ -32,18 +37,24 @@ def show(
     overwrite: Overwrite = False,
 ) -> None:
     """Check a task, list its routes and representations, and draw it."""
+    from cogmaze.atomic import refuse_to_replace
     from cogmaze.report.task_sheet import draw_task, save_sheet
 
     loaded = cogmaze.load_task(task)
     _describe(loaded)
     if over:
+        from cogmaze.tracking.backdrops import Picture, read_backdrop
         from cogmaze.tracking.figures import draw_zones
 
         point = {"body_part": body_part, "individual": individual}
-        figure = draw_zones(loaded, over, columns=parse_columns(column), **point)
+        backdrop = read_backdrop(loaded, over, columns=parse_columns(column), **point)
+        figure = draw_zones(loaded, backdrop)
+        if isinstance(backdrop, Picture) and not loaded.file.y_down:
+            say("\nA picture's y runs down. If the tracker's does, add y_down = true to the task.")
     else:
         figure = draw_task(loaded)
     path = out or Path(loaded.source.stem + ("-zones.png" if over else ".svg"))
+    refuse_to_replace(path, overwrite=True, inputs=[over])
     save_sheet(figure, path, overwrite)
     say(f"\nDrawing: {path}")
 
@@ -55,10 +66,46 @@ def _describe(task: "cogmaze.Task") -> None:
     from cogmaze.task.representation import find_map, state_view
     from cogmaze.task.rewards import tabulate_rewards
 
-    maze, rewards = task.maze, task.file.rewards
-    if rewards:
+    if task.file.rewards:
         tabulate_rewards(task, [tuple(task.context_columns.values())])
     say(f"{task.name}: {task.file.description}".removesuffix(": "))
+    catalogue = Catalogue(task, gather())
+    if task.arena:
+        _describe_arena(task)
+    else:
+        _describe_graph(task)
+        named = (
+            (each.name, each.listed(", ") or "feeders only") for each in catalogue.representations()
+        )
+        print_table(("representation", "decides at"), named, left=range(2))
+    for name in task.models:
+        # Its rule may be the user's own, which is not known here.
+        if word := parse_name(name).representation:
+            find_map(task, word.head, state_view(task))
+    say(f"\nCandidates: {' '.join(task.models or (m.name for m in catalogue.candidates()))}")
+
+
+def _describe_arena(task: "cogmaze.Task") -> None:
+    arena, given = task.arena, task.file.arena
+    assert arena and given
+    nodes = f"{task.file.holes} holes" if task.file.holes else f"{len(task.maze.nodes)} cells"
+    say(f"Arena: {nodes}, {arena.spacing:.3g} apart")
+    if given.placeholder:
+        say(f"Its sizes are made up. For tracks, draw yours: cogmaze task draw {task.name}")
+        return
+    say(f"Wall: {_describe_zone(arena.outline)}")
+    for i, (name, goal) in enumerate(arena.goals.items()):
+        say(f'Goal "{name}": {_describe_zone(goal)}' if i else f"Goal: {_describe_zone(goal)}")
+
+
+def _describe_zone(zone: "Zone") -> str:
+    x, y = zone.middle
+    shape = f"{len(zone.polygon)} corners" if zone.polygon else f"radius {zone.radius:g}"
+    return f"centre [{x:g}, {y:g}], {shape}"
+
+
+def _describe_graph(task: "cogmaze.Task") -> None:
+    maze, rewards = task.maze, task.file.rewards
     say(f"Feeders: {', '.join(maze.feeders)}")
     say(f"Junctions: {', '.join(maze.junctions) or 'none'}")
     for name, nodes in (("Goals", maze.goals), ("Chance nodes", maze.chance)):
@@ -67,7 +114,8 @@ def _describe(task: "cogmaze.Task") -> None:
     if task.file.question:
         say(f"Question: {task.file.question.asks}")
     say(f"Episode rule: {task.episode}")
-    say(f"Reward rule: {'yes' if rewards else 'none, so nothing can be simulated'}")
+    unpaid = "none" if task.file.assay else "none, so nothing can be simulated"
+    say(f"Reward rule: {'yes' if rewards else unpaid}")
     say(f"\n{len(maze.routes)} routes")
     paid = task.payable if rewards and rewards.pay else ()
     routes = [
@@ -80,16 +128,6 @@ def _describe(task: "cogmaze.Task") -> None:
     if len(routes) > MAX_ROUTES_LISTED:
         say(f"and {len(routes) - MAX_ROUTES_LISTED} more", "  ")
     say(f"\n{len(maze.approaches)} approaches, so {2 ** len(maze.approaches):,} possible map(s)")
-    catalogue = Catalogue(task, gather())
-    named = (
-        (each.name, each.listed(", ") or "feeders only") for each in catalogue.representations()
-    )
-    print_table(("representation", "decides at"), named, left=range(2))
-    for name in task.models:
-        # Its rule may be the user's own, which is not known here.
-        if word := parse_name(name).representation:
-            find_map(task, word.head, state_view(task))
-    say(f"\nCandidates: {' '.join(task.models or (m.name for m in catalogue.candidates()))}")
 
 
 @app.command()
@@ -109,3 +147,42 @@ def new(
     with new_file(file) as draft:
         draft.write_text(text, encoding="utf-8")
     say(f"Wrote {file}. Edit it, then check it with: cogmaze task show {file}")
+
+
+@app.command()
+def draw(
+    task: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME|FILE]", help="A built-in task, or a file, to start from."),
+    ] = None,
+    over: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A picture or a track to draw over.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.")] = Path(
+        "draw.html"
+    ),
+    body_part: BodyPartOption = None,
+    individual: IndividualOption = None,
+    column: ColumnOption = None,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only write the page.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Open a page on which to draw a maze, and to save its task file."""
+    from cogmaze.atomic import new_file, refuse_to_replace
+    from cogmaze.drawing.page import make_page, starting_file
+    from cogmaze.tracking.backdrops import read_backdrop
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise CogmazeError(f"{out}: end the page's name with .html. The page saves the task file.")
+    text, file_name = starting_file(task)
+    given = {"body_part": body_part, "individual": individual, "columns": parse_columns(column)}
+    # A track's positions are the same in any task, and the one to draw may be unfinished.
+    backdrop = read_backdrop(cogmaze.load_task(), over, **given) if over else None
+    page = make_page(text, file_name, backdrop).encode()
+    if not (out.is_file() and out.read_bytes() == page):
+        refuse_to_replace(out, overwrite, [task, over])
+        with new_file(out) as draft:
+            draft.write_bytes(page)
+    say(f"Wrote {out}. Draw the maze there, in a browser, and press Save task file.")
+    if not no_open:
+        webbrowser.open(out.resolve().as_uri())

@@ -1,52 +1,36 @@
-"""Drawing zones over a track, and the quality of a conversion."""
-
-from dataclasses import replace
-from os import PathLike
-from pathlib import Path
-from typing import Any
+"""Drawing zones over a picture or a track, and the quality of a conversion."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from cogmaze.arrays import Floats
-from cogmaze.data.diagnostics import Diagnostics
-from cogmaze.errors import CogmazeError
 from cogmaze.task.task import Task
-from cogmaze.tracking.exports import ExportReader
+from cogmaze.task.zones import Zone
+from cogmaze.tracking.backdrops import Backdrop, Picture
 from cogmaze.tracking.heatmaps import label_plane
-from cogmaze.tracking.sources import read_tracks
-from cogmaze.tracking.track import Settings
 
-FEEDER, JUNCTION, TRACK = "#D55E00", "#0072B2", "#555555"
+FEEDER, JUNCTION, GOAL, TRACK = "#D55E00", "#0072B2", "#009E73", "#555555"
 MOST_POINTS = 50_000
 MOST_TRACKS = 6
 MOST_LABELS = 40
 
 
-def draw_zones(task: Task, track_file: str | PathLike[str], **settings: Any) -> Figure:
-    """Draw a task's zones over a file's raw track, on a grid from which to read coordinates.
+def draw_zones(task: Task, backdrop: Backdrop) -> Figure:
+    """Draw a task's zones over a picture or a track, on a grid from which to read coordinates.
 
-    The task need not have zones yet. `settings` are those of `extract_visits`, such as
-    ``body_part``.
+    The task need not have zones yet.
     """
-    diagnostics, given = Diagnostics(), Settings(**settings)
-    # Only positions are drawn, so any frame rate will do.
-    reader = ExportReader(task, replace(given, fps=1.0), diagnostics)
-    tracks = list(read_tracks(Path(track_file), reader, needs_zones=False))
-    xy = np.concatenate([track.xy for track in tracks])
-    diagnostics.raise_problems()
-    if not np.isfinite(xy).any():
-        raise CogmazeError(
-            f"{track_file}: there are no positions to draw. Name their columns with --column "
-            "x=HEADER and --column y=HEADER."
-        )
     figure = Figure(figsize=(9, 7.5), layout="constrained")
-    _plot_track(task, xy, ax := figure.add_subplot())
-    label = " (simulated)" if tracks[0].simulated else ""
-    ax.set_title(f"Zones over {Path(track_file).name}{label}", parse_math=False)
+    ax = figure.add_subplot()
+    if isinstance(backdrop, Picture):
+        _plot_picture(task, backdrop, ax)
+    else:
+        _plot_track(task, backdrop.xy, ax)
+    ax.set_title(f"Zones over {backdrop.name}", parse_math=False)
     ax.xaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_locator(MaxNLocator(10, steps=[1, 2, 5, 10]))
     ax.minorticks_on()
@@ -59,21 +43,55 @@ def _plot_track(task: Task, xy: Floats, ax: Axes) -> None:
     shown = xy[:: len(xy) // MOST_POINTS + 1]
     size = 3 if len(shown) > MOST_POINTS / 10 else 5
     ax.plot(*shown.T, ".", color=TRACK, markersize=size, markeredgewidth=0, alpha=0.4)
-    for node, zone in task.zones.items():
-        shape, colour = zone.shape(), FEEDER if task.maze.is_feeder(node) else JUNCTION
-        ax.plot(*shape.exterior.xy, color=colour, linewidth=1.5)
-        ax.text(
-            shape.centroid.x,
-            shape.bounds[3],
-            node,
-            color=colour,
-            fontweight="bold",
-            ha="center",
-            va="center",
-            parse_math=False,
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
-        )
+    ax.yaxis.set_inverted(task.file.y_down)
+    _plot_task(task, ax)
     label_plane(ax)
+
+
+def _plot_picture(task: Task, picture: Picture, ax: Axes) -> None:
+    width, height = picture.image.size
+    ax.imshow(picture.image, extent=(0, width, height, 0), origin="upper")
+    _plot_task(task, ax)
+    ax.set(xlabel="x (pixels)", ylabel="y (pixels)")
+    # The axes grow to show any zone that misses the picture.
+    ax.autoscale()
+
+
+def _plot_task(task: Task, ax: Axes) -> None:
+    if task.file.arena and task.file.arena.placeholder:
+        return
+    are_many = len(task.zones) > MOST_LABELS
+    colours = [FEEDER if task.maze.is_feeder(node) else JUNCTION for node in task.zones]
+    borders = [np.array(zone.shape().exterior.coords) for zone in task.zones.values()]
+    ax.add_collection(LineCollection(borders, colors=colours, linewidths=0.4 if are_many else 1.5))
+    ax.autoscale_view()
+    if not are_many:
+        for (node, zone), colour in zip(task.zones.items(), colours, strict=True):
+            _label(zone, node, colour, ax)
+    if not task.arena:
+        return
+    ax.plot(*task.arena.outline.shape().exterior.xy, color=JUNCTION, linewidth=2)
+    for i, (name, goal) in enumerate(task.arena.goals.items()):
+        ax.fill(*goal.shape().exterior.xy, facecolor=(GOAL, 0.4), edgecolor=GOAL, zorder=2.5)
+        if i:
+            _label(goal, name, GOAL, ax)
+
+
+def _label(zone: Zone, name: str, colour: str, ax: Axes) -> None:
+    """Write a name at the side of a zone that is uppermost on the page."""
+    shape = zone.shape()
+    _, low, _, high = shape.bounds
+    ax.text(
+        shape.centroid.x,
+        low if ax.yaxis_inverted() else high,
+        name,
+        color=colour,
+        fontweight="bold",
+        ha="center",
+        va="bottom",
+        parse_math=False,
+        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1},
+    )
 
 
 def draw_quality(

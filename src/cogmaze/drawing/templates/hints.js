@@ -1,0 +1,85 @@
+// What a drawing still lacks, in plain words. `cogmaze task show` has the last word.
+
+function hintsFor(task) {
+  return task.kind === "nodes" ? hintsForNodes(task) : hintsForArena(task);
+}
+
+function hintsForArena(task) {
+  const outline = task.shape(OUTLINE);
+  if (!outline) return ["Draw the wall."];
+  const hints = isTangled(outline) ? ["The wall crosses itself or is flat. Move a corner."] : [];
+  const goal = task.shape(GOAL);
+  if (!goal) hints.push("Place the goal.");
+  if (goal && task.kind === "barnes") {
+    const ring = distance(centreOf(outline), centreOf(goal));
+    if (goal.radius > ring * Math.sin(Math.PI / task.get("holes"))) {
+      hints.push("The holes overlap. Make the goal smaller, or check the number of holes.");
+    }
+  }
+  if (task.get("arena").placeholder) hints.push("This arena is made up. Draw your own wall and goal.");
+  for (const path of task.goalPaths.filter((each) => task.shape(each))) {
+    if (!contains(outline, centreOf(task.shape(path)))) {
+      const which = path === GOAL ? "The goal" : `The goal "${path.at(-1)}"`;
+      hints.push(`${which} is outside the wall. Move it in.`);
+    }
+  }
+  return hints;
+}
+
+function hintsForNodes(task) {
+  if (task.get("grid") || task.get("trials")?.options) {
+    const section = task.get("grid") ? "grid" : "[trials]";
+    return [`This task's nodes come from its ${section}, which the page does not draw.`];
+  }
+  const { nodes, edges } = task;
+  if (!nodes.length) return ["Add a feeder at each end of an arm, and a junction at each fork."];
+  const hints = [];
+  const say = (names, advice) => names.length && hints.push(`${names.join(", ")}: ${advice}`);
+  const feeders = task.list("feeders");
+  const edgesAt = (name) => edges.filter(({ ends }) => ends.includes(name)).length;
+  const needsZone = (name) => feeders.includes(name) && !isOnJunction(task, name);
+  const zoned = nodes.filter((name) => task.zone(name));
+
+  if (!feeders.length) hints.push("Add a feeder. Routes start and end at feeders.");
+  say(nodes.filter((name) => !edgesAt(name)), "no edge yet. Join with the Edge tool.");
+  say(
+    nodes.filter((name) => edgesAt(name) === 1 && !feeders.includes(name)),
+    "a dead end. Add an edge, or make it a feeder.",
+  );
+  const joined = nodes.filter(edgesAt);
+  const reached = new Set(joined.slice(0, 1));
+  for (const name of reached) {
+    for (const { ends } of edges) if (ends.includes(name)) ends.forEach((end) => reached.add(end));
+  }
+  say(joined.filter((name) => !reached.has(name)), `not joined to ${joined[0]}. Add an edge.`);
+  say(nodes.filter((name) => needsZone(name) && !task.zone(name)), "no zone yet. Drag into place.");
+  say(
+    zoned.filter((name) => isTangled(task.zone(name))),
+    "the zone crosses itself or is flat. Move a corner.",
+  );
+  if (Object.keys(task.table("positions")).length) {
+    say(zoned.filter((name) => !task.position(name)), "no position. Take positions from the drawing.");
+  }
+
+  const strays = new Map();
+  changeNames(task, (name, key) => {
+    if (!nodes.includes(name)) strays.set(key, new Set(strays.get(key)).add(name));
+    return name;
+  });
+  for (const [key, names] of strays) say([...names], `no such node, but "${key}" has it. Edit the file.`);
+  const isStep = (step) =>
+    edges.some(({ key, ends }) => same(ends, step) || (key === "edges" && same(ends.toReversed(), step)));
+  const isBroken = ([, route]) => !links(route.map((each) => meant(String(each), nodes))).every(isStep);
+  say(
+    Object.entries(task.table("routes")).filter(isBroken).map(([name]) => name),
+    "a named route that lacks an edge. Add the edge, or edit the file.",
+  );
+  return hints;
+}
+
+// Such a start is only the moment of being put on the junction, and needs no zone.
+function isOnJunction(task, name) {
+  const leadsToItsPlace = ({ key, ends }) =>
+    key === "one_way" && ends[0] === name && same(task.position(ends[1]), task.position(name));
+  return task.has(name, "starts") && Boolean(task.position(name)) && task.edges.some(leadsToItsPlace);
+}

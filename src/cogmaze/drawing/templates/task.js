@@ -1,0 +1,192 @@
+// What a task file says, and the changes that the page makes to it.
+
+const GIVEN = JSON.parse(document.getElementById("given").textContent);
+const ARENA_BASES = ["water-maze", "barnes"];
+const OUTLINE = ["arena"];
+const GOAL = ["arena", "goal"];
+const CHAINS = ["edges", "one_way"];
+const ROLES = ["feeders", "goals", "starts", "chance"];
+
+const links = (chain) => chain.slice(1).map((name, i) => [chain[i], name]);
+const isPoint = (value) => value?.length === 2 && value.every(Number.isFinite);
+
+class Task {
+  constructor(text) {
+    this.text = text;
+    this.own = readToml(text).data;
+    const base = meant(String(this.own.base), Object.keys(GIVEN.bases));
+    this.base = readToml(Object.hasOwn(GIVEN.bases, base) ? GIVEN.bases[base] : "").data;
+    // A built-in arena's geometry is made up.
+    delete this.base.arena;
+  }
+
+  get(key) {
+    return this.own[key] ?? this.base[key];
+  }
+
+  // A key replaces the base's whole, so it is written only if it changes, and kept even if empty.
+  set(key, value) {
+    const isEmpty = !value || (typeof value === "object" && !Object.keys(value).length);
+    if (same(value, this.get(key))) return;
+    if (isEmpty && !(key in this.base)) delete this.own[key];
+    else this.own[key] = value;
+  }
+
+  table(key) {
+    return newTable(Object.entries(this.get(key) ?? {}));
+  }
+
+  list(key) {
+    return [this.get(key) ?? []].flat().map(String);
+  }
+
+  chains(key) {
+    return (this.get(key) ?? []).map((chain) => chain.map(String));
+  }
+
+  write() {
+    return rewriteToml(this.text, this.own);
+  }
+
+  get kind() {
+    if (ARENA_BASES.includes(this.get("assay"))) return this.get("assay");
+    return this.get("arena") ? "arena" : "nodes";
+  }
+
+  // Shapes, each known by its path in the file.
+
+  shape(path) {
+    const { centre, center, radius, polygon } = valueAt(this.get(path[0]), path.slice(1)) ?? {};
+    if (polygon?.length >= 3 && polygon.every(isPoint)) return { polygon };
+    return isPoint(centre ?? center) && radius > 0 ? { centre: centre ?? center, radius } : null;
+  }
+
+  setShape(path, shape) {
+    const table = path.reduce((parent, key) => (parent[key] ??= newTable()), this.own);
+    for (const key of ["centre", "center", "radius", "polygon", "placeholder"]) {
+      if (!shape?.[key]) delete table[key];
+    }
+    Object.assign(table, shape);
+    // Tables that are left empty go, but an empty [arena] still says what kind of task this is.
+    for (let n = path.length; n && !same(path.slice(0, n), OUTLINE); n--) {
+      const parent = valueAt(this.own, path.slice(0, n - 1));
+      if (!Object.keys(parent[path[n - 1]]).length) delete parent[path[n - 1]];
+    }
+  }
+
+  get laterGoals() {
+    return Object.keys(this.get("arena")?.goals ?? {});
+  }
+
+  get goalPaths() {
+    return [GOAL, ...this.laterGoals.map((name) => ["arena", "goals", name])];
+  }
+
+  // Nodes and edges.
+
+  get edges() {
+    return CHAINS.flatMap((key) => this.chains(key).flatMap(links).map((ends) => ({ key, ends })));
+  }
+
+  // A junction that has no edge yet is known by its zone alone.
+  get nodes() {
+    if (this.kind !== "nodes") return [];
+    const named = [...this.list("feeders"), ...CHAINS.flatMap((key) => this.chains(key).flat())];
+    const zoned = Object.keys(this.table("zones")).map((name) => meant(name, named));
+    return [...new Set([...named, ...zoned])];
+  }
+
+  // Return a node's key in a table, where it may be spelt in another letter case.
+  keyOf(name, key) {
+    const table = this.table(key);
+    if (name in table) return name;
+    const nodes = this.nodes;
+    return Object.keys(table).find((each) => meant(each, nodes) === name) ?? name;
+  }
+
+  zonePath(name) {
+    return ["zones", this.keyOf(name, "zones")];
+  }
+
+  zone(name) {
+    return this.shape(this.zonePath(name));
+  }
+
+  position(name) {
+    return this.table("positions")[this.keyOf(name, "positions")];
+  }
+
+  has(name, role) {
+    const nodes = this.nodes;
+    return this.list(role).some((each) => meant(each, nodes) === name);
+  }
+
+  setRole(name, role, isOn) {
+    if (this.has(name, role) === isOn) return;
+    const others = this.list(role).filter((each) => meant(each, this.nodes) !== name);
+    this.set(role, isOn ? [...others, name] : others);
+  }
+
+  addEdge(key, ends) {
+    this.set(key, [...this.chains(key), ends]);
+  }
+
+  // Cut the chains at each link for which `goes(a, b)` is true.
+  removeEdges(goes) {
+    for (const key of CHAINS) {
+      const pieces = this.chains(key).flatMap((chain) => {
+        const cut = [[chain[0]]];
+        for (const [a, b] of links(chain)) {
+          if (goes(a, b)) cut.push([]);
+          cut.at(-1).push(b);
+        }
+        return cut.filter((piece) => piece.length > 1);
+      });
+      if (!same(pieces, this.chains(key))) this.set(key, pieces);
+    }
+  }
+
+  removeNode(name) {
+    const nodes = this.nodes;
+    const isOther = (each) => meant(String(each), nodes) !== name;
+    for (const role of ROLES) this.setRole(name, role, false);
+    for (const key of ["zones", "positions", "landmarks"].filter((each) => this.get(each))) {
+      this.set(key, newTable(Object.entries(this.get(key)).filter(([each]) => isOther(each))));
+    }
+    if (this.get("mirror")) this.set("mirror", this.get("mirror").filter((pair) => pair.every(isOther)));
+    this.removeEdges((a, b) => a === name || b === name);
+  }
+
+  // Positions have y up, so that a left turn in the picture is a left turn in the task.
+
+  flipped([x, y]) {
+    return [x, this.get("y_down") ? -y : y];
+  }
+
+  // Say whether [positions] is absent or agrees with the zones. If not, it is a layout of its own.
+  get positionsFollowZones() {
+    if (!Object.keys(this.table("positions")).length) return true;
+    const both = this.nodes.filter((name) => this.zone(name) && this.position(name));
+    const agrees = (name) => {
+      const zone = this.zone(name);
+      const gap = distance(this.position(name), this.flipped(centreOf(zone)));
+      return gap < distance(...boxOf(zone)) / 4;
+    };
+    return both.length > 0 && both.every(agrees);
+  }
+
+  takePositionsFromZones(round) {
+    const positions = this.table("positions");
+    const earlier = this.table("positions");
+    const zoned = this.nodes.filter((name) => this.zone(name));
+    for (const name of zoned) {
+      const key = this.keyOf(name, "positions");
+      positions[key] = this.flipped(centreOf(this.zone(name))).map(round);
+      // A start with no zone that lies on a junction stays on it.
+      for (const other of this.nodes.filter((each) => !zoned.includes(each))) {
+        if (earlier[key] && same(earlier[other], earlier[key])) positions[other] = positions[key];
+      }
+    }
+    this.set("positions", positions);
+  }
+}
