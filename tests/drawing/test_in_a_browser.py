@@ -126,6 +126,11 @@ def test_moving_resizing_deleting_and_undoing(draw, still):
         editor.page.keyboard.press("Control+z")
     assert editor.text == drawn
     editor.button("Redo")
+    editor.button("Feeder")
+    editor.click((600, 400))
+    assert "F1" in editor.says["feeders"]
+    editor.page.keyboard.press("Control+z")
+    assert "F1" not in editor.says["feeders"]
     assert editor.says["zones"]["left"]["centre"] == approx([150, 130], abs=2)
 
 
@@ -209,7 +214,7 @@ def test_deleting_a_node_says_what_still_names_it(draw, still, by_hand):
 
 def test_a_built_in_task_needs_only_its_zones(draw, still):
     editor = draw("tmaze", "--over", still)
-    assert editor.hints == ["LF, RF: no zone yet. Drag into place."]
+    assert editor.hints == ["LF, RF, B, A: no zone yet. Drag into place."]
     for place in PLACES.values():
         editor.page.locator(".unplaced").first.hover()
         editor.page.mouse.down()
@@ -230,8 +235,9 @@ def test_the_page_reads_and_writes_toml_as_python_does(draw):
         rewrite = "([text, other]) => rewriteToml(text, readToml(other).data)"
         assert editor.page.evaluate(rewrite, [text, text]).strip() == text.strip()
         assert tomllib.loads(editor.page.evaluate(rewrite, [text, other])) == tomllib.loads(other)
-    for text in files:
-        editor.page.fill("#text", text)
+    for number, text in enumerate(files):
+        (path := editor.folder / f"{number}.toml").write_text(text, "utf-8")
+        editor.open("task", path)
         assert not any("cannot be read" in hint or "no such" in hint for hint in editor.hints)
 
 

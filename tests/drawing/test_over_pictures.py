@@ -47,7 +47,8 @@ def test_a_picture_is_upright_under_its_zones(still, sideways, suffix):
     assert (figure.axes[0].get_xlim(), figure.axes[0].get_ylim()) == ((0, 800), (600, 0))
     assert colour_at(figure, (30, 30)) == approx([255, 0, 0], abs=10)
     assert colour_at(figure, (430, 530)) == approx([192, 192, 192], abs=10)
-    assert colour_at(figure, (140, 310))[0] > 100
+    (border,) = figure.axes[0].collections[0].get_segments()
+    assert np.hypot(*(border - (100, 300)).T) == approx(40)
 
 
 def test_a_zone_that_misses_the_picture_is_still_seen(still):

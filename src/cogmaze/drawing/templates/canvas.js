@@ -2,28 +2,35 @@
 
 const byId = (id) => document.getElementById(id);
 const canvas = byId("canvas");
-const view = { centre: [0, 0], scale: 1 }; // The scale is in screen pixels to a unit of the task.
+// The size is in screen pixels, and the scale in screen pixels to a unit of the task.
+const view = { centre: [0, 0], scale: 1, size: [0, 0] };
 const itemOf = new WeakMap();
 
 const ySign = () => (state.picture || state.task?.get("y_down") ? 1 : -1);
 
 function toScreen([x, y]) {
   return [
-    canvas.clientWidth / 2 + (x - view.centre[0]) * view.scale,
-    canvas.clientHeight / 2 + (y - view.centre[1]) * view.scale * ySign(),
+    view.size[0] / 2 + (x - view.centre[0]) * view.scale,
+    view.size[1] / 2 + (y - view.centre[1]) * view.scale * ySign(),
   ];
 }
 
 function pointOf(event) {
   const { left, top } = canvas.getBoundingClientRect();
   const [x, y] = toScreen([0, 0]);
-  return [(event.clientX - left - x) / view.scale, ((event.clientY - top - y) / view.scale) * ySign()];
+  return [
+    (event.clientX - left - x) / view.scale,
+    ((event.clientY - top - y) / view.scale) * ySign(),
+  ];
 }
 
 function fitView() {
   const task = state.task ?? new Task("");
   const paths = [OUTLINE, ...task.goalPaths, ...task.nodes.map((name) => task.zonePath(name))];
-  const drawn = paths.map((path) => task.shape(path)).filter(Boolean).flatMap(boxOf);
+  const drawn = paths
+    .map((path) => task.shape(path))
+    .filter(Boolean)
+    .flatMap(boxOf);
   const hasBackdrop = state.picture || GIVEN.track;
   const [low, high] = boxRound([...(hasBackdrop || !drawn.length ? backdropBox() : []), ...drawn]);
   const sizes = [canvas.clientWidth, canvas.clientHeight];
@@ -34,7 +41,9 @@ function fitView() {
 // A new zone is as large as the last circle, so that one resizing serves for all.
 function usualRadius(task) {
   const radii = task.nodes.map((name) => task.zone(name)?.radius).filter(Boolean);
-  return radii.at(-1) ?? distance(...backdropBox()) / 30;
+  return (
+    radii.at(-1) ?? distance(...backdropBox()) / Math.max(30, 6 * Math.sqrt(task.nodes.length))
+  );
 }
 
 // Return each node's zone. One with none gets a circle at its position, or else in a ring.
@@ -45,7 +54,8 @@ function nodeShapes(task) {
   const layout = boxRound(nodes.map((name) => task.position(name)).filter(isPoint));
   const [radius, follows] = [usualRadius(task), task.positionsFollowZones];
   const place = (position, i) => {
-    if (!isPoint(position)) return pointOnCircle(middle, room / 3, (2 * Math.PI * i) / nodes.length);
+    if (!isPoint(position))
+      return pointOnCircle(middle, room / 3, (2 * Math.PI * i) / nodes.length);
     if (follows) return task.flipped(position);
     const scale = (0.9 * room) / (distance(...layout) || 1);
     const [x, y] = position.map((at, axis) => (at - midpoint(...layout)[axis]) * scale);
@@ -53,7 +63,7 @@ function nodeShapes(task) {
   };
   const shapeOf = (name, i) => {
     const [x, y] = place(task.position(name), i);
-    const aside = isOnJunction(task, name) ? 1.6 * radius : 0;
+    const aside = task.needsNoZone(name) ? 1.6 * radius : 0;
     return task.zone(name) ?? { centre: [x + aside, y + aside], radius };
   };
   return new Map(nodes.map((name, i) => [name, shapeOf(name, i)]));
@@ -73,7 +83,8 @@ function add(tag, attributes, item) {
 }
 
 function addShape({ centre, radius, polygon }, classes, item) {
-  if (polygon) return add("polygon", { points: polygon.map(toScreen).join(" "), class: classes }, item);
+  if (polygon)
+    return add("polygon", { points: polygon.map(toScreen).join(" "), class: classes }, item);
   const [cx, cy] = toScreen(centre);
   return add("circle", { cx, cy, r: radius * view.scale, class: classes }, item);
 }
@@ -105,15 +116,22 @@ function drawNodes(task) {
   // Small zones lie on top, where they can be picked.
   const size = ([, shape]) => distance(...boxOf(shape));
   for (const [node, shape] of [...shapes].sort((a, b) => size(b) - size(a))) {
-    const kind = task.has(node, "goals") ? "goal" : task.has(node, "feeders") ? "feeder" : "junction";
+    const kind = task.has(node, "goals")
+      ? "goal"
+      : task.has(node, "feeders")
+        ? "feeder"
+        : "junction";
     addShape(shape, marked(task.zone(node) ? kind : `${kind} unplaced`, { node }), { node });
   }
   for (const [node, shape] of shapes) {
+    // In a large maze, names would hide one another until the view is zoomed.
+    if (shapes.size > 40 && distance(...boxOf(shape)) * view.scale < 60) continue;
     const role = task.has(node, "goals") ? " (goal)" : task.has(node, "starts") ? " (start)" : "";
     addLabel(shape, node + role);
   }
   const from = shapes.get(state.selected?.node);
-  if (state.tool === "edge" && from && state.pointer) addLine([centreOf(from), state.pointer], "draft");
+  if (state.tool === "edge" && from && state.pointer)
+    addLine([centreOf(from), state.pointer], "draft");
 }
 
 function drawArena(task) {
@@ -124,7 +142,11 @@ function drawArena(task) {
     const first = Math.atan2(escape[1] - centre[1], escape[0] - centre[0]);
     const holes = Math.min(task.get("holes"), byId("holes").max);
     for (let i = 1; i < holes; i++) {
-      const hole = pointOnCircle(centre, distance(centre, escape), first + (2 * Math.PI * i) / holes);
+      const hole = pointOnCircle(
+        centre,
+        distance(centre, escape),
+        first + (2 * Math.PI * i) / holes,
+      );
       addShape(shifted(goal, escape, hole), "hole");
     }
   }
@@ -158,8 +180,12 @@ function drawDraft() {
 }
 
 function drawCanvas() {
+  view.size = [canvas.clientWidth, canvas.clientHeight];
   const [x, y] = toScreen([0, 0]);
-  byId("backdrop").setAttribute("transform", `matrix(${[view.scale, 0, 0, view.scale * ySign(), x, y]})`);
+  byId("backdrop").setAttribute(
+    "transform",
+    `matrix(${[view.scale, 0, 0, view.scale * ySign(), x, y]})`,
+  );
   byId("drawing").replaceChildren();
   canvas.dataset.tool = state.tool;
   if (!state.task) return;
@@ -170,7 +196,8 @@ function drawCanvas() {
 }
 
 function drawBackdrop() {
-  if (GIVEN.track) byId("track").setAttribute("d", GIVEN.track.points.map((at) => `M${at}h0`).join(""));
+  if (GIVEN.track)
+    byId("track").setAttribute("d", GIVEN.track.points.map((at) => `M${at}h0`).join(""));
   if (state.picture) {
     const { address, width, height } = state.picture;
     for (const [name, value] of Object.entries({ href: address, width, height })) {

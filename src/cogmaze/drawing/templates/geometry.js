@@ -40,7 +40,8 @@ function circleThrough(a, b, c) {
   const scale = 2 * turn(a, b, c);
   if (!scale) return null;
   const [p, q, r] = [a, b, c].map(([x, y]) => x * x + y * y);
-  const along = (axis) => p * (b[axis] - c[axis]) + q * (c[axis] - a[axis]) + r * (a[axis] - b[axis]);
+  const along = (axis) =>
+    p * (b[axis] - c[axis]) + q * (c[axis] - a[axis]) + r * (a[axis] - b[axis]);
   const centre = [along(1) / scale, -along(0) / scale];
   return { centre, radius: distance(centre, a) };
 }

@@ -1,5 +1,7 @@
 // What a drawing still lacks, in plain words. `cogmaze task show` has the last word.
 
+const MOST_NAMED = 8;
+
 function hintsFor(task) {
   return task.kind === "nodes" ? hintsForNodes(task) : hintsForArena(task);
 }
@@ -16,7 +18,8 @@ function hintsForArena(task) {
       hints.push("The holes overlap. Make the goal smaller, or check the number of holes.");
     }
   }
-  if (task.get("arena").placeholder) hints.push("This arena is made up. Draw your own wall and goal.");
+  if (task.get("arena").placeholder)
+    hints.push("This arena is made up. Draw your own wall and goal.");
   for (const path of task.goalPaths.filter((each) => task.shape(each))) {
     if (!contains(outline, centreOf(task.shape(path)))) {
       const which = path === GOAL ? "The goal" : `The goal "${path.at(-1)}"`;
@@ -34,14 +37,19 @@ function hintsForNodes(task) {
   const { nodes, edges } = task;
   if (!nodes.length) return ["Add a feeder at each end of an arm, and a junction at each fork."];
   const hints = [];
-  const say = (names, advice) => names.length && hints.push(`${names.join(", ")}: ${advice}`);
+  const say = (names, advice) => {
+    const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+    if (names.length) hints.push(`${names.slice(0, MOST_NAMED).join(", ")}${more}: ${advice}`);
+  };
   const feeders = task.list("feeders");
   const edgesAt = (name) => edges.filter(({ ends }) => ends.includes(name)).length;
-  const needsZone = (name) => feeders.includes(name) && !isOnJunction(task, name);
   const zoned = nodes.filter((name) => task.zone(name));
 
   if (!feeders.length) hints.push("Add a feeder. Routes start and end at feeders.");
-  say(nodes.filter((name) => !edgesAt(name)), "no edge yet. Join with the Edge tool.");
+  say(
+    nodes.filter((name) => !edgesAt(name)),
+    "no edge yet. Join with the Edge tool.",
+  );
   say(
     nodes.filter((name) => edgesAt(name) === 1 && !feeders.includes(name)),
     "a dead end. Add an edge, or make it a feeder.",
@@ -51,14 +59,23 @@ function hintsForNodes(task) {
   for (const name of reached) {
     for (const { ends } of edges) if (ends.includes(name)) ends.forEach((end) => reached.add(end));
   }
-  say(joined.filter((name) => !reached.has(name)), `not joined to ${joined[0]}. Add an edge.`);
-  say(nodes.filter((name) => needsZone(name) && !task.zone(name)), "no zone yet. Drag into place.");
+  say(
+    joined.filter((name) => !reached.has(name)),
+    `not joined to ${joined[0]}. Add an edge.`,
+  );
+  say(
+    nodes.filter((name) => !task.zone(name) && !task.needsNoZone(name)),
+    "no zone yet. Drag into place.",
+  );
   say(
     zoned.filter((name) => isTangled(task.zone(name))),
     "the zone crosses itself or is flat. Move a corner.",
   );
   if (Object.keys(task.table("positions")).length) {
-    say(zoned.filter((name) => !task.position(name)), "no position. Take positions from the drawing.");
+    say(
+      zoned.filter((name) => !task.position(name)),
+      "no position. Take positions from the drawing.",
+    );
   }
 
   const strays = new Map();
@@ -66,20 +83,19 @@ function hintsForNodes(task) {
     if (!nodes.includes(name)) strays.set(key, new Set(strays.get(key)).add(name));
     return name;
   });
-  for (const [key, names] of strays) say([...names], `no such node, but "${key}" has it. Edit the file.`);
+  for (const [key, names] of strays)
+    say([...names], `no such node, but "${key}" has it. Edit the file.`);
   const isStep = (step) =>
-    edges.some(({ key, ends }) => same(ends, step) || (key === "edges" && same(ends.toReversed(), step)));
-  const isBroken = ([, route]) => !links(route.map((each) => meant(String(each), nodes))).every(isStep);
+    edges.some(
+      ({ key, ends }) => same(ends, step) || (key === "edges" && same(ends.toReversed(), step)),
+    );
+  const isBroken = ([, route]) =>
+    !links(route.map((each) => meant(String(each), nodes))).every(isStep);
   say(
-    Object.entries(task.table("routes")).filter(isBroken).map(([name]) => name),
+    Object.entries(task.table("routes"))
+      .filter(isBroken)
+      .map(([name]) => name),
     "a named route that lacks an edge. Add the edge, or edit the file.",
   );
   return hints;
-}
-
-// Such a start is only the moment of being put on the junction, and needs no zone.
-function isOnJunction(task, name) {
-  const leadsToItsPlace = ({ key, ends }) =>
-    key === "one_way" && ends[0] === name && same(task.position(ends[1]), task.position(name));
-  return task.has(name, "starts") && Boolean(task.position(name)) && task.edges.some(leadsToItsPlace);
 }

@@ -1,9 +1,11 @@
 // The names of nodes, and all the places in a task file where they stand.
 
+const loose = (name) => name.trim().toLowerCase();
+
 // Return the name that a spelling means. As in cogmaze, letter case counts only where it must.
 function meant(spelling, names) {
   if (names.includes(spelling)) return spelling;
-  const fits = names.filter((name) => name.toLowerCase() === spelling.trim().toLowerCase());
+  const fits = names.filter((name) => loose(name) === loose(spelling));
   return fits.length === 1 ? fits[0] : spelling;
 }
 
@@ -35,7 +37,9 @@ function changeNames(task, change) {
     const table = (ofKey, ofValue) => (given) =>
       newTable(Object.entries(given).map(([k, v]) => [ofKey(k), ofValue(v)]));
     const fields = (inner) => (given) =>
-      newTable(Object.entries(given).map(([k, v]) => [k, Object.hasOwn(inner, k) ? inner[k](v) : v]));
+      newTable(
+        Object.entries(given).map(([k, v]) => [k, Object.hasOwn(inner, k) ? inner[k](v) : v]),
+      );
     const approach = (given) => String(given).split(">").map(name).join(">");
     // A route with no name of its own is called by its nodes, as in LF-A-RF.
     const route = (given) => {
@@ -48,15 +52,21 @@ function changeNames(task, change) {
       ...["zones", "positions", "landmarks"].map((keyed) => [keyed, table(name, asItIs)]),
       ["routes", table(asItIs, names)],
       ["representations", table(asItIs, each(approach))],
-      ["rewards", fields({
-        pay: each(fields({ feeders: names, route })),
-        alternation: fields({ centre: name, outer: names }),
-      })],
-      ["simulation", fields({
-        start: name,
-        closed: table(name, names),
-        chance: table(name, table(name, asItIs)),
-      })],
+      [
+        "rewards",
+        fields({
+          pay: each(fields({ feeders: names, route })),
+          alternation: fields({ centre: name, outer: names }),
+        }),
+      ],
+      [
+        "simulation",
+        fields({
+          start: name,
+          closed: table(name, names),
+          chance: table(name, table(name, asItIs)),
+        }),
+      ],
     ]);
     if (key in changers) task.set(key, changers[key](task.get(key)));
   }

@@ -13,7 +13,15 @@ function drawSelection(task) {
   byId("of-node").hidden = node === undefined;
   byId("of-edge").hidden = !edge;
   byId("selected").textContent =
-    node !== undefined ? "Node" : edge ? "Edge" : !path ? "Selection" : path.length > 1 ? "Goal" : "Wall";
+    node !== undefined
+      ? "Node"
+      : edge
+        ? "Edge"
+        : !path
+          ? "Selection"
+          : path.length > 1
+            ? "Goal"
+            : "Wall";
   if (document.activeElement !== byId("name")) byId("name").value = selectedName() ?? "";
   if (node !== undefined) {
     const zone = task.zone(node);
@@ -31,7 +39,8 @@ function drawSelection(task) {
 function drawPanel() {
   const task = state.task;
   if (byId("text").value !== state.text) byId("text").value = state.text;
-  byId("file-name").textContent = state.fileName + (state.text === state.savedText ? "" : " (not saved)");
+  byId("file-name").textContent =
+    state.fileName + (state.text === state.savedText ? "" : " (not saved)");
   byId("undo").disabled = !state.past.length;
   byId("redo").disabled = !state.future.length;
   byId("help").textContent = TOOLS[state.tool].help;
@@ -58,8 +67,9 @@ function drawPanel() {
 }
 
 function draw() {
-  drawCanvas();
+  // The panel comes first, as it decides the size of the canvas.
   drawPanel();
+  drawCanvas();
 }
 
 function askForName() {
@@ -102,7 +112,14 @@ function setZone(kind) {
   const [[left, top], [right, bottom]] = boxOf(shape);
   const zones = {
     circle: { centre: centreOf(shape), radius: Math.min(right - left, bottom - top) / 2 },
-    polygon: { polygon: [[left, top], [right, top], [right, bottom], [left, bottom]] },
+    polygon: {
+      polygon: [
+        [left, top],
+        [right, top],
+        [right, bottom],
+        [left, bottom],
+      ],
+    },
   };
   edit((task) => task.setShape(selectedPath(), kind === "none" ? null : rounded(zones[kind])));
   select(ownerOf(state.selected));
@@ -110,7 +127,10 @@ function setZone(kind) {
 
 function setWay(way) {
   const earlier = state.selected.edge.ends;
-  const edge = { key: way === "both" ? "edges" : "one_way", ends: way === "back" ? earlier.toReversed() : earlier };
+  const edge = {
+    key: way === "both" ? "edges" : "one_way",
+    ends: way === "back" ? earlier.toReversed() : earlier,
+  };
   edit((task) => {
     task.removeEdges((a, b) => same([a, b], earlier));
     task.addEdge(edge.key, edge.ends);
@@ -122,7 +142,8 @@ function setWay(way) {
 function setKind(kind) {
   const startsAnew = (kind === "nodes") !== (state.task.kind === "nodes");
   if (startsAnew && Object.keys(state.task.own).some((key) => key !== "y_down")) {
-    state.message = "A task has either an arena or nodes, so this is a new file. Undo brings the other back.";
+    state.message =
+      "A task has either an arena or nodes, so this is a new file. Undo brings the other back.";
   }
   const yDown = ySign() > 0;
   const text = changed(startsAnew ? "" : state.text, (task) => {
@@ -144,15 +165,21 @@ function setHoles(input) {
 function onKey(event) {
   const key = event.key.toLowerCase();
   const command = event.ctrlKey || event.metaKey;
-  const isTyping = event.target.matches("textarea, input[type=text], input[type=number]");
+  // A new node's name has the focus, and undo should then take back the node.
+  const isUntouchedName = event.target === byId("name") && event.target.value === selectedName();
+  if (command && key === "z" && isUntouchedName) event.target.blur();
+  const isInField = document.activeElement.matches(
+    "textarea, input[type=text], input[type=number]",
+  );
   if (command && key === "s") {
     document.activeElement.blur();
     saveTask();
-  } else if (isTyping) {
+  } else if (isInField) {
     if (key === "escape") byId("name").value = selectedName() ?? "";
     if (key === "escape" || (key === "enter" && event.target.matches("input"))) event.target.blur();
     return;
-  } else if (command && (key === "y" || (key === "z" && event.shiftKey))) travel(state.future, state.past);
+  } else if (command && (key === "y" || (key === "z" && event.shiftKey)))
+    travel(state.future, state.past);
   else if (command && key === "z") undo();
   else if (key === "escape") select(null);
   else if (key === "enter" && state.clicks.length) finishPolygon();
@@ -174,7 +201,9 @@ function on(target, type, action) {
     draw();
     if (waiting instanceof Promise) await waiting.then(draw);
   };
-  (typeof target === "string" ? byId(target) : target).addEventListener(type, listener, { passive: false });
+  (typeof target === "string" ? byId(target) : target).addEventListener(type, listener, {
+    passive: false,
+  });
 }
 
 function onFile(id, open) {
@@ -187,7 +216,10 @@ function onFile(id, open) {
 }
 
 on(canvas, "pointerdown", onPress);
-on(canvas, "pointermove", onMove);
+canvas.addEventListener("pointermove", (event) => {
+  onMove(event);
+  if (press || state.clicks.length || state.tool === "edge") draw();
+});
 on(canvas, "pointerup", onRelease);
 on(canvas, "wheel", onWheel);
 // A press on the canvas would otherwise take the focus from the name that it asks for.
@@ -214,11 +246,20 @@ on("kind", "change", ({ target }) => setKind(target.value));
 on("holes", "change", ({ target }) => setHoles(target));
 on("y-down", "change", ({ target }) => edit((task) => task.set("y_down", target.checked)));
 on("take-positions", "click", () => edit((task) => task.takePositionsFromZones(round)));
-on("text", "focus", () => select(null));
-on("text", "input", ({ target }) => replaceText(target.value));
+// A spell of typing in the file is one step to undo.
+on("text", "focus", () => {
+  select(null);
+  state.isTyping = false;
+});
+on("text", "input", ({ target }) => {
+  if (state.isTyping) showText(target.value);
+  else replaceText(target.value);
+  state.isTyping = true;
+});
 
 showText(state.text);
 drawBackdrop();
+drawPanel();
 begin();
 state.savedText = state.text;
 draw();

@@ -15,6 +15,7 @@ const state = {
   clicks: [], // The points of a shape that is being drawn.
   pointer: null,
   message: "",
+  isTyping: false,
 };
 
 function showText(text) {
@@ -75,8 +76,17 @@ function ownerOf(item) {
 
 // The box that the picture or the track fills.
 function backdropBox() {
-  if (state.picture) return [[0, 0], [state.picture.width, state.picture.height]];
-  return GIVEN.track?.box ?? [[0, 0], [800, 600]];
+  if (state.picture)
+    return [
+      [0, 0],
+      [state.picture.width, state.picture.height],
+    ];
+  return (
+    GIVEN.track?.box ?? [
+      [0, 0],
+      [800, 600],
+    ]
+  );
 }
 
 // Keep about a thousandth of the backdrop's size: whole pixels, or millimetres of a track in metres.

@@ -85,23 +85,30 @@ class Task {
   // Nodes and edges.
 
   get edges() {
-    return CHAINS.flatMap((key) => this.chains(key).flatMap(links).map((ends) => ({ key, ends })));
+    return CHAINS.flatMap((key) =>
+      this.chains(key)
+        .flatMap(links)
+        .map((ends) => ({ key, ends })),
+    );
   }
 
   // A junction that has no edge yet is known by its zone alone.
   get nodes() {
     if (this.kind !== "nodes") return [];
-    const named = [...this.list("feeders"), ...CHAINS.flatMap((key) => this.chains(key).flat())];
+    const linked = CHAINS.flatMap((key) => this.chains(key).flat());
+    const named = [...new Set([...this.list("feeders"), ...linked])];
     const zoned = Object.keys(this.table("zones")).map((name) => meant(name, named));
     return [...new Set([...named, ...zoned])];
   }
 
-  // Return a node's key in a table, where it may be spelt in another letter case.
+  // Return how a node is spelt among some names, perhaps in another letter case, if it is there.
+  spelling(name, among) {
+    if (among.includes(name)) return name;
+    return among.find((each) => loose(each) === loose(name) && meant(each, this.nodes) === name);
+  }
+
   keyOf(name, key) {
-    const table = this.table(key);
-    if (name in table) return name;
-    const nodes = this.nodes;
-    return Object.keys(table).find((each) => meant(each, nodes) === name) ?? name;
+    return this.spelling(name, Object.keys(this.get(key) ?? {})) ?? name;
   }
 
   zonePath(name) {
@@ -113,18 +120,17 @@ class Task {
   }
 
   position(name) {
-    return this.table("positions")[this.keyOf(name, "positions")];
+    return this.get("positions")?.[this.keyOf(name, "positions")];
   }
 
   has(name, role) {
-    const nodes = this.nodes;
-    return this.list(role).some((each) => meant(each, nodes) === name);
+    return this.spelling(name, this.list(role)) !== undefined;
   }
 
   setRole(name, role, isOn) {
     if (this.has(name, role) === isOn) return;
-    const others = this.list(role).filter((each) => meant(each, this.nodes) !== name);
-    this.set(role, isOn ? [...others, name] : others);
+    const [listed, spelt] = [this.list(role), this.spelling(name, this.list(role))];
+    this.set(role, isOn ? [...listed, name] : listed.filter((each) => each !== spelt));
   }
 
   addEdge(key, ends) {
@@ -153,7 +159,11 @@ class Task {
     for (const key of ["zones", "positions", "landmarks"].filter((each) => this.get(each))) {
       this.set(key, newTable(Object.entries(this.get(key)).filter(([each]) => isOther(each))));
     }
-    if (this.get("mirror")) this.set("mirror", this.get("mirror").filter((pair) => pair.every(isOther)));
+    if (this.get("mirror"))
+      this.set(
+        "mirror",
+        this.get("mirror").filter((pair) => pair.every(isOther)),
+      );
     this.removeEdges((a, b) => a === name || b === name);
   }
 
@@ -170,22 +180,32 @@ class Task {
     const agrees = (name) => {
       const zone = this.zone(name);
       const gap = distance(this.position(name), this.flipped(centreOf(zone)));
-      return gap < distance(...boxOf(zone)) / 4;
+      return gap < distance(...boxOf(zone)) / 20;
     };
     return both.length > 0 && both.every(agrees);
   }
 
+  // A start that lies on a junction is only the moment of being put there, and needs no zone.
+  isPutOnJunction(start, junction) {
+    const position = this.has(start, "starts") && this.position(start);
+    return Boolean(position) && same(position, this.position(junction));
+  }
+
+  needsNoZone(name) {
+    return this.chains("one_way").some(([a, b]) => a === name && this.isPutOnJunction(a, b));
+  }
+
   takePositionsFromZones(round) {
     const positions = this.table("positions");
-    const earlier = this.table("positions");
-    const zoned = this.nodes.filter((name) => this.zone(name));
-    for (const name of zoned) {
-      const key = this.keyOf(name, "positions");
-      positions[key] = this.flipped(centreOf(this.zone(name))).map(round);
-      // A start with no zone that lies on a junction stays on it.
-      for (const other of this.nodes.filter((each) => !zoned.includes(each))) {
-        if (earlier[key] && same(earlier[other], earlier[key])) positions[other] = positions[key];
-      }
+    const riders = this.edges.filter(
+      ({ ends }) => !this.zone(ends[0]) && this.isPutOnJunction(...ends),
+    );
+    for (const name of this.nodes.filter((each) => this.zone(each))) {
+      positions[this.keyOf(name, "positions")] = this.flipped(centreOf(this.zone(name))).map(round);
+    }
+    for (const { ends } of riders) {
+      const [start, junction] = ends.map((name) => this.keyOf(name, "positions"));
+      positions[start] = positions[junction];
     }
     this.set("positions", positions);
   }

@@ -7,8 +7,7 @@ const isTable = (value) => typeof value === "object" && !Array.isArray(value);
 const SPACE = /[ \t\xa0]*/y;
 const GAP = /(?:\s|#.*)*/y;
 const LINE_END = /[ \t\xa0]*(?:#[^\n]*)?(?:\n|$)/y;
-const STRING =
-  /"""(?:\\[^]|[^\\])*?"{3,5}|'''[^]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'/y;
+const STRING = /"""(?:\\[^]|[^\\])*?"{3,5}|'''[^]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'/y;
 const NUMBER = /0[xob][\da-fA-F_]+|[+-]?(?:0|[1-9][\d_]*)(?:\.\d[\d_]*)?(?:[eE][+-]?\d[\d_]*)?/y;
 const ESCAPE = /\\(?:u([\da-fA-F]{4})|U([\da-fA-F]{8})|[ \t]*\n\s*|(.))/g;
 const ESCAPED = { b: "\b", t: "\t", n: "\n", f: "\f", r: "\r", '"': '"', "\\": "\\" };
@@ -77,7 +76,9 @@ class TomlReader {
     }
     const truth = this.take(/true|false/y);
     if (truth) return truth === "true";
-    return this.string() ?? Number(this.need(NUMBER, "a number, or text in quotes").replace(/_/g, ""));
+    return (
+      this.string() ?? Number(this.need(NUMBER, "a number, or text in quotes").replace(/_/g, ""))
+    );
   }
 
   items(closer, readItem) {

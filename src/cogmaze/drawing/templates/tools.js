@@ -74,7 +74,8 @@ function addGoal(centre, path) {
 function joinTo(node) {
   const ends = [state.selected?.node, node];
   const isNew = !state.task.edges.some((edge) => ends.every((end) => edge.ends.includes(end)));
-  if (!ends.includes(undefined) && ends[0] !== node && isNew) edit((task) => task.addEdge("edges", ends));
+  if (!ends.includes(undefined) && ends[0] !== node && isNew)
+    edit((task) => task.addEdge("edges", ends));
   select(node === undefined || ends[0] === node ? null : { node });
 }
 
@@ -106,17 +107,24 @@ function finishShape(shape) {
 }
 
 function removeSelected() {
-  const { node, edge, corner } = state.selected;
-  const path = selectedPath();
-  const corners = path && state.task.shape(path)?.polygon;
+  const { node, edge, path, corner } = state.selected;
+  if (corner !== undefined) {
+    removeCorner(corner);
+    return;
+  }
   edit((task) => {
-    if (corner !== undefined && corners?.length > 3) {
-      task.setShape(path, { polygon: corners.toSpliced(corner, 1) });
-    } else if (edge) task.removeEdges((a, b) => same([a, b], edge.ends));
-    else if (node !== undefined) task.removeNode(node);
-    else task.setShape(path, null);
+    if (edge) task.removeEdges((a, b) => same([a, b], edge.ends));
+    else if (path) task.setShape(path, null);
+    else task.removeNode(node);
   });
   select(null);
+}
+
+function removeCorner(corner) {
+  const polygon = state.task.shape(selectedPath()).polygon.toSpliced(corner, 1);
+  if (polygon.length < 3) state.message = "A polygon needs three corners.";
+  else edit((task) => task.setShape(selectedPath(), { polygon }));
+  select(ownerOf(state.selected));
 }
 
 // Return what a drag that begins on an item does with each later point.
@@ -126,7 +134,8 @@ function dragOf({ rim, isNew, ...item }, from) {
   const [text, path] = [state.text, selectedPath()];
   const shape = state.task.shape(path) ?? nodeShapes(state.task).get(item.node);
   const reshaped = (to) => {
-    if (rim) return { centre: shape.centre, radius: Math.max(distance(shape.centre, to), 2 / view.scale) };
+    if (rim)
+      return { centre: shape.centre, radius: Math.max(distance(shape.centre, to), 2 / view.scale) };
     if (item.corner === undefined) return shifted(shape, from, to);
     return { polygon: shape.polygon.toSpliced(item.corner, isNew ? 0 : 1, to) };
   };
@@ -148,7 +157,8 @@ function onPress(event) {
   const isRenamed = item && earlier !== state.selected && same(ownerOf(item), ownerOf(earlier));
   const target = isRenamed ? { ...item, ...state.selected } : item;
   // With a tool that adds things, a click on an edge or inside the wall adds one there.
-  const isPassedOver = state.tool !== "move" && (item?.edge || (item?.path === OUTLINE && !item.rim));
+  const isPassedOver =
+    state.tool !== "move" && (item?.edge || (item?.path === OUTLINE && !item.rim));
   const picks = target && TOOLS[state.tool].drags && !isPassedOver;
   const drag = picks ? dragOf(target, from) : panFrom(from);
   press = { from, target, picks, drag, text: state.text, hasMoved: false };
