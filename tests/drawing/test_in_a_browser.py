@@ -224,6 +224,16 @@ def test_a_built_in_task_needs_only_its_zones(draw, still):
     assert set(task_from(editor.text).zones) == {"LF", "RF", "A", "B"}
 
 
+def test_positions_taken_from_a_half_drawn_maze_keep_its_shape(draw, still):
+    editor = draw("radial", "--over", still)
+    editor.drag((395, 295), (395, 305))
+    editor.button("Take positions from the drawing")
+    at = editor.says["positions"]
+    assert at["start"] == at["centre"] == approx([400, -310], abs=2)
+    assert at["1"][1] > at["centre"][1] > at["5"][1]
+    assert at["3"][0] > at["centre"][0] > at["7"][0]
+
+
 def test_the_page_reads_and_writes_toml_as_python_does(draw):
     editor = draw()
     files = [path.read_text("utf-8") for path in (TEMPLATE, *BUILTIN_FOLDER.glob("*.toml"))]

@@ -105,6 +105,7 @@ def test_an_arena_is_described_in_a_few_lines(still):
         ("show tmaze --over cut.png", "cut.png: this cannot be read"),
         ("draw --no-open --over cut.png", "cut.png: this cannot be read"),
         ("draw --no-open --over none.png", "none.png: No such file"),
+        ("draw --no-open --over rat.mp4", "Save one of its frames"),
         ("draw --no-open --out maze.toml", "end the page's name with .html"),
         ("draw --no-open --out mine.html", "--overwrite"),
         ("draw --no-open tmase", "tmaze"),

@@ -17,6 +17,7 @@ from cogmaze.tracking.sources import read_tracks
 from cogmaze.tracking.track import Settings
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".mkv", ".mpg", ".wmv")
 PICTURE_FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
 
 
@@ -44,6 +45,8 @@ def read_backdrop(task: Task, file: str | PathLike[str], **settings: Any) -> Bac
     path = Path(file)
     if path.suffix.lower() in PICTURE_SUFFIXES:
         return _read_picture(path)
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        raise CogmazeError(f"{path} is a video. Save one of its frames as a PNG, and give that.")
     return _read_points(task, path, Settings(**settings))
 
 

@@ -50,6 +50,7 @@ function drawPanel() {
   byId("hints").replaceChildren(...hints.map(asItem));
   byId("ready").hidden = hints.length > 0;
   for (const controls of document.querySelectorAll("fieldset")) controls.disabled = !task;
+  byId("y-down").disabled = !task || Boolean(state.picture);
   if (!task) return;
 
   byId("kind").value = task.kind;
@@ -61,8 +62,8 @@ function drawPanel() {
   byId("of-barnes").hidden = task.kind !== "barnes";
   if (document.activeElement !== byId("holes")) byId("holes").value = task.get("holes") ?? "";
   byId("y-down").checked = ySign() > 0;
-  byId("y-down").disabled = Boolean(state.picture);
-  byId("own-positions").hidden = task.positionsFollowZones || !task.get("zones");
+  const lacksOne = task.get("positions") && task.nodes.some((name) => !task.position(name));
+  byId("own-positions").hidden = (task.positionsFollowZones && !lacksOne) || !task.get("zones");
   drawSelection(task);
 }
 
@@ -158,6 +159,19 @@ function setKind(kind) {
   chooseTool(kind === "nodes" ? "feeder" : state.task.shape(OUTLINE) ? "move" : "roundWall");
 }
 
+// A node with no zone gets the place where it is shown, so that all positions have one unit.
+function takePositions(task) {
+  const shown = [...nodeShapes(task)].filter(
+    ([name]) => !task.zone(name) && !task.needsNoZone(name),
+  );
+  task.takePositionsFromZones(round);
+  const positions = task.table("positions");
+  for (const [name, { centre }] of shown) {
+    positions[task.keyOf(name, "positions")] = task.flipped(centre).map(round);
+  }
+  task.set("positions", positions);
+}
+
 function setHoles(input) {
   if (input.reportValidity()) edit((task) => task.set("holes", input.valueAsNumber));
 }
@@ -245,7 +259,7 @@ on("way", "change", ({ target }) => setWay(target.value));
 on("kind", "change", ({ target }) => setKind(target.value));
 on("holes", "change", ({ target }) => setHoles(target));
 on("y-down", "change", ({ target }) => edit((task) => task.set("y_down", target.checked)));
-on("take-positions", "click", () => edit((task) => task.takePositionsFromZones(round)));
+on("take-positions", "click", () => edit(takePositions));
 // A spell of typing in the file is one step to undo.
 on("text", "focus", () => {
   select(null);
