@@ -158,7 +158,7 @@ def test_a_polygon_s_corners_are_moved_added_and_deleted(draw, still, by_hand):
     assert np.array(corners) == approx(
         np.array([[360, 80], [400, 40], [440, 80], [460, 180]]), abs=2
     )
-    editor.drag((440, 80), (300, 60))
+    editor.drag((440, 80), (330, 140))
     assert editor.hints == ["fork: the zone crosses itself or is flat. Move a corner."]
 
 

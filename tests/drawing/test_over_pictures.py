@@ -121,6 +121,19 @@ def test_bad_input_is_refused_and_nothing_is_written(still, command, mend):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("trial", "time"), [([1, 1, 2, 2], [0, 1, 0, 1]), ([1, None, None, 2], [0, 1, 2, 3])]
+)
+def test_a_track_of_several_trials_is_drawn_over(trial, time):
+    table = {"trial": trial, "time": time, "x": [11, 12, 13, 14], "y": [5, 6, 7, 8]}
+    pd.DataFrame(table).to_csv("swims.csv", index=False)
+    done = run("task", "draw", "--over", "swims.csv", "--no-open")
+    assert done.code == 0, done.err
+    page = Path("draw.html").read_text("utf-8")
+    assert "[11.0, 5.0]" in page
+    assert "[14.0, 8.0]" in page
+
+
 def test_the_page_is_opened_unless_that_is_declined(still):
     with mock.patch("webbrowser.open") as opener:
         assert run("task", "draw", "--over", still, "--no-open").code == 0

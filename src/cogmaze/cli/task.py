@@ -176,8 +176,8 @@ def draw(
         raise CogmazeError(f"{out}: end the page's name with .html. The page saves the task file.")
     text, file_name = starting_file(task)
     given = {"body_part": body_part, "individual": individual, "columns": parse_columns(column)}
-    # A track's positions are the same in any task, and the one to draw may be unfinished.
-    backdrop = read_backdrop(cogmaze.load_task(), over, **given) if over else None
+    # The task to draw may be unfinished. Any task with trials reads a track's column of trials.
+    backdrop = read_backdrop(cogmaze.load_task("plus"), over, **given) if over else None
     page = make_page(text, file_name, backdrop).encode()
     if not (out.is_file() and out.read_bytes() == page):
         refuse_to_replace(out, overwrite, [task, over])
