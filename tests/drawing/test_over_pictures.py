@@ -122,12 +122,18 @@ def test_bad_input_is_refused_and_nothing_is_written(still, command, mend):
 
 
 @pytest.mark.parametrize(
-    ("trial", "time"), [([1, 1, 2, 2], [0, 1, 0, 1]), ([1, None, None, 2], [0, 1, 2, 3])]
+    ("task", "trial", "time"),
+    [
+        ([], [1, 1, 2, 2], [0, 1, 0, 1]),
+        (["unfinished.toml"], [1, 1, 2, 2], [0, 1, 0, 1]),
+        (["tmaze"], [1, None, None, 2], [0, 1, 2, 3]),
+    ],
 )
-def test_a_track_of_several_trials_is_drawn_over(trial, time):
+def test_a_track_of_several_trials_is_drawn_over(task, trial, time):
+    Path("unfinished.toml").write_text("[arena]")
     table = {"trial": trial, "time": time, "x": [11, 12, 13, 14], "y": [5, 6, 7, 8]}
     pd.DataFrame(table).to_csv("swims.csv", index=False)
-    done = run("task", "draw", "--over", "swims.csv", "--no-open")
+    done = run("task", "draw", *task, "--over", "swims.csv", "--no-open")
     assert done.code == 0, done.err
     page = Path("draw.html").read_text("utf-8")
     assert "[11.0, 5.0]" in page

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cogmaze.task.zones import Zone
 
 MAX_ROUTES_LISTED = 300
+TASK_WITH_TRIALS = "plus"
 
 app = typer.Typer(help="Write, check and draw task files.", no_args_is_help=True)
 
@@ -176,8 +177,7 @@ def draw(
         raise CogmazeError(f"{out}: end the page's name with .html. The page saves the task file.")
     text, file_name = starting_file(task)
     given = {"body_part": body_part, "individual": individual, "columns": parse_columns(column)}
-    # The task to draw may be unfinished. Any task with trials reads a track's column of trials.
-    backdrop = read_backdrop(cogmaze.load_task("plus"), over, **given) if over else None
+    backdrop = read_backdrop(_task_for_reading(task), over, **given) if over else None
     page = make_page(text, file_name, backdrop).encode()
     if not (out.is_file() and out.read_bytes() == page):
         refuse_to_replace(out, overwrite, [task, over])
@@ -186,3 +186,11 @@ def draw(
     say(f"Wrote {out}. Draw the maze there, in a browser, and press Save task file.")
     if not no_open:
         webbrowser.open(out.resolve().as_uri())
+
+
+def _task_for_reading(task: str | None) -> "cogmaze.Task":
+    """A task says whether a track has trials. One with trials stands in for an unfinished one."""
+    try:
+        return cogmaze.load_task(task or TASK_WITH_TRIALS)
+    except CogmazeError:
+        return cogmaze.load_task(TASK_WITH_TRIALS)
