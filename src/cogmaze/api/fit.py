@@ -90,7 +90,8 @@ def _with_states(
     if settings.follows_strategies and catalogue.task.file.strategies:
         return [strategies(catalogue)]
     count = MOST_AUTO if settings.states == AUTO else int(settings.states or 1)
-    return [copies(model, count) for model in filter(has_weights, models) if count > 1][:1]
+    model = next(filter(has_weights, models), None)
+    return [copies(model, count)] if model and count > 1 else []
 
 
 @with_options(Options)

@@ -1,4 +1,4 @@
-"""Recovery: can these models be told apart, and their parameters found, on such data?"""
+"""Recovery: whether these models can be told apart, and their parameters found, on such data."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

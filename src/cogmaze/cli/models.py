@@ -74,4 +74,7 @@ def _explain(model: "AnyModel", meanings: "Describer") -> None:
 
 def _define(term: "Term") -> None:
     source = f" Source: {term.source}." * bool(term.source)
-    say(f"{'@' * (term.kind in ('feature', 'number'))}{term.name}: {term.meaning}{source}", "  ")
+    say(
+        f"{'@' if term.kind in ('feature', 'number') else ''}{term.name}: {term.meaning}{source}",
+        "  ",
+    )

@@ -55,7 +55,7 @@ def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
         if console.is_terminal:
             return
         if is_new:
-            note(f"{stage} ({total:,} job{'s' * (total > 1)})")
+            note(f"{stage} ({total:,} job{'s' if total > 1 else ''})")
             last_line = now
         elif now - last_line >= SECONDS_BETWEEN_LINES and pace.time_left:
             note(f"{stage}: {done:,} of {total:,} done, {pace.time_left}")

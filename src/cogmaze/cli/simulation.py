@@ -38,7 +38,7 @@ def demo(
 
     if out == Path("cogmaze-demo") and not overwrite:
         # Running the demo twice should neither fail nor replace anything.
-        names = (Path(f"{out}{f'-{n}' * (n > 1)}") for n in itertools.count(1))
+        names = (Path(f"{out}-{n}" if n > 1 else out) for n in itertools.count(1))
         out = next(name for name in names if not name.exists())
     with long_run(out, overwrite) as run:
         with run.working() as running:

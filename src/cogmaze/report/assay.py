@@ -15,7 +15,7 @@ FEWEST_TESTED = 6
 """With fewer subjects, no paired test can reach significance."""
 
 
-class Words(NamedTuple):
+class MeasureWords(NamedTuple):
     """What a measure is called, its unit, and how one of its values is written."""
 
     name: str
@@ -23,25 +23,27 @@ class Words(NamedTuple):
     form: str = "3"
 
 
-def words_for(task: Task, measure: str) -> Words | None:
+def words_for(task: Task, measure: str) -> MeasureWords | None:
     """Return the words for a column of `trials.csv`, if it is a measure."""
     length = (task.file.arena and task.file.arena.unit) or "tracker's units"
     if measure.endswith(SHARE):
-        return Words(f"share of the strategy “{measure.removesuffix(SHARE)}”", "of moves", ".0%")
+        return MeasureWords(
+            f"share of the strategy “{measure.removesuffix(SHARE)}”", "of moves", ".0%"
+        )
     return {
-        "latency": Words(f"latency to the {task.goal_word}", "s"),
-        "errors": Words(f"count of errors before the {task.goal_word}", "a trial"),
-        "path_length": Words("path length", length),
-        "speed": Words("speed", f"{length}/s"),
-        "near_wall": Words("time near the wall", "of a trial", ".0%"),
-        "quadrant_target": Words("time in the target quadrant", "of a probe", ".0%"),
-        "crossings": Words(f"count of crossings of the {task.goal_word}'s place", "a probe"),
-        "entries": Words("count of arm entries", "a session"),
-        "alternation": Words("share of alternations", "", ".1%"),
+        "latency": MeasureWords(f"latency to the {task.goal_word}", "s"),
+        "errors": MeasureWords(f"count of errors before the {task.goal_word}", "a trial"),
+        "path_length": MeasureWords("path length", length),
+        "speed": MeasureWords("speed", f"{length}/s"),
+        "near_wall": MeasureWords("time near the wall", "of a trial", ".0%"),
+        "quadrant_target": MeasureWords("time in the target quadrant", "of a probe", ".0%"),
+        "crossings": MeasureWords(f"count of crossings of the {task.goal_word}'s place", "a probe"),
+        "entries": MeasureWords("count of arm entries", "a session"),
+        "alternation": MeasureWords("share of alternations", "", ".1%"),
     }.get(measure)
 
 
-def list_measures(results: Results) -> dict[str, Words]:
+def list_measures(results: Results) -> dict[str, MeasureWords]:
     """Return the measures that these trials have, the field's main one first."""
     first = ("alternation", "errors", "latency")
     names = dict.fromkeys([*(n for n in first if n in results.trials), *results.trials])
@@ -167,7 +169,7 @@ def list_subjects(results: Results) -> tuple[list[Row], list[tuple[str, ...]]]:
     return table.rename_axis("subject").reset_index().to_dict("records"), columns
 
 
-def heading(words: Words) -> str:
+def heading(words: MeasureWords) -> str:
     """Return a measure's name with its unit, as for an axis or a column."""
     name = capital(words.name.removeprefix("count of "))
     return name if "%" in words.form or words.unit.startswith("a ") else f"{name} ({words.unit})"

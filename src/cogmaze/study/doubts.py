@@ -8,7 +8,7 @@ from cogmaze.inference.comparison import TIE
 
 
 def raise_doubts(fits: pd.DataFrame, baselines: pd.DataFrame) -> dict[str, Any]:
-    """Take one subject's rows of each table."""
+    """Return how a winner compares with the baselines, given one subject's rows of each table."""
     best, baseline = fits[fits["best"]].iloc[0], baselines.loc[baselines["bic"].idxmin()]
     found = {
         "model": best["model"],

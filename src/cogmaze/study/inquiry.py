@@ -142,7 +142,7 @@ def _as_json(
     tests: Mapping[str, Test],
     wider: Fit[Model] | None,
 ) -> dict[str, Any]:
-    """Models go by name. A fit whose climb was given up is left out, as it has no estimates."""
+    """Return a search's outcome with its models by name, less the fits that were given up."""
     finished = [entry for entry in pool if entry.is_polished or not entry.fit.headroom]
     listed = {fit.model.name: (fit, pool.score(fit)) for fit in bare}
     listed |= {e.fit.model.name: (e.fit, e.score) for e in (*shared.values(), *finished, winner)}

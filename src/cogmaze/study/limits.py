@@ -8,7 +8,7 @@ from cogmaze.models.model import Model
 
 
 def check_sizes(models: Iterable[Model], subjects: Sequence[Subject], with_priors: bool) -> None:
-    """Only biases grow with the data: they have a parameter for each level that is met."""
+    """Refuse a model whose biases, with a parameter for each level met, would be too many."""
     for model in (each for each in models if each.agent.biases):
         free: set[str] = set()
         for subject in subjects:

@@ -100,15 +100,18 @@ class Study:
         self.ceiling = Ceiling(catalogue, self.training) if options.ceiling else None
 
     def run(self, command: str, render: Renderer) -> Results:
+        """Search each subject and judge its claims; check the winners; compare the subjects."""
         inquiries = inquire_into_all(self.fitter, self.catalogue, self.scope, self.training)
         common = self._fit_common_models(inquiries)
         tables = self._tabulate_fits(inquiries, common)
         priors = self._fit_priors(inquiries, common)
         tables |= self._predict(inquiries, priors, tables)
-        tables |= find_switches(self.fitter, inquiries) if self.options.switch else {}
+        if self.options.switch:
+            tables |= find_switches(self.fitter, inquiries)
         tables = self._check_each_subject(inquiries, tables) | tables
-        tables |= self.states.follow(self.runner, inquiries, tables) if self.states.is_on else {}
-        tables |= self._compare_subjects(inquiries, next(iter(common), None), priors)
+        if self.states.is_on:
+            tables |= self.states.follow(self.runner, inquiries, tables)
+        tables |= self._compare_subjects(inquiries, common[0] if common else None, priors)
         if self.data.task.assay:
             tables |= self._tabulate_assay(tables.get("subject_groups"))
         else:
@@ -119,13 +122,15 @@ class Study:
         return Results(self.data.task, run, tables, self.code, render, self.data, rules)
 
     def _fit_common_models(self, inquiries: Inquiries) -> list[CommonModel]:
-        """Groups and conditions are compared under one model for all; priors may have several."""
-        count = int(
-            (self.design is not None and not self.options.pooled) or self.options.varies_parameters
-        )
+        """Fit the models that all subjects share: a few for group priors, or one to compare in."""
+        compares_groups = self.design is not None and not self.options.pooled
         if self.options.hierarchical:
             count = MAX_NAMED if self.scope.name == "named" else N_HIERARCHICAL
-        return fit_common_models(self.fitter, inquiries, self.scope.space, count) if count else []
+        elif compares_groups or self.options.varies_parameters:
+            count = 1
+        else:
+            return []
+        return fit_common_models(self.fitter, inquiries, self.scope.space, count)
 
     def _tabulate_fits(self, inquiries: Inquiries, common: Sequence[CommonModel]) -> Tables:
         asked = [Request(subject, model) for subject in inquiries for model in self.profiled]

@@ -9,7 +9,7 @@ from cogmaze.checksum import checksum
 from cogmaze.errors import CogmazeError
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
-from cogmaze.study.claims.question import Question
+from cogmaze.study.claims.question import QuestionClaims
 from cogmaze.study.search.climbing import Budget
 from cogmaze.study.search.space import Space, space_of_maps, whole_space, with_background
 
@@ -40,7 +40,7 @@ class Scope:
     name: str
     space: Space
     budgets: tuple[Budget, ...]
-    question: Question | None
+    question: QuestionClaims | None
     judges_reward: bool
     background: Space | None = None
 
@@ -63,6 +63,7 @@ class Scope:
 
 
 def scope_of_fit(catalogue: Catalogue, models: Sequence[str], quick: bool) -> Scope:
+    """Return the scope of `fit`: the whole space, unless an option narrows it."""
     if not (models or quick or catalogue.paper):
         return _whole(catalogue, catalogue.task.file.memory, (USUAL,), quick=False)
     space = Space(tuple(catalogue.candidates(models)))
@@ -77,7 +78,7 @@ def scope_of_search(
     fits: int,
     quick: bool,
 ) -> Scope:
-    """It begins just as `fit` does, and so cannot end worse."""
+    """Return the scope of `search`. Its first budget is that of `fit`, so it cannot end worse."""
     first = USUAL._replace(fits=min(fits, USUAL.fits))
     budgets = first, Budget(fits, THOROUGH_WIDTH, max_maps, is_thorough=True)
     if terms and not catalogue.paper:
@@ -87,7 +88,7 @@ def scope_of_search(
 
 
 def without_rewards(scope: Scope) -> Scope:
-    """For records in which nothing was ever paid: every map, with reward-blind parts alone."""
+    """Return the scope for records with no reward: every map, with reward-blind parts alone."""
     if scope.name != "all":
         return scope
     blind = (model.without(model.rule) for model in scope.space.candidates)
@@ -113,7 +114,7 @@ def _narrowed(
     return Scope(name, space, budgets, question, not quick, background)
 
 
-def _question(catalogue: Catalogue, candidates: Sequence[Model]) -> Question | None:
+def _question(catalogue: Catalogue, candidates: Sequence[Model]) -> QuestionClaims | None:
     """Return the task's question, if the models of all its answers are among the candidates."""
     if not (asked := catalogue.task.file.question):
         return None
@@ -125,5 +126,5 @@ def _question(catalogue: Catalogue, candidates: Sequence[Model]) -> Question | N
         }
         wanted = {model.behaviour for models in answers.values() for model in models}
         if wanted <= {model.behaviour for model in candidates}:
-            return Question(answers)
+            return QuestionClaims(answers)
     return None

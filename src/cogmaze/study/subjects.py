@@ -20,7 +20,7 @@ from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Runner
 from cogmaze.study.claims.findings import sum_up
 from cogmaze.study.claims.free_runs import Effort, FreeRuns, list_leaders, run_freely
-from cogmaze.study.claims.question import Question
+from cogmaze.study.claims.question import QuestionClaims
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.evidence import list_rule_changes, trace_evidence
 from cogmaze.study.inquiry import Inquiry
@@ -35,7 +35,7 @@ def analyse_subjects(
     inquiries: Mapping[Subject, Inquiry],
     fits: pd.DataFrame,
     baselines: pd.DataFrame,
-    question: Question | None,
+    question: QuestionClaims | None,
     window: int,
     effort: Effort,
     seed: int,
@@ -60,7 +60,7 @@ def analyse_subjects(
 
 
 def _stack(by_subject: Mapping[str, Any]) -> pd.DataFrame:
-    """Join the subjects' rows. A table made of each one's few would cost more than they did."""
+    """Join the subjects' rows into one table. Lists are joined first, since that is quicker."""
     parts = list(by_subject.values())
     table = (
         pd.DataFrame(chain(*parts))

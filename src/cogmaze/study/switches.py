@@ -94,7 +94,7 @@ def _tabulate(
 
 
 def _switches_row(row: dict[str, Any]) -> pd.DataFrame:
-    """Whatever it leaves out is blank: a record of one block has no boundary to switch at."""
+    """Return a subject's row of `switches.csv`, blank where `row` has no value."""
     kinds = {"switched": "boolean", "before": "str", "after": "str"}
     for unit, kind in (("session", "str"), ("route", "Int64")):
         kinds |= {f"after_{unit}{suffix}": kind for suffix in ("", "_low", "_high")}

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Thresholds:
+    """The thresholds. A docstring explains the one above it, or the run of them above it."""
+
     claim_lead: float = 6
     claim_z: float = 1.65
     """The lead in BIC, and in standard errors of the log-likelihood, for a yes or a no."""

@@ -19,6 +19,8 @@ FAMILIES |= dict.fromkeys(("Q", "DRL", "GainLoss"), "errors")
 
 
 class Claim(NamedTuple):
+    """A statement about an animal, as the models that hold it and those that deny it."""
+
     name: str
     holds: Side
     denies: Side

@@ -121,7 +121,7 @@ class Earnings:
         return gap
 
     def _compare(self, observed: Floats, runs: Curves, gap: Floats, luck: int) -> Mismatch:
-        """`luck` is how many of the runs' standard errors are allowed in the model's favour."""
+        """Return where the animal is unlike the runs, allowing the model `luck` standard errors."""
         mean, error = runs["simulated"], luck * runs["error"]
         low, high = runs["low"] - BAND_ERROR * error, runs["high"] + BAND_ERROR * error
         if self.experiment.task.is_carried:

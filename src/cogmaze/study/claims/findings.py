@@ -8,7 +8,7 @@ from cogmaze.study.claims.verdicts import UNCLEAR, YES
 
 
 def sum_up(claims: Sequence[dict[str, Any]]) -> dict[str, bool]:
-    """Take one subject's rows of the table. A finding whose claims were not tested is left out."""
+    """Return the findings that follow from one subject's claims, less any that were not tested."""
     found = {}
     if reward := [row["verdict"] for row in claims if row["claim"] == REWARD]:
         found["reward_matters"] = reward == [YES]

@@ -80,9 +80,10 @@ def test_in(pool: Pool, claim: Claim) -> Test | None:
 
 
 def _search_both_sides(climber: Climber, claim: Claim, leader: Entry) -> None:
-    """The side that trails needs a search only while the claim would otherwise be stated.
+    """Search the two sides of a claim until its test no longer changes.
 
-    One that lacks some of the leader's parts always gets one, as it may well find better.
+    The side that trails is searched only while the claim would otherwise be stated, or if it lacks
+    some of the leader's parts, since it may then find others that do better.
     """
     pool, is_thorough = climber.pool, climber.budget.is_thorough
     nearest = {side: climber.approach(leader, side) for side in (claim.holds, claim.denies)}

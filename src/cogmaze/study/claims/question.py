@@ -20,7 +20,7 @@ Trait = Callable[[Element], Hashable]
 
 
 def _plans_or_not(element: Element) -> Hashable:
-    """Any part that sees rewards without using the graph is model-free."""
+    """Sort the parts that see rewards into those that use the graph and the model-free."""
     if not (isinstance(element, Part) and element.sees_rewards):
         return None
     return "plans" if isinstance(element, Learner) and element.rule.sees_graph else "model-free"
@@ -49,7 +49,7 @@ TRAITS: tuple[Trait, ...] = (_plans_or_not, _family, _kind, _view, _place)
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionClaims:
     """The models that stand for each answer.
 
     An answer *includes* another if each of its models is one of that one's and more, as "both"
@@ -93,7 +93,9 @@ class Question:
         marked = self._marks[1]
         held = {claim for claim in marked if verdicts.get(claim) == YES}
         is_complete = all(verdicts.get(claim) == NO for claim in marked.keys() - held)
-        for name in self.answers if marked and (held or is_complete) else ():
+        if not (marked and (held or is_complete)):
+            return ""
+        for name in self.answers:
             if held == {claim for claim in marked if claim == name or self._includes(name, claim)}:
                 is_open = not is_complete and marked.keys() - held - set(self._excluded_by(name))
                 return f"{AT_LEAST}{name}" if is_open else name

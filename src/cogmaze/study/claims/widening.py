@@ -11,7 +11,7 @@ from cogmaze.inference.optimise import refine
 from cogmaze.models.model import Model
 from cogmaze.models.parts import PLAIN_PARTS
 from cogmaze.study.search.climbing import Climber
-from cogmaze.study.search.draft import HABIT, Term, prefix_of
+from cogmaze.study.search.draft import HABIT, DraftTerm, prefix_of
 from cogmaze.study.search.pool import Entry
 
 
@@ -20,7 +20,7 @@ def widen(climber: Climber, winner: Entry) -> Fit[Model] | None:
     pool, fit = climber.pool, winner.fit
     added = (move.new for move in climber.screen(winner) if move.new and not move.old)
     habits = [t for t in added if t.part.kind == HABIT and t.part not in winner.draft.elements]
-    for part, values in (*habits[:1], *(Term(PLAIN_PARTS[n], {}) for n in ("lapse", "trend"))):
+    for part, values in (*habits[:1], *(DraftTerm(PLAIN_PARTS[n], {}) for n in ("lapse", "trend"))):
         if (model := fit.model.adding([part])) != fit.model:
             hint = fit.values | {prefix_of(part) + name: x for name, x in values.items()}
             wider = fit_model(model, pool.subject, refine, pool.seed, hint)

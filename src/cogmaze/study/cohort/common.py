@@ -25,6 +25,8 @@ LARGEST_SHORTFALL = 50
 
 @dataclass
 class CommonModel:
+    """One model, with its fit to every subject."""
+
     model: Model
     fits: Fits[Model]
     suits: pd.Series
@@ -39,7 +41,7 @@ def fit_common_models(
     fits = pd.DataFrame([[each.candidates[core] for core in cores] for each in inquiries.values()])
     bic, aic = fits.map(lambda fit: fit.bic), fits.map(lambda fit: fit.aic)
     suits = find_suited(bic, aic).set_axis([subject.name for subject in inquiries])
-    # It must have the parameters that vary.
+    # Under --vary, add any part that owns a parameter that is to vary.
     terms = space.terms if any(each.variation for core in cores for each in core.settings) else ()
     models = [
         core.adding(part for part in terms if core.adding([part]).variations != core.variations)
@@ -60,7 +62,10 @@ def fit_common_models(
 
 
 def find_suited(bic: pd.DataFrame, aic: pd.DataFrame) -> pd.DataFrame:
-    """By AIC too, since a subject that hardly forgets is still suited by a rule that could."""
+    """Say which candidates (columns) are near each subject's (rows) best, by BIC or by AIC.
+
+    AIC counts too, since a subject that hardly forgets is still suited by a rule that could.
+    """
     by_bic, by_aic = (scores.sub(scores.min(axis=1), axis=0) for scores in (bic, aic))
     return by_bic.clip(upper=by_aic) <= THRESHOLDS.suited_margin
 

@@ -137,7 +137,7 @@ class Groups:
         return {s: replace(fits[s], values=dict(x), at_bound=[]) for s, (_, x) in shrunken.items()}
 
     def _list_subjects(self, fits: Fits[Model]) -> pd.DataFrame:
-        """With what could make groups differ for dull reasons: lost pieces, estimates on bounds."""
+        """Return a row for each subject, with its lost pieces and its estimates on bounds."""
         on_bound = {s.name: len(fit.at_bound) / max(len(fit.free), 1) for s, fit in fits.items()}
         columns = {
             "group": self.labels,

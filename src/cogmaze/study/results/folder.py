@@ -92,7 +92,8 @@ def _write(contents: Contents, report: dict[str, str], folder: Path) -> None:
             write_csv(table, file)
     if subjects:
         _write_records(subjects, folder / RECORDS)
-    sources = [*(f"{name}.csv" for name in tables), *[RECORDS] * bool(subjects), *texts]
+    records = [RECORDS] if subjects else []
+    sources = [*(f"{name}.csv" for name in tables), *records, *texts]
     run = {
         "format_version": FORMAT_VERSION,
         **run,

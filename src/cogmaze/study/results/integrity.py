@@ -98,7 +98,7 @@ def _of_run(run: dict[str, Any]) -> str:
 
 
 def _of_file(path: Path) -> str:
-    """Line endings do not count, since Git may change them on the way to another system."""
+    """Return a file's checksum, ignoring line endings, which Git may change between systems."""
     total = sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 20):

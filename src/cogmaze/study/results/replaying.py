@@ -30,7 +30,7 @@ def replay(
     routes: Mapping[str, pd.DataFrame],
     by_choice: bool,
 ) -> pd.DataFrame:
-    """Take a row of fits, and the rows of `routes.csv` for each animal that is wanted."""
+    """Replay a row of `fits.csv` for each animal in `routes`, which has its saved routes."""
     # What was fixed decides which parameters vary.
     settings = {name: options.get(name, {}) for name in ("vary", "fixed")}
     catalogue = Options(rules=rules, paper=options["paper"], **settings).catalogue(data.task, data)

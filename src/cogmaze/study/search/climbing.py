@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Learner, Part
-from cogmaze.study.search.draft import Draft, Term, is_rule
+from cogmaze.study.search.draft import Draft, DraftTerm, is_rule
 from cogmaze.study.search.pool import Entry, Pool, Side
 from cogmaze.study.search.screening import Move, Screener
 from cogmaze.study.search.space import list_maps
@@ -15,14 +15,17 @@ ALL_MODELS = Side()
 MIN_GAIN = 0.25
 """In score. Less is within the error of a fit."""
 SLACK = 8
-"""A move is fitted if its estimate comes this near to paying."""
+"""A move is fitted if its estimated score is within this of the score to beat."""
 RETRY = 6
-"""A move that has no estimate is fitted again if it came this near to paying before."""
+"""A move that has no estimate is fitted again if it came within this of that score before."""
 RESTART_GAIN = 1
+"""A part is fitted again from another start only if that is estimated to gain this much."""
 FEW_PLACES = 24
 """With no more changes of place than this, a second rule gets a climb over maps too."""
 MAX_SHARING = 24
+"""How many candidates are fitted with the leader's habits and biases."""
 SHORTLIST = 24
+"""How many parts a quick screening tries."""
 
 
 class Budget(NamedTuple):
@@ -51,7 +54,7 @@ class OutOfBudget(Exception):
 
 
 class Climber:
-    """Adds to one subject's pool."""
+    """Searches one subject's models by hill climbing, and keeps every fit in its pool."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool, self.screener, self.budget = pool, Screener(pool), Budget(fits=0, width=0)
@@ -60,7 +63,7 @@ class Climber:
         self._steps: dict[Hashable, Entry | None] = {}
         self._costs: dict[Hashable, float] = {}
         """What each change that has no score test did to the score, when it was last tried."""
-        self._promise: dict[Part, float] = {}
+        self._last_estimates: dict[Part, float] = {}
         """The best estimate for each part, when it was last screened."""
         self._rules_mapped: set[Part] = set()
 
@@ -119,27 +122,32 @@ class Climber:
 
     def share_background(self, source: Entry, to_beat: float = math.inf) -> dict[Model, Entry]:
         """Fit the leading candidates with a fit's habits and biases, to compare like with like."""
-        terms, found = self.pool.space.terms, {}
+        terms = self.pool.space.terms
+        if not terms:
+            return {}
+        found = {}
         background = [t for t in source.draft.terms if not is_rule(t.part) and t.part in terms]
-        for fit in self.pool.candidates[:MAX_SHARING] if terms else ():
+        for fit in self.pool.candidates[:MAX_SHARING]:
             draft = Draft.of(fit.model, fit.values)
             added = [term for term in background if term.part not in draft.elements]
             # A background changes what is left for a rule to do, so its bare fit is no guide.
-            own = [Term(t.part, {}) if added and is_rule(t.part) else t for t in draft.terms]
+            own = [DraftTerm(t.part, {}) if added and is_rule(t.part) else t for t in draft.terms]
             found[fit.model] = self.pool.fit(Draft(draft.places, (*own, *added)), to_beat)
         return found
 
     def screen(self, entry: Entry, in_full: bool = True) -> list[Move]:
         """Return the screened moves from a fit: with every part, or the most promising."""
-        in_full |= (entry, True) in self._screened or not self._promise
+        in_full |= (entry, True) in self._screened or not self._last_estimates
         if (entry, in_full) not in self._screened:
             parts = self.screener.parts
             if not in_full:
-                shortlist = set(sorted(parts, key=self._promise.__getitem__)[:SHORTLIST])
+                shortlist = set(sorted(parts, key=self._last_estimates.__getitem__)[:SHORTLIST])
                 parts = [part for part in parts if part in shortlist]
             moves = self._screened[entry, in_full] = self.screener.screen(entry, parts)
-            self._promise |= dict.fromkeys(parts, math.inf)
-            self._promise |= {move.new.part: move.estimate for move in moves[::-1] if move.new}
+            self._last_estimates |= dict.fromkeys(parts, math.inf)
+            self._last_estimates |= {
+                move.new.part: move.estimate for move in moves[::-1] if move.new
+            }
         return self._screened[entry, in_full]
 
     def _restart(self, leader: Entry) -> None:
@@ -149,9 +157,10 @@ class Climber:
         whose place a habit takes in any search that adds one part at a time.
         """
         space, draft = self.pool.space, leader.draft
-        maps = ((), space.task.maze.approaches) if space.moves_places else ()
-        starts = [draft.on_map(places) for places in maps]
-        front = [Term(part, {}) for part in space.terms if part.label in ("Q@1", "forget")]
+        starts = []
+        if space.moves_places:
+            starts += [draft.on_map([]), draft.on_map(space.task.maze.approaches)]
+        front = [DraftTerm(part, {}) for part in space.terms if part.label in ("Q@1", "forget")]
         if len(front) == 2 and len(self.pool.subject.sessions) > 1:
             rest = draft.without({term.part for term in front})
             starts.append(Draft(draft.places, (*front, *rest.terms)))
@@ -180,9 +189,8 @@ class Climber:
 
     def _step(self, start: Entry, side: Side, to_beat: float) -> Entry | None:
         """Return a fit one move away, on a side, that beats a score. Cheap moves come first."""
-        if (
-            key := (start, side, to_beat, self.budget)
-        ) not in self._steps and start.fit.bic < math.inf:
+        key = start, side, to_beat, self.budget
+        if key not in self._steps and start.fit.bic < math.inf:
             in_full = self.budget.is_thorough or side == ALL_MODELS
             self._steps[key] = (
                 self._try_screened(start, side, to_beat, in_full=False)
@@ -195,8 +203,11 @@ class Climber:
     def _try_screened(
         self, start: Entry, side: Side, to_beat: float, in_full: bool
     ) -> Entry | None:
+        """Fit the moves that a score test ranks best, and return the first that beats a score."""
+        if not self.pool.space.terms:
+            return None
         n_left, to_beat = self.budget.width, to_beat - MIN_GAIN
-        for move in self.screen(start, in_full) if self.pool.space.terms else ():
+        for move in self.screen(start, in_full):
             if not n_left or start.score + move.estimate > to_beat + SLACK:
                 break
             # A part in its own place is the same model from another start.
@@ -212,27 +223,30 @@ class Climber:
     def _try_unscreened(
         self, start: Entry, side: Side, to_beat: float, in_full: bool
     ) -> Entry | None:
-        """Unless `in_full`, pass over the changes that were far from paying before."""
+        """Fit the moves that have no score test, and return the best that beats a score.
+
+        Unless `in_full`, skip those that were far from doing so when they were last tried.
+        """
         first, to_beat = start.draft.first_rule, to_beat - MIN_GAIN
-        paying: list[Entry] = []
+        better: list[Entry] = []
         for change, draft in self._list_changes(start.draft, in_full):
             key = change, first and first.part.kind
             is_worth_trying = start.score + self._costs.get(key, -math.inf) < to_beat + RETRY
             if side.admits(draft) and (in_full or is_worth_trying):
-                entry = self._fit(
-                    draft, min(to_beat, min(map(_score, paying), default=to_beat) + SLACK)
-                )
+                best_so_far = min(map(_score, better), default=to_beat)
+                entry = self._fit(draft, min(to_beat, best_so_far + SLACK))
                 self._costs[key] = entry.best_case - start.score
                 if entry.score < to_beat and side.admits(entry.draft):
-                    paying.append(entry)
-        # Places that pay alone are tried together, so that a large maze takes few more steps.
-        changes = [each.draft.places ^ start.draft.places for each in sorted(paying, key=_score)]
+                    better.append(entry)
+        # Try the best 2, 4, 8 and so on of the changes of one place together, so that a large maze
+        # does not take a step for each.
+        changes = [each.draft.places ^ start.draft.places for each in sorted(better, key=_score)]
         changes = [change for change in changes if len(change) == 1]
         for doublings in range(1, max(len(changes) - 1, 0).bit_length() + 1):
             places = start.draft.places ^ frozenset().union(*changes[: 2**doublings])
             if side.admits(draft := start.draft.on_map(places)):
-                paying.append(self._fit(draft, min(map(_score, paying))))
-        return min((each for each in paying if side.admits(each.draft)), key=_score, default=None)
+                better.append(self._fit(draft, min(map(_score, better))))
+        return min((each for each in better if side.admits(each.draft)), key=_score, default=None)
 
     def _list_changes(self, draft: Draft, in_full: bool) -> Iterator[tuple[Hashable, Draft]]:
         """Yield the moves that a score test cannot judge, each with a name for what it changes."""
@@ -242,20 +256,27 @@ class Climber:
                 yield ("drop", term.part), draft.swapping(term, None)
         for part in self._unscreened:
             if part not in draft.elements:
-                yield part, draft.adding(Term(part, {}))
-        for rule in space.rules if first else ():
-            assert first and isinstance(rule, Learner) and isinstance(first.part, Learner)
-            has_its_view = (rule.features, rule.cue) == (first.part.features, first.part.cue)
-            if rule.kind != first.part.kind and (has_its_view or rule.rule.only_view):
-                yield ("first", rule), draft.swapping(first, Term(rule, {}))
-            elif rule.kind == first.part.kind and not has_its_view and rule not in space.terms:
-                yield ("first", rule), draft.swapping(first, Term(rule, first.values))
-        every_map = list_maps(space.task, self.budget.max_maps * in_full * space.moves_places)
-        for places in (*space.maps, *every_map) if space.moves_places or not first else ():
-            if places != draft.places:
-                yield places, draft.on_map(places)
+                yield part, draft.adding(DraftTerm(part, {}))
+        if first:
+            yield from self._list_first_rules(draft, first)
+        if space.moves_places or not first:
+            most_maps = self.budget.max_maps if in_full and space.moves_places else 0
+            for places in (*space.maps, *list_maps(space.task, most_maps)):
+                if places != draft.places:
+                    yield places, draft.on_map(places)
         for places in space.changes_of_place:
             yield (places, places <= draft.places), draft.on_map(draft.places ^ places)
+
+    def _list_first_rules(self, draft: Draft, first: DraftTerm) -> Iterator[tuple[Hashable, Draft]]:
+        """Yield the draft with another first rule on the same view, or the same on another."""
+        space = self.pool.space
+        for rule in space.rules:
+            assert isinstance(rule, Learner) and isinstance(first.part, Learner)
+            has_its_view = (rule.features, rule.cue) == (first.part.features, first.part.cue)
+            if rule.kind != first.part.kind and (has_its_view or rule.rule.only_view):
+                yield ("first", rule), draft.swapping(first, DraftTerm(rule, {}))
+            elif rule.kind == first.part.kind and not has_its_view and rule not in space.terms:
+                yield ("first", rule), draft.swapping(first, DraftTerm(rule, first.values))
 
     def _fit(self, draft: Draft, to_beat: float = math.inf, afresh: bool = False) -> Entry:
         if self.pool.n_fits >= self.budget.fits:

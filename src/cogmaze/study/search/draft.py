@@ -19,7 +19,9 @@ Element = Part | Approach
 """Something that a model has or lacks: a part on a view, or a place of decision."""
 
 
-class Term(NamedTuple):
+class DraftTerm(NamedTuple):
+    """A part of a draft, with its estimates."""
+
     part: Part
     values: Values
     """Its estimates so far, named as in any part but the first: `alpha`, `weight`, or a level."""
@@ -51,7 +53,7 @@ class Draft:
     """A map and some parts. The earliest that is a rule will be the model's first rule."""
 
     places: Places
-    terms: tuple[Term, ...]
+    terms: tuple[DraftTerm, ...]
 
     @classmethod
     def of(cls, model: Model, values: Values, as_written: Container[Part] = ()) -> Self:
@@ -66,7 +68,7 @@ class Draft:
             if isinstance(part, OnView) and part not in as_written:
                 inherited = state_view(model.task) if isinstance(part, Bias) else first_view
                 part = on_view(part, part.view(inherited))
-            terms.append(Term(part, own))
+            terms.append(DraftTerm(part, own))
         return cls(model.representation.places, tuple(t for t in terms if t.part != NO_RULE))
 
     @cached_property
@@ -74,13 +76,13 @@ class Draft:
         return frozenset([*self.places, *(term.part for term in self.terms)])
 
     @cached_property
-    def first_rule(self) -> Term | None:
+    def first_rule(self) -> DraftTerm | None:
         return next((term for term in self.terms if is_rule(term.part)), None)
 
-    def adding(self, *terms: Term) -> "Draft":
+    def adding(self, *terms: DraftTerm) -> "Draft":
         return Draft(self.places, (*self.terms, *terms))
 
-    def swapping(self, old: Term, new: Term | None) -> "Draft":
+    def swapping(self, old: DraftTerm, new: DraftTerm | None) -> "Draft":
         """Return it with another term in the place of one, or with none."""
         terms = (new if term is old else term for term in self.terms)
         return Draft(self.places, tuple(term for term in terms if term))
@@ -126,7 +128,7 @@ def _as_first(name: str) -> str:
     return name.replace("weight", WEIGHT) if name.partition(":")[0] == "weight" else name
 
 
-def _order(term: Term) -> tuple[bool, bool, bool, str]:
-    """A name lists rules, habits, biases and then the rest."""
+def _order(term: DraftTerm) -> tuple[bool, bool, bool, str]:
+    """Return a key that sorts terms as a model's name does: rules, habits, biases, the rest."""
     part = term.part
     return not is_rule(part), part.kind != HABIT, not isinstance(part, Bias), part.label

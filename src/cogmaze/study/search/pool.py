@@ -15,7 +15,7 @@ from cogmaze.inference.optimise import maximise, refine
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Learner, OnView, Part
 from cogmaze.parameters import Values
-from cogmaze.study.search.draft import HABIT, Draft, Element, Term
+from cogmaze.study.search.draft import HABIT, Draft, DraftTerm, Element
 from cogmaze.study.search.space import Space
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.representation import Places
@@ -87,7 +87,7 @@ class Pool:
         self._identified: set[tuple[str, bool]] = set()
         # The paper ranks by BIC alone, and a list of candidates leaves little room for luck.
         self._charges = not (space.is_closed or space.candidates[0].paper)
-        self.part_charge = THRESHOLDS.part_charge * self._charges
+        self.part_charge = THRESHOLDS.part_charge if self._charges else 0
         candidates = set(space.candidates)
         self.candidates = ranked(fit for fit in fits if fit.model in candidates)
         for fit in fits:
@@ -118,7 +118,7 @@ class Pool:
 
         A model that is in the pool is not fitted again, unless from a start that is `afresh`.
         """
-        always = (Term(part, {}) for part in self.space.always if part not in draft.elements)
+        always = (DraftTerm(part, {}) for part in self.space.always if part not in draft.elements)
         model, hint = draft.adding(*always).build(self.space.candidates[0])
         if (known := self._entries.get(model.behaviour)) and not afresh:
             if not known.fit.headroom or known.best_case >= to_beat:
@@ -146,9 +146,11 @@ class Pool:
         return self._fit(entry.fit.model, maximise, entry.fit.values)
 
     def score(self, fit: Fit[Model], draft: Draft | None = None) -> float:
-        cancels = self._charges and _has_cancelling_habits(fit)
-        charge = self.charge(draft or Draft.of(fit.model, fit.values))
-        return fit.bic + charge + THRESHOLDS.cancelling_charge * cancels
+        """Return a fit's BIC, plus the charges that make the plainer model win a near tie."""
+        score = fit.bic + self.charge(draft or Draft.of(fit.model, fit.values))
+        if self._charges and _has_cancelling_habits(fit):
+            score += THRESHOLDS.cancelling_charge
+        return score
 
     def charge(self, draft: Draft) -> float:
         """Return what is added to BIC, so that the plainer model wins a near tie.
@@ -160,16 +162,20 @@ class Pool:
             return 0
         n_terms = len(draft.terms) - bool(draft.first_rule)
         by_part = sum(self.charge_for(term.part) for term in draft.terms)
-        by_part += THRESHOLDS.rule_charge * bool(draft.first_rule)
+        if draft.first_rule:
+            by_part += THRESHOLDS.rule_charge
         return self.part_charge * n_terms + by_part + self._charge_for_map(draft.places)
 
     def charge_for(self, part: Part) -> float:
-        """A rule that uses the graph can mimic Q with a parameter less, and is charged that one."""
+        """Return the charge for a part's features.
+
+        A rule that uses the graph can mimic Q with one parameter fewer, and is charged for that.
+        """
         if not (self._charges and isinstance(part, OnView)):
             return 0
         n_features = sum(feature.name not in PLAIN_VIEWS for feature in part.features)
         uses_graph = isinstance(part, Learner) and part.rule.sees_graph
-        return THRESHOLDS.feature_charge * n_features + self.per_parameter * uses_graph
+        return THRESHOLDS.feature_charge * n_features + (self.per_parameter if uses_graph else 0)
 
     def _charge_for_map(self, places: Places) -> float:
         """Count the places by which it differs from a named map. Any but Paths counts as one."""
@@ -177,9 +183,10 @@ class Pool:
         return THRESHOLDS.place_charge * min(len(places ^ each) + bool(each) for each in named)
 
     def _fit(self, model: Model, optimiser: Optimiser, hint: Values) -> Entry:
-        """Probing for parameters that the data cannot identify takes a third of a local fit.
+        """Fit a model, and keep the fit.
 
-        So it is skipped where each kind of part has passed it before, on a map of the same sort.
+        Probing for parameters that the data cannot identify takes a third of a local fit, so it is
+        skipped where each kind of part has passed it before, on a map of the same sort.
         """
         self.n_fits += 1
         kinds = {(part.kind, bool(model.agent.places)) for part in (model.rule, *model.terms)}

@@ -21,7 +21,7 @@ from cogmaze.models.likelihood import ModelLikelihood
 from cogmaze.models.parts import NO_RULE, Bias, Learner, OnView, Part, Slope
 from cogmaze.parameters import Values
 from cogmaze.rules.rule import WEIGHT
-from cogmaze.study.search.draft import Draft, Term, name_parameters
+from cogmaze.study.search.draft import Draft, DraftTerm, name_parameters
 from cogmaze.study.search.pool import Entry, Pool
 from cogmaze.study.search.views import sorting
 from cogmaze.task.representation import Places, represent, state_view
@@ -40,8 +40,8 @@ class Move(NamedTuple):
 
     estimate: float
     """Of the change in score."""
-    old: Term | None
-    new: Term | None
+    old: DraftTerm | None
+    new: DraftTerm | None
 
     def apply(self, draft: Draft) -> Draft:
         if self.old:
@@ -108,7 +108,7 @@ class Screener:
         screen = Screen(likelihood.replay, likelihood.row(fit.values)[0], columns)
 
         # Case 0 keeps every term, and each other case drops one.
-        olds: list[Term | None] = [None]
+        olds: list[DraftTerm | None] = [None]
         is_off, savings = [np.zeros(len(weights), np.bool_)], [0.0]
         written = [part for part in (model.rule, *model.terms) if part != NO_RULE]
         for part, term in zip(written, draft.terms, strict=True):
@@ -138,7 +138,7 @@ class Screener:
 
     def _test_learner(
         self, screen: Screen, test: ScoreTest, draft: Draft, part: Part
-    ) -> Iterator[tuple[float, int, Term]]:
+    ) -> Iterator[tuple[float, int, DraftTerm]]:
         """Yield, for each case, the gain, the parameters added, and the part at its best."""
         assert isinstance(part, Learner)
         if not (shape := self._shape_of(part, draft.places)):
@@ -161,11 +161,11 @@ class Screener:
             values["weight"] = values.pop(WEIGHT)
             if case == 0:
                 self._best[part] = values
-            yield gains[case, lane], n_others + 1, Term(part, values)
+            yield gains[case, lane], n_others + 1, DraftTerm(part, values)
 
     def _test_bias(
         self, screen: Screen, test: ScoreTest, draft: Draft, part: Part
-    ) -> Iterator[tuple[float, int, Term]]:
+    ) -> Iterator[tuple[float, int, DraftTerm]]:
         assert isinstance(part, Bias)
         seen = record_view(self.task, self.subject, draft.places, part.view(state_view(self.task)))
         most = min(max(self.subject.n_scored / ROUTES_A_LEVEL, FEW_LEVELS), MAX_LEVELS)
@@ -175,10 +175,13 @@ class Screener:
         if (key := (draft.places, part)) not in self._n_levels:
             self._n_levels[key] = int(independent_columns(extension[2]).sum())
         for gain in test.add_weights(*extension).tolist():
-            yield gain, self._n_levels[key], Term(part, {})
+            yield gain, self._n_levels[key], DraftTerm(part, {})
 
     def _shape_of(self, part: Learner, places: Places) -> Shape | None:
-        """Only a map with junctions has steps within a route, which some parameters need."""
+        """Return a rule's parameters apart from its weight; None if a score test does not apply.
+
+        It depends on the map, since some parameters matter only with decisions within a route.
+        """
         if (key := (part.kind, bool(places))) not in self._shapes:
             objective = Objective(self._alone(part, places)).identifiable()
             weights = [name for name in objective.free if name in objective.space.off]

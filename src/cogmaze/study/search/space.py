@@ -60,17 +60,19 @@ class Space:
 
     @property
     def blinded(self) -> "Space":
-        """It with no part to add that sees rewards. Unpaid, one could only mimic a habit."""
+        """The space less parts that see rewards. With no rewards, one could only mimic a habit."""
         return replace(self, rules=(), terms=tuple(t for t in self.terms if not t.sees_rewards))
 
     def may_drop(self, part: Part) -> bool:
-        """Where first rules are swapped but parts are not, every model must have one."""
+        """Say whether a first rule may be dropped. Not if the space only swaps one for another."""
         return part in self.terms or not self.rules
 
     @cached_property
     def changes_of_place(self) -> list[Places]:
         """What one move adds to a map or drops from it: a place, or one with its mirror image."""
-        mirror, places = self.task.mirror, self.task.maze.approaches if self.moves_places else ()
+        if not self.moves_places:
+            return []
+        mirror, places = self.task.mirror, self.task.maze.approaches
         pairs = ({(a, b), (mirror.get(a, a), mirror.get(b, b))} for a, b in places)
         return list(dict.fromkeys(map(frozenset, (*({place} for place in places), *pairs))))
 
@@ -150,7 +152,9 @@ def with_background(catalogue: Catalogue, candidates: Sequence[Model]) -> Space:
 def list_maps(task: Task, most: int) -> list[Places]:
     """Return every map, or none if there are too many."""
     approaches = task.maze.approaches
-    sizes = range(len(approaches) + 1) if 2 ** len(approaches) <= most else ()
+    if 2 ** len(approaches) > most:
+        return []
+    sizes = range(len(approaches) + 1)
     return [frozenset(places) for size in sizes for places in combinations(approaches, size)]
 
 
@@ -159,7 +163,7 @@ def _named_maps(catalogue: Catalogue) -> tuple[Places, ...]:
 
 
 def _state_views(catalogue: Catalogue, memories: Iterable[int]) -> list[View]:
-    """Memory 1 comes first, as the plainest name for any that is like it."""
+    """Return the views with these memories. Memory 1 comes first, and so names any twin of it."""
     task = catalogue.task
     ordered = sorted(memories, key=lambda memory: (memory != 1, memory))
     cues = (False, True) if task.cues else (False,)

@@ -12,8 +12,12 @@ from cogmaze.task.views import View
 def list_other_views(catalogue: Catalogue) -> list[View]:
     """Return the built-in views beside those of states, the plainest first."""
     task = catalogue.task
-    names = ["place", "segment", *["mirror"] * bool(task.mirror)]
-    names += [*["turn", "distance"] * task.has_positions, "back", "visited"]
+    names = ["place", "segment"]
+    if task.mirror:
+        names.append("mirror")
+    if task.has_positions:
+        names += ["turn", "distance"]
+    names += ["back", "visited"]
     return list(map(catalogue.view, names))
 
 

@@ -31,6 +31,8 @@ Count = int | str
 
 
 class Tried(NamedTuple):
+    """A model that was fitted to a record, with or without states."""
+
     kind: str
     fit: Fit[Any]
     held_out: float
@@ -38,7 +40,7 @@ class Tried(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class StateComparison:
     """One record's models, with states and without.
 
     Attributes
@@ -59,6 +61,8 @@ class Comparison:
 
 
 class Case(NamedTuple):
+    """A model to fit to a record, and any estimates to start from."""
+
     record: Subject
     kind: str
     model: AnyModel
@@ -71,12 +75,12 @@ def compare_states(
     count: Count,
     n_folds: int,
     seed: int,
-) -> dict[Subject, Comparison]:
+) -> dict[Subject, StateComparison]:
     """Give each record's winner states. It comes with any wider model that it may have missed.
 
     With no folds, the states are only fitted.
     """
-    found = {record: Comparison() for record in winners}
+    found = {record: StateComparison() for record in winners}
     fits = {record: fit for record, (fit, _) in winners.items() if has_weights(fit.model)}
 
     def with_states(records: Iterable[Subject], n: int) -> list[Case]:
@@ -90,9 +94,10 @@ def compare_states(
     first = with_states(fits, 2 if count == AUTO else int(count))
     _try(runner, found, [*rivals, *first], n_folds, seed)
     going_on = list(fits)
-    for n in range(3, MOST_AUTO + 1) if count == AUTO else ():
-        going_on = [record for record in going_on if _last_state_helped(found[record], n - 1)]
-        _try(runner, found, with_states(going_on, n), n_folds, seed)
+    if count == AUTO:
+        for n in range(3, MOST_AUTO + 1):
+            going_on = [record for record in going_on if _last_state_helped(found[record], n - 1)]
+            _try(runner, found, with_states(going_on, n), n_folds, seed)
     for record, comparison in found.items():
         _conclude(comparison, count)
         if record not in fits:
@@ -102,13 +107,13 @@ def compare_states(
 
 def follow_strategies(
     runner: Runner, catalogue: Catalogue, records: Iterable[Subject], n_folds: int, seed: int
-) -> dict[Subject, Comparison]:
+) -> dict[Subject, StateComparison]:
     """Fit the task's strategies to each record, and again without any that it does not show."""
-    found: dict[Subject, Comparison] = {}
+    found: dict[Subject, StateComparison] = {}
     absent: dict[Subject, list[str]] = {record: [] for record in records}
     while absent:
         cases = [Case(r, STRATEGIES, strategies(catalogue, own), None) for r, own in absent.items()]
-        found |= {record: Comparison() for record in absent}
+        found |= {record: StateComparison() for record in absent}
         _try(runner, found, cases, n_folds, seed)
         for record in list(absent):
             fit = found[record].shown = next((each.fit for each in found[record].tried), None)
@@ -138,14 +143,14 @@ def _too_weak(fit: Fit[StateModel], record: Subject) -> str | None:
 
 
 def judge(steady: float, gradual: float, states: float) -> str:
-    """Take the best held-out log-likelihood of each kind of model."""
+    """Return the verdict, given the best held-out log-likelihood of each kind of model."""
     if states - max(steady, gradual) > THRESHOLDS.states_margin:
         return STATES
     return GRADUAL if max(gradual, states) - steady > THRESHOLDS.states_margin else STEADY
 
 
 def _rivals(record: Subject, winner: Fit[Model], wider: Fit[Model] | None) -> list[Case]:
-    """A trend needs a first rule, and moves only its weight. A blend can move any weight."""
+    """Return the models without states: steady, with a trend, and with all weights drifting."""
     steady = winner.model.without(TREND)
     hints = dict.fromkeys([steady, steady.adding([TREND])], winner.values)
     if wider:
@@ -157,12 +162,12 @@ def _rivals(record: Subject, winner: Fit[Model], wider: Fit[Model] | None) -> li
     return [*cases, Case(record, GRADUAL, blend(steady), winner.values)]
 
 
-def _last_state_helped(comparison: Comparison, n: int) -> bool:
+def _last_state_helped(comparison: StateComparison, n: int) -> bool:
     scores = [each.held_out for each in comparison.tried if each.kind == STATES]
     return len(scores) == n - 1 and scores[-1] > max([comparison.best(STEADY), *scores[:-1]])
 
 
-def _conclude(comparison: Comparison, count: Count) -> None:
+def _conclude(comparison: StateComparison, count: Count) -> None:
     """Of the models with states, take the one with fewest that is within the margin of the best."""
     with_states = [each for each in comparison.tried if each.kind == STATES]
     steady, gradual, most = map(comparison.best, (STEADY, GRADUAL, STATES))
@@ -176,7 +181,11 @@ def _conclude(comparison: Comparison, count: Count) -> None:
 
 
 def _try(
-    runner: Runner, found: Mapping[Subject, Comparison], cases: list[Case], n_folds: int, seed: int
+    runner: Runner,
+    found: Mapping[Subject, StateComparison],
+    cases: list[Case],
+    n_folds: int,
+    seed: int,
 ) -> None:
     """Fit each case whole and in each fold, and add it to its record's comparison."""
     jobs, folds = [], {}
@@ -199,7 +208,7 @@ def _try(
 
 
 def fit_whole(model: AnyModel, record: Subject, seed: int, hint: Values | None) -> dict[str, Any]:
-    """The hint is the winner's estimates, so a model without states need only climb from there."""
+    """Fit a model to all of a record. One without states only climbs from the hint."""
     optimiser = maximise if isinstance(model, StateModel) else refine
     return fit_model(model, record, optimiser, seed, hint).outcome
 

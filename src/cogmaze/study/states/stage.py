@@ -21,7 +21,7 @@ from cogmaze.models.states.model import StateModel
 from cogmaze.study.claims.free_runs import QUICK, run_freely
 from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.options import SHARES, USUAL_FOLDS, StudyOptions
-from cogmaze.study.states.selection import AUTO, Comparison, compare_states, follow_strategies
+from cogmaze.study.states.selection import AUTO, StateComparison, compare_states, follow_strategies
 from cogmaze.study.states.shares import share_measures, tabulate_by_condition
 from cogmaze.study.states.tables import tabulate_courses, tabulate_fits
 
@@ -96,7 +96,7 @@ class States:
     def _folds(self) -> int:
         options = self.options
         is_judged = options.states == AUTO or not (options.quick or self.strategies)
-        return options.folds or USUAL_FOLDS * is_judged
+        return options.folds or (USUAL_FOLDS if is_judged else 0)
 
     def follow(
         self, runner: Runner, inquiries: Mapping[Subject, Inquiry], tables: Tables
@@ -126,7 +126,7 @@ class States:
 
     def _compare(
         self, runner: Runner, inquiries: Mapping[Subject, Inquiry]
-    ) -> dict[Subject, Comparison]:
+    ) -> dict[Subject, StateComparison]:
         how = self._folds, self.options.seed
         if not self.strategies:
             assert self.options.states

@@ -25,6 +25,8 @@ TOLERANCE = 1e-4
 
 
 class Contender(NamedTuple):
+    """A model that may come before or after a switch."""
+
     model: Model
     values: Values
     """Its estimates on the whole record."""
@@ -45,7 +47,8 @@ class Scouted:
         self.cost = len(whole.free) * np.log(whole.likelihood.is_scored.sum()) / 2
         rng, n = np.random.default_rng(seed), len(self.objective.free)
         points = self.objective.point(self.values)[None]
-        for spread in (*SPREADS * bool(n), 0):
+        spreads = [*SPREADS, 0] if n else [0]
+        for spread in spreads:
             parents = points[rng.integers(len(points), size=SCOUTS if spread else 0)]
             drawn = rng.normal(parents, spread) if spread < 1 else rng.random(parents.shape)
             points = np.vstack([points, drawn.clip(0, 1)])

@@ -18,7 +18,7 @@ from cogmaze.inference.objective import as_fitted
 from cogmaze.inference.states import find_covariance
 from cogmaze.models.states.chains import START, STEP
 from cogmaze.models.states.model import StateModel
-from cogmaze.study.states.selection import STEADY, Comparison
+from cogmaze.study.states.selection import STEADY, StateComparison
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.levels import loose_level
 
@@ -27,7 +27,7 @@ ONLY_STATE = "state1"
 
 
 def tabulate_fits(
-    runner: Runner, comparisons: Mapping[Subject, Comparison]
+    runner: Runner, comparisons: Mapping[Subject, StateComparison]
 ) -> dict[str, pd.DataFrame]:
     """Return the tables that have rows for each record that was fitted, pooled or not."""
     shown = {record: each.shown for record, each in comparisons.items() if each.shown}
@@ -85,7 +85,7 @@ class _Errors:
         return low, high
 
 
-def _list_fits(comparison: Comparison) -> Iterator[Row]:
+def _list_fits(comparison: StateComparison) -> Iterator[Row]:
     for kind, fit, held_out in comparison.tried:
         yield {
             "model": fit.model.name,
@@ -121,7 +121,7 @@ def _list_parameters(fit: Fit[StateModel], errors: _Errors) -> Iterator[Row]:
 
 
 def _list_weights(fit: Fit[StateModel], errors: _Errors) -> Iterator[Row]:
-    """Copies' weights are compared two states at a time, with Bonferroni's correction."""
+    """Yield each state's weights. Copies' are compared in pairs, with Bonferroni's correction."""
     model = fit.model
     for state in model.states:
         own = model.values_in(state, fit.values)
