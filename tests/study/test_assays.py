@@ -30,7 +30,17 @@ def test_swimmers_that_know_nothing_do_not_seek(tmp_path):
     again = cogmaze.load_results(results.save(tmp_path / "results"))
     routes = again.by_route("sim1", "strategies")
     assert (routes["wall_probability"] + routes["roam_probability"]).round(9).eq(1).all()
-    assert "There is no sign of “seek”" in (tmp_path / "results/report.html").read_text("utf-8")
+    assert "There is no clear sign of “seek”" in (tmp_path / "results/report.html").read_text(
+        "utf-8"
+    )
+
+
+def test_a_faint_pull_is_still_seeking():
+    weights = {"slope@straight_weight": 2.5, "slope@goalward_weight": 0.3}
+    model = "Paths.None+slope@straight+slope@goalward"
+    table = cogmaze.simulate(model, "water-maze", values=weights, subjects=8, sessions=3)
+    results = cogmaze.fit(cogmaze.read_visits(table, "water-maze"), quick=True)
+    assert arenas.shares_of_moves(results.trials)["seek_share"] > 0.5
 
 
 def test_groups_are_compared_in_measures_and_strategies():

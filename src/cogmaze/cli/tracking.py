@@ -34,7 +34,8 @@ def visits(
     task: TaskOption = "tmaze",
     out: TableOut = Path("visits.csv"),
     pattern: Annotated[
-        str | None, typer.Option(help='How files are named, as in "{subject}_day{session}".')
+        str | None,
+        typer.Option(help='How files are named, as in "{subject}_day{session}_{trial}".'),
     ] = None,
     rewards: Annotated[
         Path | None,
@@ -97,7 +98,8 @@ def simulate_tracks(
 
     if out.exists():
         raise CogmazeError(f"{out} already exists. Choose another name.")
-    tracks = simulation.simulate_tracks(read_data(data, task), fps=fps, seed=seed)
+    dataset = read_data(data, task)
+    tracks = simulation.simulate_tracks(dataset, fps=fps, seed=seed)
     logs = []
     with new_folder(out) as draft:
         for track in tracks:
@@ -105,5 +107,8 @@ def simulate_tracks(
             subject, session = (re.sub(r"[\W_]", "-", n) for n in (track.subject, track.session))
             save_table(track.frames, draft / f"{subject}_day{session}.csv")
             logs.append(track.rewards.assign(subject=subject, session=session))
-        save_table(pd.concat(logs), draft / "rewards.csv")
-    typer.echo(f"Wrote {len(logs)} simulated tracks, and rewards.csv, to {out}.")
+        # In an arena, the tracks themselves show whether the goal was reached.
+        if not dataset.task.assay:
+            save_table(pd.concat(logs), draft / "rewards.csv")
+    and_log = "" if dataset.task.assay else ", and rewards.csv,"
+    typer.echo(f"Wrote {len(logs)} simulated tracks{and_log} to {out}.")

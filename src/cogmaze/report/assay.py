@@ -71,7 +71,9 @@ def on_strategies(results: Results) -> list[str]:
         share = (trials[name] * trials["moves"]).sum() / trials["moves"].sum()
         does = given.models[state].does if given and state in given.models else ""
         if not share:
-            said.append(f"There is no sign of “{state}”, which {results.task.in_own_words(does)}.")
+            said.append(
+                f"There is no clear sign of “{state}”, which {results.task.in_own_words(does)}."
+            )
             continue
         does = f" {results.task.in_own_words(does)}, and" if does else ""
         course = f" Its share {_course(results, tests[name])}." if name in tests else ""

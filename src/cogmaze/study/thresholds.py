@@ -60,6 +60,8 @@ class Thresholds:
     """The lead in BIC over the best single model for which a switch is claimed."""
     states_margin: float = 3
     """In held-out nats: what states must gain on each rival, and a further state on the rest."""
+    strategy_margin: float = 10
+    """In nats: what a strategy at its least weight must gain on the same with a weight of 0."""
     stage_gap: float = 0.2
     """Two conditions that come this far apart, as a share of training, are confounded with it."""
     well_recovered: float = 0.8

@@ -202,7 +202,7 @@ class Strategy(Section):
     negative: Annotated[list[Name], BeforeValidator(_as_list)] = []
     """The weights whose sign gives it its meaning."""
     at_least: dict[Name, Annotated[float, Field(gt=0, le=10)]] = {}
-    """The least size of any of those. A strategy that the data hold down to it is left out."""
+    """The least size of any of those. A strategy that does as well at 0 is left out."""
     does: str = ""
     """A few words for it, such as "goes to the lit arm"."""
     when: dict[str, str] = {}

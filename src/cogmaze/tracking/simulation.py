@@ -12,6 +12,7 @@ from cogmaze.arrays import Floats, ranges
 from cogmaze.data.subject import IRREGULAR, Dataset, Subject
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task
+from cogmaze.tracking.cells import has_cells
 from cogmaze.tracking.handling import SHORTEST_HANDLING
 from cogmaze.tracking.zones import Zones
 
@@ -134,6 +135,13 @@ def _walk(
         if task.is_carried and knots and subject.ends_episode[piece - 1]:
             go(np.array(knots[-1][1:]), FEEDING)
             go(np.full(2, np.nan), 2 * SHORTEST_HANDLING)
+        if has_cells(task) and subject.route[piece] != IRREGULAR:
+            if not knots or np.isnan(knots[-1][1]):
+                go(centre[subject.start[piece]], SETTLING)
+            go(centre[subject.end[piece]], subject.edge_duration[first_edge[piece]])
+            if subject.reward[piece]:
+                paid.append((knots[-1][0], subject.reward[piece] * subject.reward_unit))
+            continue
         go(centre[subject.start[piece]], SETTLING)
         go(centre[subject.start[piece]], FEEDING)
         if subject.route[piece] == IRREGULAR:
@@ -151,5 +159,7 @@ def _walk(
         go(centre[nodes[-1]], SETTLING)
         if subject.reward[piece]:
             paid.append((knots[-1][0], subject.reward[piece] * subject.reward_unit))
+    if has_cells(task):
+        go(np.array(knots[-1][1:]), SETTLING)
     time, reward = np.reshape(paid, (-1, 2)).T
     return np.array(knots), {"time": time.round(3), "reward": reward}

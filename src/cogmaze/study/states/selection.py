@@ -4,7 +4,7 @@ Every model is fitted afresh in each fold of sessions, and scored on the session
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,38 +108,59 @@ def compare_states(
 def follow_strategies(
     runner: Runner, catalogue: Catalogue, records: Iterable[Subject], n_folds: int, seed: int
 ) -> dict[Subject, StateComparison]:
-    """Fit the task's strategies to each record, and again without any that it does not show."""
-    found: dict[Subject, StateComparison] = {}
-    absent: dict[Subject, list[str]] = {record: [] for record in records}
-    while absent:
-        cases = [Case(r, STRATEGIES, strategies(catalogue, own), None) for r, own in absent.items()]
-        found |= {record: StateComparison() for record in absent}
-        _try(runner, found, cases, n_folds, seed)
-        for record in list(absent):
-            fit = found[record].shown = next((each.fit for each in found[record].tried), None)
-            if fit and (state := _too_weak(fit, record)):
-                absent[record].append(state)
-            else:
-                del absent[record]
+    """Fit the task's strategies to each record, less any that it does not show."""
+    models = {record: strategies(catalogue) for record in records}
+    found = {record: StateComparison() for record in models}
+    _try(runner, found, [Case(r, STRATEGIES, m, None) for r, m in models.items()], n_folds, seed)
+    for record in models:
+        absent: list[str] = []
+        while found[record].tried:
+            fit = found[record].shown = found[record].tried[0].fit
+            if not (state := _find_absent(runner, catalogue, record, fit, absent, seed)):
+                break
+            absent.append(state)
+            found[record] = StateComparison()
+            case = Case(record, STRATEGIES, strategies(catalogue, absent), None)
+            _try(runner, found, [case], n_folds, seed)
     return found
 
 
-def _too_weak(fit: Fit[StateModel], record: Subject) -> str | None:
-    """Return the commonest strategy that would be weaker than its least size, were that allowed.
+def _find_absent(
+    runner: Runner,
+    catalogue: Catalogue,
+    record: Subject,
+    fit: Fit[StateModel],
+    absent: list[str],
+    seed: int,
+) -> str | None:
+    """Return the commonest strategy that only stands in for something else, if there is one.
 
-    It then stands in for something else, and its share would be a false statement.
+    Its weight is held at its least size, and the fit is hardly better than with that weight at 0
+    and the task's reward-blind parts, such as a liking for the middle, in its place.
     """
     model = fit.model
-    held = [
-        i
-        for i, state in enumerate(model.states)
+    held = {
+        model.call(state, weight)[0]: state
+        for state in model.states
         for weight, least in state.least.items()
-        if abs(fit.values[model.call(state, weight)[0]]) < least * 1.01
-    ]
+        if abs(model.values_in(state, fit.values)[weight]) < least * 1.01
+    }
     if not held or len(model.states) <= 2:
         return None
+    blind = [p for p in map(catalogue.part, model.task.file.parts) if not p.sees_rewards]
     shares = model.likelihood(record).infer(fit.values).smoothed.mean(axis=0)
-    return model.states[max(held, key=shares.__getitem__)].name
+    for name in sorted(held, key=lambda name: -shares[model.states.index(held[name])]):
+        rival, state = strategies(catalogue.with_settings({name: 0}), absent), held[name]
+        states = list(rival.states)
+        i = model.states.index(state)
+        states[i] = replace(states[i], model=states[i].model.adding(blind), least={})
+        rival = replace(rival, states=tuple(states))
+        job = Job(f"{record.name}, with no {name}", fit_whole, (rival, record, seed, None))
+        (outcome,) = runner.run("Fitting states", [job])
+        gain = fit.log_likelihood - Fit(rival, **outcome).log_likelihood if outcome else np.inf
+        if gain < THRESHOLDS.strategy_margin:
+            return held[name].name
+    return None
 
 
 def judge(steady: float, gradual: float, states: float) -> str:
