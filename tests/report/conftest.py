@@ -39,3 +39,20 @@ def groups(tmp_path_factory):
     data = cogmaze.read_visits(pd.concat(tables, ignore_index=True))
     results = cogmaze.fit(data, ["Paths.DRL", "Turns.CoACA"], group="group", quick=True)
     return results.save(tmp_path_factory.mktemp("groups") / "results")
+
+
+@pytest.fixture(scope="session")
+def plus_maze(tmp_path_factory):
+    """The folder of eight rats in a task with a question, of which four learn a place."""
+    tables = [
+        cogmaze.simulate(model, "plus", subjects=4, sessions=5).assign(
+            subject=lambda table, kind=kind: kind + "-" + table["subject"], drug=drug
+        )
+        for kind, model, drug in (
+            ("place", "Turns@place.Q", "physiological saline"),
+            ("turn", "Turns.None+bias@turn", "muscimol"),
+        )
+    ]
+    data = cogmaze.read_visits(pd.concat(tables, ignore_index=True), "plus")
+    results = cogmaze.fit(data, group="drug", quick=True)
+    return results.save(tmp_path_factory.mktemp("plus") / "results")

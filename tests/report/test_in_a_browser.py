@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 import pytest
+from playwright.sync_api import expect
 from pypdf import PdfReader
 
 import cogmaze
@@ -18,8 +19,24 @@ OVERFLOWING = """() => [...document.querySelectorAll("body *")].filter(each =>
     || (getComputedStyle(each).overflowY != "visible" && each.scrollHeight > each.clientHeight + 1)
 ).map(each => each.outerHTML.slice(0, 80))"""
 
+# Each word in a table whose letters lie on more than one line.
+BROKEN_WORDS = """() => {
+    const broken = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+        const node = walker.currentNode;
+        if (!node.parentElement.closest("td, th")) continue;
+        for (const word of node.data.matchAll(/[A-Za-z]+/g)) {
+            const range = new Range();
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            if (range.getClientRects().length > 1) broken.push(word[0]);
+        }
+    }
+    return broken;
+}"""
 
-@pytest.fixture(params=["pair", "groups"])
+
+@pytest.fixture(params=["pair", "groups", "plus_maze"])
 def folder(request):
     return request.getfixturevalue(request.param)
 
@@ -73,6 +90,69 @@ def test_a_link_to_a_subject_opens_its_section(browser, folder):
     assert page.locator(within).first.is_visible()
     assert 0 <= page.locator("#subject-2 h3").bounding_box()["y"] < 100
     assert visit(browser, folder, anchor="#subject-2").locator(within).first.is_visible()
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE])
+def test_back_after_a_jump_to_a_subject_returns_to_its_row(browser, groups, viewport):
+    page = visit(browser, groups, viewport)
+    link = page.locator(".sortable").get_by_role("link", name="drug-sim4")
+    link.scroll_into_view_if_needed()
+    in_the_table = link.bounding_box()["y"]
+    heading = page.locator("article h3", has_text="drug-sim4")
+    # The second time, the subject's section is open already.
+    for _ in range(2):
+        link.click()
+        expect(heading).to_be_in_viewport()
+        expect(link).not_to_be_in_viewport()
+        page.go_back()
+        expect(link).to_be_in_viewport()
+        assert link.bounding_box()["y"] == pytest.approx(in_the_table, abs=2)
+    page.go_forward()
+    expect(heading).to_be_in_viewport()
+
+
+def test_sorting_from_the_middle_of_the_table_shows_its_first_rows(browser, groups):
+    page = visit(browser, groups, {"width": 1280, "height": 300})
+    rows = page.locator(".sortable tbody tr")
+    rows.nth(6).evaluate("row => row.scrollIntoView()")
+    expect(rows.first).not_to_be_in_viewport()
+    heading = page.get_by_role("button", name="Subject").bounding_box()
+    page.mouse.click(heading["x"] + 5, heading["y"] + 5)
+    expect(rows.first).to_be_in_viewport(ratio=1)
+    head = page.locator(".sortable thead").bounding_box()
+    assert rows.first.bounding_box()["y"] >= head["y"] + head["height"] - 1
+
+
+def test_the_table_has_the_task_s_question(browser, plus_maze):
+    cells = visit(browser, plus_maze).locator('.sortable td[data-label="Place or response?"]')
+    answers = cogmaze.load_results(plus_maze).findings["answer"]
+    assert cells.all_inner_texts() == list(answers.replace("", "not clear"))
+    assert cells.first.inner_text() == "place"
+
+
+@pytest.mark.parametrize(
+    ("media", "viewport"), [("screen", DESKTOP), ("screen", PHONE), ("print", A4_LESS_MARGINS)]
+)
+def test_no_word_in_a_table_is_broken(browser, folder, media, viewport):
+    page = visit(browser, folder, viewport)
+    page.emulate_media(media=media)
+    page.evaluate(UNFOLD)
+    assert page.evaluate(BROKEN_WORDS) == []
+    assert page.evaluate(OVERFLOWING) == []
+
+
+def test_a_short_table_is_printed_on_one_page(browser, groups):
+    page = visit(browser, groups)
+    count = page.evaluate("""() => [...document.querySelectorAll("table:not(.sortable)")]
+        .filter(table => table.rows.length <= 12)
+        .map((table, i) => {
+            table.rows[1].cells[0].append(` TOP${i}X`);
+            table.rows[table.rows.length - 1].cells[0].append(` END${i}X`);
+        }).length""")
+    assert count > 30
+    for sheet in PdfReader(io.BytesIO(page.pdf(format="A4"))).pages:
+        text = squeezed(sheet.extract_text())
+        assert re.findall(r"TOP(\d+)X", text) == re.findall(r"END(\d+)X", text)
 
 
 def test_each_figure_has_words_and_can_be_saved(browser, folder):

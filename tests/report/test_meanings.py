@@ -18,7 +18,7 @@ CELL = r'<td[^>]* data-label="{}">([^<]*)</td>'
 
 def unexplained(page):
     """Return the maps, parts, features and parameters that a page names and does not explain."""
-    page = re.sub(r'(?s)src="[^"]*"|<(script|style)>.*?</\1>', "", page)
+    page = re.sub(r'(?s)src="[^"]*"|<wbr>|<(script|style)>.*?</\1>', "", page)
     body, key = re.split(r'<section id="(?:key|methods)">', page)[:2]
     pairs = re.findall(CELL.format("Name") + CELL.format("Meaning"), key)
     explained = {name for name, meaning in pairs if meaning and UNEXPLAINED not in meaning}

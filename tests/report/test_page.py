@@ -64,24 +64,26 @@ def test_a_figure_draws_the_table_s_numbers_on_the_given_axes(folder):
     assert ax.get_ylabel() == "Entropy (bits)"
 
 
-def test_the_methods_paragraph_is_true_of_the_run(small_csv, tmp_path):
-    data = cogmaze.read_visits(small_csv).select(["sim1"])
-    results = cogmaze.fit(data, "Paths.DRL", fixed={"beta": 0.2}, holdout=0.5, quick=True, seed=7)
-    page = (results.save(tmp_path / "out") / "report.html").read_text()
-    methods = page.partition("<h2>Methods</h2>")[2]
-    for words in (
-        "simulated records of 1 subject ",
-        "360 routes",
-        "beta fixed at 0.2",
-        "seed 7",
-        "first 50%",
-        "Q-learning in continuous time",
-        "“DRL” (bioRxiv, doi:10.1101/2024.09.30.615767)",
-        "beta (how fast reward loses worth with delay)",
-    ):
-        assert words in methods
-    assert "inverse temperature free" not in methods
-    assert "CoACA" not in methods
+def test_two_rats_get_no_population_statistics_and_no_finding_that_was_never_judged(pair):
+    page = (pair / "report.html").read_text("utf-8")
+    assert (pair / "population.csv").exists()
+    assert not re.search("(?i)exceedance|commonest (model|map)", page)
+    assert "Improves: " in page
+    assert "Reward matters" not in page
+
+
+def test_a_fixed_parameter_is_not_listed_as_an_estimate(groups):
+    page = (groups / "report.html").read_text("utf-8")
+    assert 'data-label="Parameter">alpha<' in page
+    assert 'data-label="Parameter">initial_value<' not in page
+    assert "Held fixed, and not estimated: initial_value = 0" in page
+
+
+def test_the_page_points_to_the_main_tables_and_folds_the_rest_away(groups):
+    section = (groups / "report.html").read_text("utf-8").partition('<section id="tables">')[2]
+    main, rest = (set(re.findall(r"\w+\.csv", text)) for text in section.split("<details>"))
+    assert main == {"claims.csv", "findings.csv", "parameters.csv", "group_tests.csv"}
+    assert main | rest == {path.name for path in groups.glob("*.csv")}
 
 
 def test_groups_are_drawn_by_the_estimates_that_were_compared():

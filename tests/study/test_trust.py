@@ -10,7 +10,7 @@ from helpers import run, simulated
 import cogmaze
 from cogmaze.inference import newton
 from cogmaze.report.claims import on_narrowing
-from cogmaze.report.overview import on_population
+from cogmaze.report.overview import count_doubts, count_findings
 from cogmaze.report.verdict import Verdict
 from cogmaze.study.results.schema import QUESTIONS
 
@@ -49,21 +49,19 @@ def test_the_verdicts_on_the_real_rats_give_each_doubt(paper_results):
     assert "narrowed by --paper. Only the 12 candidates" in on_narrowing(paper_results)[0]
     for verdict in (rat1, rat5):
         assert verdict.clear.startswith("Among the models compared, ")
-        assert "with no learning, has a higher likelihood than all 12" in " ".join(verdict.details)
 
 
 def test_the_summary_of_all_subjects_counts_their_doubts(paper_results):
-    said = " ".join(on_population(paper_results))
-    assert "For 2 of 2 subjects, the data do not settle the map." in said
-    assert "For 1 of 2 subjects, a baseline that learns nothing does as well" in said
-    assert "For 1 of 2 subjects, the winner does not learn the task" in said
-    assert "ignores reward" not in said
+    assert count_findings(paper_results)["Map settled"] == "0 of 2"
+    said = " ".join(count_doubts(paper_results))
+    assert "1 subject: A model that learns nothing fits at least as well." in said
+    assert "1 subject: Run freely, it fails to learn the task." in said
 
 
 def test_a_clear_case_raises_no_doubt():
     results = cogmaze.fit(simulated("Turns.DRL", sessions=30), ["Turns.DRL", "Paths.CoACA"])
     assert results.findings[list(QUESTIONS)].iloc[0].tolist() == [True] * 5
-    assert Verdict(results, "sim1").doubts == "Run freely, it typically does what the animal did."
+    assert Verdict(results, "sim1").doubts == ""
 
 
 def test_each_doubt_is_raised_where_it_is_due():

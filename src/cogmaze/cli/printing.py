@@ -45,16 +45,8 @@ def print_table(
 
 
 def print_results(results: "Results") -> None:
-    from cogmaze.report import (
-        change,
-        claims,
-        groups,
-        overview,
-        prediction,
-        question,
-        states,
-        verdict,
-    )
+    from cogmaze.report import change, claims, groups, overview, prediction, question, states
+    from cogmaze.report.verdict import Verdict
 
     for line in claims.on_narrowing(results):
         say(line)
@@ -62,21 +54,21 @@ def print_results(results: "Results") -> None:
         _print_study(results)
         return
     for subject in results.subjects:
-        said = verdict.Verdict(results, subject)
+        said = Verdict(results, subject)
         label = " (simulated)" * results.run["simulated"]
         typer.secho(f"\n{subject}{label}", bold=True)
         others = (text for name, text in said.claims.items() if name != "yes")
         asked = [*question.on_question(results, subject), *said.change]
         for line in (said.clear, *asked, *others):
             say(line, "  ")
-        say("   ".join(f"{asked}: {answer}" for asked, answer in said.answers.items()), "  ")
+        _print_findings(said.answers)
         say(f"Best predictor: {said.best['model']}. {said.does} {said.doubts}".strip(), "  ")
         _print_ranking(said)
         _print_parameters(said)
         for detail in said.details:
             say(detail, "  - ")
     typer.echo()
-    across = [] if len(results.subjects) <= 2 else overview.on_population(results)
+    across = overview.on_population(results)
     across += [*prediction.on_study(results), *prediction.on_priors(results)]
     across += question.on_answers(results)
     across += [
@@ -105,11 +97,19 @@ def _print_study(results: "Results") -> None:
         rows = ([*(row[str(i)] for i in range(len(names))), row["meaning"]] for row in claims)
         print_table([*names, "what is clear"], rows, left=[len(names)])
     typer.echo()
-    rest = [] if answer else overview.on_population(results)
+    rest = []
+    if not answer:
+        _print_findings(overview.count_findings(results))
+        rest = [*overview.count_doubts(results), *overview.on_population(results)]
     rest += [*prediction.on_study(results), *prediction.on_priors(results)]
     for line in (*rest, *overview.caveats(results)):
         say(line)
     say("Each subject's claims and model are in the report, and in claims.csv and findings.csv.")
+
+
+def _print_findings(answers: dict[str, str]) -> None:
+    if answers:
+        say("   ".join(f"{label}: {answer}" for label, answer in answers.items()), "  ")
 
 
 def _print_parameters(said: "Verdict") -> None:
@@ -119,14 +119,18 @@ def _print_parameters(said: "Verdict") -> None:
         (
             row["parameter"],
             number(row["estimate"]),
-            row["meaning"] + f" ({row['unit']})" * bool(row["unit"]),
+            row["meaning"]
+            + (f" ({row['unit']})" if row["unit"] else "")
+            + (f"; {row['note']}" if row["note"] else ""),
         )
-        for row in said.parameters
+        for row in said.estimates
     ]
     if rows:
         print_table(("parameter", "estimate", "meaning"), rows[:MAX_PARAMETERS_LISTED], left=(0, 2))
     if more := len(rows[MAX_PARAMETERS_LISTED:]):
         say(f"and {more} more, in parameters.csv", "  ")
+    if said.held_fixed:
+        say(said.held_fixed, "  ")
 
 
 def _print_ranking(said: "Verdict") -> None:
@@ -148,3 +152,5 @@ def _print_ranking(said: "Verdict") -> None:
         ),
         left=[len(columns)],
     )
+    if said.passed_over:
+        say(said.passed_over, "  ")

@@ -161,8 +161,8 @@ def _draw_usual(results: Results, name: str, draw: Any) -> None:
     if results.table("regression", name)["slope"].notna().all():
         caption = "A rising line says that routes take longer when the winner is undecided."
         draw("routes", "duration", caption, one.plot_duration_on_entropy)
-    if gaps := results.rows("gaps", name):
-        draw("parts", "gaps", GAPS, prediction.plot_gaps, size=TALL, shows=_widest(gaps))
+    if results.rows("gaps", name):
+        draw("parts", "gaps", GAPS, prediction.plot_gaps, **_fit_to_gaps(results, name))
     density = results.table("position_density", name)
     for feeder in density["feeder"].unique()[:MAX_HEAT_MAPS] if len(density) else ():
         caption = f"Where it was on those of its first routes that left {feeder}."
@@ -189,9 +189,12 @@ def _draw_the_rest(said: Verdict, draw: Any) -> None:
         draw("training", "candidates", caption, one.plot_candidate_curves)
 
 
-def _widest(gaps: list[Any]) -> str:
-    sizes = [row["gap"] for row in gaps]
-    return f"The gaps run from {number(min(sizes), '2')} to {number(max(sizes), '2')}."
+def _fit_to_gaps(results: Results, subject: str | None = None) -> dict[str, Any]:
+    """Return the size and the description of a figure of gaps, with room to name each bar."""
+    gaps = results.table("gaps", subject)
+    n_bars = gaps.groupby("by")["where"].nunique().clip(upper=prediction.MAX_FEEDERS).sum()
+    low, high = (number(gap, "2") for gap in (gaps["gap"].min(), gaps["gap"].max()))
+    return {"size": (WIDTH, 0.4 + 0.16 * n_bars), "shows": f"The gaps run from {low} to {high}."}
 
 
 def draw_population(gallery: Gallery, results: Results) -> Iterator[Picture]:
@@ -202,14 +205,18 @@ def draw_population(gallery: Gallery, results: Results) -> Iterator[Picture]:
         top = results.population.query("kind == 'model'").nlargest(3, "frequency")
         shares = join([f"{row.name} {row.frequency:.0%}" for row in top.itertuples()])
         caption = "How common each model is, with or without a subject's own habits and biases."
+        if len(results.table("group_frequencies")):
+            caption += (
+                " Each group's shares are estimated from it alone. With fewer subjects they lie "
+                "nearer to equal, so they do not average to those of all subjects."
+            )
         how: dict[str, Any] = {"size": (WIDTH, 1.9), "shows": f"The commonest: {shares}."}
         yield gallery.draw("frequencies", caption, many.plot_frequencies, results, **how)
 
 
 def draw_gaps(gallery: Gallery, results: Results) -> Iterator[Picture]:
-    if len(gaps := results.table("gaps")) and len(results.subjects) > 1:
-        shows = _widest(gaps.to_dict("records"))
-        yield gallery.draw("gaps", GAPS, prediction.plot_gaps, results, size=TALL, shows=shows)
+    if len(results.table("gaps")) and len(results.subjects) > 1:
+        yield gallery.draw("gaps", GAPS, prediction.plot_gaps, results, **_fit_to_gaps(results))
 
 
 def draw_opening(gallery: Gallery, results: Results) -> Iterator[Picture]:

@@ -1,29 +1,25 @@
 """What was found across subjects, groups and simulations, in words."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
 
 from cogmaze.errors import listing
 from cogmaze.report.claims import count_claims
-from cogmaze.report.wording import exactly, kind_of, number, parameter_in_words
+from cogmaze.report.findings import FINDINGS, doubts_about, judged_findings
+from cogmaze.report.wording import count_of, exactly, kind_of, number, parameter_in_words
 from cogmaze.study.cohort.population import OTHER
-from cogmaze.study.results.outcomes import Outcome, Recovery, Results, Row
-from cogmaze.study.results.schema import QUESTIONS
+from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 from cogmaze.study.thresholds import THRESHOLDS
 
 MENTIONED_SHARE = 0.2
-# A column of the findings, the answer that is counted, and what it says.
-COUNTED = (
-    ("improves", True, "the animal improves"),
-    ("improves", False, "the animal shows no improvement"),
-    ("reward_matters", True, "reward explains choices beyond habit"),
-    ("reproduces", True, "the winner, run freely, does what the animal did"),
-    ("fails_to_learn", True, "the winner does not learn the task when it runs freely"),
-    ("beats_baseline", False, "a baseline that learns nothing does as well as any candidate"),
-    ("map_settled", False, "the data do not settle the map"),
-    ("rule_settled", False, "the data do not settle the rule"),
-)
+FEW_SUBJECTS = 4
+
+
+def are_many(results: Results) -> bool:
+    """Say whether there are enough subjects to sum them up, rather than give each in turn."""
+    return len(results.subjects) > FEW_SUBJECTS
 
 
 def caveats(results: Outcome) -> list[str]:
@@ -35,7 +31,7 @@ def caveats(results: Outcome) -> list[str]:
         said.append(f"{len(run['failures']) - 10} more failures are listed in run.json.")
     if reasons := list(run.get("not_simulated", {}).values()):
         said.append(
-            f"For {len(reasons)} subject{'s' * (len(reasons) > 1)}, neither improvement nor the "
+            f"For {count_of(len(reasons), 'subject')}, neither improvement nor the "
             f"winner's free runs are judged. {reasons[0]}"
         )
     spent = run.get("search", {}).get("spent", {})
@@ -55,29 +51,18 @@ def caveats(results: Outcome) -> list[str]:
 
 
 def on_population(results: Results) -> list[str]:
+    """Name the commonest model, first rule and map, where one clearly is."""
+    if results.population.empty or not are_many(results):
+        return []
     said = []
-    if len(results.population):
-        for kind, rows in results.population.groupby("kind", sort=False):
-            top = rows.sort_values(["commonest", "frequency"], kind="stable").iloc[-1]
-            word = kind_of(str(kind)).replace("rule", "first rule")
-            if top["name"] == OTHER:
-                said.append(f"No {word} among the task's candidates is clearly the commonest.")
-                continue
-            figures = (
-                f"frequency {top['frequency']:.0%}; protected exceedance probability "
-                f"{top['protected_exceedance']:.3f}; ahead in {top['support']:.1%} of resamples of "
-                "the subjects"
-            )
-            said.append(
-                f"The commonest {word} is {top['name']} ({figures})."
-                if top["commonest"]
-                else f"No {word} is clearly the commonest (at best {top['name']}: {figures})."
-            )
-    findings = results.findings
-    for column, answer, words in COUNTED if len(findings) > 1 else ():
-        if count := (findings[column] == answer).sum():
-            judged = " judged" * bool(findings[column].isna().any())
-            said.append(f"For {count} of {findings[column].count()} subjects{judged}, {words}.")
+    for kind, rows in results.population.groupby("kind", sort=False):
+        word = kind_of(str(kind)).replace("rule", "first rule")
+        commonest = rows[rows["commonest"] & (rows["name"] != OTHER)]
+        if len(commonest):
+            name, share = commonest.iloc[0][["name", "frequency"]]
+            said.append(f"The commonest {word} is {name}, in an estimated {share:.0%} of subjects.")
+        else:
+            said.append(f"No {word} among the candidates is clearly the commonest.")
     return said
 
 
@@ -91,12 +76,21 @@ def on_what_they_do(results: Results) -> list[str]:
     ]
 
 
-def count_findings(results: Results) -> list[Row]:
-    """Return, for each of the five findings, how many subjects it holds for and was judged for."""
-    findings = results.findings
+def count_findings(results: Results) -> dict[str, str]:
+    """Return how many subjects each finding holds for, by its label."""
+    counts = {}
+    for name in judged_findings(results):
+        answers = results.findings[name]
+        judged = " judged" if answers.isna().any() else ""
+        counts[FINDINGS[name].label] = f"{answers.sum()} of {answers.count()}{judged}"
+    return counts
+
+
+def count_doubts(results: Results) -> list[str]:
+    counts = Counter(doubt for name in results.subjects for doubt in doubts_about(results, name))
     return [
-        {"name": name, "yes": int(findings[name].sum()), "judged": int(findings[name].count())}
-        for name in QUESTIONS
+        f"Of the best predictor of {count_of(count, 'subject')}: {doubt}"
+        for doubt, count in counts.most_common()
     ]
 
 

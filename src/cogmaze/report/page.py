@@ -15,6 +15,7 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import (
     change,
     claims,
+    findings,
     groups,
     illustrations,
     overview,
@@ -27,16 +28,29 @@ from cogmaze.report.gallery import Gallery
 from cogmaze.report.illustrations import Detail
 from cogmaze.report.key import LEAST_FREQUENCY, MAX_MODELS_SHOWN, make_key
 from cogmaze.report.methods import describe_methods
-from cogmaze.report.tables import as_html
-from cogmaze.report.verdict import QUESTIONS, Verdict, answer
+from cogmaze.report.methods.vocabulary import tests_claims
+from cogmaze.report.tables import as_html, with_breaks
+from cogmaze.report.verdict import Verdict
 from cogmaze.report.workers import drawing_ahead
 from cogmaze.study.results.folder import FIGURES, REPORT
 from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 from cogmaze.study.results.schema import count_drawn
 
-FEW_SUBJECTS = 4
 MAX_OTHER_FIGURES = 6
 """Of the comparisons that found nothing."""
+OF_MEMBERS = ["improves", "reproduces"]
+"""The findings that each animal of a pooled fit has for itself."""
+MAIN_TABLES = {
+    "claims": "Each claim about each subject, with its verdict and the evidence for it.",
+    "findings": "A row for each subject: its best predictor, its findings and their figures.",
+    "parameters": "Each fitted model's parameters, with intervals for the best predictor's.",
+    "group_tests": "Each comparison of groups: the difference, its interval and its p.",
+    "condition_tests": "Each comparison of conditions: the difference, its interval and its p.",
+    "trials": "A row for each trial of each subject, with its measures.",
+    "states": "Each hidden state's share of each session of each subject.",
+    "recovered": "How often each model won its own simulations, and what it was taken for.",
+    "recovered_parameters": "How well each parameter's estimates follow its true values.",
+}
 
 
 def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> dict[str, str]:
@@ -50,7 +64,8 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
         "run": first.run,
         "stop": first.meanings.stop,
         "results": results,
-        "files": [f"{name}.csv" for name in first.tables],
+        "main_tables": {name: what for name, what in MAIN_TABLES.items() if name in first.tables},
+        "other_tables": sorted(first.tables.keys() - MAIN_TABLES.keys()),
         "caveats": [line for each in outcomes for line in overview.caveats(each)],
         "recoveries": [_present_recovery(gallery, each) for each in recoveries],
         "key": make_key(results, recoveries, verdicts),
@@ -86,14 +101,18 @@ def _load_templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"capital": wording.capital, "named": _mark_names}
-    templates.globals |= {"table": as_html, "QUESTIONS": QUESTIONS, "SHOWN": MAX_MODELS_SHOWN}
+    templates.filters |= {"named": _mark_names, "defined": _mark_defined, "breaks": with_breaks}
+    templates.globals |= {"table": as_html, "SHOWN": MAX_MODELS_SHOWN}
     return templates
 
 
 def _mark_names(sentence: str) -> Markup:
     """Set the names that follow plain words, in brackets, in the background."""
     return Markup(re.sub(r"\[[^][]+\]", r"<code>\g<0></code>", str(escape(sentence))))
+
+
+def _mark_defined(paragraph: str) -> Markup:
+    return Markup(wording.DEFINED.sub(r"<dfn>\1</dfn>", str(escape(paragraph))))
 
 
 def _sort_out(outcomes: Sequence[Outcome]) -> tuple[Results | None, list[Recovery]]:
@@ -114,7 +133,7 @@ def _share_out_figures(results: Results, asked: Sequence[str]) -> dict[str, Deta
     names = list(dict.fromkeys([*results.subjects, *results.animals]))
     if asked:
         return {look_up(name, names, "fitted subject"): Detail.ALL for name in asked}
-    detail = Detail.USUAL if len(results.subjects) <= FEW_SUBJECTS else Detail.BRIEF
+    detail = Detail.BRIEF if overview.are_many(results) else Detail.USUAL
     return dict.fromkeys(names[: count_drawn(len(names))], detail)
 
 
@@ -127,9 +146,7 @@ def _present_subject(
         "anchor": f"subject-{number}",
         "group": next((row["group"] for row in results.rows("subject_groups", name)), ""),
         "said": said,
-        "asked": [
-            *question.on_question(results, name),
-        ],
+        "asked": list(question.on_question(results, name)),
         "state_weights": [] if states.is_pooled(results) else states.weights_of(results, name),
         "claims": [
             row | {"meaning": claims.words_for(results, row["claim"]).clause}
@@ -150,23 +167,29 @@ def _present_member(
     name = row["subject"]
     return {
         "name": name,
-        "answers": {QUESTIONS[key]: answer(row[key]) for key in ("improves", "reproduces")},
+        "answers": findings.answers_in(row, results.table("members")[OF_MEMBERS]),
         "change": states.on_subject(results, name),
         "figures": list(illustrations.draw_course(gallery, results, name)) if detail else [],
     }
 
 
 def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
-    many, tests = len(results.subjects) > FEW_SUBJECTS, groups.describe_group_tests(results)
+    many, tests = overview.are_many(results), groups.describe_group_tests(results)
     population = results.population.to_dict("records")
-    findings = [row for row in tests if row["differs"]]
-    shown = {row["measure"] for row in findings}
+    differences = [row for row in tests if row["differs"]]
+    shown = {row["measure"] for row in differences}
     plain = (row for row in tests if row["kind"] not in groups.SHARES)
     others = [row for row in plain if row["measure"] not in shown][:MAX_OTHER_FIGURES]
     return {
         "many": many,
         "they_do": overview.on_what_they_do(results) if many else [],
         "counts": overview.count_findings(results),
+        "doubts": overview.count_doubts(results),
+        # Results of earlier formats had other criteria, which their methods give.
+        "legend": [findings.FINDINGS[name] for name in findings.judged_findings(results)]
+        if tests_claims(results)
+        else [],
+        "was_asked": question.was_asked(results),
         "on_answers": question.on_answers(results),
         "on_states": states.on_study(results),
         "state_figures": list(illustrations.draw_states(gallery, results)),
@@ -187,7 +210,7 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
         "group_names": groups.group_names(results),
         "opening_figures": [
             *(illustrations.draw_opening(gallery, results) if many else ()),
-            *illustrations.draw_comparisons(gallery, results, findings),
+            *illustrations.draw_comparisons(gallery, results, differences),
             *illustrations.draw_conditions(gallery, results),
         ],
         "group_figures": list(illustrations.draw_comparisons(gallery, results, others)),

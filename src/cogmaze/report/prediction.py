@@ -97,7 +97,10 @@ def on_priors(results: Results) -> list[str]:
         return [f"{table['model'].iloc[0]} was fitted to all subjects under one group prior."]
     ranked = table.sort_values("frequency", ascending=False, kind="stable")
     shares = "; ".join(f"{row.frequency:.0%} for {row.model}" for row in ranked.itertuples())
-    return [f"Under group priors, the share of subjects is {shares}."]
+    return [
+        f"Under group priors, with only these {len(table)} models to choose from, the share of "
+        f"subjects is {shares}. Shares that are estimated among all the candidates will differ."
+    ]
 
 
 @public(
@@ -124,6 +127,8 @@ def plot_gaps(results: Results, subject: str | None = None, ax: Axes | None = No
         fontsize="small",
     )
     ax.axvline(0, color=style.INK, linewidth=0.8)
+    # Long names leave the axes narrow, and the gaps have many decimals.
+    ax.locator_params(axis="x", nbins=2, min_n_ticks=2)
     ax.invert_yaxis()
     title = f"{subject or 'All subjects'}: gap to the network"
     return style.label(ax, title, "Extra loss (nats a route)")

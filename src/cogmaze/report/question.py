@@ -37,11 +37,16 @@ def on_question(results: Results, subject: str) -> Iterator[str]:
         yield f"{question.asks} The data do not say.{denied}"
 
 
+def was_asked(results: Results) -> bool:
+    """Say whether the task has a question, and this run tested its answers."""
+    question, claims = results.task.file.question, results.claims.get("claim", ())
+    return bool(question and question.answers.keys() & set(claims))
+
+
 def on_answers(results: Results) -> list[str]:
     """Count the subjects that give each answer."""
     question, answers = results.task.file.question, results.findings["answer"]
-    asked = question and results.claims.get("claim", answers).isin(list(question.answers)).any()
-    if not (question and asked) or len(answers) < 2:
+    if not (question and was_asked(results)) or len(answers) < 2:
         return []
     counts = [f"{answer or 'not clear'} for {n}" for answer, n in answers.value_counts().items()]
     return [f"{question.asks} Of {len(answers)} subjects, {join(counts)}."]

@@ -1,5 +1,6 @@
 """Tables that fit any page: each cell knows its heading, so that rows can stack on a phone."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from typing import Any
@@ -11,6 +12,10 @@ from cogmaze.report.wording import BLANK, number
 
 NAME = "name"
 """In place of a number's form: text that is a model's or a parameter's name."""
+MAX_SHORT_ROWS = 20
+"""A table with no more is printed on one page."""
+MAX_UNBROKEN = 16
+PIECE_OF_A_NAME = re.compile(r".[^+@.,_]{0,23}[.,_]?", re.DOTALL)
 
 
 def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: str = "") -> Markup:
@@ -30,13 +35,25 @@ def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: s
     head = "".join(f"<th{kind}>{escape(heading)}</th>" for heading, kind in cells)
     openings = [f'<td{kind} data-label="{escape(heading)}">' for heading, kind in cells]
     lines = (
-        "".join(f"{a}{escape(text)}</td>" for a, text in zip(openings, row, strict=True))
+        "".join(f"{a}{with_breaks(text)}</td>" for a, text in zip(openings, row, strict=True))
         for row in zip(*cells.values(), strict=True)
     )
     body = "\n".join(f"<tr>{line}</tr>" for line in lines)
     said = " ".join(filter(None, [note, file and f"From {file}.csv."]))
     caption = f"<caption>{escape(said)}</caption>" * bool(said)
-    return Markup(f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>")
+    table = '<table class="short">' if len(rows) <= MAX_SHORT_ROWS else "<table>"
+    return Markup(f"{table}{caption}<thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>")
+
+
+def with_breaks(text: str) -> Markup:
+    """Escape a cell's text, and let a long name break between its pieces. Words stay whole."""
+    words = (
+        "<wbr>".join(map(escape, PIECE_OF_A_NAME.findall(word)))
+        if len(word) > MAX_UNBROKEN
+        else escape(word)
+        for word in text.split(" ")
+    )
+    return Markup(" ".join(words))
 
 
 def _kind(form: str = "") -> str:

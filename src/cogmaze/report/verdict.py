@@ -7,40 +7,24 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cogmaze.errors import listing
 from cogmaze.report.change import on_switch
 from cogmaze.report.claims import on_claims
+from cogmaze.report.findings import answers_in, doubts_about
 from cogmaze.report.prediction import on_winner
 from cogmaze.report.states import on_subject
 from cogmaze.report.wording import capital, number
 from cogmaze.study.claims.verdicts import YES
 from cogmaze.study.results.outcomes import Results, Row
 
-QUESTIONS = {
-    "improves": "Improves",
-    "reward_matters": "Reward matters",
-    "reproduces": "Model reproduces it",
-    "map_settled": "Map settled",
-    "rule_settled": "Rule settled",
-}
-
-
-def answer(finding: bool | None) -> str:
-    return "not judged" if pd.isna(finding) else "yes" if finding else "no"
-
 
 def _note_on(parameter: Row) -> str:
-    if parameter["fixed"]:
-        return "fixed"
     if parameter["interval"] == "not identified":
         return "not identified"
-    return (
-        "on a bound"
-        if parameter["at_bound"]
-        else "one-sided" * (parameter["interval"] == "one-sided")
-    )
+    if parameter["at_bound"]:
+        return "on a bound"
+    return "one-sided" if parameter["interval"] == "one-sided" else ""
 
 
 class Verdict:
@@ -62,21 +46,20 @@ class Verdict:
         """A sentence for each verdict that some claim has."""
         return on_claims(self.results, self.subject)
 
-    @cached_property
-    def clear(self) -> str:
-        """All that may be said of the animal itself."""
+    @property
+    def clear_claims(self) -> str:
+        """The claims that are clearly true, less the answer to the task's question."""
         if not self.results.rows("claims", self.subject):
             return "No claim was tested."
+        return self.claims.get(YES, "" if self.found.answer else "No claim is clearly true of it.")
+
+    @property
+    def clear(self) -> str:
+        """All that may be said of the animal itself."""
         question = self.results.task.file.question
-        answer = (
-            [f"{question.asks} {capital(self.found.answer)}."]
-            if question and self.found.answer
-            else []
-        )
-        return (
-            " ".join([*answer, self.claims.get(YES, "")]).strip()
-            or "No claim is clearly true of it."
-        )
+        if question and self.found.answer and self.results.rows("claims", self.subject):
+            return f"{question.asks} {capital(self.found.answer)}. {self.clear_claims}".strip()
+        return self.clear_claims
 
     @cached_property
     def change(self) -> list[str]:
@@ -95,6 +78,30 @@ class Verdict:
             for term in [self.results.meanings.parameter(model, row["parameter"])]
         ]
 
+    @property
+    def estimates(self) -> list[Row]:
+        return [row for row in self.parameters if not row["fixed"]]
+
+    @property
+    def held_fixed(self) -> str:
+        """A sentence on the winner's parameters that were not estimated, if it has any."""
+        held = [
+            f"{row['parameter']} = {number(row['estimate'])}"
+            for row in self.parameters
+            if row["fixed"] and not np.isnan(row["estimate"])
+        ]
+        return f"Held fixed, and not estimated: {listing(held, 8)}." if held else ""
+
+    @property
+    def passed_over(self) -> str:
+        """Why a model with a lower BIC did not win, if there is one."""
+        with_states = {row["model"] for row in self.results.rows("state_fits", self.subject)}
+        if any(r["delta_bic"] <= -0.05 and r["model"] not in with_states for r in self.ranking):
+            return (
+                "A model with a lower BIC loses if it is less plain, or goes against a clear claim."
+            )
+        return ""
+
     @cached_property
     def does(self) -> str:
         return self.results.meanings.model(self.best["model"], *self._limits)
@@ -110,39 +117,13 @@ class Verdict:
         known = (row for row in self.parameters if not np.isnan(row["ci_low"]))
         return values, {row["parameter"]: (row["ci_low"], row["ci_high"]) for row in known}
 
-    @cached_property
+    @property
     def doubts(self) -> str:
-        """How far to believe the winner, with no model's name and no statistic."""
-        found, tried = self.found, self.results.rows("state_fits", self.subject)
-        has_states = any(row["verdict"] == "states" for row in tried)
-        cases = (
-            (found.converged is False, "Its fit did not converge."),
-            (
-                found.sees_reward is not False and not found.beats_baseline,
-                "A model that learns nothing fits at least as well.",
-            ),
-            (has_states, "With hidden states it predicts better."),
-            (self.switch, "A switch of model during training fits better."),
-            (
-                found.baseline_predicts_better,
-                "A model that learns nothing predicts later sessions better.",
-            ),
-            (found.reproduces, "Run freely, it typically does what the animal did."),
-            (found.fails_to_learn, "Run freely, it fails to learn the task."),
-            (
-                found.reproduces is False and not found.fails_to_learn,
-                "Run freely, it does not behave like the animal.",
-            ),
-            (
-                found.runs_undecided,
-                f"Whether it behaves like the animal is not judged: {found.runs_undecided}.",
-            ),
-        )
-        return " ".join(words for holds, words in cases if holds)
+        return " ".join(doubts_about(self.results, self.subject))
 
     @property
     def answers(self) -> dict[str, str]:
-        return {words: answer(getattr(self.found, name)) for name, words in QUESTIONS.items()}
+        return answers_in(vars(self.found), self.results.findings)
 
     @cached_property
     def details(self) -> list[str]:
@@ -150,10 +131,9 @@ class Verdict:
             *self._on_members(),
             *self._on_improvement(),
             *self._on_free_runs(),
-            *self._on_other_fits(),
+            *self._on_divergence(),
             *self._on_holdout(),
             *on_winner(self.results, self.subject),
-            *self._on_parameters(),
             *self._on_regression(),
         ]
 
@@ -204,26 +184,9 @@ class Verdict:
                 f"a route, and the animal {number(found.observed_late_reward, '2')}."
             )
 
-    def _on_other_fits(self) -> Iterator[str]:
+    def _on_divergence(self) -> Iterator[str]:
         if diverged := [fit["model"] for fit in self.ranking if fit["bic"] == np.inf]:
             yield f"Values diverge at all the parameters tried in {listing(diverged, 4)}."
-        with_states = {
-            row["model"] for row in self.results.rows("state_fits", self.subject) if row["shown"]
-        }
-        lowest = min(
-            (r for r in self.ranking if r["model"] not in with_states), key=itemgetter("bic")
-        )
-        if (lead := self.best["bic"] - lowest["bic"]) >= 0.1:
-            yield f"{lowest['model']} has a BIC that is lower by {lead:.1f}, but is less plain."
-        likeliest, most = (
-            max(rows, key=itemgetter("log_likelihood")) for rows in (self.baselines, self.ranking)
-        )
-        if round(lead := likeliest["log_likelihood"] - most["log_likelihood"], 1) > 0:
-            field = f"all {len(self.ranking)} models" if self.ranking[1:] else "the one model"
-            yield (
-                f"{likeliest['model']}, a model with no learning, has a higher likelihood than "
-                f"{field} (by {lead:.1f} nats, with {likeliest['n_params']} parameters)."
-            )
 
     def _on_holdout(self) -> Iterator[str]:
         if "holdout_loss" in self.best:
@@ -233,14 +196,6 @@ class Verdict:
                 f"and the best baseline, {baseline['model']}, {baseline['holdout_loss']:.3f} "
                 "(less is better)."
             )
-
-    def _on_parameters(self) -> Iterator[str]:
-        unknown = [r["parameter"] for r in self.parameters if r["interval"] == "not identified"]
-        if unknown:
-            yield f"Not identified by the data: {listing(unknown, 6)}."
-        on_bound = [row["parameter"] for row in self.parameters if row["at_bound"]]
-        if names := [name for name in on_bound if name not in unknown]:
-            yield f"On a bound, so known from one side only: {listing(names, 6)}."
 
     def _on_regression(self) -> Iterator[str]:
         rows = self.results.rows("regression", self.subject)

@@ -9,7 +9,7 @@ class GainLoss(Rule):
     """
 
     does = "learns, unequally from gains and losses, which way pays"
-    source = "Frank and colleagues, 2007, doi:10.1073/pnas.0706111104"
+    source = "after Frank and colleagues, 2007, doi:10.1073/pnas.0706111104"
 
     alpha_gain = Parameter(
         1e-6,

@@ -10,7 +10,7 @@ class Habit(Rule):
 
     does = "tends to repeat itself"
     does_if_negative = "tends to avoid repeating itself"
-    source = "Miller, Shenhav and Ludvig, 2019, doi:10.1037/rev0000120"
+    source = "after Miller, Shenhav and Ludvig, 2019, doi:10.1037/rev0000120"
     name = "habit"
 
     inverse_temperature = Parameter(

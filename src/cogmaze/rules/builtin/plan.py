@@ -24,7 +24,7 @@ class Plan(Rule):
     """
 
     does = "plans ahead to where the reward is"
-    source = "Sutton and Barto, 2018, Reinforcement Learning: An Introduction"
+    source = "after Sutton and Barto, 2018, Reinforcement Learning: An Introduction"
 
     alpha = Parameter(
         1e-6,

@@ -9,7 +9,7 @@ class Q(Rule):
     """
 
     does = "learns which way pays"
-    source = "Watkins and Dayan, 1992, doi:10.1007/BF00992698"
+    source = "after Watkins and Dayan, 1992, doi:10.1007/BF00992698"
 
     alpha = Parameter(
         1e-6, 1, default=0.2, scale="log", meaning="learning rate", unit="share of each error"

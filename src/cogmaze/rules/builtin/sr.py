@@ -9,7 +9,7 @@ class SR(Rule):
     """
 
     does = "learns which places lead on to reward"
-    source = "Dayan, 1993, doi:10.1162/neco.1993.5.4.613"
+    source = "after Dayan, 1993, doi:10.1162/neco.1993.5.4.613"
 
     alpha = Parameter(
         1e-6,

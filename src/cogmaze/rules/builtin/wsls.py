@@ -7,7 +7,7 @@ class WSLS(Rule):
     """Win-stay, lose-shift: what was last chosen is worth 1 if its route paid, and -1 if not."""
 
     does = "repeats what just paid and drops what did not"
-    source = "Robbins, 1952, doi:10.1090/S0002-9904-1952-09620-8"
+    source = "after Robbins, 1952, doi:10.1090/S0002-9904-1952-09620-8"
 
     starts = ({"inverse_temperature": 0.5},)
     redundant_terms = ("carry",)

@@ -1,0 +1,63 @@
+"""The methods of one run, as prose for a paper, with the references that they cite.
+
+To add a paragraph, write a function that yields its sentences, or none where it does not apply,
+and list it in `SECTIONS`. It puts each name that it defines in `define`, and cites with `cite`.
+A work that is in `references.REFERENCES` joins the list of references once it is cited.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from cogmaze.report.methods import change, cohort, criteria, fitting, models, prediction, task
+from cogmaze.report.methods.recovery import on_recovery
+from cogmaze.report.methods.references import list_references
+from cogmaze.report.methods.vocabulary import Vocabulary
+from cogmaze.study.results.outcomes import Recovery, Results
+
+Paragraph = Callable[[Results], Iterable[str]]
+
+SECTIONS: dict[str, tuple[Paragraph, ...]] = {
+    "Fitting": (fitting.on_fitting, fitting.on_search, fitting.on_intervals),
+    "Claims and findings": (criteria.on_claims, criteria.on_findings, criteria.on_routes),
+    "Change over training": (change.on_switch, change.on_states),
+    "Prediction": (prediction.on_folds,),
+    "Across subjects": (
+        cohort.on_population,
+        cohort.on_common_model,
+        prediction.on_group_priors,
+        cohort.on_groups,
+        cohort.on_conditions,
+    ),
+}
+"""What a fit or a search has after the task and the models, by heading."""
+
+
+class Methods(NamedTuple):
+    sections: dict[str, list[str]]
+    """The paragraphs under each heading."""
+    references: list[str]
+
+
+def describe_methods(results: Results | None, recoveries: Sequence[Recovery]) -> Methods:
+    first = results or recoveries[0]
+    vocabulary = Vocabulary(results, recoveries)
+    drafts: dict[str, list[Iterable[str]]] = {
+        "Task and data": [task.on_maze(first), task.on_rewards(first), task.on_records(first)],
+        "Models": [
+            models.on_models(first, vocabulary),
+            *(models.on_part(rule, vocabulary) for rule in vocabulary.rules),
+            models.on_other_parts(vocabulary),
+            models.on_views(first, vocabulary),
+        ],
+    }
+    if results:
+        for heading, paragraphs in SECTIONS.items():
+            drafts[heading] = [paragraph(results) for paragraph in paragraphs]
+    drafts["Recovery"] = [on_recovery(each, defines_bic=results is None) for each in recoveries]
+
+    sections = {}
+    for heading, sentences in drafts.items():
+        if written := [text for text in map(" ".join, sentences) if text]:
+            sections[heading] = written
+    whole = " ".join(text for written in sections.values() for text in written)
+    return Methods(sections, list_references(whole, map(models.source_of, vocabulary.rules)))

@@ -1,0 +1,188 @@
+"""The candidates, how they were fitted, and the search that starts from them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from cogmaze.errors import join
+from cogmaze.report.methods.references import cite
+from cogmaze.report.methods.vocabulary import (
+    MAX_MODELS_NAMED,
+    models_and_parts,
+    tests_claims,
+    widens_intervals,
+)
+from cogmaze.report.wording import count_of, define, either, exactly
+from cogmaze.study.results.outcomes import Outcome, Results
+
+OPTIMIZERS = {
+    "default": "a quasi-random scatter followed by local ascent from several starts",
+    "sade": "self-adaptive differential evolution (pygmo)",
+}
+MOVES = {
+    "all": "added, dropped or swapped a part on any of the views, or changed the map",
+    "maps": "swapped the rule or its view, or changed the map",
+    "paper terms": "swapped the rule, added or dropped another part, or changed the map",
+}
+BIC = (
+    f"the Bayesian information criterion ({define('BIC')}; {cite('Schwarz')}), with the number of "
+    "scored routes as the sample size"
+)
+
+
+def on_candidates(outcome: Outcome) -> str:
+    """Count the candidates, and name them: as a crossing, where they are one."""
+    names = outcome.run["models"]
+    if len(names) == 1:
+        return f"The one {define('candidate')} model was {names[0]}."
+    opening = f"The {len(names):,} {define('candidate')} models"
+    maps = list(dict.fromkeys(name.partition(".")[0] for name in names))
+    rules = list(dict.fromkeys(name.partition(".")[2] for name in names))
+    is_crossing = len(maps) * len(rules) == len(names) and min(len(maps), len(rules)) > 1
+    if len(names) > MAX_MODELS_NAMED:
+        return f"{opening} had {either(rules)} on one of {len(maps):,} maps and views."
+    if is_crossing:
+        return f"{opening} paired each of {join(rules)} with each of {join(maps)}."
+    return f"{opening} were {join(names)}."
+
+
+def on_fitting(results: Results) -> Iterator[str]:
+    run, options = results.run, results.run["options"]
+    if "models" in run:
+        yield on_candidates(results)
+    else:
+        yield (
+            f"The {define('candidate')} models had {either(run['rules'])} on the maps that a "
+            "search over places of decision reached."
+        )
+    whom = "each subject"
+    if options.get("pooled"):
+        whom = "all subjects together, with one set of parameters but each subject learning alone,"
+    yield f"Models were fitted to {whom} by maximum likelihood, using {optimizer_of(results)}."
+    yield from on_settings(results)
+    yield from _on_fixed_by_rules(results)
+    if options["holdout"]:
+        yield (
+            f"Only the first {1 - options['holdout']:.0%} of each subject's sessions (rounded up) "
+            "were used to fit and select; learning then went on through the rest with parameters "
+            "frozen, to measure how well those were predicted."
+        )
+    yield f"Models were compared by {BIC}."
+    if tests_claims(results):
+        yield f"Some checks also used Akaike's criterion ({define('AIC')}; {cite('Akaike')})."
+    has_more = results.baselines["model"].nunique() > 2
+    yield (
+        f"All models were set against baselines that do not learn: {define('Chance')}, which takes "
+        f"each open route equally often, and {define('Fixed')}, which takes each at its overall "
+        f"frequency{', also for each history or cue that a candidate had' * has_more}."
+    )
+    if failures := run["failures"]:
+        yield f"We left out {count_of(len(failures), 'computation')} that failed."
+
+
+def optimizer_of(outcome: Outcome) -> str:
+    return f"{OPTIMIZERS[outcome.run['options']['optimizer']]} (seed {outcome.run['seed']})"
+
+
+def on_settings(outcome: Outcome) -> Iterator[str]:
+    """Say which parameters the task, and then the options, fixed, freed or bounded."""
+    labels = {label for name in models_and_parts(outcome) for label in re.split("[.+]", name)}
+    labels |= {label.partition("@")[0] for label in labels}
+    by_task = {
+        name: given
+        for name, given in outcome.task.file.parameters.items()
+        if not re.search("[.@]", name) or any(re.match(f"{re.escape(x)}[._]", name) for x in labels)
+    }
+    options = outcome.run["options"]
+    by_options = options["fixed"] | dict.fromkeys(options["free"], "free") | options["bounds"]
+    if by_task:
+        yield f"For this task we had {_settings(by_task)}."
+    if by_options:
+        yield f"{'Over and above that, we' if by_task else 'We'} had {_settings(by_options)}."
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    said = []
+    for name, given in settings.items():
+        if given == "free":
+            how = "free"
+        elif isinstance(given, list | tuple):
+            how = f"within {exactly(given[0])} to {exactly(given[1])}"
+        else:
+            how = f"fixed at {exactly(given)}"
+        rule, dot, own = name.partition(".")
+        said.append(f"{rule}'s {own} {how}" if dot else f"{name} {how}")
+    return join(said)
+
+
+def _on_fixed_by_rules(results: Results) -> Iterator[str]:
+    """Give the parameters that were fixed in every fit of a rule alone, though no setting asked."""
+    if results.parameters.empty:
+        return
+    asked = {*results.task.file.parameters, *results.run["options"]["fixed"]}
+    rows = results.parameters.merge(results.fits.query("terms == ''")[["subject", "model", "rule"]])
+    held = [
+        f"{rule}'s {name} at {exactly(own['estimate'].iloc[0])}"
+        for (rule, name), own in rows.groupby(["rule", "parameter"], sort=False)
+        if own["fixed"].all() and own["estimate"].nunique() == 1
+        if asked.isdisjoint([name, f"{rule}.{name}"])
+    ]
+    if held:
+        yield f"By default, or because the data could not identify them, we held {join(held)}."
+    if tests_claims(results):
+        yield "A parameter that could have no effect on a subject's choices was not counted."
+
+
+def on_search(results: Results) -> Iterator[str]:
+    run, search = results.run, results.run.get("search", {})
+    winner = f"A subject's {define('winner')}, or best predictor, was the model"
+    if run.get("backgrounds_may_win"):
+        yield (
+            "Each candidate was also fitted with further parts (a bias, a habit, a lapse or a "
+            "second rule), which were chosen stepwise for each subject. Each had to lower the BIC "
+            f"by {run['thresholds']['part_margin']:g}."
+        )
+    if not search.get("parts"):
+        yield f"{winner} with the lowest BIC."
+        return
+    screened = f" Likely changes were picked out by score tests ({cite('Rao')})."
+    yield (
+        "From the best candidate, a stepwise search for each subject repeatedly "
+        f"{MOVES[search['space']]}, for at most {search['budget']:,} fits. A map could gain or "
+        f"lose any way into a junction.{screened * (search['space'] != 'maps')}"
+    )
+    if cut := sum(each["cut_short"] for each in search["spent"].values()):
+        yield f"That limit cut the search short for {count_of(cut, 'subject')}."
+    if run["options"]["paper"]:
+        yield f"{winner} with the lowest BIC."
+        return
+    limits = run["thresholds"]
+    has_place = any(part.endswith("@place") for part in search["parts"])
+    plain = "but @1 and @place" if has_place else "but @1"
+    planners = [rule for rule in ("SR", "Plan") if f"{rule}@place" in search["parts"]]
+    for_planners = (
+        f", the logarithm of the number of routes for {either(planners)}" if planners else ""
+    )
+    cancelling = ""
+    if search["space"] == "all":
+        cancelling = f", and {limits['cancelling_charge']:g} for two habits that only cancelled"
+    yield (
+        "Among so many models one may pass BIC by luck, so the search added to it "
+        f"{limits['rule_charge']:g} for a first rule, {limits['part_charge']:g} for each further "
+        f"part, {limits['feature_charge']:g} for each view {plain}, "
+        f"{limits['place_charge']:g} for each place by which a map differed from a "
+        f"named one (any but Paths counting as one more){for_planners}{cancelling}. {winner} "
+        "with the lowest such score that agreed with the clear claims, as defined below."
+    )
+
+
+def on_intervals(results: Results) -> Iterator[str]:
+    yield (
+        "The winner's parameters were given 95% profile-likelihood intervals, which assume that "
+        "the model is right."
+    )
+    if widens_intervals(results):
+        yield (
+            "They were widened to take in those found when the likeliest habit, a lapse and a "
+            "trend were added, each if it lowered the AIC."
+        )

@@ -1,0 +1,89 @@
+"""What a model is: its map, its parts and their views."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cogmaze.errors import join
+from cogmaze.report.methods.references import AFTER, cite_source
+from cogmaze.report.methods.vocabulary import Vocabulary
+from cogmaze.report.wording import capital, define, either
+from cogmaze.rules.library import gather
+from cogmaze.rules.rule import WEIGHT
+from cogmaze.study.results.outcomes import Outcome
+
+
+def on_models(outcome: Outcome, vocabulary: Vocabulary) -> Iterator[str]:
+    meanings = outcome.meanings
+    yield (
+        f"A model consisted of a {define('map')}, which is the set of places where the animal "
+        f"decides, and one or more {define('part')}s. The animal always decides on leaving a "
+        f"{meanings.stop}, and its options, or actions, are the ways on to the next place of "
+        "decision."
+    )
+    if vocabulary.maps and not outcome.task.maze.approaches:
+        names = either(list(map(define, vocabulary.maps)))
+        yield f"With no junction at which to decide, there was only one map ({names})."
+    elif vocabulary.maps:
+        clauses = (
+            f"under {define(name)} it "
+            + meanings.map(name).replace("decides on setting off and", "also decides")
+            for name in vocabulary.maps
+        )
+        yield f"{capital('; '.join(clauses))}."
+    yield (
+        "Each part gave each option a value, and the probability of a choice was the softmax of "
+        f"the sum of those values, each multiplied by its part's {define('weight')} (its "
+        f"{define('inverse_temperature')}). Each choice was scored, and then every part learnt "
+        "from it. What was learnt carried over between sessions. We write a model as its map, a "
+        f"dot, and its parts joined by plus signs; the leading part is its {define('first rule')}. "
+        "The parts were these."
+    )
+
+
+def on_part(part: Any, vocabulary: Vocabulary) -> Iterator[str]:
+    """Define a part by its own words, with its source and its parameters."""
+    source = f" ({cite_source(source_of(part))})" if part.source else ""
+    yield f"{define(part.name)}{source}{'.' if part.kind == 'rule' else ':'} {part.meaning}"
+    # Every rule has a weight. It needs words of its own only where it can be negative.
+    own = [
+        f"{define(each.name)} ({each.meaning})"
+        for each in vocabulary.parameters[part.name]
+        if each.name != WEIGHT or part.other_phrase
+    ]
+    if own and part.name not in ("bias", "slope"):
+        yield f"It has the parameter{'s' * (len(own) > 1)} {join(own)}."
+
+
+def on_other_parts(vocabulary: Vocabulary) -> Iterator[str]:
+    for part in vocabulary.other_parts:
+        yield from on_part(part, vocabulary)
+
+
+def source_of(term: Any) -> str:
+    """Return a part's source. Earlier versions saved those of built-in rules without "after"."""
+    built_in = gather().rules.get(term.name)
+    if built_in and built_in.words.source == AFTER + term.source:
+        return built_in.words.source
+    return str(term.source)
+
+
+def on_views(outcome: Outcome, vocabulary: Vocabulary) -> Iterator[str]:
+    usual = outcome.meanings.feature("1")
+    yield (
+        f"A part's {define('view')}, written after an @ sign, says how it tells options apart: "
+        "options that are alike in that view share one value. The first rule's view is written "
+        f"after the map, and unless another is given it is {define('@1')} ({_aside(usual)})."
+    )
+    others = [term for term in vocabulary.features if term.name != usual.name]
+    if views := [f"{define('@' + term.name)} ({_aside(term)})" for term in others]:
+        yield (
+            f"The other view{'s were' if views[1:] else ' was'} {join(views)}. Views that are "
+            "joined by a comma apply together."
+        )
+    if outcome.task.cues:
+        yield f"With {define(':cue')}, a part also told options apart by the trial's cue."
+
+
+def _aside(term: Any) -> str:
+    """Turn a feature's sentence into words that can stand in brackets."""
+    return str(term.meaning[:1].lower() + term.meaning[1:].removesuffix("."))

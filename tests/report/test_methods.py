@@ -1,0 +1,181 @@
+"""The methods are true of their run, define each name that they use, and list what they cite."""
+
+import html
+import re
+import shutil
+
+import pytest
+from helpers import ROOT
+
+import cogmaze
+from cogmaze.models.glossary import tabulate_glossary
+from cogmaze.report.methods import references, vocabulary
+from cogmaze.rules.library import gather
+
+OWN_WORDS = (
+    *("feeder", "stopping place", "route", "episode", "map", "part", "view", "first rule"),
+    *("weight", "candidate", "winner", "claim", "common model", "hidden state", "loss"),
+    *("policy entropy", "BIC", "AIC", "Chance", "Fixed", ":cue"),
+)
+# These are parts or parameters, but also plain words: "a success rate", "values decay".
+PLAIN_WORDS = {"rate", "level", "decay", "discount", "states", "strategies", "temperature"}
+DRUG, RATES = {"alpha": "drug"}, {"alpha:saline": 0.1, "alpha:muscimol": 0.4}
+
+
+def simulated(model, task, **options):
+    options = {"sessions": 2, "routes": 40} | options
+    table = cogmaze.simulate(model, task, **options)
+    return cogmaze.read_visits(table.assign(group=table["subject"] > "sim3"), task)
+
+
+RUNS = {
+    "fit": lambda: cogmaze.fit(simulated("Turns.Q", "tmaze")),
+    "paper": lambda: cogmaze.fit(simulated("Turns.DRL", "tmaze"), paper=True),
+    "search": lambda: cogmaze.search(simulated("Paths@2.DRL", "wtrack"), quick=True),
+    "question": lambda: cogmaze.fit(simulated("Turns@place.Q", "plus", routes=10), quick=True),
+    "conditions": lambda: cogmaze.fit(
+        simulated("Paths.Q", "bandit", subjects=6, vary=DRUG, values=RATES),
+        ["Paths.Q", "Paths.DRL"],
+        **{"vary": DRUG, "group": "group", "switch": True, "hierarchical": True, "quick": True},
+    ),
+    "states": lambda: cogmaze.fit(simulated("Paths.Q", "bandit"), "Paths.Q", states=2, folds=2),
+    "strategies": lambda: cogmaze.fit(
+        simulated("Paths:cue.DRL", "ymaze", subjects=2), pooled=True, quick=True
+    ),
+    "recovery": lambda: cogmaze.recover(
+        task="two-step", models=["Paths.DRL", "Paths@place.Plan"], simulations=2, routes=40
+    ),
+}
+EARLIER = ["1/fit", "1/groups", "1/recovery", "2/levels", "2/question", "2/search"]
+
+
+def methods_in(page):
+    """Return the methods' HTML, and their references."""
+    section = page.partition("<h2>Methods</h2>")[2].partition("</section>")[0]
+    prose, _, listed = html.unescape(section).partition("<h4>References</h4>")
+    return re.sub("<h4>.*?</h4>", "", prose), re.findall("<li>(.*?)</li>", listed)
+
+
+def methods_of(outcome):
+    return methods_in(outcome.render([outcome])["report.html"])
+
+
+def plain(prose):
+    return re.sub("<[^>]*>", "", prose)
+
+
+def undefined(prose, task):
+    """Return the names that some methods use, and nowhere mark as defined."""
+    # Quotation marks hold the user's own names.
+    text = re.sub("“[^”]*”", "", plain(prose))
+    known = tabulate_glossary(gather()).query("kind != 'feature'")["name"]
+    used = {
+        name
+        for name in {*known, *task.maps, *OWN_WORDS} - PLAIN_WORDS
+        if re.search(rf"(?<![\w@]){re.escape(name)}s?(?![\w-])", text)
+    }
+    used |= set(re.findall(r"\bat_[\w-]+", text))
+    used |= {f"@{name}" for view in re.findall(r"@(\w[\w,]*)", text) for name in view.split(",")}
+    return used - {"@"} - set(re.findall("<dfn>(.*?)</dfn>", prose))
+
+
+def check(prose, listed, task):
+    assert undefined(prose, task) == set()
+    cited = set(re.findall(r"([A-Z]\w+)[\w .]*?”?, (\d{4})[);]", re.sub(r"\w+;|“", "", prose)))
+    assert cited == {re.match(r"(\w+).*?\((\d{4})\)", entry).groups() for entry in listed}
+    assert len(set(re.findall(r"(\d+) candidate", plain(prose)))) <= 1
+
+
+@pytest.fixture(scope="module")
+def runs():
+    return {name: run() for name, run in RUNS.items()}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_every_name_is_defined_and_the_references_are_those_cited(runs, name):
+    check(*methods_of(runs[name]), runs[name].task)
+
+
+@pytest.mark.parametrize("name", EARLIER)
+def test_so_it_is_for_earlier_formats_which_tested_no_claims(name):
+    outcome = cogmaze.load_results(ROOT / f"tests/study/format-{name}")
+    prose, listed = methods_of(outcome)
+    check(prose, listed, outcome.task)
+    assert "claim" not in prose
+    assert "Freedman" not in prose
+
+
+def test_a_name_that_is_left_undefined_is_noticed(runs, monkeypatch):
+    monkeypatch.setattr(vocabulary, "OTHER_ACCOUNTS", ())
+    monkeypatch.setattr(vocabulary, "map_of", lambda name: "Paths")
+    assert "trend" in undefined(methods_of(runs["states"])[0], runs["states"].task)
+    assert "Hybrid3" in undefined(methods_of(runs["paper"])[0], runs["paper"].task)
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "unsaid"),
+    [
+        (
+            "fit",
+            [
+                "2 feeders (LF and RF)",
+                "paid for the route LF–A–B–RF and the route RF–A–B–LF",
+                "under Hybrid3 it also decides at the foot of the stem (A)",
+                "The 18 candidate models",
+                "Q (after Watkins and Dayan, 1992)",
+                "at most 800 fits",
+                "at least 6 in BIC",
+            ],
+            ["common model", "hidden state", "cross-validation", "random-effects"],
+        ),
+        ("paper", ["The 12 candidate", "DRL's inverse_temperature at 5"], ["stepwise", "widened"]),
+        ("search", ["reward rule was alternation", "swapped the rule"], ["Reward matters"]),
+        ("question", ["began at S or N", "“rule” was east.", "Place or response?"], ["feeder"]),
+        (
+            "conditions",
+            [
+                "chose left or right",
+                "alpha (by “drug”)",
+                "one common model",
+                "To look for a switch",
+            ],
+            ["parts were then added"],
+        ),
+        ("states", ["2 copies of the winner", "into 2 folds", "The one candidate"], ["beta"]),
+        ("strategies", ["“lit” (it goes to the lit arm", "all subjects together"], ["copies"]),
+        ("recovery", ["2 subjects of 1 session", "Plan (after Sutton and Barto"], ["claim"]),
+    ],
+)
+def test_the_methods_say_what_was_done_and_nothing_else(runs, name, said, unsaid):
+    text = plain(methods_of(runs[name])[0])
+    assert [words for words in said if words not in text] == []
+    assert [words for words in unsaid if words in text] == []
+
+
+def test_settings_are_given(small_csv):
+    data = cogmaze.read_visits(small_csv).select(["sim1"])
+    results = cogmaze.fit(data, "Paths.DRL", fixed={"beta": 0.2}, holdout=0.5, quick=True, seed=7)
+    text = plain(methods_of(results)[0])
+    for words in (
+        "simulated records of 1 subject held 360 routes",
+        "beta fixed at 0.2",
+        "seed 7",
+        "first 50%",
+        "beta (how fast reward loses worth with delay)",
+    ):
+        assert words in text
+    assert "CoACA" not in text
+
+
+def test_a_rule_that_was_saved_without_after_has_it_now(tmp_path):
+    old = shutil.copytree(ROOT / "tests/study/format-2/question", tmp_path / "old")
+    assert "after Watkins" not in (old / "glossary.csv").read_text("utf-8")
+    prose, _ = methods_in(cogmaze.rebuild_report([old]).read_text("utf-8"))
+    assert "(after Watkins and Dayan, 1992)" in prose
+
+
+def test_a_rule_of_one_s_own_is_cited_and_listed_as_its_author_wrote():
+    source = "after Daw and colleagues, 2011, doi:10.1016/j.neuron.2011.02.027"
+    cited = references.cite_source(source)
+    assert cited == "after Daw and colleagues, 2011"
+    assert references.list_references(cited, [source]) == [source.removeprefix("after ")]
