@@ -30,6 +30,8 @@ def unexplained(page):
         missing |= {representation.head, *(part.head.rstrip("2") for part in parts)}
         missing |= {f"@{name}" for word in (representation, *parts) for name in word.features}
     missing -= explained
+    if "Any other map is named for its places" in key:
+        missing = {name for name in missing if not name.startswith("at_")}
     for name, meaning in re.findall(
         f"{CELL.format('Parameter')}(?:{CELL.format('Meaning')})?", body
     ):

@@ -42,6 +42,7 @@ RUNS = {
     "strategies": lambda: cogmaze.fit(
         simulated("Paths:cue.DRL", "ymaze", subjects=2), pooled=True, quick=True
     ),
+    "task parts": lambda: cogmaze.fit(simulated("Paths.None", "alternation", sessions=1)),
     "recovery": lambda: cogmaze.recover(
         task="two-step", models=["Paths.DRL", "Paths@place.Plan"], simulations=2, routes=40
     ),
@@ -143,6 +144,11 @@ def test_a_name_that_is_left_undefined_is_noticed(runs, monkeypatch):
         ),
         ("states", ["2 copies of the winner", "into 2 folds", "The one candidate"], ["beta"]),
         ("strategies", ["“lit” (it goes to the lit arm", "all subjects together"], ["copies"]),
+        (
+            "task parts",
+            ["Nothing was rewarded", "bias@back, slope@clockwise and"],
+            ["gain or lose"],
+        ),
         ("recovery", ["2 subjects of 1 session", "Plan (after Sutton and Barto"], ["claim"]),
     ],
 )

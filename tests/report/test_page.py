@@ -1,10 +1,15 @@
 import re
+from itertools import pairwise
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 import cogmaze
+from cogmaze.report import illustrations
+from cogmaze.report.gallery import draw_figure
 from cogmaze.study.results import schema
 
 AWKWARD = "<b>=1+1/$x$"
@@ -107,3 +112,24 @@ def test_of_very_many_subjects_only_a_sample_is_drawn(monkeypatch, tmp_path):
     assert results.findings["simulated_reward"].notna().all()
     figures = results.save(tmp_path / "out") / "figures"
     assert [path.name for path in figures.glob("success-sim*")] == ["success-sim1.svg"]
+
+
+@pytest.mark.parametrize("size", [0.0003, 0.004, 0.07, 1.2])
+def test_the_labels_of_the_gaps_to_the_network_do_not_overprint(pair, size):
+    results = cogmaze.load_results(pair)
+    places = [("feeder", name) for name in "123456"]
+    places += [("training", f"quarter {n}") for n in "1234"]
+    places += [("session", "the first 10 routes"), ("session", "the rest")]
+    gaps = pd.DataFrame(places, columns=["by", "where"]).assign(subject="sim1", n_routes=50)
+    results.tables["gaps"] = gaps.assign(gap=np.linspace(-size, size, len(gaps)))
+    drawn = []
+
+    def plot(results, ax):
+        drawn.append(cogmaze.plot_gaps(results, ax=ax))
+        return ax
+
+    draw_figure(plot, (results,), illustrations._fit_to_gaps(results)["size"])
+    for labels in (drawn[0].get_xticklabels(), drawn[0].get_yticklabels()):
+        boxes = [label.get_window_extent() for label in labels]
+        assert len(boxes) > 1
+        assert not any(a.overlaps(b) for a, b in pairwise(boxes))

@@ -33,9 +33,7 @@ def on_switch(results: Results, subject: str) -> Iterator[str]:
         if not row["before"]:
             yield "Its record is too short to look for a switch."
         elif not row["switched"]:
-            lead = f"{abs(row['gain']):.1f} BIC points {'ahead' if row['gain'] > 0 else 'behind'}"
-            only = "only " * (row["gain"] > 0)
-            yield f"There is no sign of a switch of model: the best is {only}{lead}."
+            yield "There is no sign of a switch of model."
         else:
             unit, low, high = route_word(results), row["after_route_low"], row["after_route_high"]
             sureness = "95% sure" if low == high else f"95% interval {low:,} to {high:,}"

@@ -35,6 +35,12 @@ def judged_findings(results: Results) -> list[str]:
     return [name for name in FINDINGS if results.findings[name].notna().any()]
 
 
+def explain(results: Results) -> list[Finding]:
+    """Return the judged findings; none if of an earlier format, which had other criteria."""
+    is_current = "space" in results.run.get("search", {})
+    return [FINDINGS[name] for name in judged_findings(results) if is_current]
+
+
 def answers_in(row: Row, table: pd.DataFrame) -> dict[str, str]:
     """Return a row's answer to each finding, by its label, less those blank in all its table."""
     return {

@@ -4,6 +4,7 @@ Drawing is most of the time that a report takes, so a subject gets more figures 
 subjects there are, and all of them when it is asked for by name.
 """
 
+import math
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any
@@ -158,23 +159,15 @@ def _draw_usual(results: Results, name: str, draw: Any) -> None:
     draw("routes", "shares", caption, one.plot_route_shares)
     caption = "How undecided the winner is before each route: at 0 it is certain."
     draw("routes", "entropy", caption, one.plot_entropy, shows="A dot for each route.")
-    if results.table("regression", name)["slope"].notna().all():
+    if any(not math.isnan(row["slope"]) for row in results.rows("regression", name)):
         caption = "A rising line says that routes take longer when the winner is undecided."
         draw("routes", "duration", caption, one.plot_duration_on_entropy)
     if results.rows("gaps", name):
-        draw("parts", "gaps", GAPS, prediction.plot_gaps, **_fit_to_gaps(results, name))
+        draw("routes", "gaps", GAPS, prediction.plot_gaps, **_fit_to_gaps(results, name))
     density = results.table("position_density", name)
     for feeder in density["feeder"].unique()[:MAX_HEAT_MAPS] if len(density) else ():
         caption = f"Where it was on those of its first routes that left {feeder}."
-        draw(
-            "routes",
-            "positions",
-            caption,
-            one.plot_positions,
-            feeder,
-            size=TALL,
-            shows=caption,
-        )
+        draw("routes", "positions", caption, one.plot_positions, feeder, size=TALL, shows=caption)
 
 
 def _draw_the_rest(said: Verdict, draw: Any) -> None:
@@ -198,9 +191,6 @@ def _fit_to_gaps(results: Results, subject: str | None = None) -> dict[str, Any]
 
 
 def draw_population(gallery: Gallery, results: Results) -> Iterator[Picture]:
-    are_many = len(results.subjects) > many.MAX_CURVES
-    caption = "A line for each subject" + f", up to {many.MAX_CURVES}" * are_many
-    yield gallery.draw("success rates", f"{caption}.", many.plot_success_rates, results)
     if len(results.population):
         top = results.population.query("kind == 'model'").nlargest(3, "frequency")
         shares = join([f"{row.name} {row.frequency:.0%}" for row in top.itertuples()])

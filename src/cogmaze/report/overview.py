@@ -6,9 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cogmaze.errors import listing
-from cogmaze.report.claims import count_claims
 from cogmaze.report.findings import FINDINGS, doubts_about, judged_findings
-from cogmaze.report.wording import count_of, exactly, kind_of, number, parameter_in_words
+from cogmaze.report.wording import exactly, kind_of, number, parameter_in_words
 from cogmaze.study.cohort.population import OTHER
 from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 from cogmaze.study.thresholds import THRESHOLDS
@@ -31,7 +30,7 @@ def caveats(results: Outcome) -> list[str]:
         said.append(f"{len(run['failures']) - 10} more failures are listed in run.json.")
     if reasons := list(run.get("not_simulated", {}).values()):
         said.append(
-            f"For {count_of(len(reasons), 'subject')}, neither improvement nor the "
+            f"For {len(reasons)} subject{'s' * (len(reasons) > 1)}, neither improvement nor the "
             f"winner's free runs are judged. {reasons[0]}"
         )
     spent = run.get("search", {}).get("spent", {})
@@ -54,26 +53,12 @@ def on_population(results: Results) -> list[str]:
     """Name the commonest model, first rule and map, where one clearly is."""
     if results.population.empty or not are_many(results):
         return []
-    said = []
-    for kind, rows in results.population.groupby("kind", sort=False):
-        word = kind_of(str(kind)).replace("rule", "first rule")
-        commonest = rows[rows["commonest"] & (rows["name"] != OTHER)]
-        if len(commonest):
-            name, share = commonest.iloc[0][["name", "frequency"]]
-            said.append(f"The commonest {word} is {name}, in an estimated {share:.0%} of subjects.")
-        else:
-            said.append(f"No {word} among the candidates is clearly the commonest.")
-    return said
-
-
-def on_what_they_do(results: Results) -> list[str]:
-    """Count the subjects of which each claim is clearly true, where that is a fair share."""
-    question, n = results.task.file.question, len(results.subjects)
+    rows = results.population.query(f"commonest and name != {OTHER!r}")
     return [
-        f"{row['yes']} of {n}: {row['meaning']}."
-        for row in count_claims(results)
-        if row["yes"] >= MENTIONED_SHARE * n and not (question and row["claim"] in question.answers)
-    ]
+        f"The commonest {kind_of(kind).replace('rule', 'first rule')} is {name}, in an estimated "
+        f"{share:.0%} of subjects."
+        for kind, name, share in rows[["kind", "name", "frequency"]].to_numpy()
+    ] or ["No candidate, first rule or map is clearly the commonest."]
 
 
 def count_findings(results: Results) -> dict[str, str]:
@@ -89,7 +74,7 @@ def count_findings(results: Results) -> dict[str, str]:
 def count_doubts(results: Results) -> list[str]:
     counts = Counter(doubt for name in results.subjects for doubt in doubts_about(results, name))
     return [
-        f"Of the best predictor of {count_of(count, 'subject')}: {doubt}"
+        f"{doubt[:-1]} (the best predictor of {count} of {len(results.subjects)})."
         for doubt, count in counts.most_common()
     ]
 
@@ -99,7 +84,8 @@ def on_recovery(recovery: Recovery) -> list[str]:
     origin = f"in the image of {recovery.subject}" if recovery.subject else "from the task alone"
     said = [
         f"In {run['simulations']} simulations of each of {len(recovered)} models, {origin} "
-        f"({run['sessions']} sessions, {run['routes']:,} routes), the true model won "
+        f"({run['sessions']} session{'s' * (run['sessions'] > 1)}, {run['routes']:,} routes), "
+        "the true model won "
         f"{recovered.mean():.1%} of the time."
     ]
     if run["failures"]:

@@ -26,9 +26,8 @@ from cogmaze.report import (
 )
 from cogmaze.report.gallery import Gallery
 from cogmaze.report.illustrations import Detail
-from cogmaze.report.key import LEAST_FREQUENCY, MAX_MODELS_SHOWN, make_key
+from cogmaze.report.key import make_key
 from cogmaze.report.methods import describe_methods
-from cogmaze.report.methods.vocabulary import tests_claims
 from cogmaze.report.tables import as_html, with_breaks
 from cogmaze.report.verdict import Verdict
 from cogmaze.report.workers import drawing_ahead
@@ -36,17 +35,18 @@ from cogmaze.study.results.folder import FIGURES, REPORT
 from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 from cogmaze.study.results.schema import count_drawn
 
+LEAST_FREQUENCY = 0.1
+"""A model, rule or map with less among the subjects is left off the page."""
+MAX_MODELS_SHOWN = 8
 MAX_OTHER_FIGURES = 6
 """Of the comparisons that found nothing."""
-OF_MEMBERS = ["improves", "reproduces"]
-"""The findings that each animal of a pooled fit has for itself."""
 MAIN_TABLES = {
     "claims": "Each claim about each subject, with its verdict and the evidence for it.",
     "findings": "A row for each subject: its best predictor, its findings and their figures.",
     "parameters": "Each fitted model's parameters, with intervals for the best predictor's.",
     "group_tests": "Each comparison of groups: the difference, its interval and its p.",
     "condition_tests": "Each comparison of conditions: the difference, its interval and its p.",
-    "trials": "A row for each trial of each subject, with its measures.",
+    "trials": "Each trial of each subject, with its measures and its strategies' shares.",
     "states": "Each hidden state's share of each session of each subject.",
     "recovered": "How often each model won its own simulations, and what it was taken for.",
     "recovered_parameters": "How well each parameter's estimates follow its true values.",
@@ -57,7 +57,6 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
     """Return the report and its figures, by file name. `subjects` get all figures, and no other."""
     results, recoveries = _sort_out(outcomes)
     first, gallery, templates = results or outcomes[0], Gallery(), _load_templates()
-    verdicts = [Verdict(results, name) for name in results.subjects] if results else []
     script = templates.get_template("report.js").render()
     context: dict[str, Any] = {
         "task": first.task,
@@ -68,7 +67,7 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
         "other_tables": sorted(first.tables.keys() - MAIN_TABLES.keys()),
         "caveats": [line for each in outcomes for line in overview.caveats(each)],
         "recoveries": [_present_recovery(gallery, each) for each in recoveries],
-        "key": make_key(results, recoveries, verdicts),
+        "key": make_key(outcomes),
         "methods": describe_methods(results, recoveries),
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -80,8 +79,10 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
         ):
             context |= _present_study(gallery, results)
         context["subjects"] = [
-            _present_subject(gallery, said, number, details.get(said.subject, Detail.NONE))
-            for number, said in enumerate(verdicts, 1)
+            _present_subject(
+                gallery, Verdict(results, name), number, details.get(name, Detail.NONE)
+            )
+            for number, name in enumerate(results.subjects, 1)
         ]
         context["members"] = [
             _present_member(gallery, results, row, details.get(row["subject"], Detail.NONE))
@@ -101,7 +102,7 @@ def _load_templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"named": _mark_names, "defined": _mark_defined, "breaks": with_breaks}
+    templates.filters |= {"named": _mark_names, "breaks": with_breaks}
     templates.globals |= {"table": as_html, "SHOWN": MAX_MODELS_SHOWN}
     return templates
 
@@ -109,10 +110,6 @@ def _load_templates() -> Environment:
 def _mark_names(sentence: str) -> Markup:
     """Set the names that follow plain words, in brackets, in the background."""
     return Markup(re.sub(r"\[[^][]+\]", r"<code>\g<0></code>", str(escape(sentence))))
-
-
-def _mark_defined(paragraph: str) -> Markup:
-    return Markup(wording.DEFINED.sub(r"<dfn>\1</dfn>", str(escape(paragraph))))
 
 
 def _sort_out(outcomes: Sequence[Outcome]) -> tuple[Results | None, list[Recovery]]:
@@ -167,7 +164,7 @@ def _present_member(
     name = row["subject"]
     return {
         "name": name,
-        "answers": findings.answers_in(row, results.table("members")[OF_MEMBERS]),
+        "answers": findings.answers_in(row, results.table("members")[["improves", "reproduces"]]),
         "change": states.on_subject(results, name),
         "figures": list(illustrations.draw_course(gallery, results, name)) if detail else [],
     }
@@ -182,13 +179,9 @@ def _present_study(gallery: Gallery, results: Results) -> dict[str, Any]:
     others = [row for row in plain if row["measure"] not in shown][:MAX_OTHER_FIGURES]
     return {
         "many": many,
-        "they_do": overview.on_what_they_do(results) if many else [],
         "counts": overview.count_findings(results),
         "doubts": overview.count_doubts(results),
-        # Results of earlier formats had other criteria, which their methods give.
-        "legend": [findings.FINDINGS[name] for name in findings.judged_findings(results)]
-        if tests_claims(results)
-        else [],
+        "legend": findings.explain(results),
         "was_asked": question.was_asked(results),
         "on_answers": question.on_answers(results),
         "on_states": states.on_study(results),

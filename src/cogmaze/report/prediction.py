@@ -98,8 +98,8 @@ def on_priors(results: Results) -> list[str]:
     ranked = table.sort_values("frequency", ascending=False, kind="stable")
     shares = "; ".join(f"{row.frequency:.0%} for {row.model}" for row in ranked.itertuples())
     return [
-        f"Under group priors, with only these {len(table)} models to choose from, the share of "
-        f"subjects is {shares}. Shares that are estimated among all the candidates will differ."
+        f"Under group priors, the share of subjects is {shares}. That compares only these models, "
+        "with parameters pooled over subjects, so it may differ from the shares by each one's BIC."
     ]
 
 

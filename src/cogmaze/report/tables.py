@@ -8,14 +8,14 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from cogmaze.report.wording import BLANK, number
+from cogmaze.report.wording import number
 
 NAME = "name"
 """In place of a number's form: text that is a model's or a parameter's name."""
-MAX_SHORT_ROWS = 20
+MAX_SHORT_ROWS, MAX_SHORT_CHARACTERS = 20, 1800
 """A table with no more is printed on one page."""
-MAX_UNBROKEN = 16
-PIECE_OF_A_NAME = re.compile(r".[^+@.,_]{0,23}[.,_]?", re.DOTALL)
+MAX_UNBROKEN = 20
+PIECE_OF_A_NAME = re.compile(r".[^+._]{0,31}[._]?", re.DOTALL)
 
 
 def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: str = "") -> Markup:
@@ -30,7 +30,7 @@ def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: s
     cells = {
         (heading, _kind(*form)): texts
         for heading, key, *form in columns
-        if key in rows[0] and set(texts := [_text(row[key], *form) for row in rows]) - {"", BLANK}
+        if key in rows[0] and set(texts := [_text(row[key], *form) for row in rows]) - {""}
     }
     head = "".join(f"<th{kind}>{escape(heading)}</th>" for heading, kind in cells)
     openings = [f'<td{kind} data-label="{escape(heading)}">' for heading, kind in cells]
@@ -41,7 +41,9 @@ def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: s
     body = "\n".join(f"<tr>{line}</tr>" for line in lines)
     said = " ".join(filter(None, [note, file and f"From {file}.csv."]))
     caption = f"<caption>{escape(said)}</caption>" * bool(said)
-    table = '<table class="short">' if len(rows) <= MAX_SHORT_ROWS else "<table>"
+    size = sum(len(text) for texts in cells.values() for text in texts)
+    is_short = len(rows) <= MAX_SHORT_ROWS and size <= MAX_SHORT_CHARACTERS
+    table = '<table class="short">' if is_short else "<table>"
     return Markup(f"{table}{caption}<thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>")
 
 
@@ -63,4 +65,6 @@ def _kind(form: str = "") -> str:
 def _text(value: Any, form: str = NAME) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return ("" if pd.isna(value) else str(value)) if form == NAME else number(value, form)
+    if pd.isna(value):
+        return ""
+    return str(value) if form == NAME else number(value, form)

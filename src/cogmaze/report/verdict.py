@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,11 +19,9 @@ from cogmaze.study.results.outcomes import Results, Row
 
 
 def _note_on(parameter: Row) -> str:
-    if parameter["interval"] == "not identified":
-        return "not identified"
-    if parameter["at_bound"]:
+    if parameter["at_bound"] and parameter["interval"] != "not identified":
         return "on a bound"
-    return "one-sided" if parameter["interval"] == "one-sided" else ""
+    return parameter["interval"] if parameter["interval"] in ("not identified", "one-sided") else ""
 
 
 class Verdict:
@@ -132,9 +129,7 @@ class Verdict:
             *self._on_improvement(),
             *self._on_free_runs(),
             *self._on_divergence(),
-            *self._on_holdout(),
             *on_winner(self.results, self.subject),
-            *self._on_regression(),
         ]
 
     def _on_members(self) -> Iterator[str]:
@@ -148,14 +143,8 @@ class Verdict:
         found = self.found
         if found.above_chance is None:
             return
-        if found.improves and found.rises:
-            opening = "The animal improves"
-        elif found.improves:
-            opening = "The animal has learnt to earn more than chance, though no rise is clear"
-        elif not found.above_chance:
-            opening = "The animal earns no clear gain over chance"
-        else:
-            opening = "The animal earns more than chance, with no clear rise"
+        gain = "more than chance" if found.above_chance else "no clear gain over chance"
+        opening = f"The animal earns {gain}, with {'a' if found.rises else 'no'} clear rise"
         early, late, chance, best = self._rewards("early", "late", "chance", "best")
         yield (
             f"{opening}: its routes are worth {early} early under a reward rule, and {late} later, "
@@ -187,21 +176,3 @@ class Verdict:
     def _on_divergence(self) -> Iterator[str]:
         if diverged := [fit["model"] for fit in self.ranking if fit["bic"] == np.inf]:
             yield f"Values diverge at all the parameters tried in {listing(diverged, 4)}."
-
-    def _on_holdout(self) -> Iterator[str]:
-        if "holdout_loss" in self.best:
-            baseline = min(self.baselines, key=itemgetter("holdout_loss"))
-            yield (
-                f"On the held-out sessions it loses {self.best['holdout_loss']:.3f} nats a route, "
-                f"and the best baseline, {baseline['model']}, {baseline['holdout_loss']:.3f} "
-                "(less is better)."
-            )
-
-    def _on_regression(self) -> Iterator[str]:
-        rows = self.results.rows("regression", self.subject)
-        for row in (row for row in rows if row["slopes_disagree"]):
-            yield (
-                f"The slope of duration on entropy is {row['slope']:.2f} ± {row['slope_se']:.2f} s "
-                f"a bit, but {row['adjusted_slope']:.2f} ± {row['adjusted_slope_se']:.2f} when "
-                "adjusted for route and training: the two disagree."
-            )

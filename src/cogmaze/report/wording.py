@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from cogmaze.study.results.outcomes import Outcome, Results
 
 BLANK = "–"
 MOST_DECIMALS = 4
-DEFINED = re.compile("\x02(.*?)\x03")
-"""A name that `define` has marked."""
 
 
 def number(value: float | None, form: str = "3") -> str:
@@ -41,20 +38,6 @@ def p_is(value: float) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def either(names: Sequence[str]) -> str:
-    *others, last = names
-    return f"{', '.join(others)} or {last}" if others else last
-
-
-def define(name: str) -> str:
-    """Mark the place where the methods define a name. The page sets it in italics."""
-    return f"\x02{name}\x03"
 
 
 def map_of(name: str) -> str:

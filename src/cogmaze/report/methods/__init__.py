@@ -8,10 +8,13 @@ A work that is in `references.REFERENCES` joins the list of references once it i
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from cogmaze.report.methods import change, cohort, criteria, fitting, models, prediction, task
 from cogmaze.report.methods.recovery import on_recovery
 from cogmaze.report.methods.references import list_references
 from cogmaze.report.methods.vocabulary import Vocabulary
+from cogmaze.report.methods.words import as_html
 from cogmaze.study.results.outcomes import Recovery, Results
 
 Paragraph = Callable[[Results], Iterable[str]]
@@ -33,7 +36,7 @@ SECTIONS: dict[str, tuple[Paragraph, ...]] = {
 
 
 class Methods(NamedTuple):
-    sections: dict[str, list[str]]
+    sections: dict[str, list[Markup]]
     """The paragraphs under each heading."""
     references: list[str]
 
@@ -55,9 +58,7 @@ def describe_methods(results: Results | None, recoveries: Sequence[Recovery]) ->
             drafts[heading] = [paragraph(results) for paragraph in paragraphs]
     drafts["Recovery"] = [on_recovery(each, defines_bic=results is None) for each in recoveries]
 
-    sections = {}
-    for heading, sentences in drafts.items():
-        if written := [text for text in map(" ".join, sentences) if text]:
-            sections[heading] = written
-    whole = " ".join(text for written in sections.values() for text in written)
+    texts = {heading: list(filter(None, map(" ".join, each))) for heading, each in drafts.items()}
+    sections = {heading: list(map(as_html, each)) for heading, each in texts.items() if each}
+    whole = " ".join(text for each in texts.values() for text in each)
     return Methods(sections, list_references(whole, map(models.source_of, vocabulary.rules)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cogmaze.errors import join
 from cogmaze.report.methods.references import cite
-from cogmaze.report.wording import define
+from cogmaze.report.methods.words import define
 from cogmaze.study.results.outcomes import Results
 
 RESTARTS = {"session": "each session", "trial": "each trial", "never": "each subject"}

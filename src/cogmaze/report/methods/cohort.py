@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cogmaze.errors import join
 from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.vocabulary import common_model, tests_claims
+from cogmaze.report.methods.words import count_of, define
 from cogmaze.report.overview import are_many
-from cogmaze.report.wording import count_of, define
 from cogmaze.study.cohort.common import LARGEST_SHORTFALL, MAX_ADDED
 from cogmaze.study.options import SHARES
 from cogmaze.study.results.outcomes import Results
@@ -66,7 +66,7 @@ def on_common_model(results: Results) -> Iterator[str]:
             "subject's best in AIC, summed over subjects, with none counting for more than "
             f"{LARGEST_SHORTFALL}."
         )
-    if run["search"]["space"] in ("all", "paper terms"):
+    if run["search"]["space"] in ("all", "task parts", "paper terms"):
         yield (
             f"Up to {MAX_ADDED} parts were then added one at a time: of those that lowered the BIC "
             f"of {limits['common_part']:.0%} of the subjects, the one that gained them most."
@@ -125,7 +125,7 @@ def on_groups(results: Results) -> Iterator[str]:
 
 def _on_stretch(results: Results) -> Iterator[str]:
     task, limits = results.task, results.run["thresholds"]
-    unit = "trials" if task.is_carried or task.is_one_step else "routes"
+    unit = "trials" if task.assay or task.is_carried or task.is_one_step else "routes"
     yield (
         f"All subjects were scored over their first {results.table('groups')['stretch'].iloc[0]:,} "
         f"{unit}, which {limits['completed_share']:.0%} of every group had completed."

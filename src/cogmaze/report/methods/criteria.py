@@ -7,8 +7,8 @@ from cogmaze.report.claims import words_for
 from cogmaze.report.findings import FINDINGS, judged_findings
 from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.vocabulary import tests_claims
+from cogmaze.report.methods.words import define, either
 from cogmaze.report.question import was_asked
-from cogmaze.report.wording import define, either
 from cogmaze.study.claims.claims import AT, CUE, FAMILIES, JUNCTIONS, MEMORY, REWARD, RULE
 from cogmaze.study.claims.verdicts import BLOCK, FEWEST_BLOCKS
 from cogmaze.study.results.migration import SETTLED_MARGIN
@@ -31,7 +31,8 @@ def on_claims(results: Results) -> Iterator[str]:
         "denied."
     )
     if tested := list(_list_claims(results)):
-        yield f"We tested, for each animal, whether {'; whether '.join(tested)}."
+        whom = "the pooled animal" if run["options"].get("pooled") else "each animal"
+        yield f"We tested, for {whom}, whether {'; whether '.join(tested)}."
     if was_asked(results) and (question := results.task.file.question):
         answers = [f"“{name}”" for name in question.answers if name in set(results.claims["claim"])]
         yield (
@@ -177,7 +178,7 @@ def _settled_before_claims(results: Results, kind: str) -> str:
 
 
 def on_routes(results: Results) -> Iterator[str]:
-    if results.regression["slope"].notna().any():
+    if len(results.regression) and results.regression["slope"].count():
         yield (
             f"The winner's {define('policy entropy')} was that of its probabilities for the routes "
             "on offer, in bits. We regressed each route's duration on it by least squares, with "

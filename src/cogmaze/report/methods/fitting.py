@@ -12,7 +12,8 @@ from cogmaze.report.methods.vocabulary import (
     tests_claims,
     widens_intervals,
 )
-from cogmaze.report.wording import count_of, define, either, exactly
+from cogmaze.report.methods.words import count_of, define, either
+from cogmaze.report.wording import exactly
 from cogmaze.study.results.outcomes import Outcome, Results
 
 OPTIMIZERS = {
@@ -21,6 +22,7 @@ OPTIMIZERS = {
 }
 MOVES = {
     "all": "added, dropped or swapped a part on any of the views, or changed the map",
+    "task parts": "added, dropped or swapped one of the task's own parts",
     "maps": "swapped the rule or its view, or changed the map",
     "paper terms": "swapped the rule, added or dropped another part, or changed the map",
 }
@@ -145,40 +147,49 @@ def on_search(results: Results) -> Iterator[str]:
     if not search.get("parts"):
         yield f"{winner} with the lowest BIC."
         return
-    screened = f" Likely changes were picked out by score tests ({cite('Rao')})."
+    moves_maps = search["space"] != "task parts"
     yield (
-        "From the best candidate, a stepwise search for each subject repeatedly "
-        f"{MOVES[search['space']]}, for at most {search['budget']:,} fits. A map could gain or "
-        f"lose any way into a junction.{screened * (search['space'] != 'maps')}"
+        "From the best candidate, a stepwise search repeatedly "
+        f"{MOVES[search['space']]}, for at most {search['budget']:,} fits."
     )
+    if not moves_maps:
+        yield f"Those were {join(search['parts'])}."
+    elif results.task.maze.approaches:
+        yield "A map could gain or lose any way into a junction."
+    if search["space"] != "maps":
+        yield f"Likely changes were picked out by score tests ({cite('Rao')})."
     if cut := sum(each["cut_short"] for each in search["spent"].values()):
         yield f"That limit cut the search short for {count_of(cut, 'subject')}."
     if run["options"]["paper"]:
         yield f"{winner} with the lowest BIC."
         return
-    limits = run["thresholds"]
-    has_place = any(part.endswith("@place") for part in search["parts"])
-    plain = "but @1 and @place" if has_place else "but @1"
-    planners = [rule for rule in ("SR", "Plan") if f"{rule}@place" in search["parts"]]
-    for_planners = (
-        f", the logarithm of the number of routes for {either(planners)}" if planners else ""
-    )
-    cancelling = ""
-    if search["space"] == "all":
-        cancelling = f", and {limits['cancelling_charge']:g} for two habits that only cancelled"
     yield (
         "Among so many models one may pass BIC by luck, so the search added to it "
-        f"{limits['rule_charge']:g} for a first rule, {limits['part_charge']:g} for each further "
-        f"part, {limits['feature_charge']:g} for each view {plain}, "
-        f"{limits['place_charge']:g} for each place by which a map differed from a "
-        f"named one (any but Paths counting as one more){for_planners}{cancelling}. {winner} "
-        "with the lowest such score that agreed with the clear claims, as defined below."
+        f"{join(list(_charges(results)))}. {winner} with the lowest such score that agreed with "
+        "the clear claims."
     )
+
+
+def _charges(results: Results) -> Iterator[str]:
+    limits, search = results.run["thresholds"], results.run["search"]
+    has_place = any(part.endswith("@place") for part in search["parts"])
+    yield f"{limits['rule_charge']:g} for a first rule"
+    yield f"{limits['part_charge']:g} for each further part"
+    yield f"{limits['feature_charge']:g} for each view but @1{' and @place' if has_place else ''}"
+    if search["space"] != "task parts" and results.task.maze.approaches:
+        yield (
+            f"{limits['place_charge']:g} for each place by which a map differed from a named one "
+            "(any but Paths counting as one more)"
+        )
+    if planners := [rule for rule in ("SR", "Plan") if f"{rule}@place" in search["parts"]]:
+        yield f"the logarithm of the number of routes for {either(planners)}"
+    if search["space"] == "all":
+        yield f"{limits['cancelling_charge']:g} for two habits that only cancelled each other"
 
 
 def on_intervals(results: Results) -> Iterator[str]:
     yield (
-        "The winner's parameters were given 95% profile-likelihood intervals, which assume that "
+        "Each winner's parameters were given 95% profile-likelihood intervals, which assume that "
         "the model is right."
     )
     if widens_intervals(results):

@@ -6,7 +6,8 @@ from typing import Any
 from cogmaze.errors import join
 from cogmaze.report.methods.references import AFTER, cite_source
 from cogmaze.report.methods.vocabulary import Vocabulary
-from cogmaze.report.wording import capital, define, either
+from cogmaze.report.methods.words import define, either
+from cogmaze.report.wording import capital
 from cogmaze.rules.library import gather
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.study.results.outcomes import Outcome

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from cogmaze.errors import join
 from cogmaze.report.methods.references import cite
-from cogmaze.report.wording import count_of, define, either, exactly
+from cogmaze.report.methods.words import count_of, define, either
+from cogmaze.report.wording import exactly
 from cogmaze.study.results.outcomes import Outcome, Results
 from cogmaze.task.schema import Payment
 from cogmaze.task.task import Task
@@ -45,7 +46,7 @@ def on_maze(outcome: Outcome) -> Iterator[str]:
     if task.is_carried:
         goals = [node for node in task.maze.nodes if node in task.maze.goals]
         end = f", and it ended at {either(goals)}" if 0 < len(goals) <= MAX_NAMED else ""
-        start = either(task.starts) if len(task.starts) <= MAX_NAMED else f"any {stop}"
+        start = either(task.starts) if len(task.starts) <= MAX_NAMED else f"a given {stop}"
         yield f"Each trial began at {start}, which was no choice of the animal's{end}."
     if forced := task.file.forced:
         yield (
@@ -83,6 +84,12 @@ def _in_brackets(names: list[str]) -> str:
 
 def on_rewards(outcome: Outcome) -> Iterator[str]:
     task, rewards = outcome.task, outcome.task.file.rewards
+    if task.arena:
+        yield f"Reaching the {task.goal_word} counted as the reward, except in a probe trial."
+        return
+    if task.assay and rewards is None:
+        yield "Nothing was rewarded."
+        return
     if rewards is None:
         yield "No reward rule was given, and models learnt from the rewards as they were logged."
         return
@@ -96,6 +103,8 @@ def on_rewards(outcome: Outcome) -> Iterator[str]:
             "either of two outer wells paid on arrival from the centre, unless it was the outer "
             f"well last visited. These wells {given} “{centre}”, “{first}” and “{second}”."
         )
+        if wells.columns:
+            yield "Where those were blank, every route paid."
     else:
         yield f"The reward rule paid for {_payments(task, rewards.pay)}."
     if rewards.once:

@@ -39,7 +39,7 @@ class Vocabulary:
 
         task = outcomes[0].task
         named = {map_of(name) for each in outcomes for name in _named_models(each) if "." in name}
-        if results and results.run.get("search", {}).get("parts"):
+        if results and results.run.get("search", {}).get("parts") and task.maze.approaches:
             named |= set(task.maps)
         self.maps = [name for name in task.maps if name in named] + sorted(named - set(task.maps))
 
