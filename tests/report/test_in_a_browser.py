@@ -59,7 +59,7 @@ def test_every_column_and_subject_is_printed(browser, folder):
     assert len(cells) > 200
     assert [cell for cell in cells if squeezed(cell) not in printed] == []
     subjects = cogmaze.load_results(folder).subjects
-    assert printed.count("Thewinner'sparameters") == len(subjects)
+    assert printed.count("Theothermodels") == len(subjects)
     assert all(f"Theevidencefor{name}" in printed for name in subjects)
 
     # Text that is cut off at the margin may still be in a PDF.

@@ -39,7 +39,8 @@ def draw_map(
     """Draw the maze with a map's decisions, once however many subjects have that map."""
     task, maze = outcome.task, outcome.task.maze
     name = map_of(name) if name and maze.approaches else None
-    caption, shows = when + _explain_nodes(outcome), f"A maze of {len(maze.nodes)} nodes."
+    caption = when + _explain_nodes(outcome)
+    shows = f"A maze of {len(maze.nodes)} nodes and {len(maze.routes)} routes."
     if name:
         shows += f" The model {outcome.meanings.map(name)}."
         has_arrows = task.maps.get(name, True)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report import style
 from cogmaze.report.plotting import public
+from cogmaze.report.wording import exactly
 from cogmaze.study.results.outcomes import Results
 from cogmaze.study.validation import share_of_the_way
 
@@ -127,8 +128,9 @@ def plot_gaps(results: Results, subject: str | None = None, ax: Axes | None = No
         fontsize="small",
     )
     ax.axvline(0, color=style.INK, linewidth=0.8)
-    # Long names leave the axes narrow, and the gaps have many decimals.
-    ax.locator_params(axis="x", nbins=2, min_n_ticks=2)
+    # Long names leave the axes too narrow for more than two numbers.
+    widest = float(f"{max(pooled['gap'], key=abs):.1g}")
+    ax.set_xticks([0, widest], ["0", exactly(widest)])
     ax.invert_yaxis()
     title = f"{subject or 'All subjects'}: gap to the network"
     return style.label(ax, title, "Extra loss (nats a route)")
