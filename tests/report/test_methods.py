@@ -9,7 +9,7 @@ from helpers import ROOT
 
 import cogmaze
 from cogmaze.models.glossary import tabulate_glossary
-from cogmaze.report.methods import references, vocabulary
+from cogmaze.report.methods import describe_methods, references, vocabulary
 from cogmaze.rules.library import gather
 
 OWN_WORDS = (
@@ -51,14 +51,17 @@ EARLIER = ["1/fit", "1/groups", "1/recovery", "2/levels", "2/question", "2/searc
 
 
 def methods_in(page):
-    """Return the methods' HTML, and their references."""
+    """Return a page's methods, as HTML, and their references."""
     section = page.partition("<h2>Methods</h2>")[2].partition("</section>")[0]
     prose, _, listed = html.unescape(section).partition("<h4>References</h4>")
     return re.sub("<h4>.*?</h4>", "", prose), re.findall("<li>(.*?)</li>", listed)
 
 
 def methods_of(outcome):
-    return methods_in(outcome.render([outcome])["report.html"])
+    is_fit = isinstance(outcome, cogmaze.Results)
+    methods = describe_methods(outcome, []) if is_fit else describe_methods(None, [outcome])
+    paragraphs = (text for section in methods.sections.values() for text in section)
+    return html.unescape(" ".join(paragraphs)), methods.references
 
 
 def plain(prose):
@@ -176,7 +179,8 @@ def test_settings_are_given(small_csv):
 def test_a_rule_that_was_saved_without_after_has_it_now(tmp_path):
     old = shutil.copytree(ROOT / "tests/study/format-2/question", tmp_path / "old")
     assert "after Watkins" not in (old / "glossary.csv").read_text("utf-8")
-    prose, _ = methods_in(cogmaze.rebuild_report([old]).read_text("utf-8"))
+    prose, listed = methods_in(cogmaze.rebuild_report([old]).read_text("utf-8"))
+    check(prose, listed, cogmaze.load_results(old).task)
     assert "(after Watkins and Dayan, 1992)" in prose
 
 

@@ -54,8 +54,8 @@ def test_the_verdicts_on_the_real_rats_give_each_doubt(paper_results):
 def test_the_summary_of_all_subjects_counts_their_doubts(paper_results):
     assert count_findings(paper_results)["Map settled"] == "0 of 2"
     said = " ".join(count_doubts(paper_results))
-    assert "1 subject: A model that learns nothing fits at least as well." in said
-    assert "1 subject: Run freely, it fails to learn the task." in said
+    assert "learns nothing fits at least as well (the best predictor of 1 of 2)" in said
+    assert "fails to learn the task (the best predictor of 1 of 2)" in said
 
 
 def test_a_clear_case_raises_no_doubt():

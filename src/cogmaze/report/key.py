@@ -19,7 +19,7 @@ NAMING = (
 
 def make_key(outcomes: Sequence[Outcome]) -> dict[str, list[dict[str, Any]]]:
     """Return the rows of the key's tables: the task's maps, and the parts and views in use."""
-    terms = {}
+    terms: dict[tuple[str, str], Any] = {}
     for outcome in outcomes:
         models = {name for table, column in NAMING for name in outcome.table(table).get(column, ())}
         terms |= {(t.kind, t.name): t for t in outcome.meanings.terms_in(filter(None, models))}
