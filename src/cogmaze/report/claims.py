@@ -28,7 +28,7 @@ WORDS = {
 }
 NARROWED = {
     "named": "Only the {} that were named could win",
-    "candidates": "Only the {} of the task could win, with no habits or biases",
+    "candidates": "Only the {} of the task could win, with no habits or biases added",
     "maps": "Only models with one rule, and no habits or biases, could win",
     "task parts": "Only models with the task's own parts could win",
     "paper terms": "Only the paper's rules, with four added terms, could win",
