@@ -68,6 +68,6 @@ def doubts_about(results: Results, subject: str) -> list[str]:
             found["baseline_predicts_better"]
         ),
         "Run freely, it fails to learn the task.": found["fails_to_learn"],
-        f"Its free runs decide nothing: {found['runs_undecided']}.": found["runs_undecided"],
+        f"Its free runs give no verdict: {found['runs_undecided']}.": found["runs_undecided"],
     }
     return [sentence for sentence, holds in doubts.items() if holds]

@@ -79,9 +79,7 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
         ):
             context |= _present_study(gallery, results)
         context["subjects"] = [
-            _present_subject(
-                gallery, Verdict(results, name), number, details.get(name, Detail.NONE)
-            )
+            _present_subject(gallery, results, name, number, details.get(name, Detail.NONE))
             for number, name in enumerate(results.subjects, 1)
         ]
         context["members"] = [
@@ -135,9 +133,9 @@ def _share_out_figures(results: Results, asked: Sequence[str]) -> dict[str, Deta
 
 
 def _present_subject(
-    gallery: Gallery, said: Verdict, number: int, detail: Detail
+    gallery: Gallery, results: Results, name: str, number: int, detail: Detail
 ) -> dict[str, Any]:
-    results, name = said.results, said.subject
+    said = Verdict(results, name)
     return {
         "name": name,
         "anchor": f"subject-{number}",

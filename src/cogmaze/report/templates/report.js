@@ -32,8 +32,7 @@ addEventListener("afterprint", () => {
 const collator = new Intl.Collator("en", { numeric: true });
 for (const heading of document.querySelectorAll(".sortable th")) {
   heading.addEventListener("click", () => {
-    const table = heading.closest("table");
-    const body = table.tBodies[0];
+    const table = heading.closest("table"), body = table.tBodies[0];
     const isScrolledPast = table.getBoundingClientRect().top < 0;
     const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
     const text = row => row.cells[heading.cellIndex].textContent;
