@@ -37,4 +37,4 @@ nav:
   - Experiments: [arenas.md, standard-experiments.md, groups.md, change.md, states.md]
   - Models: [method.md, models.md, your-own-rule.md]
   - Trust: [trust.md, prediction.md, paper.md, benchmarks.md]
-  - Reference: [results.md, api.md, design.md]
+  - Reference: [results.md, export.md, api.md, design.md]

@@ -1,3 +1,4 @@
+from .api.export import export as export
 from .api.fit import estimate as estimate
 from .api.fit import fit as fit
 from .api.fit import score as score

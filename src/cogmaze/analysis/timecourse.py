@@ -9,13 +9,14 @@ import pandas as pd
 from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE, list_decisions, list_offers
-from cogmaze.engine.kernels.describe import THOUGHTS
+from cogmaze.engine.kernels.describe import SIGNALS
 from cogmaze.engine.protocol import logged_weights, outcome_odds
 from cogmaze.engine.stepwise import describe_choices
 from cogmaze.engine.tape import record_view
 from cogmaze.models.model import Model
 from cogmaze.models.parts import Bias, Learner, Part
 from cogmaze.parameters import Values
+from cogmaze.rules.rule import SURPRISE
 from cogmaze.task.barriers import first_of_choice
 from cogmaze.task.representation import state_view
 
@@ -98,11 +99,7 @@ class Timecourse:
             "duration": steps["duration"],
             "probability": self._probability,
         }
-        columns |= dict.fromkeys(THOUGHTS, np.nan) | {
-            self._name(part, name): self.seen.thoughts[:, i, k]
-            for i, part in enumerate(self._parts(Learner))
-            for k, name in enumerate(THOUGHTS)
-        }
+        columns |= self._signals()
         columns |= self._options(offers)
         for name in subject.column_names(task):
             codes, labels = subject.column(task, name)
@@ -139,6 +136,17 @@ class Timecourse:
             "start_time": np.where(actions["depth"] == 0, start, np.roll(departure, 1)),
             "end_time": np.where(actions["onward"] == NONE, end, arrival),
         }
+
+    def _signals(self) -> dict[str, Any]:
+        """Return each learner's values, prediction error and any surprise, at each choice."""
+        # A model with no first rule still has that rule's columns, blank.
+        columns: dict[str, Any] = {name: np.nan for name in SIGNALS if name != SURPRISE}
+        for i, part in enumerate(self._parts(Learner)):
+            rule = self.model.agent.learners[i].rule
+            for k, name in enumerate(SIGNALS):
+                if name != SURPRISE or rule.has_surprise:
+                    columns[self._name(part, name)] = self.seen.signals[:, i, k]
+        return columns
 
     def _options(self, offers: np.ndarray) -> dict[str, Any]:
         """Return each part's share in each choice, and each option's value and probability."""

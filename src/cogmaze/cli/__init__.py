@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 import cogmaze
-from cogmaze.cli import inference, inputs, models, power, simulation, task, tracking
+from cogmaze.cli import export, inference, inputs, models, power, simulation, task, tracking
 from cogmaze.cli.interruption import ending_on_ctrl_c
 from cogmaze.errors import CogmazeError
 
@@ -73,6 +73,7 @@ app.command()(inference.search)
 app.command()(simulation.recover)
 app.command()(power.power)
 app.command()(inference.report)
+app.command()(export.export)
 app.command()(inference.score)
 app.command()(simulation.simulate)
 app.command()(models.models)

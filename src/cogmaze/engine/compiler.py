@@ -13,6 +13,7 @@ from typing import Any
 import numba
 
 from cogmaze.engine.agent import Agent
+from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels import learner
 from cogmaze.engine.kernels.graph import view_graph, view_nothing
 from cogmaze.engine.kernels.memory import LEARNER, Memory, Tape
@@ -31,6 +32,7 @@ from cogmaze.jit import inline, kernel
 from cogmaze.rules import Episode, Option, Rule, Step
 from cogmaze.rules.definition import Definition
 from cogmaze.rules.library import builtin_rules
+from cogmaze.rules.rule import SURPRISE
 
 _MISTAKES = {
     r"bool\(Lanes": "`if` cannot test a parameter or a learnt number. Use where(condition, a, b)",
@@ -125,6 +127,7 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         "N_TABLES": len(kinds),
         "N_LOADED": len(rule.parameters) + 2,
         "N_NUMBERS": len(numbers_of(rule)),
+        "SURPRISE_ROW": numbers_of(rule).index(SURPRISE) if rule.has_surprise else NONE,
         # An episode that is unpacked, as a tuple may be, gives up its list without naming it.
         "LISTS_TAKEN": "taken" in rule.mentions or "after_episode" in overrides,
         "SUMS_EPISODES": "after_episode" in overrides,

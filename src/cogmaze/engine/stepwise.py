@@ -11,7 +11,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.kernels.describe import THOUGHTS, Description, describe
+from cogmaze.engine.kernels.describe import SIGNALS, Description, describe
 from cogmaze.engine.kernels.entries import room_for
 from cogmaze.engine.kernels.memory import Tape
 from cogmaze.engine.kernels.stepwise import restart
@@ -95,7 +95,7 @@ def describe_choices(
     def make_arguments() -> tuple[Any, ...]:
         out = Description(
             probability=np.empty(n_choices),
-            thoughts=np.empty((n_choices, len(agent.learners), len(THOUGHTS))),
+            signals=np.empty((n_choices, len(agent.learners), len(SIGNALS))),
             entropy=np.zeros(len(stage)),
             expected=np.zeros((stage.max() + 1, len(agent.task.maze.routes))),
             option_probability=np.zeros(by_option),

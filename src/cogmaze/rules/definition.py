@@ -11,7 +11,7 @@ from cogmaze.freezing import detach, fingerprint, first_paragraph, list_uses, na
 from cogmaze.parameters import Parameter, Values
 from cogmaze.rules.checks import check_declarations, check_uses
 from cogmaze.rules.graph import GraphTable
-from cogmaze.rules.rule import HOOKS, WEIGHT, Column, Horizon, Number, Rule, Table
+from cogmaze.rules.rule import HOOKS, SURPRISE, WEIGHT, Column, Horizon, Number, Rule, Table
 
 
 class Words(NamedTuple):
@@ -50,6 +50,11 @@ class Definition:
     @property
     def inherits_temperature(self) -> bool:
         return self.parameters[WEIGHT] == vars(Rule)[WEIGHT]
+
+    @property
+    def has_surprise(self) -> bool:
+        """Whether it declares a Number called `surprise`."""
+        return SURPRISE in self.numbers[len(self.parameters) :]
 
     @property
     def sees_rewards(self) -> bool:

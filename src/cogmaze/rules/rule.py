@@ -15,6 +15,7 @@ HOOKS = (
     *("after_choice", "after_route", "after_episode", "after_session"),
 )
 WEIGHT = "inverse_temperature"
+SURPRISE = "surprise"
 
 
 class Option(NamedTuple):
@@ -86,7 +87,10 @@ class StateTable(Table):
 
 
 class Number:
-    """Declares one number that a rule keeps. It starts at 0."""
+    """Declares one number that a rule keeps. It starts at 0.
+
+    One called `surprise` is also a column of `by_choice`, as `after_choice` left it.
+    """
 
     if TYPE_CHECKING:
 

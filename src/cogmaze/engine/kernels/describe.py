@@ -12,14 +12,15 @@ from cogmaze.engine.kernels.stepwise import BEFORE, NOW, imagine, imagined, look
 from cogmaze.engine.kernels.walk import Log, Walk, follow, is_over
 from cogmaze.jit import inline, kernel
 
-THOUGHTS = ("value", "best_other_value", "value_ahead", "prediction_error")
+SIGNALS = ("value", "best_other_value", "value_ahead", "prediction_error", "surprise")
+VALUE, BEST_OTHER_VALUE, VALUE_AHEAD, PREDICTION_ERROR, SURPRISE = range(len(SIGNALS))
 
 
 class Description(NamedTuple):
     probability: Floats
     """Of each choice."""
-    thoughts: Floats
-    """By choice, learner and THOUGHTS."""
+    signals: Floats
+    """By choice, learner and SIGNALS."""
     entropy: Floats
     """Of the policy over routes, at the start of each."""
     expected: Floats
@@ -52,9 +53,12 @@ def describe(
         is_new, t = not step.position, out.counts[0]
         if not look(levels, walk, tape, memory, DESCRIBE):
             return False
-        for i in range(len(memory.learners) if is_new and tape.steps[BEFORE].chosen != NONE else 0):
-            out.thoughts[t - 1, i, 2] = memory.learners[i].ahead
-            out.thoughts[t - 1, i, 3] = memory.learners[i].error
+        # The learners have only now learnt from the choice before this one.
+        if is_new and tape.steps[BEFORE].chosen != NONE:
+            for i in range(len(memory.learners)):
+                out.signals[t - 1, i, VALUE_AHEAD] = memory.learners[i].ahead
+                out.signals[t - 1, i, PREDICTION_ERROR] = memory.learners[i].error
+                out.signals[t - 1, i, SURPRISE] = memory.learners[i].surprise
         # Imagining the rest of the route will write over the parts' preferences.
         if is_new and step.decision != NONE and out.option_probability.shape[1]:
             _note_options(tape, memory, out)
@@ -128,5 +132,6 @@ def _note_choice(memory: Memory, n_options: int, chosen: int, out: Description) 
         for rank in range(n_options):
             if rank != chosen and not values[rank] <= rival:
                 rival = values[rank]
-        out.thoughts[t, i, 0], out.thoughts[t, i, 1] = values[chosen], rival
+        out.signals[t, i, VALUE] = values[chosen]
+        out.signals[t, i, BEST_OTHER_VALUE] = rival
     out.counts[0] += 1

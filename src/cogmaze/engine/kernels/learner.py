@@ -45,6 +45,7 @@ after_route: Any = None
 after_episode: Any = None
 after_session: Any = None
 N_LOADED = N_NUMBERS = N_TABLES = 0
+SURPRISE_ROW = NONE
 LISTS_TAKEN = SUMS_EPISODES = SUMS_ROUTES = False
 
 
@@ -153,6 +154,8 @@ def _learn(
         learner.n_routes += (step.ends & ENDS_ROUTE) != 0
         if mode & DESCRIBE:
             learner.ahead, learner.error = first_lane(seen.ahead), first_lane(error)
+            if SURPRISE_ROW != NONE:
+                learner.surprise = first_lane(rows[learner.numbers + SURPRISE_ROW])
         if SUMS_ROUTES:
             _sum_route(agent, learner, lists[2], step, seen.action)
         if SUMS_EPISODES:

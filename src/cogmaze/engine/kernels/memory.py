@@ -54,6 +54,7 @@ LEARNER = np.dtype(
         ("route_duration", np.float64),
         ("ahead", np.float64),
         ("error", np.float64),
+        ("surprise", np.float64),
     ]
 )
 

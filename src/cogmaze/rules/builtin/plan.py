@@ -10,6 +10,7 @@ from cogmaze.rules import (
     Rule,
     Step,
     anywhere,
+    log,
     maximum,
     where,
 )
@@ -44,6 +45,9 @@ class Plan(Rule):
     """0, or minus infinity for an action that enters a node which seems shut."""
     best = GraphTable("states")
     is_stale = Number()
+    """Whether something has been learnt since `best` was last worked out."""
+    surprise = Number()
+    """-log₂ of the probability that it gave to the last action's outcome."""
 
     only_view = "place"
     starts = (
@@ -69,9 +73,21 @@ class Plan(Rule):
         action = graph.action_of(step.chosen)
         error = step.reward - self.reward[graph.place[action]]
         self.reward[graph.place[action]] += self.alpha * error
+        self.surprise = surprise_at_outcome(self, action)
         self.times_seen[graph.outcome] += 1
         self.is_stale = anywhere(error != 0) or len(graph.outcomes_of(action)) > 1
         return error
+
+
+def surprise_at_outcome(rule: Plan, action: int) -> float:
+    """Return the outcome's surprise in bits, with each outcome counted once more than seen."""
+    outcomes = rule.graph.outcomes_of(action)
+    if len(outcomes) == 1:
+        return 0.0
+    total = 0.0
+    for outcome in outcomes:
+        total += 1 + rule.times_seen[outcome]
+    return log(total / (1 + rule.times_seen[rule.graph.outcome])) / math.log(2)
 
 
 def look_at(rule: Plan, node: int) -> bool:

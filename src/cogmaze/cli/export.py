@@ -1,0 +1,42 @@
+"""The command that writes fitted models' values as one table."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cogmaze
+from cogmaze.cli import options as o
+from cogmaze.cli.reading import SubjectOption
+
+
+def export(
+    results: Annotated[Path, typer.Argument(help="The folder of a fit or a search.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The table to write: .csv, .tsv or .parquet.")
+    ],
+    by: Annotated[str, typer.Option(metavar="choice|route", help="What each row is.")] = "choice",
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A fitted model.  [default: each subject's winner]"),
+    ] = None,
+    subject: SubjectOption = None,
+    rule: o.Rules = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file.")] = False,
+) -> None:
+    """Write the fitted models' values at every choice or route, for use as regressors."""
+    table = cogmaze.export(
+        results,
+        out,
+        by=by,
+        model=model,
+        subjects=subject or (),
+        rules=rule or (),
+        overwrite=overwrite,
+    )
+    typer.echo(f"Wrote {len(table):,} {by}s of {table['subject'].nunique():,} subject(s) to {out}")
+    if (n_models := table["model"].nunique()) > 1:
+        typer.echo(
+            f"They are under {n_models} different models, each subject's winner. To compare "
+            "values between subjects, name one with --model."
+        )
