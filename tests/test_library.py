@@ -80,9 +80,11 @@ def test_help_shows_the_real_keywords():
         ({"model": "DRL"}, 'no argument "model". Did you mean "models"'),
         ({"set": {"alpha": 0.1}}, 'Did you mean "fixed"'),
         ({"fixed": 0.1}, "fixed must be a dictionary"),
-        ({"bounds": {"alpha": 1}}, "must be a pair"),
+        ({"bounds": {"alpha": 1}}, "bounds must be a dictionary of pairs"),
         ({"folds": "five"}, "folds must be a whole number"),
-        ({"quick": "no"}, "quick must be True or False"),
+        ({"folds": 2.5}, "folds must be a whole number, not 2.5"),
+        ({"seed": None}, "seed must be a whole number"),
+        ({"quick": "maybe"}, "quick must be True or False"),
     ],
 )
 def test_a_wrong_argument_is_named_with_the_right_one(given, wrong, words):

@@ -3,13 +3,13 @@
 import dataclasses
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from functools import wraps
-from types import UnionType
-from typing import Any, TypeVar, cast, get_args, get_origin
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, wraps
+from typing import Annotated, Any, TypeVar, cast
 
 import numpy as np
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from cogmaze.errors import CogmazeError, did_you_mean, listing
 
@@ -25,7 +25,48 @@ _SYNONYMS = {
     "cv": ("folds",),
     "scheduler": ("executor",),
 }
-_KINDS = {bool: "True or False", int: "a whole number", float: "a number", str: "a name"}
+
+
+def _as_text(value: Any) -> Any:
+    """Take a whole number or a truth value as a name, since subjects and levels may be those."""
+    return str(value) if isinstance(value, int | np.integer | np.bool_) else value
+
+
+def _as_list(value: Any) -> Any:
+    """Take one item as a list of one."""
+    is_collection = isinstance(value, Iterable) and not isinstance(value, str)
+    return list(value) if is_collection else [value]
+
+
+def _as_dict(value: Any) -> Any:
+    """Take anything with `items`, such as a pandas Series, as a dictionary."""
+    return dict(value.items()) if hasattr(value, "items") else value
+
+
+_Name = Annotated[str, BeforeValidator(_as_text)]
+_LIST, _DICT = BeforeValidator(_as_list), BeforeValidator(_as_dict)
+
+# For each annotation: the type that pydantic holds a value to, and what an error calls that.
+# An argument with any other annotation is checked by the function that uses it.
+_CHECKS: dict[Any, tuple[Any, str]] = {
+    bool: (bool, "True or False"),
+    int: (int, "a whole number"),
+    float: (float, "a number"),
+    str: (_Name, "a name"),
+    str | int: (_Name, "a name or a whole number"),
+    Sequence[str]: (Annotated[list[_Name], _LIST], "a list of names"),
+    Sequence[str] | str: (Annotated[list[_Name], _LIST], "a name or a list of names"),
+    Sequence[int]: (Annotated[list[int], _LIST], "a list of whole numbers"),
+    Sequence[int] | int: (Annotated[list[int], _LIST], "a whole number or a list of those"),
+    Mapping[str, str]: (Annotated[dict[_Name, _Name], _DICT], "a dictionary of names"),
+    Mapping[str, float]: (Annotated[dict[_Name, float], _DICT], "a dictionary of numbers"),
+    Mapping[str, tuple[float, float]]: (
+        Annotated[dict[_Name, tuple[float, float]], _DICT],
+        "a dictionary of pairs, such as (0, 1)",
+    ),
+    Mapping[str, str | Sequence[str]]: (Annotated[dict[_Name, Any], _DICT], "a dictionary"),
+}
+_CHECKS |= {annotation | None: check for annotation, check in _CHECKS.items()}
 
 
 class ArgumentError(CogmazeError, TypeError):
@@ -33,7 +74,7 @@ class ArgumentError(CogmazeError, TypeError):
 
 
 def checked(function: Function, signature: inspect.Signature | None = None) -> Function:
-    """Let a function take NumPy's numbers, and name the right argument when given a wrong one."""
+    """Wrap a function so that its arguments are validated, and a misspelt one is named."""
     shown, place = signature or inspect.signature(function), f"{function.__name__}()"
     known = [name for name in shown.parameters if name != "self"]
 
@@ -51,7 +92,7 @@ def checked(function: Function, signature: inspect.Signature | None = None) -> F
             raise ArgumentError(f"{place}: {error}. It takes {listing(known, 6)}.") from None
         for name, value in bound.arguments.items():
             kind = shown.parameters[name].annotation
-            bound.arguments[name] = _convert(value, kind, f"{place}: {name}")
+            bound.arguments[name] = _validate(value, kind, f"{place}: {name}")
         return function(*bound.args, **bound.kwargs)
 
     call.__signature__ = shown  # type: ignore[attr-defined]
@@ -59,7 +100,7 @@ def checked(function: Function, signature: inspect.Signature | None = None) -> F
 
 
 def with_options(options: type) -> Callable[[Function], Function]:
-    """Spell out a function's ``**options``, which are a dataclass's fields, and check them all."""
+    """Replace ``**options`` in a signature and docstring by a dataclass's fields."""
 
     def spell_out(function: Function) -> Function:
         signature = inspect.signature(function)
@@ -82,45 +123,21 @@ def with_options(options: type) -> Callable[[Function], Function]:
     return spell_out
 
 
-def _convert(value: Any, kind: Any, place: str) -> Any:
-    """Return a value as plain Python. Only numbers, names, and collections of those are checked."""
+def _validate(value: Any, annotation: Any, place: str) -> Any:
+    """Return a value as plain Python of its annotated type, or raise an error naming `place`."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
-    kinds = get_args(kind) if isinstance(kind, UnionType) else (kind,)
-    if value is None and (type(None) in kinds or kind not in (int, float, str)):
-        return None
-    kinds = tuple(each for each in kinds if each is not type(None))
-    first, inner = get_origin(kinds[0]), get_args(kinds[0])
-    if first is Mapping:
-        if not hasattr(value, "items"):
-            raise ArgumentError(f"{place} must be a dictionary by name, not {value!r}.")
-        return {str(k): _convert(x, inner[1], f"{place}[{k!r}]") for k, x in value.items()}
-    if first is tuple:
-        if not isinstance(value, Sequence) or len(value) != len(inner):
-            raise ArgumentError(f"{place} must be a pair, as in (0, 1), not {value!r}.")
-        return tuple(_convert(x, each, place) for x, each in zip(value, inner, strict=True))
-    if first is Sequence and inner[0] in _KINDS:
-        if isinstance(value, str) or not hasattr(value, "__iter__"):
-            return (
-                _convert(value, inner[0], place)
-                if kinds[1:]
-                else [_convert(value, inner[0], place)]
-            )
-        return [_convert(each, inner[0], place) for each in value]
-    if kinds[0] not in _KINDS or any(each not in _KINDS for each in kinds):
+    # None may also stand for an empty collection, or for False.
+    if annotation not in _CHECKS or (value is None and annotation not in (int, float, str)):
         return value
-    wanted = kinds[0]
-    if wanted is float and isinstance(value, str):
-        with suppress(ValueError):
-            return float(value)
-    is_number = isinstance(value, int | float)
-    is_whole = is_number and float(value).is_integer()
-    fits = {bool: is_number and value in (0, 1), int: is_whole, float: is_number}
-    if not fits.get(wanted, isinstance(value, str | int)):
-        raise ArgumentError(f"{place} must be {_KINDS[wanted]}, not {_brief(value)}.")
-    return wanted(value)
+    try:
+        return _adapter(annotation).validate_python(value)
+    except ValidationError:
+        expected = _CHECKS[annotation][1]
+        raise ArgumentError(f"{place} must be {expected}, not {reprlib.repr(value)}.") from None
 
 
-def _brief(value: object) -> str:
-    text = repr(value)
-    return text if len(text) <= 40 else f"a {type(value).__name__}"
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    """Build a validator when it is first needed, so that importing this module stays quick."""
+    return TypeAdapter(_CHECKS[annotation][0])
