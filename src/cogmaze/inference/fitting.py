@@ -62,10 +62,6 @@ def aic(log_likelihood: float, n_params: int) -> float:
     return -2 * log_likelihood + 2 * n_params
 
 
-def lowest_bic(fits: Iterable[Fit[AnyModel]]) -> Fit[AnyModel]:
-    return min(fits, key=lambda fit: fit.bic)
-
-
 def ranked(fits: Iterable[Fit[AnyModel]]) -> list[Fit[AnyModel]]:
     """Return the fits whose values did not diverge, the best first."""
     return sorted((fit for fit in fits if fit.bic < math.inf), key=lambda fit: fit.bic)

@@ -12,7 +12,6 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.experiment import Experiment
 from cogmaze.engine.simulation import Simulator
-from cogmaze.engine.tape import record_view
 from cogmaze.engine.variation import Variation
 from cogmaze.errors import CogmazeError
 from cogmaze.models.likelihood import ModelLikelihood
@@ -196,18 +195,6 @@ class Model:
         by_rule = any(learner.rule.sees_rewards for learner in self.agent.learners)
         return by_rule or any(view.sees_rewards for view in self.agent.views)
 
-    @property
-    def is_well_formed(self) -> bool:
-        """Whether each learner suits its view, and has a number just when a twin precedes it."""
-        seen: set[object] = set()
-        for part in (self.rule, *self.terms):
-            if isinstance(part, Learner):
-                kind = part.rule, part.view(self.representation.view)
-                if bool(part.number) != (kind in seen) or not part.suits(self.representation.view):
-                    return False
-                seen.add(kind)
-        return True
-
     def likelihood(self, subject: Subject) -> ModelLikelihood:
         for slope in (bias for bias in self.agent.biases if bias.is_slope):
             check_numbers(self.task, subject, slope.view.features[-1])
@@ -224,14 +211,6 @@ class Model:
         """Return each route's log-likelihood at these values; 0 where it is not scored."""
         likelihood = self.likelihood(subject)
         return likelihood.by_route(likelihood.row(values))[0]
-
-    def count_parameters(self, subject: Subject) -> int:
-        """Return how many it has, fixed ones too, given the biases' levels that a subject met."""
-        met = (
-            record_view(self.task, subject, self.agent.places, bias.view).parameters_of(bias)[0]
-            for bias in self.agent.biases
-        )
-        return len(self.parameters) + sum(len(set(names)) for names in met)
 
     def simulator(self, values: Values, experiment: Experiment) -> Simulator:
         return Simulator([(self.agent, self.defaults | dict(values))], experiment, self.name)
