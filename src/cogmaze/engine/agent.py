@@ -18,6 +18,8 @@ SLOPE_WEIGHT = "weight"
 
 @dataclass(frozen=True)
 class Learner:
+    """A rule in an agent: its views, and the agent's names for its parameters."""
+
     rule: Definition
     views: tuple[View, ...]
     """One for each of the rule's tables."""
@@ -31,7 +33,7 @@ class Learner:
 
     @property
     def loaded(self) -> tuple[str | None, ...]:
-        """The parameter that each of its first numbers takes its value from, if any."""
+        """The parameter loaded into each of its first rows of memory, or None for no parameter."""
         return (*self.parameters, self.retention, self.trend)
 
 
@@ -49,10 +51,12 @@ class Bias:
     is_slope: bool = False
 
     def varying(self, variation: Variation) -> "Bias":
+        """Return this bias with one of its parameters split by the levels of a column."""
         view = replace(self.view, features=(from_column(variation.column), *self.view.features))
         return replace(self, view=view, variations=(variation, *self.variations))
 
     def unvaried(self, task: Task, level: tuple[Level, ...]) -> str:
+        """Return the name of a level's parameter, without any condition."""
         if self.is_slope:
             return self.prefix + SLOPE_WEIGHT
         return self.prefix + spell_level(task, level[len(self.variations) :])
@@ -69,6 +73,7 @@ class Bias:
         )
 
     def parameter(self, task: Task, level: tuple[Level, ...]) -> str:
+        """Return the name of a level's parameter, with its condition if it varies."""
         name = self.unvaried(task, level)
         for variation, cell in zip(self.variations, level, strict=False):
             if variation.parameter == name:
@@ -78,6 +83,8 @@ class Bias:
 
 @dataclass(frozen=True)
 class Agent:
+    """A map with a sum of learners and biases, and a lapse. It has no bounds or settings."""
+
     task: Task
     places: Places
     learners: tuple[Learner, ...] = ()
@@ -89,7 +96,7 @@ class Agent:
 
     def __post_init__(self) -> None:
         varied = {each.parameter for each in self.variations}
-        for learner in self.learners if varied else ():
+        for learner in self.learners:
             for own, name in zip(learner.rule.parameters, learner.parameters, strict=True):
                 if own in learner.rule.changed and name in varied:
                     raise CogmazeError(
@@ -104,24 +111,24 @@ class Agent:
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        """All but the biases', which depend on the levels that an animal meets."""
+        """The names of its parameters, except the biases', which depend on the record."""
         names = [n for each in self.learners for n in each.loaded]
         return tuple(each for name in (*names, self.lapse) for each in self.names_of(name))
 
     @cached_property
     def views(self) -> tuple[View, ...]:
-        """Those of the learners, each once, and then one for each bias."""
+        """The learners' distinct views, and then one for each bias."""
         learnt = dict.fromkeys(view for learner in self.learners for view in learner.views)
         return (*learnt, *(bias.view for bias in self.biases))
 
     @property
     def columns(self) -> list[str]:
-        """Those of the data that its views and rules read."""
+        """The columns of the data that its views, rules and variations read."""
         by_rules = (c.name for learner in self.learners for c in learner.rule.columns.values())
         by_views = (name for view in self.views for name in view.columns)
         return [*by_views, *by_rules, *(each.column for each in self.variations)]
 
     @property
     def is_separable(self) -> bool:
-        """Whether each learner can go through a record without the others."""
+        """Whether each learner can be run alone, because none reads the whole policy."""
         return not any(learner.rule.sees_policy for learner in self.learners)

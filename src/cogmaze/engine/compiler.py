@@ -1,4 +1,4 @@
-"""Compiling a rule, and saying what is wrong with one that cannot be."""
+"""Compiling a rule, and turning Numba's errors into messages for its author."""
 
 import dis
 import re
@@ -34,6 +34,7 @@ from cogmaze.rules.definition import Definition
 from cogmaze.rules.library import builtin_rules
 from cogmaze.rules.rule import SURPRISE
 
+# For each pattern in Numba's error text, the message that replaces it.
 _MISTAKES = {
     r"bool\(Lanes": "`if` cannot test a parameter or a learnt number. Use where(condition, a, b)",
     r"attribute '(\w+)' of type Agent": (
@@ -85,16 +86,17 @@ def numbers_of(rule: Definition) -> tuple[str, ...]:
 
 
 def address_of(rule: Definition) -> int:
-    """Return where a rule's `learner.run` lies, compiling it if need be."""
+    """Return the machine address of a rule's `learner.run`, compiling it if need be."""
     with _lock:
         try:
             return _compile(rule)[1]
-        except Exception as error:  # Some mistakes trip Numba up before it can name them.
+        except Exception as error:  # Numba raises many kinds of error for a faulty rule.
             raise CogmazeError(_explain(rule, error)) from error
 
 
 @contextmanager
 def blaming_rules(agent: Agent) -> Iterator[None]:
+    """Turn an IndexError from compiled code into an error that names the user's rules."""
     try:
         yield
     except IndexError as error:
@@ -128,7 +130,7 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         "N_LOADED": len(rule.parameters) + 2,
         "N_NUMBERS": len(numbers_of(rule)),
         "SURPRISE_ROW": numbers_of(rule).index(SURPRISE) if rule.has_surprise else NONE,
-        # An episode that is unpacked, as a tuple may be, gives up its list without naming it.
+        # A rule may unpack an Episode as a tuple, and so read `taken` without naming it.
         "LISTS_TAKEN": "taken" in rule.mentions or "after_episode" in overrides,
         "SUMS_EPISODES": "after_episode" in overrides,
         "SUMS_ROUTES": "after_route" in overrides,
@@ -156,22 +158,22 @@ def _compile(rule: Definition) -> tuple[Any, int]:
 
 
 def _explain(rule: Definition, error: Exception) -> str:
-    """Cut the compiler's account down to its cause and the line of the rule that it points at."""
+    """Return a one-line message with the cause of a compiler error, and its place in the rule."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     lines = (line for line in text.splitlines() if line and not line.startswith("Failed in"))
     cause = next(lines, type(error).__name__)
-    for symptom, mend in _MISTAKES.items():
-        if match := re.search(symptom, text):
-            cause = match.expand(mend)
+    for pattern, message in _MISTAKES.items():
+        if match := re.search(pattern, text):
+            cause = match.expand(message)
             break
     return f"{_locate(rule, text)}the rule {rule.name} cannot be compiled: {cause.rstrip(':.')}."
 
 
-def _locate(rule: Definition, account: str) -> str:
+def _locate(rule: Definition, error_text: str) -> str:
     """Return the place of a mistake, as nearly as it is known, as the start of a message."""
     own = [h.__code__ for name, h in rule.hooks.items() if name in _overrides(rule)]
     files = {Path(code.co_filename).name for code in own}
-    found = re.finditer(r'(?:File "|Raised from |" at )(.+?)(?:", line | \()(\d+)', account)
+    found = re.finditer(r'(?:File "|Raised from |" at )(.+?)(?:", line | \()(\d+)', error_text)
     places = [f"{m[1]}, line {m[2]}" for m in found if Path(m[1]).name in files]
     # Numba gives no line for `with ... as`.
     places += [
@@ -184,4 +186,5 @@ def _locate(rule: Definition, account: str) -> str:
 
 
 def _overrides(rule: Definition) -> set[str]:
+    """Return the names of the methods that a rule overrides."""
     return {name for name, hook in rule.hooks.items() if hook.__code__ != vars(Rule)[name].__code__}

@@ -39,19 +39,23 @@ OFFER = np.dtype(
     [
         ("n_options", np.int32),  # how many of its decision's actions are open
         ("rank", np.int32),  # its own among those
-        ("action", np.int32),  # the open one whose rank is this one's place in the decision
+        ("action", np.int32),  # in a decision's slot k, its open action of rank k
     ]
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
+    """The actions of one map, as arrays."""
+
     actions: np.ndarray
+    """(actions,) of ACTION."""
     nodes: Ints
+    """The nodes that each action enters, concatenated."""
     at_feeder: Ints
-    """Each feeder's decision, which its whole tree follows; and then the number of actions."""
+    """(feeders + 1,): the offsets of the feeders' trees of actions."""
     route_actions: Ints
-    """Each route's actions (rows), padded with NONE."""
+    """(routes, depth): each route's actions, padded with NONE."""
     named: tuple[tuple[Route, Action], ...]
     """For each action: the nodes passed when it is chosen, and itself as features see it."""
 
@@ -60,32 +64,33 @@ class Decisions:
         return int(self.actions["n_options"].max())
 
 
-class _Beginnings(NamedTuple):
-    """Every way in which a route can begin, numbered as the routes first show them.
+class _Prefixes(NamedTuple):
+    """Every prefix of every route, numbered in order of first appearance.
 
-    A map only picks some of these as decisions, so a search lists them once for all its maps.
+    A map picks some of these as decisions, so a search lists them once for all its maps.
     """
 
     passed: list[Route]
     last_node: Ints
     of_routes: Ints
-    """For each route (rows), its beginning of each length; padded with NONE."""
+    """(routes, length): each route's prefix of each length, padded with NONE."""
 
 
 @lru_cache(maxsize=8)
-def _list_beginnings(maze: Maze) -> _Beginnings:
+def _list_prefixes(maze: Maze) -> _Prefixes:
     routes, numbers = list(map(maze.intended, maze.routes)), dict[Route, int]()
     of_routes = np.full((len(routes), max(map(len, routes)) + 1), NONE)
     for row, route in zip(of_routes, routes, strict=True):
         ends = range(1, len(route) + 1)
         row[: len(route)] = [numbers.setdefault(route[:end], len(numbers)) for end in ends]
-    return _Beginnings(list(numbers), np.array([maze.index[n[-1]] for n in numbers]), of_routes)
+    return _Prefixes(list(numbers), np.array([maze.index[n[-1]] for n in numbers]), of_routes)
 
 
 @lru_cache(maxsize=256)
 def list_decisions(task: Task, places: Places) -> Decisions:
+    """Cut each route at the map's places of decision, and number the distinct stretches."""
     maze = task.maze
-    passed, last_node, of_routes = _list_beginnings(maze)
+    passed, last_node, of_routes = _list_prefixes(maze)
     decides = np.array([len(nodes) == 1 or nodes[-2:] in places for nodes in passed])
     here, goes_on = of_routes[:, :-1], of_routes[:, 1:] != NONE
     # Each route is cut into parts, which are listed route by route.
@@ -97,7 +102,9 @@ def list_decisions(task: Task, places: Places) -> Decisions:
     ends = here[route, start] * len(passed) + here[route, stop]
     ends, first, action = np.unique(ends, return_index=True, return_inverse=True)
     before, after = np.divmod(ends, len(passed))
-    n_nodes, last = (stop - start)[first], -2 if task.is_one_step else -1
+    n_nodes = (stop - start)[first]
+    # A one-step trial's route returns to the start, so its choice is the last node but one.
+    last = -2 if task.is_one_step else -1
 
     starting_at, leading_to = np.full((2, len(passed)), NONE)
     starting_at[before], leading_to[after] = np.searchsorted(before, before), np.arange(len(ends))
@@ -140,7 +147,7 @@ def list_decisions(task: Task, places: Places) -> Decisions:
 
 @lru_cache(maxsize=256)
 def list_offers(task: Task, places: Places, layouts: tuple[Shut, ...]) -> np.ndarray:
-    """Return an OFFER for each layout and action. An action is open if any of its routes is."""
+    """Return (layouts, actions) of OFFER. An action is open if any of its routes is."""
     decisions = list_decisions(task, places)
     decision, taken = decisions.actions["decision"], decisions.route_actions
     offers = np.zeros((len(layouts), len(decision)), OFFER)

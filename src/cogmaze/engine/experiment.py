@@ -14,7 +14,7 @@ from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.checksum import checksum
 from cogmaze.data.subject import Subject
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.kernels.earnings import Choices, earn, expect
+from cogmaze.engine.kernels.earnings import Alternatives, earn, expect
 from cogmaze.engine.kernels.simulate import Samples, World
 from cogmaze.engine.protocol import (
     MAX_ROOM,
@@ -39,7 +39,7 @@ MADE_UP_RUNS = 200
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """A world, and the `form` of a record made in it, whose episodes are its trials or sessions."""
+    """A `world` of rewards and durations, and the `form` that schedules it. See `protocol`."""
 
     task: Task
     world: World
@@ -57,7 +57,7 @@ class Experiment:
     def earnings(self) -> tuple[Floats, Floats]:
         """Return what chance, and what the best policy, earn on average on each scored route."""
         world, form, maze = self.world, self.form, self.task.maze
-        choices = Choices(
+        choices = Alternatives(
             *(form.start, form.layout, form.is_scored),
             boundaries(list(map(len, maze.routes_from))),
             first_of_choice(maze),
@@ -152,6 +152,7 @@ def _build(
     runs: _Runs,
     copied: Subject | None = None,
 ) -> Experiment:
+    """Return an experiment. If it copies a real subject, rewards have that one's amounts."""
     maze = task.maze
     world = World(
         task.episode_code,
@@ -165,14 +166,14 @@ def _build(
         np.array([maze.index[route[0]] for route in maze.routes]),
         np.array([maze.index[route[-1]] for route in maze.routes]),
         np.array([rank for routes in maze.routes_from for rank in range(len(routes))]),
-        _sort(runs.route, runs.when, boundaries(_edge_counts(task)[runs.route])[:-1]),
+        _as_samples(runs.route, runs.when, boundaries(_edge_counts(task)[runs.route])[:-1]),
         runs.durations,
         *_list_payments(task, copied),
     )
     return Experiment(task, world, form)
 
 
-def _sort(kind: Ints, when: Ints, which: Ints) -> Samples:
+def _as_samples(kind: Ints, when: Ints, which: Ints) -> Samples:
     order = np.argsort(kind, kind="stable")
     return Samples(boundaries(np.bincount(kind)), when[order], which[order])
 
@@ -197,7 +198,7 @@ def _list_payments(task: Task, subject: Subject | None) -> tuple[Samples, Floats
     when, others = np.flatnonzero(varies[kind]), np.flatnonzero(~varies)
     amounts = np.concatenate([amounts[when], typical.ravel()[others]])
     kind, when = np.concatenate([kind[when], others]), np.pad(when, (0, len(others)))
-    return _sort(kind, when, np.arange(len(amounts))), amounts
+    return _as_samples(kind, when, np.arange(len(amounts))), amounts
 
 
 def _edge_counts(task: Task) -> Ints:

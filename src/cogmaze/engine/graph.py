@@ -19,7 +19,7 @@ from cogmaze.task.task import Task
 
 
 def pack_graph(agent: Agent, layouts: tuple[Shut, ...]) -> NDArray[np.int32]:
-    """Return where each of ARRAYS begins, where the last ends, and then all of them."""
+    """Return one flat array: the offsets of the ARRAYS (len(ARRAYS) + 1,), then the arrays."""
     if not any(learner.rule.sees_graph for learner in agent.learners):
         return np.empty(0, np.int32)
     arrays = _describe(agent.task, agent.places) | {
@@ -44,11 +44,12 @@ def count(agent: Agent, over: Over) -> int:
 
 @lru_cache(maxsize=256)
 def _describe(task: Task, places: Places) -> dict[str, Any]:
+    """Return those of the graph's arrays that are the same in every layout."""
     maze, decisions = task.maze, list_decisions(task, places)
     actions, first_action = decisions.actions, np.unique(decisions.actions["decision"])
     state = {decision: i for i, decision in enumerate(first_action.tolist())}
 
-    def at(feeder: str) -> int:
+    def state_at(feeder: str) -> int:
         is_over = feeder in maze.goals or task.is_one_step
         return NONE if is_over else state[decisions.at_feeder[maze.index[feeder]]]
 
@@ -58,7 +59,7 @@ def _describe(task: Task, places: Places) -> dict[str, Any]:
     for end, onward, route, n_routes in actions[["end", "onward", "route", "n_routes"]].tolist():
         feeders = [nodes[-1] for nodes in maze.routes[route : route + n_routes]]
         is_chance = maze.nodes[end] in maze.chance
-        ways = [(end, maze.index[each] if is_chance else end, at(each)) for each in feeders]
+        ways = [(end, maze.index[each] if is_chance else end, state_at(each)) for each in feeders]
         ways = ways or [(end, end, state[onward])]
         outcomes.append([numbers.setdefault(way, len(numbers)) for way in ways])
     neighbours: list[set[int]] = [set() for _ in maze.nodes]
@@ -81,12 +82,14 @@ def _describe(task: Task, places: Places) -> dict[str, Any]:
 
 
 def _compile_method(method: Any) -> None:
+    """Make a method of `Graph` callable from compiled rules."""
+
     def choose(graph: Any, *arguments: Any) -> Any:
         return method if graph.instance_class is Graph else None
 
     # Numba asks that the two have the same signature.
     choose.__wrapped__ = method  # type: ignore[attr-defined]
-    # Only with reference counts may a slice be returned. These arrays have none to keep.
+    # Returning a slice needs reference counts (`_nrt`). These arrays have no counts to keep.
     options = {"forceinline": True, "boundscheck": True, "_nrt": True}
     overload_method(types.BaseNamedTuple, method.__name__, jit_options=options)(choose)
 

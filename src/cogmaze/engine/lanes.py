@@ -29,11 +29,13 @@ Emitter = Callable[..., ir.Value]
 
 
 class LanesType(types.Type):
+    """The Numba type of LANES float64 values."""
+
     def __init__(self) -> None:
         super().__init__("Lanes")
 
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
-        """Let a sum that starts as 0.0 go on as lanes."""
+        """Promote a scalar to lanes, so that a sum may start as 0.0."""
         return self if isinstance(other, _SCALARS) else None
 
 
@@ -81,12 +83,12 @@ def _comparing(symbol: str) -> Emitter:
 
 
 def _picking(symbol: str) -> Emitter:
-    """Return `a` if it compares so with `b`, else `b`: one instruction, and NaN in `b` stays."""
+    """Emit `a if a <symbol> b else b`. It is one instruction, and passes on a NaN in `b`."""
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
 
 def _extreme(symbol: str) -> Emitter:
-    """Pick as `_picking` does, but let NaN in `a` stay too, or it would hide a divergence."""
+    """Emit a maximum or minimum that passes on a NaN in either operand."""
 
     def emit(builder: Any, a: ir.Value, b: ir.Value) -> ir.Value:
         keeps = builder.or_(builder.fcmp_ordered(symbol, a, b), builder.fcmp_unordered("uno", a, a))
@@ -122,7 +124,7 @@ def _exp(builder: Any, x: ir.Value) -> ir.Value:
     shifted = fma(builder, x, _all(1 / math.log(2)), _all(_ROUNDER))
     k = builder.fsub(shifted, _all(_ROUNDER))
     r = fma(builder, k, _all(-_LN2_LOW), fma(builder, k, _all(-_LN2_HIGH), x))
-    # Even and odd terms are summed side by side, so that fewer steps wait on the one before.
+    # Horner's rule on the even and odd terms separately halves the chain of dependent steps.
     square = builder.fmul(r, r)
     even, odd = (
         reduce(lambda total, term: fma(builder, total, square, term), reversed(series[start::2]))
@@ -169,7 +171,7 @@ def _define(arity: int, emit: Emitter, *functions: Any, on_scalars: bool = False
 
 
 def spread(number: float) -> float:
-    """Return a number as lanes."""
+    """Return a number, copied to every lane."""
     return number
 
 
@@ -214,7 +216,7 @@ def _anywhere(context: Any, builder: Any, signature: Any, operands: Any) -> ir.V
 
 @intrinsic
 def first_lane(typing_context: Any, number: Any) -> Any:
-    """Return the first parameter set's value; NaN for the None of a rule with no such number."""
+    """Return the value in the first lane, or NaN for None."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
         kind = types.Optional(lanes)

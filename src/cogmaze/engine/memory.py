@@ -22,14 +22,16 @@ _BLIND_AFTER = {"episode": ENDS_EPISODE, "trial": ENDS_TRIAL, "session": 0}
 _FIELDS = LEARNER.names or ()
 
 
-class Layout(NamedTuple):
+class MemoryMap(NamedTuple):
+    """An agent's memory, and the rows in which its parameters lie."""
+
     memory: Memory
     loads: list[tuple[int, int]]
-    """Each row that holds a parameter, with that one's number."""
+    """Pairs of a row and the index of the parameter that is loaded into it."""
     rows_of: list[dict[str, int]]
     """For each learner, the row of each of its parameters."""
     spares: range
-    """The rows of one more stretch of preferences for each lapse. No learner writes there."""
+    """For each lapse parameter, the first of a stretch of rows for its derivatives."""
 
     def bias_row(self, bias: int) -> int:
         """Return the row of a bias's first level."""
@@ -43,10 +45,10 @@ def lay_out(
     most_options: int,
     stretch: int,
     copies: Sequence[int] = (),
-) -> Layout:
-    """Make room for this many levels of each view, and `stretch` options' preferences at a time.
+) -> MemoryMap:
+    """Allocate memory for `n_levels` of each view, and `stretch` options' preferences.
 
-    With `copies`, each learner is there that many times in a row, to take other parameters.
+    With `copies`, each learner is repeated that many times, for finite differences.
     """
     number = {name: i for i, name in enumerate(agent.parameters)}
     n_learners = sum(copies) or len(agent.learners)
@@ -58,13 +60,13 @@ def lay_out(
     first_spare = sums + stretch * max(n_learners, 1)
     n_rows = first_spare + stretch * len(agent.names_of(agent.lapse))
     spares = range(first_spare, n_rows, stretch)
-    n_listed, n_columns, retained, rows_of = len(packed), 0, [], []
+    n_listed, n_columns, unit_retention, rows_of = len(packed), 0, [], []
     varied: list[tuple[int, int, int]] = []
     conditions = enumerate(agent.variations, sum(len(each.rule.columns) for each in agent.learners))
     condition = {variation.parameter: column for column, variation in conditions}
 
     def add_parameter(name: str, row: int) -> dict[str, int]:
-        """Return where its value is loaded: in its own row, or else in a new one for each level."""
+        """Return the rows that it is loaded into: `row`, or a new one for each condition."""
         nonlocal n_rows
         if name not in condition:
             return {name: row}
@@ -105,7 +107,7 @@ def lay_out(
                 if name:
                     own |= add_parameter(name, row)
             if not learner.retention:
-                retained.append(place["numbers"] + len(learner.parameters))
+                unit_retention.append(place["numbers"] + len(learner.parameters))
             place["n_varied"] = len(varied) - place["first_varied"]
             rows_of.append(own)
             learners.append(place)
@@ -118,9 +120,9 @@ def lay_out(
         add_table(view)
 
     rows = allocate(n_rows)
-    rows[retained] = 1.0
-    # Replay tells a rule the policy only if its code names it. One that gets at it otherwise, as
-    # by unpacking an option, must fail rather than learn from zeros.
+    rows[unit_retention] = 1.0
+    # Replay writes the policy only for a rule whose code names `probability`. One that reads it
+    # otherwise, as by unpacking an option, gets NaN and fails, rather than learning from zeros.
     rows[PROBABILITY_ROW:sums] = np.nan
     loads = [(row, number[name]) for own in (lapses, *rows_of) for name, row in own.items()]
     lists = np.zeros(n_listed, np.int32)
@@ -135,15 +137,16 @@ def lay_out(
         as_rows(varied, 3),
         np.ones(n_rows),
     )
-    return Layout(memory, loads, rows_of, spares)
+    return MemoryMap(memory, loads, rows_of, spares)
 
 
 def as_rows(rows: Sequence[Sequence[int]], width: int) -> Ints:
+    """Return an array (rows, width), even if there are no rows."""
     return np.array(rows, dtype=np.int64).reshape(-1, width)
 
 
 def read_cells(agent: Agent, subject: Subject) -> Floats:
-    """Return what rules read and each variation's level, for each piece and one after the last."""
+    """Return `Tape.cells` (pieces + 1, columns that rules read + variations)."""
     columns = [column for each in agent.learners for column in each.rule.columns.values()]
     cells = np.full((len(subject.route) + 1, len(columns) + len(agent.variations)), np.nan)
     for place, column in enumerate(columns):

@@ -13,11 +13,11 @@ from cogmaze.rules import Option
 
 
 class OfferType(types.SimpleIterableType):
-    pass
+    """The type of `step.offered`."""
 
 
 class OfferIteratorType(types.SimpleIteratorType):
-    pass
+    """The type of an iterator over `step.offered`."""
 
 
 _iterator = OfferIteratorType("OfferIterator", option)
@@ -43,7 +43,7 @@ class _IteratorModel(models.StructModel):
 def make_offer(
     typing_context: Any, first: Any, count: Any, chosen: Any, rows: Any, first_row: Any
 ) -> Any:
-    """Take the options' first position and count, the chosen rank, and where probabilities are."""
+    """Return `step.offered`, for `count` options whose probabilities begin at `first_row`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
         return cgutils.make_anonymous_struct(builder, arguments)

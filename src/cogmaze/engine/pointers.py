@@ -1,4 +1,4 @@
-"""Plain pointers for the hottest loops, where an array's care for negative indices costs dear."""
+"""Raw pointers for the innermost loops, where Numba's check for negative indices is too slow."""
 
 from typing import Any
 
@@ -35,9 +35,9 @@ def span(typing_context: Any, pointer: Any, first: Any, length: Any) -> Any:
 
 
 def keep_rolled(builder: Any) -> None:
-    """Keep LLVM from unrolling the loop that this lies in. It emits no instruction.
+    """Keep LLVM from unrolling the enclosing loop. It emits no instruction.
 
-    Most loops here go over a handful of options, and would spend longer preparing than running.
+    Most loops here go over a few options, so an unrolled one's set-up costs more than it saves.
     """
     nothing = builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
     nothing.attributes.add("convergent")

@@ -1,7 +1,7 @@
 """What the experimenter does in a simulation: starts, barriers, forced routes and time limits.
 
-That is held in a *form*: a subject whose routes are still to come. Where trials vary in length, a
-simulated trial takes its columns and barriers from the form's routes in turn; the last holds on.
+That is held in a *form*: a `Subject` with a schedule, but no choices or rewards yet. A simulated
+trial takes its columns and barriers from the form's routes in turn, and repeats the last if longer.
 """
 
 from dataclasses import replace
@@ -19,7 +19,7 @@ from cogmaze.task.task import Task
 
 MAX_ROOM = 5_000_000
 """The most routes that a subject's trials may take, were each to run to its limit."""
-PATIENCE = 5
+LIMIT_FACTOR = 5
 """Where real trials were seldom cut short, a simulated one may be this many times the longest."""
 
 
@@ -56,20 +56,22 @@ def _blank_form(**known: Any) -> Subject:
 
 
 def _limit_trials(task: Task, subject: Subject) -> Ints:
-    """Return how many routes each trial may take.
+    """Return how many routes each trial may take (trials,).
 
-    One that was cut short had just so long. Of one that was finished we know only that it had at
-    least as long, so it gets the median of the limits beyond that, by Kaplan and Meier's estimate.
+    A trial that was cut short shows its limit. A finished one shows only that its limit was at
+    least its length, so it gets the median of the longer limits, by the Kaplan-Meier estimate.
     """
     lengths = np.bincount(subject.episode)
     is_finished = ends_finished(task, subject)[subject.ends_episode]
     n_cut = np.bincount(lengths[~is_finished], minlength=lengths.max() + 1)
     n_longer = len(lengths) - np.cumsum(np.bincount(lengths))
-    outlasts = np.cumprod(1 - n_cut / np.maximum(n_cut + n_longer, 1))
-    median = np.searchsorted(-outlasts, -outlasts[lengths - 1] / 2)
+    survival = np.cumprod(1 - n_cut / np.maximum(n_cut + n_longer, 1))
+    median = np.searchsorted(-survival, -survival[lengths - 1] / 2)
     is_given = task.steps or task.file.simulation.limit
-    ample = min(task.plan.limit if is_given else PATIENCE * lengths.max(), MAX_ROOM // len(lengths))
-    limits = np.where(median < len(outlasts), median, ample)
+    default_limit = min(
+        task.plan.limit if is_given else LIMIT_FACTOR * lengths.max(), MAX_ROOM // len(lengths)
+    )
+    limits = np.where(median < len(survival), median, default_limit)
     return np.where(is_finished, np.maximum(limits, lengths), lengths)
 
 
@@ -152,7 +154,7 @@ def fill_in_chances(
 
 
 def logged_weights(task: Task, subject: Subject) -> Floats:
-    """Return, for each route, how often the world took its last step, or else as planned."""
+    """Return, for each route, how often its last edge was taken; if never reached, as planned."""
     counts: dict[tuple[str, ...], float] = {}
     taken = np.bincount(subject.route[subject.regular], minlength=len(task.maze.routes))
     for route, count in zip(task.maze.routes, taken.tolist(), strict=True):
@@ -163,15 +165,16 @@ def logged_weights(task: Task, subject: Subject) -> Floats:
 
 
 def planned_weights(task: Task) -> Floats:
+    """Return, for each route, the task file's weight of its last edge."""
     given = {node for node, _ in task.plan.weights}
     ends = ((route[-2], route[-1]) for route in task.maze.routes)
     return np.array([task.plan.weights.get(end, float(end[0] not in given)) for end in ends])
 
 
 def outcome_odds(task: Task, layouts: tuple[Shut, ...], weights: Floats) -> Floats:
-    """Return, by layout and route, the chance that a choice turns out as that route; 0 if shut."""
+    """Return (layouts, routes): the chance that a route's choice leads to it; 0 if it is shut."""
     firsts, choice = np.unique(first_of_choice(task.maze), return_inverse=True)
-    # A way that was never taken must still do where it is the only one open.
+    # An outcome that never occurred must still get probability 1 where it is the only one open.
     weighted = open_routes(task.maze, layouts) * np.maximum(weights, 1e-200)
     totals = np.add.reduceat(weighted, firsts, axis=1)[:, choice]
     return weighted / np.where(totals, totals, 1)

@@ -1,5 +1,6 @@
 """Replaying a subject's record under an agent."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,13 +14,13 @@ from cogmaze.engine.decisions import list_decisions
 from cogmaze.engine.kernels.memory import Memory, Tape
 from cogmaze.engine.kernels.replay import replay
 from cogmaze.engine.lanes import LANES
-from cogmaze.engine.memory import Layout, as_rows, lay_out, read_cells
+from cogmaze.engine.memory import MemoryMap, as_rows, lay_out, read_cells
 from cogmaze.engine.tape import STRETCH, record_view
 from cogmaze.task.representation import state_view
 
 
 class Replay:
-    """One subject's tape, ready to replay under one agent. It serves one thread.
+    """One subject's tape, ready to replay under one agent. Not thread-safe.
 
     Attributes
     ----------
@@ -40,6 +41,7 @@ class Replay:
         self.most_options = list_decisions(task, agent.places).most_options
         columns = {name: i for i, name in enumerate(agent.parameters)}
         self.bias_parameters: list[list[int]] = []
+        # The biases' views come last, so they are indexed from the end.
         for b, bias in enumerate(agent.biases, -len(agent.biases)):
             by_entry, in_order = self._recordings[b].parameters_of(bias)
             for name in in_order:
@@ -51,7 +53,8 @@ class Replay:
         if not agent.is_separable:
             self.stretches = np.arange(len(steps) + 1)
 
-    def lay_out(self, copies: Sequence[int] = ()) -> Layout:
+    def lay_out(self, copies: Sequence[int] = ()) -> MemoryMap:
+        """Allocate the agent's memory, with a row for each level that the subject met."""
         n_levels, most = [len(each.levels) for each in self._recordings], self.most_options
         layout = lay_out(self.agent, self.subject.layouts, n_levels, most, STRETCH + most, copies)
         for b, columns in enumerate(self.bias_parameters):
@@ -74,12 +77,12 @@ class Replay:
 
     @cached_property
     def arguments(self) -> tuple[Tape, Memory, Ints, Ints, bool]:
-        """What a kernel that replays it takes first."""
+        """The first five arguments of the kernels that replay it."""
         layout, has_lapse = self.lay_out(), self.agent.lapse is not None
         return self.tape, layout.memory, as_rows(layout.loads, 2), self.stretches, has_lapse
 
     def _run(self, parameters: Floats, n_totals: int) -> Floats:
-        totals = np.empty((-(-len(parameters) // LANES), n_totals, LANES))
+        totals = np.empty((math.ceil(len(parameters) / LANES), n_totals, LANES))
         with blaming_rules(self.agent):
             replay(*self.arguments, np.ascontiguousarray(parameters, dtype=np.float64), totals)
         return totals

@@ -36,7 +36,10 @@ class Screen:
         self._changes = allocate(len(self._known))
 
     def learner(self, alone: Replay, settings: Floats) -> Extension:
-        """Take a learner on the same map, at LANES settings. Its own information is (LANES,)."""
+        """Return the `Extension` for a new learner on the same map, at LANES `settings`.
+
+        Each setting is tried alone, so its information with itself is (LANES,).
+        """
         squares = allocate(1)
         with blaming_rules(alone.agent):
             screen_learner(*alone.arguments[:4], settings, self._policy, self._changes, squares)
@@ -44,7 +47,7 @@ class Screen:
         return sums[0], sums[1:], squares[0]
 
     def bias(self, view: Recording) -> Extension:
-        """Take a view on the same map. Its own information is (levels, levels)."""
+        """Return the `Extension` for a bias on a view. Its own information is (levels, levels)."""
         size, width = len(view.levels) + 2, self._known.shape[1]
         cross, products = np.zeros((size, width)), np.zeros((size, size))
         along = np.empty(width)

@@ -12,7 +12,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.experiment import Experiment
-from cogmaze.engine.kernels.simulate import DIVERGED, N_RUN, TURN, Chain, Run, simulate
+from cogmaze.engine.kernels.simulate import DIVERGED, N_RUN, TURN, ChainDraws, Run, simulate
 from cogmaze.engine.protocol import take
 from cogmaze.engine.stepwise import Stepper
 from cogmaze.errors import CogmazeError
@@ -23,7 +23,7 @@ _NO_KINDS, _ONE_STATE = np.empty(0, np.int64), np.ones((1, 1, 1))
 
 
 class Simulator:
-    """Makes simulated subjects in one experiment. It serves one thread.
+    """Makes simulated subjects in one experiment. Not thread-safe.
 
     `agents` has an agent with its values for each hidden state; most models have just one. For
     several, `kind` and `matrices` are their chain, as `engine.states.Inference` takes it.
@@ -44,10 +44,13 @@ class Simulator:
     def run(self, seed: int | np.random.Generator) -> Run:
         """Return the routes that are taken, with their durations, rewards and hidden states."""
         rng, n_states = np.random.default_rng(seed), len(self._steppers)
-        run = self._make_room(rng)
-        chain = Chain(self._kind, self._bounds, rng.random(len(run.draws) if n_states > 1 else 0))
+        run = self._allocate_run(rng)
+        chain = ChainDraws(
+            self._kind, self._bounds, rng.random(len(run.draws) if n_states > 1 else 0)
+        )
 
         def begin(own: int) -> tuple[Any, ...]:
+            # In the order of REWARD_STATE to TURN, in `kernels.simulate`.
             state = np.array([0, NONE, NONE, False, 0, 0, own, own])
             return self.experiment.world, chain, run._replace(state=state)
 
@@ -64,11 +67,13 @@ class Simulator:
         by_route = {name: getattr(run, name)[: state[N_RUN]] for name in Run._fields}
         return Run(**by_route)._replace(state=state)
 
-    def _make_room(self, rng: np.random.Generator) -> Run:
+    def _allocate_run(self, rng: np.random.Generator) -> Run:
         maps, n_routes = [s.observer.decisions for s in self._steppers], self.experiment.most_routes
         longest = int((maps[0].actions["first_edge"] + maps[0].actions["n_edges"]).max())
         most_actions = max(each.route_actions.shape[1] for each in maps)
-        n_draws = 2 + 2 * most_actions + bool(self.experiment.task.maze.chance)
+        n_draws = 2 + 2 * most_actions
+        if self.experiment.task.maze.chance:
+            n_draws += 1
         return Run(
             draws=rng.random((n_routes, n_draws)),
             slot=np.empty(n_routes, dtype=np.int64),
@@ -85,6 +90,7 @@ class Simulator:
         return self.record(self.run(seed))
 
     def record(self, run: Run) -> Subject:
+        """Return a finished run as a `Subject`."""
         world = self.experiment.world
         is_edge = ~np.isnan(run.durations)
         edge_reward = np.zeros(is_edge.sum())
@@ -102,6 +108,6 @@ class Simulator:
 
 
 def wanderers(experiment: Experiment) -> Iterator[Subject]:
-    """Yield a few subjects that choose at random, and so meet whatever there is to meet."""
+    """Yield a few subjects that choose at random, to find which levels of a view can occur."""
     simulator = Simulator([(Agent(experiment.task, frozenset()), {})], experiment, "chance")
     yield from map(simulator.subject, range(N_WANDERERS))

@@ -12,8 +12,8 @@ from cogmaze.arrays import Floats, Ints, boundaries
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.states import (
-    Design,
-    Room,
+    Buffers,
+    LeadMatrix,
     filter_states,
     smooth,
     weigh_states,
@@ -26,7 +26,7 @@ from cogmaze.engine.types import allocate
 
 
 class Inference:
-    """What one parameter set says of the states.
+    """The posterior over hidden states under one parameter set, by the forward-backward pass.
 
     Parameters
     ----------
@@ -84,7 +84,7 @@ class Inference:
 
 
 class Leads(NamedTuple):
-    """One agent's scored choices, as a linear function of its weights. See `Design`."""
+    """One agent's scored choices, as a linear function of its weights. See `LeadMatrix`."""
 
     piece: Ints
     """(choices,)."""
@@ -104,9 +104,9 @@ class Leads(NamedTuple):
 
 
 def measure_leads(replay: Replay, parameters: Floats, weights: Ints) -> Leads:
-    """Take one parameter set, and the columns of its weights. Each lane has one of those at 1.
+    """Return the leads at one parameter set, by replaying with each of `weights` at 1 in turn.
 
-    A rule that sees the policy would learn otherwise at other weights, so its leads are rough.
+    They are approximate for a rule that reads the policy, since its values depend on the weights.
     """
     steps = replay.tape.steps
     is_scored = (steps["chosen"] != NONE) & (steps["ends"] & UNSCORED == 0)
@@ -139,7 +139,7 @@ class Reweighing:
             id(each): first[i] + np.searchsorted(each.piece, pieces)
             for i, each in enumerate(distinct)
         }
-        design = Design(
+        matrix = LeadMatrix(
             np.array([first_choice[id(each)] for each in leads]),
             boundaries(np.concatenate([each.n_rivals for each in distinct])),
             np.concatenate([each.lapse for each in distinct]),
@@ -148,15 +148,15 @@ class Reweighing:
             np.concatenate([each.terms.data for each in distinct]),
         )
         n_steps = np.diff(runs).max()
-        n_rivals = np.diff(design.first_rival[design.first_choice[:, runs]]).sum(axis=0).max()
+        n_rivals = np.diff(matrix.first_rival[matrix.first_choice[:, runs]]).sum(axis=0).max()
         sizes = n_steps * len(leads), n_steps * len(leads), n_steps, n_rivals
-        self._arguments = design, kind, runs, Room(*map(allocate, sizes))
+        self._arguments = matrix, kind, runs, Buffers(*map(allocate, sizes))
 
     def __call__(self, weights: Floats, matrices: Floats) -> tuple[Floats, Floats, Floats]:
-        """Take weights (sets, states, columns) and matrices (sets, kinds, states, states).
+        """Return the log-likelihoods (sets,), their gradients, and the expected transition counts.
 
-        Return the log-likelihoods (sets,), their gradients in the weights, and the expected counts
-        of transitions.
+        `weights` and the gradients are (sets, states, columns). `matrices` and the counts are
+        (sets, kinds, states, states).
         """
         found = np.empty(len(weights)), np.empty(weights.shape), np.empty(matrices.shape)
         for first in range(0, len(weights), LANES):
@@ -170,6 +170,7 @@ class Reweighing:
 
 
 def _in_lanes(by_set: Floats) -> Floats:
+    """Turn (LANES, ...) into aligned rows (items, LANES)."""
     rows = allocate(by_set[0].size)
     rows[:] = by_set.reshape(LANES, -1).T
     return rows

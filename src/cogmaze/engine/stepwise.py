@@ -22,7 +22,7 @@ from cogmaze.parameters import Values
 
 
 class Stepper:
-    """An agent with its parameters. It serves one thread."""
+    """An agent with its parameters. Not thread-safe."""
 
     def __init__(self, agent: Agent, values: Values, subject: Subject) -> None:
         self.agent, self.values, self.subject = agent, values, subject
@@ -39,7 +39,10 @@ class Stepper:
         make_arguments: Callable[[], tuple[Any, ...]],
         arguments: tuple[Any, ...] | None = None,
     ) -> tuple[Any, ...]:
-        """Run a kernel until it stops, and return its arguments. Given those, it carries on."""
+        """Call a kernel until it finishes, supplying each feature level that it asks for.
+
+        Return its arguments, which hold its results. Pass those back to resume it.
+        """
         agent = self.agent
         if arguments is None and self.observer.memo.is_overgrown:
             self.observer = Observer(agent.task, agent.places, agent.views, self.subject)
@@ -70,7 +73,7 @@ class Stepper:
         self._n_loaded = [0] * len(agent.biases)
 
     def _load_biases(self) -> None:
-        """Give each new level of a bias its row. These keep their entries from run to run."""
+        """Write the preference of each newly met level of a bias to its row."""
         for b, bias in enumerate(self.agent.biases):
             v = b - len(self.agent.biases)
             numbers = self.observer.numbers[v]
@@ -85,12 +88,12 @@ class Stepper:
 def describe_choices(
     agent: Agent, values: Values, subject: Subject, stage: Ints, with_options: bool = False
 ) -> Description:
-    """Record the agent's view of each choice and route. `stage` sorts the routes into bins."""
+    """Replay a subject, recording values and probabilities. `stage` (routes,) bins the routes."""
     stepper, log = Stepper(agent, values, subject), as_log(agent.task, subject)
     decisions = stepper.observer.decisions
     n_choices = np.count_nonzero(decisions.route_actions[subject.route[subject.regular]] != NONE)
     # One more row takes the options of a last decision that led to no choice.
-    by_option = n_choices + 1, decisions.most_options * with_options
+    by_option = n_choices + 1, (decisions.most_options if with_options else 0)
 
     def make_arguments() -> tuple[Any, ...]:
         out = Description(

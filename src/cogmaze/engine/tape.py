@@ -18,12 +18,14 @@ from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, rank_level
 
 RECORDINGS_KEPT = 128
-# So many options' preferences, from a few learners, stay in the processor's nearest cache.
+# The options in a stretch of steps. This many preferences of a few learners fit in the L1 cache.
 STRETCH = 64
 
 
 @dataclass(eq=False)
 class Recording:
+    """A subject's steps under one map, with each option's entry in one view."""
+
     task: Task
     steps: np.ndarray
     entries: Entries
@@ -60,7 +62,7 @@ class Recording:
 
 
 def record_view(task: Task, subject: Subject, places: Places, view: View) -> Recording:
-    """Return a recording. A thread works on one subject for a while, so it keeps its last few."""
+    """Return a subject's recording under a map and a view. Each thread caches its latest."""
     return _recordings.get(task, subject, places, view)
 
 

@@ -35,16 +35,19 @@ _INDEX = ir.IntType(64)
 
 
 class TableType(types.Type):
-    """A table. One on another view takes no whole numbers, as `step.action` would be wrong."""
+    """The type of a rule's table.
+
+    One on another view takes no integer index, since `step.action` is an entry of the rule's own.
+    """
 
     def __init__(self, name: str, *keys: types.Type, takes_numbers: bool) -> None:
-        """`keys` are the types that find their own entry in it."""
+        """Take the types of the `keys`, besides integers, that can index it."""
         self.takes_numbers, self.keys = takes_numbers, keys
         super().__init__(name)
 
 
 class AgentType(types.Type):
-    """Its tables on views come before those over the graph."""
+    """The type of a rule's `self`. Its tables on views come before those over the graph."""
 
     def __init__(
         self,
@@ -119,7 +122,7 @@ def _store(builder: Any, rows: ir.Value, index: ir.Value, value: ir.Value) -> No
 
 @intrinsic
 def view_table(typing_context: Any, rows: Any, first: Any) -> Any:
-    """View an array's rows, from one of them on, as a table that no index is checked against."""
+    """Return an array's rows, from `first` on, as a table of lanes with no bounds check."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> ir.Value:
         found = cgutils.create_struct_proxy(table)(context, builder)
@@ -198,6 +201,8 @@ def viewer(agent: AgentType) -> Any:
 
 
 def _define_indexing(function: Any, result: types.Type, emit: Emitter, *more: types.Type) -> None:
+    """Register `getitem` or `setitem` on tables, by an integer, an option or a state."""
+
     def generic(template: Any, operands: tuple[Any, ...], keywords: Any) -> Any:
         rows, index = operands[:2]
         if not isinstance(rows, TableType):

@@ -12,6 +12,8 @@ from cogmaze.task.task import Task
 
 @dataclass(frozen=True)
 class Variation:
+    """A parameter that takes one value for each of the `levels` of a `column`."""
+
     parameter: str
     column: str
     levels: tuple[str, ...]
@@ -39,5 +41,6 @@ class Variation:
         return next((i for i, known in enumerate(self.levels) if level_of(known) == level), 0)
 
     def by_piece(self, task: Task, subject: Subject) -> Ints:
+        """Return the number of each piece's level (pieces,)."""
         codes, labels = subject.column(task, self.column)
         return np.array(list(map(self.find, labels)))[codes]

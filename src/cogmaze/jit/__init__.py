@@ -1,4 +1,4 @@
-"""Compiling kernels, with a disk cache that cannot go stale."""
+"""Compiling kernels with Numba, and caching them on disk under a checksum of their source."""
 
 import logging
 from collections.abc import Callable
@@ -17,14 +17,14 @@ logger = logging.getLogger("cogmaze")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 as_int = cast("Callable[[Any], int]", np.int64)
-"""Widen a whole number in a kernel, where `int` would leave its width as it is."""
+"""Cast to int64 in a kernel. Numba's `int` would leave an int32 as it is."""
 
 # Without reference counts (`_nrt`) a kernel cannot allocate, and its helpers cost nothing to call.
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function, version: str = "", **options: Any) -> Function:
-    """Compile a function that Python calls. Other threads run while it does.
+    """Compile a function that Python calls, and release the GIL while it runs.
 
     Numba's cache takes no notice of edits in other files. So each kernel gets a name, and with it
     a cache file, that carries a checksum of everything that may be compiled into it.
@@ -38,18 +38,18 @@ def kernel(function: Function, version: str = "", **options: Any) -> Function:
 
 
 def brief(function: Function) -> Function:
-    """Compile a kernel that is over so soon that letting another thread in would only cost time."""
+    """Compile a kernel that keeps the GIL, since it runs for less time than a release takes."""
     return kernel(function, nogil=False)
 
 
 def inline(function: Function, **options: Any) -> Function:
-    """Compile a function that only kernels call."""
+    """Compile a helper that only kernels call, and that is inlined into them."""
     inlined = {"nopython": True, "forceinline": True, "no_cpython_wrapper": True}
     return cast("Function", Helper(function, _OPTIONS | inlined | options))
 
 
 class _Announcer(event.Listener):
-    """Says, once, why a first run is slow. Numba fires no event when it loads from disk."""
+    """Logs a message at the first compilation. Numba fires no event when it loads from disk."""
 
     announced = False
 

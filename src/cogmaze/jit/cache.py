@@ -1,4 +1,4 @@
-"""Compiled code on disk. It only saves time, so no fault in it may stop a run."""
+"""The disk cache of compiled code. A fault in it causes recompilation, never an error."""
 
 import logging
 import pickle
@@ -24,11 +24,11 @@ DAYS_KEPT = 30
 
 
 def open_cache(function: Callable[..., Any]) -> Any:
-    """Return what Numba's dispatcher is to load a function's code from, and save it to."""
+    """Return a function's disk cache, or a null cache if no folder is writable."""
     try:
         return _Cache(function)
     except RuntimeError:  # Numba has found no folder that it may write to.
-        _say_not_kept()
+        _warn_not_saved()
         return NullCache()
 
 
@@ -64,7 +64,7 @@ class CodeFiles:
         return self.folder / f"{self.name}.{checksum(numba.__version__, str(key))[:16]}.nbc"
 
     def _prune(self) -> None:
-        """Delete what has long lain unused: the code of earlier versions and of edited rules."""
+        """Delete files unused for DAYS_KEPT days: those of earlier versions and edited rules."""
         oldest = time.time() - DAYS_KEPT * 24 * 3600
         for path in self.folder.glob("*.nbc"):
             with suppress(OSError):
@@ -78,7 +78,7 @@ class _Cache(FunctionCache):
         self._cache_file = CodeFiles(Path(self.cache_path), self._impl.filename_base)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it needs to compile, which is slower than loading."""
+        """Load compiled code without importing Numba's compiler, which is slow to import."""
         rtsys.initialize(context)
         return self._load_overload(signature, context)
 
@@ -86,11 +86,11 @@ class _Cache(FunctionCache):
         try:
             super().save_overload(signature, compiled)
         except OSError:
-            _say_not_kept()
+            _warn_not_saved()
 
 
 @cache
-def _say_not_kept() -> None:
+def _warn_not_saved() -> None:
     logger.warning(
         "Compiled code cannot be saved, so each run will compile again. Set NUMBA_CACHE_DIR to a "
         "folder that you may write to."

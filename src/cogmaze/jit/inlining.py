@@ -13,6 +13,8 @@ from numba.core.registry import CPUDispatcher
 
 
 class Helper(CPUDispatcher):
+    """A dispatcher that compiles to unoptimised LLVM code, once for each set of types."""
+
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         super().__init__(function, targetoptions=options, pipeline_class=_Compiler)
 
@@ -34,7 +36,7 @@ class _Library(JITCodeLibrary):
         pass
 
     def _finalize_final_module(self) -> None:
-        """Keep a copy for callers, and then tell LLVM that it need make no code of this one."""
+        """Keep the module for linking into callers, but emit no machine code for it."""
         self._finalized = True
         self._get_module_for_linking()
         for function in self._final_module.functions:

@@ -18,6 +18,7 @@ from cogmaze.rules.rule import HOOKS, WEIGHT, Horizon, Rule, Table
 def check_declarations(
     rule: type[Rule], declared: dict[str, Any], horizon: str, unknown: set[str]
 ) -> None:
+    """Raise an error if a rule's attributes or methods are not what the engine expects."""
     place = f"In the rule {rule.__name__}"
     if not isinstance(declared[WEIGHT], Parameter) or type(declared["value"]) is not Table:
         raise CogmazeError(f"{place}, {WEIGHT} must be a Parameter and value a Table.")
@@ -51,6 +52,7 @@ def check_declarations(
 
 
 def check_uses(name: str, uses: Iterable[Use]) -> None:
+    """Raise an error if a rule's code prints or draws random numbers."""
     for place, item, _ in uses:
         if item is print:
             raise CogmazeError(

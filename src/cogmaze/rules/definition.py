@@ -15,7 +15,7 @@ from cogmaze.rules.rule import HOOKS, SURPRISE, WEIGHT, Column, Horizon, Number,
 
 
 class Words(NamedTuple):
-    """What a part of a model says of itself. See `Rule`."""
+    """A part's description and citation, for the report. `Rule` explains the fields."""
 
     meaning: str
     does: str = ""
@@ -25,7 +25,7 @@ class Words(NamedTuple):
 
 @dataclass(frozen=True)
 class Definition:
-    """A rule as it stood when it was read. Two are equal when their digests are."""
+    """A snapshot of a rule's class. Two are equal when their digests are."""
 
     digest: str
     name: str = field(compare=False)
@@ -73,6 +73,7 @@ class Definition:
 
 
 def define(rule: type[Rule]) -> Definition:
+    """Read a rule's class, check it, and return its definition."""
     # The rule's own declarations come before those that it inherits.
     names = dict.fromkeys(name for base in rule.__mro__ for name in vars(base))
     declared: dict[str, Any] = {name: inspect.getattr_static(rule, name) for name in names}
@@ -119,6 +120,7 @@ def define(rule: type[Rule]) -> Definition:
 
 
 def _freeze(hook: FunctionType) -> FunctionType:
+    """Copy a method with its helpers, so that later edits to its module do not affect it."""
     # A notebook has no folder of its own, and imports from the working one.
     return detach(hook, folders=(Path(hook.__code__.co_filename).parent, Path()))
 

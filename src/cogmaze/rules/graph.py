@@ -9,6 +9,8 @@ Over = Literal["nodes", "pairs", "states", "actions", "outcomes"]
 
 
 class Positioned(Protocol):
+    """Anything with an option's `position`. It stands for `Option`, which imports this module."""
+
     @property
     def position(self) -> int: ...
 
@@ -56,7 +58,7 @@ class Graph(NamedTuple):
     next_state: Ints
     """By outcome; -1 at a goal."""
 
-    # The rest serves the methods.
+    # These are for the methods below. Each `first_` array has offsets into the array after it.
     first_position: int
     offered: Ints
     first_action: Ints

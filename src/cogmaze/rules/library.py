@@ -37,6 +37,7 @@ class Library:
 
 
 def gather(sources: Iterable[RuleSource] = ()) -> Library:
+    """Return the built-in rules and features, together with those from `sources`."""
     rules: dict[str, Any] = {}
     features: dict[str, Any] = {}
     new: Feature | Definition
@@ -66,6 +67,7 @@ def _items_of(source: RuleSource) -> list[Any]:
 
 @cache
 def builtin_rules() -> dict[str, Definition]:
+    """Return the rules defined in `rules/builtin`, by name."""
     modules = (
         importlib.import_module(module.name)
         for module in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}.")
@@ -85,6 +87,7 @@ def _made_in(names: Mapping[str, Any], module: str) -> list[Any]:
 
 
 def _load(path: Path) -> list[Any]:
+    """Run a user's Python file, and return the rules and features that it defines."""
     if not path.is_file():
         raise CogmazeError(f"{path}: no such file. Give the Python file that defines your rule.")
     # Like a script, the file may import the modules that lie beside it.
@@ -98,7 +101,7 @@ def _load(path: Path) -> list[Any]:
         raise CogmazeError(f"{path}{''.join(lines[-1:])}: {error}") from error
     finally:
         sys.path[:] = searched
-        # They are read afresh each time, as the file is: another rule may have others of that name.
+        # Forget the modules beside the file, since another rule's may have the same names.
         for name in sys.modules.keys() - imported:
             if lies_in(path.parent, getattr(sys.modules[name], "__dict__", {})):
                 del sys.modules[name]

@@ -25,12 +25,12 @@ def minimum(a: float, b: float) -> float:
 
 
 def where(condition: float, if_true: float, if_false: float) -> float:
-    """Stand in for `if` where the condition depends on a parameter or on what was learnt."""
+    """Return `if_true` or `if_false`. Use it for `if` on a parameter or a learnt number."""
     return if_true if condition else if_false
 
 
 def anywhere(condition: float) -> bool:
-    """Say whether a condition holds under any of the parameter sets that run side by side.
+    """Return whether a condition holds under any of the parameter sets that run side by side.
 
     `if` can test this. Use it only to skip work that would change nothing, or to end a search.
     """

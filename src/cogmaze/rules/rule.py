@@ -11,15 +11,20 @@ from cogmaze.task.views import Feature
 
 Horizon = Literal["episode", "trial", "session"]
 HOOKS = (
-    *("preference", "before_training", "before_choice"),
-    *("after_choice", "after_route", "after_episode", "after_session"),
+    "preference",
+    "before_training",
+    "before_choice",
+    "after_choice",
+    "after_route",
+    "after_episode",
+    "after_session",
 )
 WEIGHT = "inverse_temperature"
 SURPRISE = "surprise"
 
 
 class Option(NamedTuple):
-    """One option at one decision. It finds its entry in a table on any view."""
+    """One option at one decision. It can index a table on any view."""
 
     position: int
     chosen: bool
@@ -28,7 +33,7 @@ class Option(NamedTuple):
 
 
 class State(NamedTuple):
-    """Where the animal stands at one decision. It finds its entry in a `StateTable`."""
+    """The animal's state at one decision. It can index a `StateTable`."""
 
     position: int
 
@@ -198,7 +203,7 @@ class Rule:
         """Set anything that does not start at 0."""
 
     def before_choice(self) -> None:
-        """Look around, on coming to a decision."""
+        """Update anything that depends on where the animal stands, before each decision."""
 
     def after_choice(self, step: Step) -> float | None:
         """Learn from one action. Return the prediction error, if the rule has one."""

@@ -1,8 +1,17 @@
 """The gradient and Fisher information of the log-likelihood, for many parameter sets at once.
 
-Learners do not depend on one another, and their preferences add. So a step in one parameter needs
-one more copy of its own learner alone, and a bias needs none. With A = ∂P/√P for each option, the
-information is the sum of A·Aᵀ. An *axis* is a parameter that moves, other than a bias.
+With P_i the probability of option i, and A_i = (∂P_i / ∂θ) / √P_i, each scored choice adds
+
+    A_chosen / √P_chosen   to the gradient, and
+    Σ_i A_i A_iᵀ           to the information.
+
+For the softmax S of preferences x, and a lapse ε among n options,
+
+    A_i = (1 - ε) S_i / √P_i · (∂x_i - Σ_j S_j ∂x_j),   or (1 / n - S_i) / √P_i for ε itself.
+
+Learners do not depend on one another, and their preferences add. So ∂x for a learner's parameter is
+a finite difference from one more copy of that learner alone, and for a bias it is known exactly.
+An *axis* is a moving parameter that is not a bias.
 """
 
 from typing import Any, NamedTuple
@@ -16,13 +25,13 @@ from cogmaze.engine.kernels.memory import (
     LEARN,
     START,
     VIEW,
-    Lanes,
     Memory,
     Tape,
     lapse_at,
     make_naive,
     run_learners,
 )
+from cogmaze.engine.kernels.softmax import Lanes, with_lapse
 from cogmaze.engine.kernels.walk import UNSCORED
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.pointers import point_to
@@ -35,26 +44,28 @@ AXIS = np.dtype(
         ("parameter", np.int64),
         ("nudged", np.int64),  # the row of the copy's number; NONE for the lapse
         ("here", np.int64),  # the row of the learner's preferences; a varied lapse's level, or NONE
-        ("there", np.int64),  # and of the copy's, which then make way for A
+        ("there", np.int64),  # the row of the copy's preferences, which A overwrites
     ]
 )
 
 
-class Plan(NamedTuple):
+class Workspace(NamedTuple):
+    """Which parameters move, and scratch arrays for `differentiate`."""
+
     axes: np.ndarray
     preferences: Ints
-    """The rows where the learners that are no copies write."""
-    mover: Ints
-    """For each row of a bias, its number among all that moves, or NONE."""
+    """(learners,): the row where each original learner writes its preferences."""
+    moving_index: Ints
+    """(rows,): for a bias's row, its index among the moving parameters, or NONE."""
     has_lapse: bool
     room: Floats
-    """Three rows for each option of a decision, and two for each that moves."""
+    """(3 × options + 2 × moving, LANES): scratch for one decision."""
     met: Ints
-    """Room for one decision: each option's biases, then a list of those that move, then flags."""
+    """Scratch for one decision: each option's biases, a list of the moving ones met, then flags."""
     numbers: Floats
-    """Room for the scale of each of those options' biases."""
+    """(options × biases,): scratch for what each option's biases are multiplied by."""
     sums: Floats
-    """Room for the gradient, and then the information. In these, an axis's unit is its step."""
+    """(moving + moving², LANES): the gradient, then the information, in units of each step."""
 
 
 @kernel
@@ -63,109 +74,115 @@ def differentiate(
     memory: Memory,
     loads: Ints,
     stretches: Ints,
-    plan: Plan,
+    work: Workspace,
     parameters: Floats,
     steps: Floats,
     values: Floats,
     gradients: Floats,
     hessians: Floats,
 ) -> None:
-    """Write the last three for each parameter set."""
-    n, sums = steps.shape[1], view_table(plan.sums, 0)
+    """Write `values` (sets,), `gradients` (sets, moving) and `hessians` (sets, moving, moving)."""
+    n, sums = steps.shape[1], view_table(work.sums, 0)
     for first in range(0, len(steps), LANES):
         make_naive(memory, loads, parameters, first)
-        for axis in plan.axes:
-            for lane in range(LANES if axis.nudged != NONE else 0):
+        for axis in work.axes:
+            if axis.nudged == NONE:
+                continue
+            for lane in range(LANES):
                 source = min(first + lane, len(steps) - 1)
                 memory.rows[axis.nudged, lane] += steps[source, axis.parameter]
-        for row in range(len(plan.sums)):
+        for row in range(len(work.sums)):
             sums[row] = 0.0
-        view_table(plan.room, 0)[0] = _go_through(tape, memory, stretches, plan, n)
+        view_table(work.room, 0)[0] = _accumulate(tape, memory, stretches, work, n)
         for s in range(first, min(first + LANES, len(steps))):
-            values[s] = plan.room[0, s - first]
-            _read_lane(plan, s - first, steps[s], gradients[s], hessians[s])
+            values[s] = work.room[0, s - first]
+            _read_lane(work, s - first, steps[s], gradients[s], hessians[s])
 
 
 @inline
-def _read_lane(plan: Plan, lane: int, steps: Floats, gradient: Floats, hessian: Floats) -> None:
+def _read_lane(
+    work: Workspace, lane: int, steps: Floats, gradient: Floats, hessian: Floats
+) -> None:
+    """Write one lane's gradient and Hessian, converted from steps to the parameters' own units."""
+    # Until the last loop, the gradient's array holds each parameter's conversion factor.
     n, units = len(steps), gradient
     for i in range(n):
-        is_nudged = i < len(plan.axes) and plan.axes[i].nudged != NONE
+        is_nudged = i < len(work.axes) and work.axes[i].nudged != NONE
         units[i] = 1 / steps[i] if is_nudged else 1.0
         for j in range(i + 1):
-            hessian[i, j] = hessian[j, i] = -plan.sums[n + i * n + j, lane] * (units[i] * units[j])
+            hessian[i, j] = hessian[j, i] = -work.sums[n + i * n + j, lane] * (units[i] * units[j])
     for i in range(n):
-        gradient[i] = units[i] * plan.sums[i, lane]
+        gradient[i] = units[i] * work.sums[i, lane]
 
 
 @inline
-def _go_through(tape: Tape, memory: Memory, stretches: Ints, plan: Plan, n: int) -> Lanes:
+def _accumulate(tape: Tape, memory: Memory, stretches: Ints, work: Workspace, n: int) -> Lanes:
     """Return the log-likelihood. Add to the gradient, and to the information's lower half."""
-    slopes, products, value = view_table(plan.sums, 0), view_table(plan.sums, n), spread(0.0)
+    slopes, products, value = view_table(work.sums, 0), view_table(work.sums, n), spread(0.0)
     for s in range(len(stretches) - 1):
         run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
         k, total = 0, spread(0.0)
         for t in range(stretches[s], stretches[s + 1]):
             step = tape.steps[t]
             if step.chosen == NONE or step.ends & UNSCORED:
-                _pass_over(memory, plan, k, step.n_options)
+                _zero_unscored(memory, work, k, step.n_options)
             else:
-                total += _score(tape, memory, plan, step, k, slopes, products, n)
+                total += _score_choice(tape, memory, work, step, k, slopes, products, n)
             k += step.n_options
         value += total
-        _multiply_axes(memory, plan, k, products, n)
+        _multiply_axes(memory, work, k, products, n)
     return value
 
 
 @inline
-def _pass_over(memory: Memory, plan: Plan, k: int, n_options: int) -> None:
-    for axis in plan.axes:
+def _zero_unscored(memory: Memory, work: Workspace, k: int, n_options: int) -> None:
+    """Set A to 0 for the options of a step that is not scored."""
+    for axis in work.axes:
         for rank in range(n_options):
             view_table(memory.rows, axis.there + k)[rank] = 0.0
 
 
 @inline
-def _score(
-    tape: Tape, memory: Memory, plan: Plan, step: Any, k: int, slopes: Any, products: Any, n: int
+def _score_choice(
+    tape: Tape,
+    memory: Memory,
+    work: Workspace,
+    step: Any,
+    k: int,
+    slopes: Any,
+    products: Any,
+    n: int,
 ) -> Lanes:
-    """Return a choice's log-likelihood. Add to the gradient and the biases' products; leave A."""
+    """Return a choice's log-likelihood, and add to the gradient and the biases' information.
+
+    Each axis's A is left in memory, for `_multiply_axes`.
+    """
     n_options, chosen = as_int(step.n_options), as_int(step.chosen)
     rows, lapse = view_table(memory.rows, k), lapse_at(tape, memory, step.piece)
-    share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
-    inverse_root = view_table(plan.room, 2 * n_options)
-    offered, movers = point_to(plan.met, 0), point_to(plan.mover, 0)
-    numbers, scales = point_to(plan.numbers, 0), point_to(memory.scales, 0)
-    n_biases, first_bias = memory.n_biases, len(memory.tables) - memory.n_biases
+    share, factor = view_table(work.room, 0), view_table(work.room, n_options)
+    inverse_root = view_table(work.room, 2 * n_options)
+    n_biases = memory.n_biases
 
-    largest = spread(-np.inf)
-    for rank in range(n_options):
-        total = spread(0.0)
-        for row in plan.preferences:
-            total += rows[row + rank]
-        for b in range(n_biases):
-            entry = tape.entries[memory.tables[first_bias + b, VIEW], step.position + rank]
-            row = memory.tables[first_bias + b, START] + entry
-            total, offered[rank * n_biases + b] = total + rows[row - k], movers[row]
-            numbers[rank * n_biases + b] = scales[row]
-        share[rank], largest = total, maximum(largest, total)
+    largest = _sum_preferences(tape, memory, work, step, k)
     lead, denominator = share[chosen] - largest, spread(0.0)
     for rank in range(n_options):
         factor[rank] = exp(0.5 * (share[rank] - largest))
         denominator += factor[rank] * factor[rank]
-    # With no lapse, A is √P times the change in preference, less its mean over the options.
-    scale, meant = 1.0 / sqrt(denominator), spread(1.0)
+    # `share` becomes S, and `factor` (1 - ε) S / √P, which is √S if there is no lapse.
+    # `softmax_share` is the part of the choice's probability that is not due to the lapse.
+    scale, softmax_share = 1.0 / sqrt(denominator), spread(1.0)
     for rank in range(n_options):
         factor[rank] *= scale
         share[rank] = factor[rank] * factor[rank]
-    if plan.has_lapse:
+    if work.has_lapse:
         for rank in range(n_options):
-            probability = maximum((1.0 - lapse) * share[rank] + lapse / n_options, 1e-100)
+            probability = maximum(with_lapse(share[rank], lapse, n_options), 1e-100)
             inverse_root[rank] = 1.0 / sqrt(probability)
             factor[rank] = (1.0 - lapse) * share[rank] * inverse_root[rank]
-        meant = factor[chosen] * inverse_root[chosen]
-    log_likelihood = -2.0 * log(inverse_root[chosen]) if plan.has_lapse else lead - log(denominator)
+        softmax_share = factor[chosen] * inverse_root[chosen]
+    log_likelihood = -2.0 * log(inverse_root[chosen]) if work.has_lapse else lead - log(denominator)
 
-    for a, axis in enumerate(plan.axes):
+    for a, axis in enumerate(work.axes):
         here = view_table(memory.rows, axis.here + k)
         there = view_table(memory.rows, axis.there + k)
         if axis.nudged == NONE:
@@ -180,49 +197,91 @@ def _score(
         mean = spread(0.0)
         for rank in range(n_options):
             mean += share[rank] * (there[rank] - here[rank])
-        slopes[a] += meant * (there[chosen] - here[chosen] - mean)
+        slopes[a] += softmax_share * (there[chosen] - here[chosen] - mean)
         for rank in range(n_options):
             there[rank] = factor[rank] * (there[rank] - here[rank] - mean)
-    for rank in range(n_options):
-        residual = meant * ((rank == chosen) - share[rank])
-        for b in range(rank * n_biases, (rank + 1) * n_biases):
-            if offered[b] != NONE:
-                slopes[offered[b]] += residual * numbers[b]
     if n_biases:
-        _multiply_biases_by_axes(plan, rows, n_options, n_biases, products, n)
-        _multiply_biases(plan, n_options, n_biases, products, n)
+        _add_bias_gradient(work, n_options, chosen, n_biases, softmax_share, slopes)
+        _multiply_biases_by_axes(work, rows, n_options, n_biases, products, n)
+        _multiply_biases(work, n_options, n_biases, products, n)
     return log_likelihood
 
 
 @inline
-def _multiply_biases_by_axes(
-    plan: Plan, rows: Any, n_options: int, n_biases: int, products: Any, n: int
-) -> None:
-    share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
-    along, product = view_table(plan.room, 3 * n_options), view_table(plan.room, 3 * n_options + n)
-    offered, numbers = point_to(plan.met, 0), point_to(plan.numbers, 0)
-    for a, axis in enumerate(plan.axes):
+def _sum_preferences(tape: Tape, memory: Memory, work: Workspace, step: Any, k: int) -> Lanes:
+    """Write each option's summed preference to `work.room`, list its biases, and return the max."""
+    rows, sums = view_table(memory.rows, k), view_table(work.room, 0)
+    offered, moving_index = point_to(work.met, 0), point_to(work.moving_index, 0)
+    numbers, scales = point_to(work.numbers, 0), point_to(memory.scales, 0)
+    n_biases, first_bias = memory.n_biases, len(memory.tables) - memory.n_biases
+    largest = spread(-np.inf)
+    for rank in range(as_int(step.n_options)):
         total = spread(0.0)
-        for rank in range(n_options if plan.has_lapse else 0):
-            total += factor[rank] * rows[axis.there + rank]
+        for row in work.preferences:
+            total += rows[row + rank]
+        for b in range(n_biases):
+            entry = tape.entries[memory.tables[first_bias + b, VIEW], step.position + rank]
+            row = memory.tables[first_bias + b, START] + entry
+            total += rows[row - k]
+            offered[rank * n_biases + b] = moving_index[row]
+            numbers[rank * n_biases + b] = scales[row]
+        sums[rank] = total
+        largest = maximum(largest, total)
+    return largest
+
+
+@inline
+def _add_bias_gradient(
+    work: Workspace, n_options: int, chosen: int, n_biases: int, softmax_share: Lanes, slopes: Any
+) -> None:
+    """Add each option's residual, (1 if chosen, or else 0) - S, to the gradient of its biases."""
+    share = view_table(work.room, 0)
+    offered, numbers = point_to(work.met, 0), point_to(work.numbers, 0)
+    for rank in range(n_options):
+        residual = softmax_share * ((rank == chosen) - share[rank])
+        for b in range(rank * n_biases, (rank + 1) * n_biases):
+            if offered[b] != NONE:
+                slopes[offered[b]] += residual * numbers[b]
+
+
+@inline
+def _multiply_biases_by_axes(
+    work: Workspace, rows: Any, n_options: int, n_biases: int, products: Any, n: int
+) -> None:
+    """Add one choice's information between each bias and each axis."""
+    share, factor = view_table(work.room, 0), view_table(work.room, n_options)
+    along, product = view_table(work.room, 3 * n_options), view_table(work.room, 3 * n_options + n)
+    offered, numbers = point_to(work.met, 0), point_to(work.numbers, 0)
+    for a, axis in enumerate(work.axes):
+        total = spread(0.0)
+        # With no lapse, this sum is 0.
+        if work.has_lapse:
+            for rank in range(n_options):
+                total += factor[rank] * rows[axis.there + rank]
         along[a] = total
     for rank in range(n_options):
         own, mean = factor[rank], share[rank]
-        for a, axis in enumerate(plan.axes):
+        for a, axis in enumerate(work.axes):
             product[a] = own * rows[axis.there + rank] - mean * along[a]
         for b in range(rank * n_biases, (rank + 1) * n_biases):
+            if offered[b] == NONE:
+                continue
             first, number = offered[b] * n, numbers[b]
-            for a in range(len(plan.axes) if first >= 0 else 0):
+            for a in range(len(work.axes)):
                 products[first + a] += product[a] * number
 
 
 @inline
-def _multiply_biases(plan: Plan, n_options: int, n_biases: int, products: Any, n: int) -> None:
-    """Add Σ factor² (x - mean)(x - mean)ᵀ, term by term. x has an option's biases' scales."""
-    share, factor = view_table(plan.room, 0), view_table(plan.room, n_options)
-    mean, weighted = view_table(plan.room, 3 * n_options), view_table(plan.room, 3 * n_options + n)
-    offered, met = point_to(plan.met, 0), point_to(plan.met, len(plan.met) - 2 * n)
-    is_met, numbers = point_to(plan.met, len(plan.met) - n), point_to(plan.numbers, 0)
+def _multiply_biases(work: Workspace, n_options: int, n_biases: int, products: Any, n: int) -> None:
+    """Add one choice's information between the biases: Σ_i factor_i² (x_i - m)(x_i - m)ᵀ.
+
+    x_i has what each bias is multiplied by in option i, and m = Σ_i S_i x_i. The product is
+    expanded, so that only the biases on offer are touched.
+    """
+    share, factor = view_table(work.room, 0), view_table(work.room, n_options)
+    mean, weighted = view_table(work.room, 3 * n_options), view_table(work.room, 3 * n_options + n)
+    offered, met = point_to(work.met, 0), point_to(work.met, len(work.met) - 2 * n)
+    is_met, numbers = point_to(work.met, len(work.met) - n), point_to(work.numbers, 0)
     n_met, all_weight = 0, spread(0.0)
     for rank in range(n_options):
         weight = factor[rank] * factor[rank]
@@ -249,9 +308,9 @@ def _multiply_biases(plan: Plan, n_options: int, n_biases: int, products: Any, n
 
 
 @inline
-def _multiply_axes(memory: Memory, plan: Plan, count: int, products: Any, n: int) -> None:
-    """Add A·Aᵀ over a stretch. Six sums at a time keep the processor busy, in its registers."""
-    axes, last = plan.axes, len(plan.axes) - 1
+def _multiply_axes(memory: Memory, work: Workspace, count: int, products: Any, n: int) -> None:
+    """Add Σ A·Aᵀ over a stretch, in blocks of 2 × 3 axes, whose sums stay in registers."""
+    axes, last = work.axes, len(work.axes) - 1
     for i in range(0, len(axes), 2):
         a = view_table(memory.rows, axes[i].there)
         b = view_table(memory.rows, axes[min(i + 1, last)].there)

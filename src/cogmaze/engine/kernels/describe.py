@@ -1,4 +1,4 @@
-"""What an agent thought at each choice of a log."""
+"""An agent's values, prediction errors and probabilities at each choice of a record."""
 
 from typing import NamedTuple
 
@@ -17,21 +17,23 @@ VALUE, BEST_OTHER_VALUE, VALUE_AHEAD, PREDICTION_ERROR, SURPRISE = range(len(SIG
 
 
 class Description(NamedTuple):
+    """The arrays that `describe` fills."""
+
     probability: Floats
-    """Of each choice."""
+    """(choices,): the probability of the option that was chosen."""
     signals: Floats
-    """By choice, learner and SIGNALS."""
+    """(choices, learners, SIGNALS)."""
     entropy: Floats
-    """Of the policy over routes, at the start of each."""
+    """(routes,): the entropy in bits of the policy over routes, at the start of each."""
     expected: Floats
-    """The expected count of each route (columns) in each stage of training (rows). Routes that
-    only the world tells apart are all counted as their first."""
+    """(stages of training, the maze's routes): expected counts. Routes that differ only after a
+    chance node are all counted as the first of them."""
     option_probability: Floats
-    """By choice and rank. This and the next two have no ranks unless options are asked for."""
+    """(choices + 1, options). Unless options are asked for, this and the next two have none."""
     option_value: Floats
-    """By choice, rank and learner."""
+    """(choices + 1, options, learners)."""
     option_pull: Floats
-    """What each part adds to the softmax's input: by choice, rank, and learner and then bias."""
+    """(choices + 1, options, learners + biases): what each part adds to the softmax's input."""
     counts: Ints
     """How many choices and routes have been described."""
 
@@ -47,7 +49,10 @@ def describe(
     chance: Floats,
     out: Description,
 ) -> bool:
-    """Go through a log. Return False to ask for a level. `chance` is room for each action."""
+    """Replay a log, filling `out`. `chance` (actions,) is scratch.
+
+    Return False if a feature's level is unknown, to be called again once Python has supplied it.
+    """
     step = tape.steps[NOW]
     while not is_over(walk):
         is_new, t = not step.position, out.counts[0]
@@ -59,7 +64,7 @@ def describe(
                 out.signals[t - 1, i, VALUE_AHEAD] = memory.learners[i].ahead
                 out.signals[t - 1, i, PREDICTION_ERROR] = memory.learners[i].error
                 out.signals[t - 1, i, SURPRISE] = memory.learners[i].surprise
-        # Imagining the rest of the route will write over the parts' preferences.
+        # Record these now, since `_spread_over_routes` overwrites the parts' preferences.
         if is_new and step.decision != NONE and out.option_probability.shape[1]:
             _note_options(tape, memory, out)
         opens_route = step.decision != NONE and walk.actions[step.decision].depth == 0
@@ -95,6 +100,7 @@ def _spread_over_routes(
 
 @inline
 def _note_routes(walk: Walk, chance: Floats, stage: Ints, out: Description) -> None:
+    """Record the entropy over routes, and add to their expected counts."""
     feeder, number = walk.history[0].feeders[0], out.counts[1]
     for a in range(walk.at_feeder[feeder], walk.at_feeder[feeder + 1]):
         if walk.actions[a].route != NONE and chance[a] != 0:
@@ -105,10 +111,11 @@ def _note_routes(walk: Walk, chance: Floats, stage: Ints, out: Description) -> N
 
 @inline
 def _note_options(tape: Tape, memory: Memory, out: Description) -> None:
+    """Record each option's probability, and each part's value and contribution."""
     step, t, rows, n_learners = tape.steps[NOW], out.counts[0], memory.rows, len(memory.learners)
     for rank in range(step.n_options):
         out.option_probability[t, rank] = rows[PROBABILITY_ROW + rank, 0]
-        # The first learner's preference has become the sum, so it is what the others leave.
+        # The sum has overwritten the first learner's preference, so that is found by subtraction.
         rest = rows[memory.sums + rank, 0]
         for b in range(memory.n_biases):
             table = len(memory.tables) - memory.n_biases + b
@@ -125,11 +132,13 @@ def _note_options(tape: Tape, memory: Memory, out: Description) -> None:
 
 @inline
 def _note_choice(memory: Memory, n_options: int, chosen: int, out: Description) -> None:
+    """Record the choice's probability, and each learner's value of it and of the best other."""
     t = out.counts[0]
     out.probability[t] = memory.rows[PROBABILITY_ROW + chosen, 0]
     for i in range(len(memory.learners)):
         values, rival = memory.rows[memory.learners[i].values :, 0], np.nan
         for rank in range(n_options):
+            # The negated test is also true while `rival` is NaN.
             if rank != chosen and not values[rank] <= rival:
                 rival = values[rank]
         out.signals[t, i, VALUE] = values[chosen]

@@ -18,8 +18,8 @@ COST_OF_A_ROUTE = 1e-7
 NEGLIGIBLE = 1e-12
 
 
-class Choices(NamedTuple):
-    """What there is to choose. A choice goes by the first of the routes that it may turn out as."""
+class Alternatives(NamedTuple):
+    """The choices open in an experiment. A choice is numbered as its first possible route."""
 
     start: Ints
     layout: Ints
@@ -44,29 +44,34 @@ def expect(world: World, routes: Ints, chances: Floats, out: Floats) -> None:
 
 @kernel
 def earn(
-    world: World, choices: Choices, room: Floats, amounts: Floats, chance: Floats, best: Floats
+    world: World, choices: Alternatives, room: Floats, amounts: Floats, chance: Floats, best: Floats
 ) -> None:
     """Write what each route earns on average, by chance and at best.
 
     Chance takes each open option equally often. A trial's earnings, and the best policy's in a
-    session, are shared equally among their routes. `room` has four numbers for each state, and
-    `amounts` two for each route.
+    session, are shared equally among their routes. `room` (4, reward states) and `amounts`
+    (the maze's routes, 2) are scratch.
     """
     first = 0
     while first < len(chance):
         stop = world.stop[first]
-        by_chance = _wander(world, choices, room, amounts, first, chance)
-        at_best = _excel(world, choices, room, amounts, first)
+        by_chance = _earn_by_chance(world, choices, room, amounts, first, chance)
+        at_best = _earn_at_best(world, choices, room, amounts, first)
         for t in range(first, stop):
-            chance[t], best[t] = by_chance if choices.is_carried else chance[t], at_best
+            best[t] = at_best
+            if choices.is_carried:
+                chance[t] = by_chance
         first = stop
 
 
 @inline
-def _wander(
-    world: World, choices: Choices, room: Floats, amounts: Floats, first: int, chance: Floats
+def _earn_by_chance(
+    world: World, choices: Alternatives, room: Floats, amounts: Floats, first: int, chance: Floats
 ) -> float:
-    """Carry forwards where chance has got to. Return its earnings a route."""
+    """Return a random policy's mean earnings a route, over the stretch that begins at `first`.
+
+    It propagates the distribution over the reward rule's states forwards, one route at a time.
+    """
     table, n_states, stop = world.rewards, room.shape[1], world.stop[first]
     total = n_routes = 0.0
     for state in range(n_states):
@@ -74,7 +79,7 @@ def _wander(
     for k in range(world.limit[first]):
         here, onward, t, going = room[k % 2], room[(k + 1) % 2], min(first + k, stop - 1), 0.0
         condition, layout, earned = world.condition[t], choices.layout[t], 0.0
-        _forget(amounts, first + k < stop)
+        _clear_amounts(amounts, first + k < stop)
         for state in range(n_states):
             onward[state] = 0.0
         for state in range(n_states):
@@ -88,7 +93,7 @@ def _wander(
                 if forced == NONE or forced == choices.choice[route]:
                     case = condition, state, world.route_rank[route]
                     share = each * world.odds[layout, route]
-                    earned += share * _worth(world, amounts, t, route, table.chance[case])
+                    earned += share * _expected_amount(world, amounts, t, route, table.chance[case])
                     after = table.next_state[case]
                     onward[after] += share * (not table.ends_trial[condition, after])
         chance[t] = earned / going if going else 0.0
@@ -100,8 +105,14 @@ def _wander(
 
 
 @inline
-def _excel(world: World, choices: Choices, room: Floats, amounts: Floats, first: int) -> float:
-    """Carry backwards the best that remains, and how many routes it takes. Return the ratio."""
+def _earn_at_best(
+    world: World, choices: Alternatives, room: Floats, amounts: Floats, first: int
+) -> float:
+    """Return the best policy's mean earnings a route, over the stretch that begins at `first`.
+
+    This is backward induction. For each of the reward rule's states, rows 0 and 1 of `room` take
+    turns to hold the reward still to come, and rows 2 and 3 the number of routes that it takes.
+    """
     table, n_states = world.rewards, room.shape[1]
     stop, limit = world.stop[first], world.limit[first]
     for state in range(n_states):
@@ -109,7 +120,7 @@ def _excel(world: World, choices: Choices, room: Floats, amounts: Floats, first:
     for k in range(limit - 1, -1, -1):
         t, now, later = min(first + k, stop - 1), k % 2, (k + 1) % 2
         condition, layout, counts = world.condition[t], choices.layout[t], choices.is_scored[t]
-        _forget(amounts, first + k < stop or k == limit - 1)
+        _clear_amounts(amounts, first + k < stop or k == limit - 1)
         for state in range(n_states):
             feeder, top, earned, n_routes = table.feeder[state], -np.inf, 0.0, 0.0
             room[now, state], room[2 + now, state] = room[later, state], room[2 + later, state]
@@ -119,7 +130,7 @@ def _excel(world: World, choices: Choices, room: Floats, amounts: Floats, first:
                 case, share = (condition, state, world.route_rank[route]), world.odds[layout, route]
                 if share and (forced == NONE or forced == choices.choice[route]):
                     after = table.next_state[case]
-                    worth = _worth(world, amounts, t, route, table.chance[case])
+                    worth = _expected_amount(world, amounts, t, route, table.chance[case])
                     goes_on, is_open = not table.ends_trial[condition, after], True
                     earned += share * (counts * worth + goes_on * room[later, after])
                     n_routes += share * (counts + goes_on * room[2 + later, after])
@@ -133,20 +144,23 @@ def _excel(world: World, choices: Choices, room: Floats, amounts: Floats, first:
 
 
 @inline
-def _forced(world: World, choices: Choices, t: int, feeder: int) -> int:
+def _forced(world: World, choices: Alternatives, t: int, feeder: int) -> int:
     """Return the choice that is forced on an animal at a feeder, or NONE."""
     route = world.forced[t]
     return choices.choice[route] if route != NONE and world.route_start[route] == feeder else NONE
 
 
 @inline
-def _forget(amounts: Floats, has_moved_on: bool) -> None:
-    for route in range(len(amounts) if has_moved_on else 0):
-        amounts[route, 0] = amounts[route, 1] = np.nan
+def _clear_amounts(amounts: Floats, has_moved_on: bool) -> None:
+    """Empty the cache of mean amounts, if the route of the form has changed."""
+    if has_moved_on:
+        for route in range(len(amounts)):
+            amounts[route, 0] = amounts[route, 1] = np.nan
 
 
 @inline
-def _worth(world: World, amounts: Floats, t: int, route: int, chance: float) -> float:
+def _expected_amount(world: World, amounts: Floats, t: int, route: int, chance: float) -> float:
+    """Return a route's expected reward, given the chance that it pays. `amounts` is a cache."""
     worth = 0.0
     for pays, share in ((1, chance), (0, 1 - chance)):
         if share:
@@ -158,6 +172,7 @@ def _worth(world: World, amounts: Floats, t: int, route: int, chance: float) -> 
 
 @inline
 def _amount(world: World, t: int, route: int, pays: bool) -> float:
+    """Return the mean of the logged amounts of this kind that are nearest to route number `t`."""
     first, count = nearest(world.payments, payment_kind(world, t, route, pays), t)
     total = 0.0
     for i in range(first, first + count):

@@ -52,12 +52,13 @@ class Levels(NamedTuple):
     entry: Ints
     """For each view and level: this animal's entry, or UNMET."""
     question: Ints
-    """The view last asked about, the number of options, and the last two actions, latest first."""
+    """(4,): the last look-up's view, number of options, previous action, and the one before."""
     answers: Ints
-    """For each of its options: its key's place, whether its end has been visited, and itself."""
+    """(options, 3): each option's slot in `keys`, whether its end was visited, and its action."""
 
 
 def room_for(n_options: Any) -> Any:
+    """Return how many positions a step with so many options takes among a view's entries."""
     return 2 * n_options + 2
 
 
@@ -88,8 +89,10 @@ def enter(
                 levels.entry[v, level] = view.n_met
             entry = row[first + rank] = NONE if level == NONE else levels.entry[v, level]
             is_new = entry != NONE
-            for i in range(n_distinct if entry <= highest else 0):
-                is_new &= row[distinct + i] != entry
+            # An entry above all the earlier ones cannot repeat one of them.
+            if entry <= highest:
+                for i in range(n_distinct):
+                    is_new &= row[distinct + i] != entry
             row[distinct + n_distinct] = entry
             n_distinct += is_new
             highest = max(highest, entry)
@@ -99,6 +102,7 @@ def enter(
 
 @inline
 def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int, before: int) -> bool:
+    """Find each option's slot in the hash table. Return whether all their levels are known."""
     view, history = levels.views[v], walk.history[0]
     key = _mix(np.uint64(view.identity), previous * view.reads_previous)
     if view.reads_before_previous:
@@ -116,7 +120,7 @@ def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int, befor
         action = levels.answers[rank, 2] = action_at(walk, step, rank)
         end = walk.actions[action].end
         visited = view.reads_visited and walk.last_episode[end] == history.episode
-        place = _claim(levels.keys, _mix(key, 2 * action + visited) | np.uint64(1))
+        place = _find_or_insert(levels.keys, _mix(key, 2 * action + visited) | np.uint64(1))
         levels.answers[rank, 0], levels.answers[rank, 1] = place, visited
         is_known &= levels.level[place] != UNKNOWN
     levels.question[0], levels.question[1], levels.question[2] = v, step.n_options, previous
@@ -126,15 +130,15 @@ def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int, befor
 
 @inline
 def _mix(key: Any, item: Any) -> Any:
-    """Stir an item into a key. With 63 bits, two of a million keys agree once in 10^7 runs."""
+    """Hash an item into a key. With 63 bits, two of a million keys collide once in 10^7 runs."""
     key = (key + np.uint64(0x632BE59BD9B4E019)) * np.uint64(0x9E3779B97F4A7C15) ^ np.uint64(item)
     key *= np.uint64(0xBF58476D1CE4E5B9)
     return key ^ (key >> np.uint64(32))
 
 
 @inline
-def _claim(keys: np.ndarray, key: Any) -> int:
-    """Return a key's place, having put it there if it is new. The length is a power of two."""
+def _find_or_insert(keys: np.ndarray, key: Any) -> int:
+    """Return a key's slot, inserting it if new, by linear probing. `len(keys)` is a power of 2."""
     place = as_int(key >> np.uint64(1)) & (len(keys) - 1)
     while keys[place] != key and keys[place] != EMPTY:
         place = (place + 1) & (len(keys) - 1)
@@ -144,9 +148,10 @@ def _claim(keys: np.ndarray, key: Any) -> int:
 
 @kernel
 def move_keys(keys: np.ndarray, level: Ints, new_keys: np.ndarray, new_level: Ints) -> None:
+    """Rehash the keys and their levels into a larger table."""
     for place in range(len(keys)):
         if keys[place] != EMPTY:
-            new_level[_claim(new_keys, keys[place])] = level[place]
+            new_level[_find_or_insert(new_keys, keys[place])] = level[place]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Showing a rule the graph, as it stands at a step."""
+"""Unpacking the graph that `engine.graph` packed, as a rule's `self.graph` at one step."""
 
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ ARRAYS = (
     *("origin", "is_shut", "offered", "place", "reached", "next_state", "first_action"),
     *("first_outcome", "outcomes", "first_node", "nodes", "first_neighbour", "neighbours"),
 )
-"""What a packed graph holds. The second and third have a part for each layout."""
+"""The arrays of a packed graph, in order. `is_shut` and `offered` have a block for each layout."""
 
 
 @inline
@@ -47,9 +47,11 @@ def view_graph(packed: Any, step: Any) -> Graph:
 
 @inline
 def view_nothing(packed: Any, step: Any) -> int:
+    """Stand in for `view_graph`, for a rule that does not read the graph."""
     return 0
 
 
 @partial(inline, _nrt=True)
 def _array(start: Any, number: int) -> Any:
+    """Return the array that is `ARRAYS[number]`."""
     return span(start, start[number], start[number + 1] - start[number])

@@ -50,6 +50,11 @@ LISTS_TAKEN = SUMS_EPISODES = SUMS_ROUTES = False
 
 
 def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) -> None:
+    """Write learner `i`'s weighted preferences at steps `start` to `stop`.
+
+    With LEARN in `mode`, it first learns from the step before each one. That waits until now
+    because a prediction error needs the next step's options.
+    """
     learner, rows = memory.learners[i], view_table(memory.rows, 0)
     tables, out = memory.tables[learner.first_table :], view_table(memory.rows, learner.out)
     lists = _lists(memory, learner)
@@ -59,16 +64,17 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
     for t in range(np.uint64(start), np.uint64(stop)):
         step = tape.steps[t]
         position, n_options = step.position, as_int(step.n_options)
-        if mode & LEARN and _meets_entries(agent, tables, position):
+        if mode & LEARN and _grow_tables(agent, tables, position):
             agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
         if mode & LEARN and t:
             last = tape.steps[t - np.uint64(1)]
-            then = _at(tape, memory, learner, agent, last, last.piece)
+            then = _agent_at(tape, memory, learner, agent, last, last.piece)
             _learn(then, rows, learner, lists, last, step, mode)
         if mode & LEARN and step.ends & STARTS_AFRESH:
             _start_afresh(tape, memory, learner, tables, step)
-            learner.n_routes *= not step.ends & NEW_ANIMAL
-        agent = _at(tape, memory, learner, agent, step, step.piece)
+            if step.ends & NEW_ANIMAL:
+                learner.n_routes = 0
+        agent = _agent_at(tape, memory, learner, agent, step, step.piece)
         if mode & LEARN and step.decision != NONE:
             take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
             before_choice(agent)
@@ -83,7 +89,7 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
         k += n_options
         if step.decision == NONE:
             # This step's piece is the next session's first, whose columns are not known yet.
-            after_session(_at(tape, memory, learner, agent, step, max(step.piece - 1, 0)))
+            after_session(_agent_at(tape, memory, learner, agent, step, max(step.piece - 1, 0)))
             agent.value.scale(agent.retention__)
             _clear_no_entry(agent)
 
@@ -99,7 +105,8 @@ def _lists(memory: Memory, learner: Any) -> tuple[Any, Any, Any]:
     )
 
 
-def _at(tape: Tape, memory: Memory, learner: Any, agent: Any, step: Any, piece: int) -> Any:
+def _agent_at(tape: Tape, memory: Memory, learner: Any, agent: Any, step: Any, piece: int) -> Any:
+    """Return the rule's `self`, with a piece's columns and the graph as it is at a step."""
     cells = point_to(tape.cells, piece * tape.cells.shape[1] + learner.first_column)
     return reading(agent, cells, view_graph(memory.lists, step))
 
@@ -129,12 +136,12 @@ def _start_afresh(tape: Tape, memory: Memory, learner: Any, tables: Any, step: A
     _clear_route(learner)
     take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
     agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
-    before_training(_at(tape, memory, learner, agent, step, step.piece))
+    before_training(_agent_at(tape, memory, learner, agent, step, step.piece))
     _clear_no_entry(agent)
 
 
-def _meets_entries(agent: Any, tables: Any, position: int) -> bool:
-    """Give any new entry what it would hold, had it been in its table from the start."""
+def _grow_tables(agent: Any, tables: Any, position: int) -> bool:
+    """Start each newly met entry as a copy of UNMET. Return whether any table grew."""
     has_grown = False
     for k, table in enumerate(tables_of(agent)):
         n_met = entries_of(table)[position - 2]
@@ -148,8 +155,9 @@ def _meets_entries(agent: Any, tables: Any, position: int) -> bool:
 def _learn(
     agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any, mode: int
 ) -> None:
+    """Call `after_choice` for a step, and `after_route` or `after_episode` if it ends one."""
     if step.chosen != NONE:
-        seen = _as_seen(agent, rows, learner, lists, step, following)
+        seen = _step_for_rule(agent, rows, learner, lists, step, following)
         error = after_choice(agent, seen)
         learner.n_routes += (step.ends & ENDS_ROUTE) != 0
         if mode & DESCRIBE:
@@ -170,11 +178,14 @@ def _learn(
     _clear_no_entry(agent)
 
 
-def _as_seen(agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any) -> Step:
+def _step_for_rule(
+    agent: Any, rows: Any, learner: Any, lists: Any, step: Any, following: Any
+) -> Step:
     """Return a step as a rule sees it."""
     entries, first, (taken, is_taken, _) = entries_of(agent.value), step.position, lists
     action = as_int(entries[first + step.chosen])
     if LISTS_TAKEN and action != NONE:
+        # It is always written, but counted only if new. That avoids a branch.
         taken[learner.n_taken] = action
         learner.n_taken += 1 - is_taken[action]
         is_taken[action] = 1
@@ -201,6 +212,7 @@ def _as_seen(agent: Any, rows: Any, learner: Any, lists: Any, step: Any, followi
 
 
 def _sum_route(agent: Any, learner: Any, taken: Any, step: Any, action: int) -> None:
+    """Add a step to its route's totals, and call `after_route` if the route ends."""
     is_new = action != NONE
     for k in range(learner.n_taken_on_route):
         is_new &= taken[k] != action
@@ -215,6 +227,7 @@ def _sum_route(agent: Any, learner: Any, taken: Any, step: Any, action: int) -> 
 
 
 def _clear_no_entry(agent: Any) -> None:
+    """Reset each table's row for "no entry" to 0, in case the rule wrote to it."""
     for table in tables_of(agent):
         table[NONE] = 0.0
 

@@ -1,4 +1,4 @@
-"""How a model's memory is laid out, and how a kernel calls on its learners, whatever their rule."""
+"""The layout of an agent's memory, and the calls from a kernel to its compiled learners."""
 
 from typing import Any, NamedTuple
 
@@ -9,15 +9,13 @@ from numba.extending import intrinsic
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.kernels.entries import Entries
+from cogmaze.engine.kernels.softmax import Lanes, exponentiate
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.types import view_table
 from cogmaze.jit import as_int, inline
-from cogmaze.rules import exp, maximum
-
-Lanes = Any
 
 LEARN, DESCRIBE = 1, 2
-"""A learner always gives its preferences. It may learn first, and may note its thoughts."""
+"""Flags of a learner's mode: learn before giving preferences; record values for `by_choice`."""
 
 START, LENGTH, VIEW = range(3)
 """The columns of `Memory.tables`."""
@@ -41,7 +39,7 @@ LEARNER = np.dtype(
         ("values", np.int64),  # the row where it notes them, before weighting
         ("lists", np.int64),  # where its lists of entries begin
         ("capacity", np.int64),  # the length of each list
-        ("blind_after", np.int64),  # the ends that it does not look past
+        ("blind_after", np.int64),  # the ENDS_ flags at which its look-ahead stops
         ("has_trend", np.int64),
         ("has_begun", np.int64),
         ("n_routes", np.int64),  # in all of training so far
@@ -60,33 +58,40 @@ LEARNER = np.dtype(
 
 
 class Tape(NamedTuple):
+    """A subject's steps under one map, with all that learners read at each."""
+
     steps: np.ndarray
+    """(steps,) of STEP."""
     entries: Entries
-    """By view and position."""
+    """(views, positions). See `entries.FIRST_POSITION`."""
     cells: Floats
-    """For each piece, the columns that rules read, and then the level of each variation."""
+    """(pieces + 1, columns): the columns that rules read, then the level of each variation."""
 
 
 class Memory(NamedTuple):
-    """All that a model keeps. It serves one thread."""
+    """All of an agent's parameters and learnt values. Not thread-safe."""
 
     rows: Floats
+    """(rows, LANES)."""
     learners: np.ndarray
+    """(learners,) of LEARNER."""
     tables: Ints
-    """The learners' tables. The biases' come last."""
+    """(tables, 3): the learners' tables, and then the biases'."""
     n_biases: int
     lists: Entries
     """The packed graph, if a rule sees it, and then each learner's lists of entries."""
     sums: int
     """The row where the parts' preferences are summed. The first learner writes there."""
     varied: Ints
-    """Each number that takes its value from one row for each condition. Any lapse comes first."""
+    """(varied parameters, 3): those with a row for each condition. Any lapse comes first."""
     scales: Floats
     """For each row, what the parameter that is loaded there is multiplied by: a slope's number."""
 
 
 @intrinsic
 def _call(typing: Any, address: Any, tape: Any, memory: Any, *numbers: Any) -> Any:
+    """Call a compiled `learner.run` by its address, and pass on any exception."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         convention, kinds = context.call_conv, (tape, memory, *[types.intp] * 4)
         pointer = convention.get_function_type(types.none, kinds).as_pointer()
@@ -109,7 +114,10 @@ def run_learners(tape: Tape, memory: Memory, start: int, stop: int, mode: int) -
 
 @inline
 def make_naive(memory: Memory, loads: Ints, parameters: Floats, first_set: int) -> None:
-    """Put the parameter sets from `first_set` on in the lanes. `loads` has (row, parameter)."""
+    """Load LANES parameter sets, from `first_set` on, and reset the learners.
+
+    `parameters` is (sets, parameters), and each row of `loads` is (memory row, parameter).
+    """
     for lane in range(LANES):
         source = min(first_set + lane, len(parameters) - 1)
         for i in range(len(loads)):
@@ -121,6 +129,7 @@ def make_naive(memory: Memory, loads: Ints, parameters: Floats, first_set: int) 
 
 @inline
 def take_up_condition(tape: Tape, memory: Memory, first: int, count: int, piece: int) -> None:
+    """Copy each of some varied parameters' values, at a piece's condition, to its working row."""
     rows, varied = view_table(memory.rows, 0), memory.varied
     for i in range(first, first + count):
         level = as_int(tape.cells[piece, varied[i, CONDITION]])
@@ -129,6 +138,7 @@ def take_up_condition(tape: Tape, memory: Memory, first: int, count: int, piece:
 
 @inline
 def lapse_at(tape: Tape, memory: Memory, piece: int) -> Lanes:
+    """Return the lapse rate at a piece; 0 if the agent has none."""
     is_varied = len(memory.varied) > 0 and memory.varied[0, TARGET] == LAPSE_ROW
     take_up_condition(tape, memory, 0, as_int(is_varied), piece)
     return view_table(memory.rows, 0)[LAPSE_ROW]
@@ -149,23 +159,12 @@ def add_up(tape: Tape, memory: Memory, step: Any, k: int) -> None:
 
 
 @inline
-def exponentiate(preferences: Any, n_options: int, out: Any) -> tuple[Lanes, Lanes]:
-    """Write the exponential of each preference less the largest. Return that, and their sum."""
-    largest, total = preferences[0], spread(0.0)
-    for rank in range(1, n_options):
-        largest = maximum(largest, preferences[rank])
-    for rank in range(n_options):
-        out[rank] = each = exp(preferences[rank] - largest)
-        total += each
-    return largest, total
-
-
-@inline
 def write_policy(tape: Tape, memory: Memory, step: Any, first_row: int) -> None:
     """Turn one decision's summed preferences into each option's probability."""
     rows, sums = view_table(memory.rows, 0), view_table(memory.rows, memory.sums)
     n_options, lapse = as_int(step.n_options), lapse_at(tape, memory, step.piece)
     _, denominator = exponentiate(sums, n_options, view_table(memory.rows, first_row))
+    # This is `with_lapse`, with the divisions taken out of the loop.
     share, floor = (1.0 - lapse) / denominator, lapse * (1.0 / n_options)
     for rank in range(n_options):
         rows[first_row + rank] = share * rows[first_row + rank] + floor

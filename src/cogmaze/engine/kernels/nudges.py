@@ -1,7 +1,7 @@
-"""How the policy moves with each parameter, at one parameter set.
+"""Finite differences of the policy in each parameter, at one parameter set.
 
-A lone set would leave all lanes but one idle. So the first lane holds it, and each of the others
-a copy with one parameter nudged. The information is the sum over options of ΔP·ΔPᵀ / P.
+The first lane holds the set, and each other lane a copy with a small step in one parameter. The
+Fisher information is the sum over options of ΔP·ΔPᵀ / P, divided by the steps.
 """
 
 import math
@@ -15,12 +15,12 @@ from cogmaze.engine.kernels.memory import (
     Memory,
     Tape,
     add_up,
-    exponentiate,
     lapse_at,
     make_naive,
     run_learners,
     write_policy,
 )
+from cogmaze.engine.kernels.softmax import exponentiate
 from cogmaze.engine.kernels.walk import UNSCORED
 from cogmaze.engine.lanes import LANES, first_lane, spread
 from cogmaze.engine.types import view_table
@@ -37,6 +37,7 @@ preference into one in P / √P; and 1 / √P if it was chosen, or else 0.
 
 @inline
 def is_scored_choice(step: Any) -> bool:
+    """Return whether a step is a choice between several options that counts in the likelihood."""
     return step.chosen != NONE and step.n_options > 1 and not step.ends & UNSCORED
 
 
@@ -52,7 +53,7 @@ def compare_nudges(
     changes: Floats,
     policy: Floats,
 ) -> None:
-    """Write the last three. The first of each block of LANES parameter sets is the one not nudged.
+    """Write `totals`, `changes` and `policy`. The first set of each block has no step.
 
     `totals` (blocks, LANES) gets the log-likelihoods, and `changes` (options × blocks, LANES)
     each option's ΔP / √P.

@@ -8,12 +8,12 @@ from cogmaze.engine.kernels.memory import (
     Memory,
     Tape,
     add_up,
-    exponentiate,
     lapse_at,
     make_naive,
     run_learners,
     write_policy,
 )
+from cogmaze.engine.kernels.softmax import exponentiate, with_lapse
 from cogmaze.engine.kernels.walk import ENDS_ROUTE, UNSCORED
 from cogmaze.engine.lanes import LANES, spread
 from cogmaze.engine.types import view_table
@@ -36,8 +36,8 @@ def replay(
     Each learner runs through a stretch of steps on its own, and then the choices are scored.
     With a stretch for every step, learners are also told the policy.
 
-    `totals` is indexed by block of LANES parameter sets, route and lane. If it has room for only
-    one route, it gets the sum over them all.
+    `parameters` is (sets, parameters). `totals` is (blocks of LANES sets, routes, LANES), or
+    (blocks, 1, LANES) for the sum over routes.
     """
     by_route = totals.shape[1] > 1
     is_sum = len(memory.learners) != 1 or memory.n_biases > 0
@@ -45,8 +45,8 @@ def replay(
     for block in range(len(totals)):
         make_naive(memory, loads, parameters, block * LANES)
         out, route = view_table(totals[block], 0), 0
-        # One logarithm serves many denominators. Each is at most the number of options, and a
-        # stretch has too few options for their product to overflow.
+        # A stretch's softmax denominators are multiplied, so that it takes one logarithm. Each is
+        # at most the number of options, so the product cannot overflow.
         total, product = spread(0.0), spread(1.0)
         for s in range(len(stretches) - 1):
             run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
@@ -63,17 +63,17 @@ def replay(
                     if step.ends & UNSCORED:
                         pass
                     elif n == 2 and not has_lapse:
+                        # log P = min(lead, 0) - log(1 + exp(-|lead|)), which takes one exp.
                         lead = preferences[chosen] - preferences[1 - chosen]
                         product *= 1.0 + exp(-abs(lead))
                         total += 0.5 * (lead - abs(lead))
                     else:
-                        # The preferences have served their purpose, and make way.
+                        # Read this first: `exponentiate` overwrites the preferences.
                         own = preferences[chosen]
                         largest, denominator = exponentiate(preferences, n, preferences)
                         if has_lapse:
                             lapse = lapse_at(tape, memory, step.piece)
-                            intended = preferences[chosen] / denominator
-                            total += log((1.0 - lapse) * intended + lapse / n)
+                            total += log(with_lapse(preferences[chosen] / denominator, lapse, n))
                         else:
                             product *= denominator
                             total += own - largest

@@ -1,7 +1,7 @@
-"""What a score test needs to know of a part that a model lacks.
+"""The sums that a score test needs, for a part that a model lacks.
 
-For each option, B is the change in P / √P for a unit of the new part's weight: the policy's
-FACTOR times the part's value, less its mean over the options. See `nudges` for the policy.
+For option i, B_i = FACTOR_i · (v_i - Σ_j SHARE_j v_j), where v is the new part's value. That is the
+change in P_i, over √P_i, for a unit of the part's weight. `nudges` defines FACTOR and SHARE.
 """
 
 import numpy as np
@@ -59,7 +59,7 @@ def screen_bias(
     """Add Bᵀ·known to `cross` (entries, columns), and Bᵀ·B to `products` (entries, entries).
 
     B has a column for each entry of a view. Options with no entry count in the last row of both.
-    `along` is room for one row of `known`.
+    `known` is (options, columns), and `along` (columns,) is scratch.
     """
     row = 0
     for step in steps:

@@ -1,7 +1,7 @@
-"""An agent running freely.
+"""Simulating an agent that makes its own choices.
 
 With hidden states there is an agent for each. It chooses for as long as the chain stays in its
-state, and first catches up by following the routes that the others have run meanwhile.
+state, and first learns from the routes that the others have run meanwhile.
 """
 
 from typing import Any, NamedTuple
@@ -24,17 +24,17 @@ _ends_episode = inline(episodes.ends_episode)
 
 
 class Samples(NamedTuple):
-    """Things that happened to a real animal, sorted by kind and then by when."""
+    """A real animal's durations or payments, to draw from. Sorted by kind, then by time."""
 
     boundaries: Ints
     when: Ints
     """How many routes into training."""
     which: Ints
-    """Where to find it."""
+    """Each sample's index in `World.durations` or `World.amounts`."""
 
 
 class World(NamedTuple):
-    """An experiment. What goes by route to be run follows the routes of its form."""
+    """An experiment, as arrays. `condition` to `limit` have an item for each route of its form."""
 
     episode_rule: int
     rewards: RewardTable
@@ -44,11 +44,11 @@ class World(NamedTuple):
     forced: Ints
     """The route that is forced, or NONE."""
     stop: Ints
-    """Where its trial stops or, if the animal is not carried, its session."""
+    """The index just past the end of its trial or, if the animal is not carried, its session."""
     limit: Ints
-    """The most routes that this may take."""
+    """The most routes that its trial or session may take."""
     odds: Floats
-    """By layout and route: the chance that a choice turns out so; 0 if it is shut."""
+    """(layouts, routes): the chance that a route's choice leads to that route; 0 if shut."""
     route_start: Ints
     route_end: Ints
     route_rank: Ints
@@ -75,13 +75,11 @@ class Run(NamedTuple):
     hidden: Ints
     """The hidden state that chose it; NONE for a route that has not been run."""
     state: Ints
-    """Each agent has its own: the reward rule's state; the route foreseen, and its real run;
-    whether values diverged; how many routes it has been through, in all and since the animal was
-    put in the maze; its own hidden state; and the one whose turn it is, or NONE at the end."""
+    """(8,), one for each agent, indexed by REWARD_STATE to TURN below."""
 
 
-class Chain(NamedTuple):
-    """How the hidden state moves."""
+class ChainDraws(NamedTuple):
+    """The hidden chain's transition probabilities, and random numbers to sample them with."""
 
     kind: Ints
     """For each route of the form, the matrix by which the chain comes to it."""
@@ -91,14 +89,30 @@ class Chain(NamedTuple):
     """A uniform number for each route."""
 
 
-REWARD_STATE, FORESEEN, REAL_RUN, DIVERGED, N_RUN, N_SINCE_PUT, OWN, TURN = range(8)
+REWARD_STATE = 0  # the reward rule's state
+FORESEEN = 1  # the route that the agent is expected to complete, or NONE
+REAL_RUN = 2  # where that route's durations begin in `World.durations`
+DIVERGED = 3  # whether its values have diverged
+N_RUN = 4  # the routes that it has been through
+N_SINCE_PUT = 5  # those since the animal was last put in the maze
+OWN = 6  # its own hidden state
+TURN = 7  # the hidden state that chooses next, or NONE at the end
 
 
 @kernel
 def simulate(
-    levels: Levels, walk: Walk, tape: Tape, memory: Memory, world: World, chain: Chain, run: Run
+    levels: Levels,
+    walk: Walk,
+    tape: Tape,
+    memory: Memory,
+    world: World,
+    chain: ChainDraws,
+    run: Run,
 ) -> bool:
-    """Go through an experiment, until another agent's turn. Return False to ask for a level."""
+    """Simulate until the experiment ends, or another hidden state takes over.
+
+    Return False if a feature's level is unknown, to be called again once Python has supplied it.
+    """
     step, history = tape.steps[NOW], walk.history[0]
     while not is_over(walk):
         if not look(levels, walk, tape, memory, 0):
@@ -146,7 +160,7 @@ def simulate(
 
 
 @inline
-def _whose_turn(chain: Chain, run: Run, t: int) -> int:
+def _whose_turn(chain: ChainDraws, run: Run, t: int) -> int:
     """Return the hidden state of the next route, which stands for route `t` of the form."""
     n, n_states = run.state[N_RUN], chain.bounds.shape[1]
     if n_states == 1:
@@ -186,10 +200,11 @@ def _choose(walk: Walk, memory: Memory, world: World, first_row: int, step: Any,
 def _foresee(
     levels: Levels, walk: Walk, tape: Tape, memory: Memory, world: World, run: Run, chosen: int
 ) -> bool:
-    """Pick the real run that gives this route its durations. Return False to ask for a level.
+    """Sample the rest of the route, and a real run of it to take durations from.
 
-    An action's duration is needed for learning before the route is complete. So look down the
-    agent's path with the numbers that it will draw; if learning changes its mind, look again.
+    An action's duration is needed for learning before the route is complete. So the later choices
+    are made in advance, with the random numbers that they will use. If learning then changes one,
+    this is done again. Return False if a feature's level is unknown.
     """
     depth, t, last = walk.actions[chosen].depth, walk.history[0].piece, chosen
     if run.state[FORESEEN] != NONE and walk.route_actions[run.state[FORESEEN], depth] == chosen:
@@ -209,7 +224,7 @@ def _foresee(
 
 @inline
 def _take_chance(world: World, layout: int, action: Any, left: float) -> int:
-    """Return the route that the world makes of an action, given a uniform number."""
+    """Return the route that follows an action at a chance node, given a uniform number."""
     taken = NONE
     for route in range(action.route, action.route + action.n_routes):
         if world.odds[layout, route] and left >= 0:
@@ -219,6 +234,7 @@ def _take_chance(world: World, layout: int, action: Any, left: float) -> int:
 
 @inline
 def _pay(walk: Walk, world: World, run: Run, route: int) -> float:
+    """Advance the reward rule's state, and return the route's sampled reward."""
     t, n = walk.history[0].piece, run.state[N_RUN]
     if not run.state[N_SINCE_PUT]:
         run.state[REWARD_STATE] = walk.history[0].feeders[0]
@@ -233,7 +249,8 @@ def _go_on(walk: Walk, world: World, run: Run, feeder: int) -> int:
     """Return the route of the form that comes next, for an animal that has reached a feeder."""
     t = walk.history[0].piece
     stop, n_routes = world.stop[t], run.state[N_SINCE_PUT] + 1
-    following = min(t + 1, stop - walk.is_carried)
+    # A trial that outlasts the form's stays on the form's last route.
+    following = min(t + 1, stop - 1 if walk.is_carried else stop)
     is_done = world.rewards.ends_trial[world.condition[t], run.state[REWARD_STATE]]
     if is_done or n_routes == world.limit[t]:
         following = stop
@@ -247,6 +264,7 @@ def _go_on(walk: Walk, world: World, run: Run, feeder: int) -> int:
 
 @inline
 def payment_kind(world: World, t: int, route: int, pays: bool) -> int:
+    """Return the kind under which `World.payments` lists a cue, route and outcome."""
     return 2 * (world.cue[t] * len(world.route_end) + route) + pays
 
 
@@ -264,5 +282,6 @@ def nearest(samples: Samples, kind: int, t: int) -> tuple[int, int]:
 
 @inline
 def _draw(samples: Samples, kind: int, t: int, uniform: float) -> int:
+    """Return one of the nearest samples of a kind, chosen by a uniform number."""
     first, count = nearest(samples, kind, t)
     return samples.which[first + int(uniform * count)]

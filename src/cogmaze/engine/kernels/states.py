@@ -4,6 +4,16 @@ The scaled forward pass is Rabiner's (1989, doi:10.1109/5.18626, section V.A). T
 smooths the filtered probabilities themselves, so nothing in it can overflow. By Fisher's identity,
 the gradient is that of each state's own log-likelihood, weighted by the state's probability.
 
+With e_t(j) the probability of step t's choices in state j, and A the transition matrix:
+
+    predicted_t(j) = Σ_i filtered_{t-1}(i) A(i, j)
+    evidence_t     = Σ_j predicted_t(j) e_t(j)
+    filtered_t(j)  = predicted_t(j) e_t(j) / evidence_t
+    pair_t(i, j)   = filtered_{t-1}(i) A(i, j) smoothed_t(j) / predicted_t(j)
+    smoothed_{t-1}(i) = Σ_j pair_t(i, j)
+
+The log-likelihood is Σ_t log evidence_t, and the expected count of transitions Σ_t pair_t.
+
 The chain takes a step at each piece, by the matrix of that piece's *kind*. Arrays by step and state
 are flat: state s of step t is at t × states + s. `_forward` and `_backward` take plain numbers
 from `smooth`, and lanes from `weigh_states`.
@@ -19,7 +29,6 @@ from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.memory import (
     LEARN,
     PROBABILITY_ROW,
-    Lanes,
     Memory,
     Tape,
     add_up,
@@ -29,6 +38,7 @@ from cogmaze.engine.kernels.memory import (
     write_policy,
 )
 from cogmaze.engine.kernels.nudges import is_scored_choice
+from cogmaze.engine.kernels.softmax import Lanes, with_lapse
 from cogmaze.engine.lanes import first_lane, spread
 from cogmaze.engine.pointers import point_to
 from cogmaze.engine.types import view_table
@@ -38,14 +48,14 @@ from cogmaze.rules.maths import anywhere
 
 TINY = 1e-300
 LARGEST_LEAD = 100.0
-"""A rival's lead in preference counts for no more than this, so that its odds stay finite."""
+"""A rival's lead in preference is capped at this, so that its exponential stays finite."""
 
 
-class Design(NamedTuple):
+class LeadMatrix(NamedTuple):
     """What each weight adds to the lead of each *rival*: an option that was passed over.
 
     It is a sparse matrix of rivals by weights, and holds only the scored choices. Each `first_`
-    array has one item more than its things, so that item i + 1 is where thing i stops.
+    array holds offsets, as `indptr` does in a CSR matrix.
     """
 
     first_choice: Ints
@@ -62,8 +72,8 @@ class Design(NamedTuple):
     """(terms,): what it is multiplied by."""
 
 
-class Room(NamedTuple):
-    """Rows of lanes, for the longest run."""
+class Buffers(NamedTuple):
+    """Scratch arrays (rows, LANES), long enough for the longest run."""
 
     states: Floats
     """By step and state: the emissions, and then the filtered and the smoothed probabilities."""
@@ -76,13 +86,16 @@ class Room(NamedTuple):
 
 @inline
 def _forward(kind: Ints, n: int, matrices: Any, states: Any, predicted: Any, evidence: Any) -> None:
-    """Turn emissions into filtered probabilities. The first step is by its matrix's first row."""
+    """Overwrite emissions with filtered probabilities. The first step uses its matrix's row 0."""
     for t in range(len(kind)):
         first, total = kind[t] * n * n, 0.0
         for j in range(n):
-            chance = 0.0 if t else matrices[first + j]
-            for i in range(n if t else 0):
-                chance += states[(t - 1) * n + i] * matrices[first + i * n + j]
+            if t == 0:
+                chance = matrices[first + j]
+            else:
+                chance = 0.0
+                for i in range(n):
+                    chance += states[(t - 1) * n + i] * matrices[first + i * n + j]
             predicted[t * n + j] = chance
             states[t * n + j] *= chance
             total += states[t * n + j]
@@ -116,6 +129,7 @@ def _backward(kind: Ints, n: int, matrices: Any, states: Any, predicted: Any, co
 def filter_states(
     kind: Ints, n: int, matrices: Floats, states: Floats, predicted: Floats, evidence: Floats
 ) -> None:
+    """Run the forward pass for one parameter set."""
     _forward(kind, n, matrices, states, predicted, evidence)
 
 
@@ -123,48 +137,49 @@ def filter_states(
 def smooth(
     kind: Ints, n: int, matrices: Floats, states: Floats, predicted: Floats, counts: Floats
 ) -> None:
+    """Run the backward pass for one parameter set."""
     _backward(kind, n, matrices, states, predicted, counts)
 
 
 @kernel
 def weigh_states(
-    design: Design,
+    matrix: LeadMatrix,
     kind: Ints,
     runs: Ints,
-    room: Room,
+    room: Buffers,
     weights: Floats,
     matrices: Floats,
     total: Floats,
     gradient: Floats,
     counts: Floats,
 ) -> None:
-    """Add to the last three, for LANES sets of weights and matrices.
+    """Add to `total`, `gradient` and `counts`, for LANES sets of weights and matrices.
 
     `runs` has the boundaries of the stretches of pieces that do not depend on each other. In rows
     of lanes, `weights` and `gradient` are by state and column, `matrices` and `counts` by kind,
     state and next state, and `total` is the log-likelihood.
     """
-    n, moves = len(design.first_choice), view_table(matrices, 0)
+    n, moves = len(matrix.first_choice), view_table(matrices, 0)
     states, predicted = view_table(room.states, 0), view_table(room.predicted, 0)
     evidence = view_table(room.evidence, 0)
     for r in range(len(runs) - 1):
         start, stop = runs[r], runs[r + 1]
-        _emit(design, start, stop, room, weights)
+        _emit(matrix, start, stop, room, weights)
         _forward(kind[start:stop], n, moves, states, predicted, evidence)
         view_table(total, 0)[0] += _sum_logarithms(evidence, stop - start)
         _backward(kind[start:stop], n, moves, states, predicted, view_table(counts, 0))
-        _add_gradient(design, start, stop, room, gradient)
+        _add_gradient(matrix, start, stop, room, gradient)
 
 
 @inline
-def _emit(design: Design, start: int, stop: int, room: Room, weights: Floats) -> None:
-    """Write each piece's probability in each state, and how fast its log falls with each lead."""
-    n, k = len(design.first_choice), 0
+def _emit(matrix: LeadMatrix, start: int, stop: int, room: Buffers, weights: Floats) -> None:
+    """Write each piece's probability P in each state, and -∂ log P / ∂ lead for each rival."""
+    n, k = len(matrix.first_choice), 0
     states, residuals = view_table(room.states, 0), view_table(room.residuals, 0)
-    first_rival, first_term = point_to(design.first_rival, 0), point_to(design.first_term, 0)
-    column, number = point_to(design.column, 0), point_to(design.number, 0)
+    first_rival, first_term = point_to(matrix.first_rival, 0), point_to(matrix.first_term, 0)
+    column, number = point_to(matrix.column, 0), point_to(matrix.number, 0)
     for s in range(n):
-        own, first_choice = view_table(weights, s * (len(weights) // n)), design.first_choice[s]
+        own, first_choice = view_table(weights, s * (len(weights) // n)), matrix.first_choice[s]
         for t in range(start, stop):
             emission = spread(1.0)
             for c in range(first_choice[t], first_choice[t + 1]):
@@ -176,11 +191,11 @@ def _emit(design: Design, start: int, stop: int, room: Room, weights: Floats) ->
                     residuals[k] = odds = exp(minimum(lead, LARGEST_LEAD))
                     denominator, k = denominator + odds, k + 1
                 factor = probability = 1.0 / denominator
-                lapse = design.lapse[c]
+                lapse = matrix.lapse[c]
                 if lapse > 0:
-                    meant = (1.0 - lapse) * probability
-                    probability = meant + lapse / (k - first + 1)
-                    factor *= meant / probability
+                    by_softmax = (1.0 - lapse) * probability
+                    probability = with_lapse(probability, lapse, k - first + 1)
+                    factor *= by_softmax / probability
                 for i in range(first, k):
                     residuals[i] *= factor
                 emission *= probability
@@ -188,13 +203,16 @@ def _emit(design: Design, start: int, stop: int, room: Room, weights: Floats) ->
 
 
 @inline
-def _add_gradient(design: Design, start: int, stop: int, room: Room, gradient: Floats) -> None:
-    n, k = len(design.first_choice), 0
+def _add_gradient(
+    matrix: LeadMatrix, start: int, stop: int, room: Buffers, gradient: Floats
+) -> None:
+    """Add each state's gradient in its weights, weighted by its smoothed probability."""
+    n, k = len(matrix.first_choice), 0
     states, residuals = view_table(room.states, 0), view_table(room.residuals, 0)
-    first_rival, first_term = point_to(design.first_rival, 0), point_to(design.first_term, 0)
-    column, number = point_to(design.column, 0), point_to(design.number, 0)
+    first_rival, first_term = point_to(matrix.first_rival, 0), point_to(matrix.first_term, 0)
+    column, number = point_to(matrix.column, 0), point_to(matrix.number, 0)
     for s in range(n):
-        own, first_choice = view_table(gradient, s * (len(gradient) // n)), design.first_choice[s]
+        own, first_choice = view_table(gradient, s * (len(gradient) // n)), matrix.first_choice[s]
         for t in range(start, stop):
             probability = states[(t - start) * n + s]
             for rival in range(first_rival[first_choice[t]], first_rival[first_choice[t + 1]]):
@@ -205,7 +223,7 @@ def _add_gradient(design: Design, start: int, stop: int, room: Room, gradient: F
 
 @inline
 def _sum_logarithms(factors: Any, count: int) -> Lanes:
-    """One logarithm serves as many factors as can be multiplied with no risk of underflow."""
+    """Return Σ log factors, taking a logarithm only when the running product nears underflow."""
     total, product = spread(0.0), spread(1.0)
     for t in range(count):
         product *= factors[t]

@@ -1,6 +1,7 @@
-"""An agent that goes one step at a time, and can imagine the decisions further down its route.
+"""Running an agent one step at a time, and evaluating later decisions without learning.
 
-Its tape has three steps: the one before, the one that it faces, and an imagined one.
+Its tape has three steps: the previous one, the current one, and an *imagined* one further down the
+route.
 """
 
 from typing import Any
@@ -25,7 +26,7 @@ BEFORE, NOW, IMAGINED = range(3)
 
 
 @inline
-def _room(tape: Tape) -> int:
+def _positions_per_step(tape: Tape) -> int:
     return (tape.entries.shape[1] - 1) // 3
 
 
@@ -46,47 +47,54 @@ def restart(
 
 @inline
 def look(levels: Levels, walk: Walk, tape: Tape, memory: Memory, mode: int) -> bool:
-    """Face the next decision, learn from the last, and write the policy, unless that is done.
+    """Set up the next decision, learn from the last, and write the policy, unless already done.
 
-    Return False if a level is not known yet.
+    Return False if a feature's level is not known yet.
     """
     history, step = walk.history[0], tape.steps[NOW]
     if step.position:
         return True
+    # BEFORE and NOW take turns to use the first two blocks of entries.
     is_first_free = tape.steps[BEFORE].position != FIRST_POSITION
-    face(walk, step, history.decision, FIRST_POSITION + (0 if is_first_free else _room(tape)))
+    face(
+        walk,
+        step,
+        history.decision,
+        FIRST_POSITION + (0 if is_first_free else _positions_per_step(tape)),
+    )
     if not enter(levels, walk, step, history.previous, tape.entries, True):
         step.position = 0
         return False
-    _weigh(tape, memory, NOW, mode | LEARN, PROBABILITY_ROW)
+    _compute_policy(tape, memory, NOW, mode | LEARN, PROBABILITY_ROW)
     return True
 
 
 @inline
 def imagine(levels: Levels, walk: Walk, tape: Tape, memory: Memory, action: int) -> bool:
-    """Write the policy at the decision that an action leads to, as things stand. See `imagined`."""
+    """Write the policy at the decision that an action leads to, in the rows from `imagined`."""
     step = tape.steps[IMAGINED]
-    face(walk, step, walk.actions[action].onward, FIRST_POSITION + 2 * _room(tape))
+    face(walk, step, walk.actions[action].onward, FIRST_POSITION + 2 * _positions_per_step(tape))
     if not enter(levels, walk, step, action, tape.entries, False):
         return False
-    _weigh(tape, memory, IMAGINED, 0, imagined(tape))
+    _compute_policy(tape, memory, IMAGINED, 0, imagined(tape))
     return True
 
 
 @inline
 def imagined(tape: Tape) -> int:
     """Return the row where an imagined decision's probabilities begin."""
-    return PROBABILITY_ROW + _room(tape) // 2
+    return PROBABILITY_ROW + _positions_per_step(tape) // 2
 
 
 @inline
 def move_on(tape: Tape) -> None:
+    """Make the current step the previous one. A position of 0 marks the next as not set up."""
     tape.steps[BEFORE] = tape.steps[NOW]
     tape.steps[NOW].position = 0
 
 
 @inline
-def _weigh(tape: Tape, memory: Memory, t: int, mode: int, first_row: int) -> None:
+def _compute_policy(tape: Tape, memory: Memory, t: int, mode: int, first_row: int) -> None:
     step: Any = tape.steps[t]
     run_learners(tape, memory, t, t + 1, mode)
     if step.decision != NONE:

@@ -1,7 +1,7 @@
-"""The one transition function: how a history moves on, whether a log or a model chose the way.
+"""Updating an animal's history after each step, in the same way for replay and simulation.
 
 A *step* is one decision faced. So is the start of an irregular piece, where nothing is chosen,
-and a session's end, where there is no decision. What lies ahead of a step is simply the next.
+and a session's end, where there is no decision.
 """
 
 from typing import Any, NamedTuple
@@ -13,13 +13,11 @@ from cogmaze.engine.decisions import NONE
 from cogmaze.jit import as_int, inline
 from cogmaze.task.schema import MAX_MEMORY
 
+# The flags of a step's `ends`.
 ENDS_ROUTE, ENDS_EPISODE, ENDS_TRIAL = 1, 2, 4
-UNSCORED = 8
-"""One more of a step's `ends`: its choice teaches, but does not count."""
-STARTS_AFRESH = 16
-"""And another: all that was learnt is forgotten just before this step."""
-NEW_ANIMAL = 32
-"""With that, in a pooled record: the count of routes starts again too."""
+UNSCORED = 8  # The agent learns from this choice, but the likelihood leaves it out.
+STARTS_AFRESH = 16  # All that was learnt is forgotten just before this step.
+NEW_ANIMAL = 32  # With STARTS_AFRESH, in a pooled record: the count of routes restarts too.
 NEVER = -2
 """In a history, what came before the animal was put in the maze."""
 
@@ -55,7 +53,7 @@ HISTORY = np.dtype(
 
 
 class Walk(NamedTuple):
-    """An animal on its way through its sessions."""
+    """An animal's current history, with the map and the sessions that it goes through."""
 
     history: np.ndarray
     """One HISTORY."""
@@ -95,11 +93,13 @@ class Log(NamedTuple):
 
 @inline
 def is_over(walk: Walk) -> bool:
+    """Return whether the last session has ended."""
     return walk.history[0].session == len(walk.session_boundaries) - 1
 
 
 @inline
 def begin_session(walk: Walk, session: int) -> None:
+    """Clear the history, and put the animal at the session's first start."""
     history = walk.history[0]
     history.session, history.piece = session, walk.session_boundaries[session]
     history.decision, history.previous, history.earned = NONE, NONE, 0.0
@@ -113,7 +113,7 @@ def begin_session(walk: Walk, session: int) -> None:
 
 @inline
 def face(walk: Walk, step: Any, decision: int, position: int) -> None:
-    """Write down a decision, before anything is chosen."""
+    """Fill in a step for a decision, before anything is chosen."""
     step.position, step.decision, step.piece = position, decision, walk.history[0].piece
     step.layout = 0 if decision == NONE else walk.layout[step.piece]
     step.n_options = 0 if decision == NONE else walk.offers[step.layout, decision].n_options
@@ -121,7 +121,7 @@ def face(walk: Walk, step: Any, decision: int, position: int) -> None:
     # Counts are compared, since a simulated trial may skip a piece or stay on one.
     if decision != NONE and walk.fresh[step.piece] != walk.history[0].fresh:
         is_new = walk.animal[step.piece] != walk.animal[max(step.piece - 1, 0)]
-        step.ends = STARTS_AFRESH | NEW_ANIMAL * is_new
+        step.ends = (STARTS_AFRESH | NEW_ANIMAL) if is_new else STARTS_AFRESH
 
 
 @inline
@@ -134,9 +134,10 @@ def action_at(walk: Walk, step: Any, rank: int) -> int:
 def advance(
     walk: Walk, step: Any, feeder: int, reward: float, ends_episode: bool, following: int
 ) -> None:
-    """Move past a step.
+    """Update the history after a step, and set the step's flags.
 
-    The rest say how its piece ended and which comes next, and count only if it did end.
+    The last four arguments are used only if the step ends its piece: the feeder reached, the
+    reward, whether the episode ends, and the number of the next piece.
     """
     history, route = walk.history[0], NONE
     if step.decision == NONE:
@@ -161,7 +162,10 @@ def advance(
         if is_put or not walk.is_carried:
             _push(history.outcomes, as_int(history.earned > 0))
             history.earned = 0.0
-    step.ends |= ENDS_EPISODE * ends_episode | ENDS_TRIAL * (is_put or walk.is_one_step)
+    if ends_episode:
+        step.ends |= ENDS_EPISODE
+    if is_put or walk.is_one_step:
+        step.ends |= ENDS_TRIAL
     history.piece, history.decision = following, NONE
     if following == walk.session_boundaries[history.session + 1]:
         return
@@ -173,7 +177,7 @@ def advance(
 
 @inline
 def follow(walk: Walk, log: Log, step: Any) -> None:
-    """Move past a step as the real animal did."""
+    """Fill in a step's choice, duration and reward from the log, and advance past it."""
     feeder, reward, ends_episode, piece = NONE, 0.0, False, step.piece
     if step.decision != NONE:
         feeder, reward, ends_episode = log.end[piece], log.reward[piece], log.ends_episode[piece]
@@ -194,6 +198,7 @@ def follow(walk: Walk, log: Log, step: Any) -> None:
 
 @inline
 def _put(walk: Walk) -> None:
+    """Place the animal at its piece's start, with no memory of earlier feeders."""
     history = walk.history[0]
     history.previous = history.before_previous = NONE
     for i in range(MAX_MEMORY):

@@ -1,4 +1,9 @@
-"""Model-based planning: value iteration on what the animal believes about the maze."""
+"""Model-based planning: value iteration on what the animal believes about the maze.
+
+Q(a) = R(place of a) + discount · Σ_o P(o | a) V(state after o)
+V(s) = max Q(a), over the actions of s that seem open
+P(o | a) = (1 + n_o) / Σ_o' (1 + n_o'), where n_o counts the times that outcome o was seen
+"""
 
 import math
 
@@ -91,13 +96,14 @@ def surprise_at_outcome(rule: Plan, action: int) -> float:
 
 
 def look_at(rule: Plan, node: int) -> bool:
-    """See whether a node is shut. Say if that is news."""
-    is_news = anywhere(rule.seems_shut[node] != rule.graph.is_shut[node])
+    """Update the belief about whether a node is shut. Return whether it changed."""
+    has_changed = anywhere(rule.seems_shut[node] != rule.graph.is_shut[node])
     rule.seems_shut[node] = rule.graph.is_shut[node]
-    return is_news
+    return has_changed
 
 
 def place_barriers(rule: Plan) -> None:
+    """Mark each action that enters a node which is believed to be shut."""
     for action in range(len(rule.barrier)):
         n_shut = 0.0
         for node in rule.graph.nodes_of(action):
@@ -106,6 +112,7 @@ def place_barriers(rule: Plan) -> None:
 
 
 def worth(rule: Plan, action: int) -> float:
+    """Return Q(action): its place's reward, plus the discounted expected value of what follows."""
     graph, ahead, total = rule.graph, 0.0, 0.0
     outcomes = graph.outcomes_of(action)
     if len(outcomes) == 1:
@@ -119,7 +126,7 @@ def worth(rule: Plan, action: int) -> float:
 
 
 def solve(rule: Plan) -> None:
-    """Sweep the states, forwards and backwards in turn, until their values settle.
+    """Run value iteration, sweeping backwards and forwards in turn, until it converges.
 
     It starts from 0 each time: behind a new barrier, old values would take long to fade.
     """
@@ -128,7 +135,8 @@ def solve(rule: Plan) -> None:
     for sweep in range(MOST_SWEEPS):
         change = 0.0
         for i in range(graph.n_states):
-            state, best = i if sweep % 2 else graph.n_states - 1 - i, -math.inf
+            state = i if sweep % 2 else graph.n_states - 1 - i
+            best = -math.inf
             for action in graph.actions_at(state):
                 best = maximum(best, worth(rule, action) + rule.barrier[action])
             best = where(best == -math.inf, 0.0, best)

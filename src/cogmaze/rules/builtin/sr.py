@@ -1,4 +1,12 @@
-"""The successor representation (Dayan, 1993): a map of what tends to follow what."""
+"""The successor representation (Dayan, 1993): a map of what tends to follow what.
+
+A move from place i to place j, with reward r, updates the successor matrix M and the rewards R:
+
+    M[i] += alpha · (e_i + discount · M[j] - M[i]), where e_i is 1 at i and 0 elsewhere
+    R[j] += alpha · (r - R[j])
+
+A place is worth its entry of M · R.
+"""
 
 from cogmaze.rules import GraphTable, Option, Parameter, Rule, Step, anywhere
 
