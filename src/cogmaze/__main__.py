@@ -1,3 +1,5 @@
+"""Running the command line as `python -m cogmaze`."""
+
 from cogmaze.cli import main
 
 main()

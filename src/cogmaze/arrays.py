@@ -11,7 +11,7 @@ Expansion = tuple[Floats, Floats, Floats]
 
 
 def boundaries(lengths: ArrayLike) -> Ints:
-    """Return where each run starts in a flat array, and then where the last one stops."""
+    """Return the offsets (n + 1,) of n consecutive runs: each one's start, then the last's end."""
     return np.concatenate(([0], np.cumsum(lengths))).astype(np.int64)
 
 
@@ -22,7 +22,10 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 
 def independent_columns(gram: Floats) -> Bools:
-    """Say which columns of X are not a combination of those before them, given XᵀX."""
+    """Return which columns of X (n,) are not a linear combination of earlier ones.
+
+    `gram` is XᵀX (n, n). This is Gaussian elimination, skipping each pivot that is nearly 0.
+    """
     rest, kept = gram.copy(), np.zeros(len(gram), dtype=np.bool_)
     for i, size in enumerate(np.diag(gram)):
         if rest[i, i] > 1e-8 * size > 0:

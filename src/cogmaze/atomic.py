@@ -46,7 +46,7 @@ def new_file(path: Path) -> Iterator[Path]:
         yield draft
         draft.replace(target)
     except OSError as error:
-        raise _about(path, draft, error) from None
+        raise _rename_in_error(path, draft, error) from None
     finally:
         draft.unlink(missing_ok=True)
 
@@ -66,19 +66,19 @@ def new_folder(path: Path) -> Iterator[Path]:
                 target.rename(partial / EARLIER)
             (partial / DRAFT).rename(target)
         except OSError as error:
-            raise _about(path, partial / DRAFT, error) from None
+            raise _rename_in_error(path, partial / DRAFT, error) from None
         finally:
-            _tidy(partial, target)
+            _clean_up(partial, target)
 
 
 def partial_folder(path: Path) -> Path:
-    """Return where the unfinished work towards a folder lies."""
+    """Return the folder, beside `path`, that holds its draft, lock and checkpoint."""
     return path.resolve().with_name(path.resolve().name + ".partial")
 
 
 @contextmanager
 def claim(path: Path) -> Iterator[None]:
-    """Keep other runs from writing a folder, and clear up after any that was killed at it."""
+    """Lock a folder against other runs, and clean up after any run that was killed writing it."""
     from filelock import FileLock, Timeout
 
     partial = partial_folder(path)
@@ -91,7 +91,7 @@ def claim(path: Path) -> Iterator[None]:
             f"Another run is writing {path}. Wait for it, or name another folder."
         ) from None
     try:
-        _tidy(partial, path.resolve())
+        _clean_up(partial, path.resolve())
         yield
     finally:
         if lock.lock_counter == 1:
@@ -102,20 +102,20 @@ def claim(path: Path) -> Iterator[None]:
             partial.rmdir()
 
 
-def _tidy(partial: Path, target: Path) -> None:
-    """Put back a folder that made way for a draft which never took its place. Delete the rest."""
+def _clean_up(partial: Path, target: Path) -> None:
+    """Restore the earlier folder if a replacement was interrupted, and delete any leftovers."""
     if (partial / DRAFT).exists() and (partial / EARLIER).exists():
         (partial / EARLIER).rename(target)
     for leftover in (partial / EARLIER, partial / DRAFT):
-        # A read-only folder of the user's has been copied over, and could not be emptied as it is.
+        # A copy of a user's read-only folder must be made writable before it can be deleted.
         for folder, _, _ in os.walk(leftover):
             with suppress(OSError):
                 Path(folder).chmod(stat.S_IRWXU)
         shutil.rmtree(leftover, ignore_errors=True)
 
 
-def _about(path: Path, draft: Path, error: OSError) -> OSError:
-    """Make an error name the place that the user knows, since the draft will be gone."""
+def _rename_in_error(path: Path, draft: Path, error: OSError) -> OSError:
+    """Return an error that names `path` in place of the draft, which the user never sees."""
     if error.strerror and str(error.filename or draft).startswith(str(draft)):
         return type(error)(error.errno, error.strerror, str(path))
     return error

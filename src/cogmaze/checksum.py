@@ -1,4 +1,4 @@
-"""Checksums that tell whether saved work, compiled code or a finished job, still applies."""
+"""Checksums that tell whether compiled code, or a finished job, can be used again."""
 
 import hashlib
 from functools import cache

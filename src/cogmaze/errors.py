@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see, and the words that go in it."""
+"""The exception for users' mistakes, and helpers that word its messages."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ class CogmazeError(ValueError):
 
 @contextmanager
 def at(place: object) -> Iterator[None]:
-    """Put a place in front of any message raised within."""
+    """Prefix the message of any CogmazeError raised in the block with `place`."""
     try:
         yield
     except CogmazeError as error:

@@ -1,4 +1,4 @@
-"""Capturing users' functions as they stand: as copies, and as a fingerprint."""
+"""Copying users' functions so that they can be pickled, and fingerprinting their code."""
 
 import builtins
 import dis
@@ -30,7 +30,7 @@ class Use(NamedTuple):
 
 
 def lies_in(folder: Path, module: Mapping[str, Any]) -> bool:
-    """Say whether a module, given by its globals, is one that was imported from a folder."""
+    """Return whether a module, given by its globals, was imported from a folder."""
     parts, file = module.get("__name__", "").split("."), module.get("__file__")
     place, is_package = folder.joinpath(*parts), "__path__" in module
     if parts[0] == __package__:
@@ -54,30 +54,32 @@ def detach(
     copies: dict[object, Any] = {}
     scopes: dict[int, dict[str, Any]] = defaultdict(lambda: {"__name__": __name__})
 
-    def is_near(module: Mapping[str, Any]) -> bool:
+    def is_local(module: Mapping[str, Any]) -> bool:
         return module.get("__name__") == _COPIED_MODULE or any(lies_in(f, module) for f in folders)
 
     def copy(original: FunctionType) -> Any:
         if original not in copies:
             code, scope = original.__code__, scopes[id(original.__globals__)]
-            twin = FunctionType(code, scope, None, original.__defaults__, original.__closure__)
-            twin.__kwdefaults__ = original.__kwdefaults__
-            copies[original] = wrap(twin)
-            scope |= {name: take(item, original) for name, item in _globals_used(original).items()}
+            duplicate = FunctionType(code, scope, None, original.__defaults__, original.__closure__)
+            duplicate.__kwdefaults__ = original.__kwdefaults__
+            copies[original] = wrap(duplicate)
+            scope |= {
+                name: copy_global(item, original) for name, item in _globals_used(original).items()
+            }
         return copies[original]
 
-    def take(item: Any, user: FunctionType, *within: ModuleType) -> Any:
-        if isinstance(item, ModuleType) and is_near(vars(item)):
-            twin, within = copies.setdefault(item, ModuleType(_COPIED_MODULE)), (*within, item)
+    def copy_global(item: Any, user: FunctionType, *within: ModuleType) -> Any:
+        if isinstance(item, ModuleType) and is_local(vars(item)):
+            duplicate, within = copies.setdefault(item, ModuleType(_COPIED_MODULE)), (*within, item)
             for name in vars(item).keys() & _names(user.__code__):
                 # A package and its modules may import one another.
                 if all(vars(item)[name] is not outer for outer in within):
-                    setattr(twin, name, take(vars(item)[name], user, *within))
-            return twin
+                    setattr(duplicate, name, copy_global(vars(item)[name], user, *within))
+            return duplicate
         plain = getattr(item, "py_func", item)
         if isinstance(plain, FunctionType) and plain.__module__ == user.__module__:
             return copy(plain)
-        return copy(item) if isinstance(item, FunctionType) and is_near(item.__globals__) else item
+        return copy(item) if isinstance(item, FunctionType) and is_local(item.__globals__) else item
 
     return copy(function)
 
@@ -86,7 +88,7 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
     """Yield all that the compiler would freeze into a rule: code, and the values it refers to.
 
     The source file would not do, since a constant may come from another module or a notebook.
-    `names` are those that the referring code uses, and so the attributes it may take of a module.
+    `names` are those that the referring code uses, and so the attributes it may read of a module.
     """
     item = getattr(item, "__wrapped__" if hasattr(item, "cache_info") else "py_func", item)
     if isinstance(item, FunctionType | ModuleType):
@@ -108,15 +110,21 @@ def fingerprint(item: object, seen: set[object], names: tuple[str, ...] = ()) ->
     elif isinstance(item, partial):
         for part in (item.func, *item.args, *item.keywords, *item.keywords.values()):
             yield from fingerprint(part, seen)
-    elif isinstance(item, set | frozenset):
-        yield sorted(map(repr, item))  # Its own order changes from process to process.
-    elif isinstance(item, EnumType):
-        yield dict(item.__members__)
     else:
-        yield getattr(item, "__name__", None) if callable(item) else item
+        yield _constant(item)
+
+
+def _constant(item: object) -> object:
+    """Return a value in a form whose `repr` is the same in every process."""
+    if isinstance(item, set | frozenset):
+        return sorted(map(repr, item))
+    if isinstance(item, EnumType):
+        return dict(item.__members__)
+    return getattr(item, "__name__", None) if callable(item) else item
 
 
 def first_paragraph(docstring: str | None) -> str:
+    """Return a docstring's first paragraph, as one line."""
     return " ".join(cleandoc(docstring or "").partition("\n\n")[0].split())
 
 
@@ -127,7 +135,7 @@ def names_used(*functions: Callable[..., Any]) -> frozenset[str]:
 
 
 def list_uses(function: FunctionType, seen: set[object]) -> Iterator[Use]:
-    """Go through a detached function, and through each of its helpers once."""
+    """Yield a `Use` for each instruction of a detached function, and of its helpers."""
     seen.add(function)
     scope, item = vars(builtins) | function.__globals__, None
     for code in _codes(function.__code__):

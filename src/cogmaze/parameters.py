@@ -44,7 +44,7 @@ class Parameter:
     confounded_with: str | None = None
     off: float | None = None
     concave: bool = False
-    # Words have no effect on a fit, so they are no part of a parameter's identity.
+    # These have no effect on a fit, so equality and checksums ignore them.
     meaning: str = field(default="", compare=False, repr=False)
     unit: str = field(default="", compare=False, repr=False)
 
@@ -68,9 +68,9 @@ class ParameterSpace:
     Attributes
     ----------
     blocks
-        The names of those that act together, as one part's do.
+        The parameters' names, grouped by the part that has them.
     starts
-        Values for a few parameters at a time, each of which may lie near a maximum of its own.
+        Starting values for the optimiser. Each gives only some of the parameters.
     """
 
     parameters: dict[str, Parameter]

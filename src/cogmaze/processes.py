@@ -31,7 +31,7 @@ def open_processes(count: int) -> Iterator[Executor]:
 
 
 def _depend_on_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent process, and end if that is killed."""
+    """Make a worker ignore Ctrl-C, and exit when its parent process does."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -26,6 +26,7 @@ def encoding_of(path: Path) -> str:
 
 
 def read_text(path: Path) -> str:
+    """Return a file's text, in whichever of the supported encodings it has."""
     try:
         return path.read_text(encoding=encoding_of(path))
     except UnicodeError:
@@ -33,6 +34,7 @@ def read_text(path: Path) -> str:
 
 
 def not_text(path: Path) -> CogmazeError:
+    """Return the error for a file that cannot be decoded."""
     return CogmazeError(
         f"{path}: this is not text in one of the encodings UTF-8, UTF-16 and Windows-1252. If it "
         "is text, save it as UTF-8; if not, export its table as CSV."

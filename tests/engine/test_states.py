@@ -18,7 +18,7 @@ from cogmaze.inference.differences import by_differences
 from cogmaze.inference.objective import Objective
 from cogmaze.models.states.catalogue import copies
 from cogmaze.models.states.chains import Markov
-from cogmaze.models.states.model import State, StateModel
+from cogmaze.models.states.model import HiddenState, StateModel
 
 TMAZE = cogmaze.load_task("tmaze")
 SUMS = [
@@ -64,7 +64,7 @@ def test_likelihood_and_probabilities_equal_a_sum_over_paths(task, kinds, restar
     cases = [
         Case(task, maps[i % len(maps)], terms) for (i, _), terms in zip(kinds, plain, strict=True)
     ]
-    states = tuple(State(name, case.model) for name, case in zip("abc", cases, strict=False))
+    states = tuple(HiddenState(name, case.model) for name, case in zip("abc", cases, strict=False))
     model = StateModel("test", states, Markov.free("abc"[:n], restart))
 
     start, moves = rng.dirichlet(np.ones(n)), rng.dirichlet(np.ones(n), n)
@@ -129,7 +129,7 @@ def test_a_simulation_chooses_by_its_hidden_state_with_all_that_either_state_has
     cases = [
         Case(TMAZE, TMAZE.maps[name], [Term("Q"), Term("habit")]) for name in ("Turns", "Paths")
     ]
-    states = tuple(State(name, case.model) for name, case in zip("ab", cases, strict=True))
+    states = tuple(HiddenState(name, case.model) for name, case in zip("ab", cases, strict=True))
     model = StateModel("test", states, Markov.free("ab", "session"))
     values = {"a_stay": 0.9, "b_stay": 0.7, "a_start": 1, "a_habit_weight": 1, "b_alpha": 0.5}
     simulator = model.simulator(values, plan_experiment(TMAZE, 30, 60))

@@ -10,7 +10,7 @@ from helpers import model_of, simulated
 
 import cogmaze
 from cogmaze.analysis.predictive import OVERALL, REWARD, trace_subject
-from cogmaze.analysis.schedule import Mismatch
+from cogmaze.analysis.schedule import ScheduleTest
 from cogmaze.engine.experiment import copy_experiment
 from cogmaze.inference.fitting import Fit
 from cogmaze.study import switches, validation
@@ -82,7 +82,9 @@ def test_reproduction(data, judge, runs, reproduces, why):
 
 def test_a_log_that_contradicts_the_reward_rule(data, monkeypatch):
     def experiment(p):
-        monkeypatch.setattr(free_runs, "compare_with_schedule", lambda *_: Mismatch(p, "", 9, 1, 0))
+        monkeypatch.setattr(
+            free_runs, "compare_with_schedule", lambda *_: ScheduleTest(p, "", 9, 1, 0)
+        )
         return free_runs.own_experiment(data.task, data["sim1"])
 
     assert experiment(0.0021).form.n_routes == 500

@@ -74,6 +74,7 @@ def _labels(data: Dataset, name: str) -> list[str]:
 
 
 def _numbers(data: Dataset, name: str) -> Floats:
+    """Return a covariate's value for each subject, or raise an error if one is not a number."""
     labels = _labels(data, name)
     numbers = pd.to_numeric(pd.Series(labels).map(level_of), errors="coerce").to_numpy(np.float64)
     for subject, label, number in zip(data, labels, numbers, strict=True):

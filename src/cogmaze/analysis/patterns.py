@@ -19,13 +19,13 @@ def longest_pattern(subject: Subject, window: int) -> tuple[list[int], int]:
     stretch = np.cumsum(breaks).tolist()
     best: tuple[list[int], int] = ([], 0)
     for period in range(1, MAX_CYCLE + 1):
-        echoes = 0
+        n_repeated = 0
         for i in range(period, len(routes)):
             repeats = routes[i] == routes[i - period] and stretch[i] == stretch[i - period]
-            echoes = echoes + 1 if repeats else 0
-            length = (echoes // period + 1) * period
-            if echoes >= period and length > best[1]:
-                best = routes[i - echoes - period + 1 : i - echoes + 1], length
+            n_repeated = n_repeated + 1 if repeats else 0
+            length = (n_repeated // period + 1) * period
+            if n_repeated >= period and length > best[1]:
+                best = routes[i - n_repeated - period + 1 : i - n_repeated + 1], length
     # A cycle has no first route, so it is given in one order wherever the run began.
     cycle, length = best
     return min((cycle[i:] + cycle[:i] for i in range(len(cycle))), default=[]), length

@@ -27,6 +27,7 @@ the "lower_quartile" and "upper_quartile"."""
 
 
 def commonest_routes(subject: Subject) -> tuple[int, ...]:
+    """Return the routes that a subject ran most often, the commonest first."""
     counts = np.bincount(subject.route[subject.scored])
     ranked = np.argsort(-counts, kind="stable")[:MAX_ROUTES_FOLLOWED]
     return tuple(int(route) for route in ranked if counts[route])
@@ -56,7 +57,10 @@ class Tracer:
         self._shape = SUCCESS + 2 + len(followed), stages[-1] + 3
 
     def __call__(self, slot: Ints, route: Ints, reward: Floats) -> Floats:
-        """Take each route of a run, its reward, and which of the form's it stands for."""
+        """Return one run's curves (measures, stages + 2).
+
+        The arguments are (routes run,): each route's index in the form, itself, and its reward.
+        """
         sums = np.zeros(self._shape)
         by_trial = np.zeros((self._given[0][-1] + 1, len(sums) + 1))
         _tally(*self._given, slot, route, reward, by_trial, sums)
@@ -75,7 +79,11 @@ def _tally(
     by_trial: Floats,
     sums: Floats,
 ) -> None:
-    """The last row of `sums` counts routes. `by_trial` has a column more, to count the form's."""
+    """Add up rewards, successes and route counts by trial, and share those among the stages.
+
+    `sums` is (measures + 1, stages + 2), and its last row counts routes. `by_trial` is (trials,
+    measures + 2), and its last two columns count the run's routes and the form's.
+    """
     for i in range(len(slot)):
         if is_scored[slot[i]]:
             t = trial[slot[i]]
@@ -87,16 +95,19 @@ def _tally(
         by_trial[trial[i], -1] += is_scored[i]
     k, late_from = 0, len(stages) - max(len(stages) // 4, 1)
     for i in range(len(trial)):
-        for row in range(len(sums) if is_scored[i] else 0):
+        if not is_scored[i]:
+            continue
+        for row in range(len(sums)):
             if by_trial[trial[i], row]:
                 share = by_trial[trial[i], row] / by_trial[trial[i], -1]
                 sums[row, stages[k]] += share
                 sums[row, LATE] += share * (k >= late_from)
                 sums[row, OVERALL] += share
-        k += is_scored[i]
+        k += 1
 
 
 def trace_subject(task: Task, subject: Subject) -> Floats:
+    """Return the real animal's curves (measures, stages + 2)."""
     run = subject.route[subject.regular], subject.reward[subject.regular]
     return Tracer(task, subject, commonest_routes(subject))(np.arange(subject.n_routes), *run)
 
@@ -145,5 +156,6 @@ def tabulate_curves(
 
 
 def stage_middles(n_routes: int) -> Floats:
+    """Return the number of the middle route of each stage, counting from 1."""
     sizes = np.bincount(stages_of_training(n_routes))
     return np.cumsum(sizes) - (sizes - 1) / 2

@@ -15,6 +15,7 @@ def regress_duration_on_entropy(
     routes: pd.DataFrame, has_times: bool, significance: float
 ) -> dict[str, Any]:
     """Return the paper's slope, and the slope adjusted for route and stage of training."""
+    # Newey and West's (1994) rule of thumb.
     lags = int(4 * (len(routes) / 100) ** (2 / 9))
     plain = adjusted = (np.nan,) * 4
     if has_times:
@@ -34,7 +35,7 @@ def regress_duration_on_entropy(
         )
     elif np.isnan(adjusted[1]):
         note = f"the adjusted slope is {NOT_ESTIMABLE}"
-    elif _finding(plain, significance) != _finding(adjusted, significance):
+    elif _significant_sign(plain, significance) != _significant_sign(adjusted, significance):
         note, disagree = "the two slopes disagree", True
     return {
         **dict(zip(("intercept", "slope", "slope_se", "p_value"), plain, strict=True)),
@@ -50,7 +51,12 @@ def regress_duration_on_entropy(
 def _least_squares(
     columns: Floats, lags: int, n_absorbed: int
 ) -> tuple[float, float, float, float]:
-    """Return the covariate's coefficient, and entropy's with its Newey-West error and p."""
+    """Regress duration on a covariate and entropy, which are the `columns` (routes, 3).
+
+    Return the covariate's coefficient, and entropy's with its standard error and p. With u_t each
+    route's influence on the slope, the variance is Σ u_t² + 2 Σ_l (1 - l / (lags + 1)) Σ_t u_t
+    u_{t-l} (Newey and West, 1987, doi:10.2307/1913610).
+    """
     duration, entropy, covariate = columns.T
     design = np.column_stack([covariate, entropy])
     if (
@@ -64,14 +70,14 @@ def _least_squares(
     inverse = np.linalg.pinv(design)
     intercept, slope = inverse @ duration
     influence = inverse[1] * (duration - design @ (intercept, slope))
-    echoes = (
+    autocovariances = (
         influence[lag:] @ influence[:-lag] * (1 - lag / (lags + 1)) for lag in range(1, lags + 1)
     )
-    error = np.sqrt(influence @ influence + 2 * sum(echoes))
+    error = np.sqrt(influence @ influence + 2 * sum(autocovariances))
     with np.errstate(divide="ignore", invalid="ignore"):
         return intercept, slope, error, math.erfc(abs(slope / error) / math.sqrt(2))
 
 
-def _finding(regression: tuple[float, ...], significance: float) -> float:
+def _significant_sign(regression: tuple[float, ...], significance: float) -> float:
     _, slope, _, p_value = regression
     return np.sign(slope) if p_value < significance else 0

@@ -15,7 +15,7 @@ MISSED_SHARE = 0.1
 EXTRA_SHARE = 0.03
 
 
-class Mismatch(NamedTuple):
+class ScheduleTest(NamedTuple):
     """A test of the log against the rule, and the routes on which the two differ most."""
 
     p_value: float
@@ -26,10 +26,11 @@ class Mismatch(NamedTuple):
     observed: float
 
 
-def compare_with_schedule(task: Task, subject: Subject) -> Mismatch:
+def compare_with_schedule(task: Task, subject: Subject) -> ScheduleTest:
     """Make a likelihood-ratio test of the rewarded shares, by route and by chance of reward."""
     chance = reward_chances(task, fill_in_chances(task, subject))[subject.regular]
     route = np.where((chance > 0) & (chance < 1), subject.route[subject.regular], -1)
+    # A case is a route and a chance of reward in tenths, of which there are 11.
     cases, case, counts = np.unique(
         11 * (route + 1) + (10 * chance).round(), return_inverse=True, return_counts=True
     )
@@ -42,7 +43,7 @@ def compare_with_schedule(task: Task, subject: Subject) -> Mismatch:
     deviance = 2 * counts * (gaps[0] + gaps[1])
     worst = deviance.argmax()
     named = int(cases[worst]) // 11 - 1
-    return Mismatch(
+    return ScheduleTest(
         float(chdtrc(len(deviance), max(deviance.sum(), 0))),
         task.route_names[named] if named >= 0 else "",
         int(counts[worst]),

@@ -38,7 +38,7 @@ def tabulate_plot(plot: Plot, model: Model, values: Values, subject: Subject) ->
 
 
 def _choices_by_start(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
-    """The share of first choices that go to each arm but the last, from each start."""
+    """Return the share of first choices that go to each arm but the last, from each start."""
     maze, firsts = task.maze, _first_choices(subject)
     goals = [feeder for feeder in maze.feeders if feeder in maze.goals] or maze.feeders
     points, block = [], _blocks(len(firsts))
@@ -52,13 +52,14 @@ def _choices_by_start(task: Task, subject: Subject, policies: Floats) -> pd.Data
 
 
 def _errors_a_trial(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
-    """Entries to a feeder that this trial has already been to."""
+    """Return each trial's count of entries to a feeder that it has already visited."""
     seen = np.zeros((len(subject.route), len(task.maze.feeders) + 1), np.bool_)
     for piece, start in enumerate(subject.start):
-        seen[piece] = piece and not subject.ends_episode[piece - 1] and seen[piece - 1]
+        if piece > 0 and not subject.ends_episode[piece - 1]:
+            seen[piece] = seen[piece - 1]
         seen[piece, start] = True
     made = seen[np.arange(len(seen)), subject.end] & (subject.end != NOWHERE)
-    # The model has no say in a route that is forced or irregular.
+    # The model does not predict a forced or irregular route, so the observed error stands in.
     is_given = subject.unscored | (subject.route == IRREGULAR)
     expected = np.where(is_given, made, (policies * seen[:, _nodes(task, -1)]).sum(axis=2))
     observed, predicted, chance = (np.bincount(subject.episode, each) for each in (made, *expected))
@@ -67,7 +68,7 @@ def _errors_a_trial(task: Task, subject: Subject, policies: Floats) -> pd.DataFr
 
 
 def _correct_share(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
-    """The share of free routes that are the likeliest to pay, where some are likelier."""
+    """Return the share of free routes that are the likeliest to pay, where routes differ."""
     is_open = open_routes(task.maze, subject.layouts)[subject.layout]
     is_open &= _nodes(task, 0) == subject.start[:, None]
     chances = chances_on_offer(task, fill_in_chances(task, subject)) * is_open
@@ -77,7 +78,7 @@ def _correct_share(task: Task, subject: Subject, policies: Floats) -> pd.DataFra
 
 
 def _stay_probability(task: Task, subject: Subject, policies: Floats) -> pd.DataFrame:
-    """How often a trial's first choice repeats the last one's, by how that trial went."""
+    """Return how often a first choice repeats the last trial's, by its transition and reward."""
     opens = np.flatnonzero(np.roll(subject.ends_episode, 1) & (subject.route != IRREGULAR))
     last, this = opens[:-1], opens[1:]
     counts = (subject.session[last] == subject.session[this]) & ~subject.unscored[this]
@@ -95,7 +96,11 @@ def _stay_probability(task: Task, subject: Subject, policies: Floats) -> pd.Data
 def _shares(
     series: object, x: Floats, subject: Subject, policies: Floats, pieces: Ints, counts: np.ndarray
 ) -> pd.DataFrame:
-    """Return a row for each of some pieces. `counts` says, by piece and route, what is counted."""
+    """Return observed, predicted and chance shares, with a row for each of `pieces`.
+
+    `policies` is (2, pieces, routes): the model's and chance's. `counts` (pieces, routes) marks the
+    routes that count towards the share.
+    """
     predicted, chance = (policies[:, pieces] * counts[pieces]).sum(axis=2)
     observed = counts[pieces, subject.route[pieces]].astype(np.float64)
     columns = {"observed": observed, "predicted": predicted, "chance": chance}

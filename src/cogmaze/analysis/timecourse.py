@@ -1,4 +1,4 @@
-"""A fitted model's view of each route and each choice, for aligning with other recordings."""
+"""A fitted model's values and probabilities at each route and choice, as tables."""
 
 from functools import cached_property
 from typing import Any

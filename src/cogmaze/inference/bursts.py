@@ -13,7 +13,7 @@ import numpy as np
 from cogmaze.arrays import Expansion, Floats, Ints
 from cogmaze.checksum import checksum
 from cogmaze.inference.fitting import AnyModel, Fitter
-from cogmaze.inference.interface import Likelihood, Model
+from cogmaze.inference.interface import Fittable, Likelihood
 from cogmaze.inference.pooling import Fits, refit
 from cogmaze.jit import kernel
 from cogmaze.parameters import Parameter
@@ -26,7 +26,9 @@ TRANSITIONS = {
 """The chances, at each route, that a burst starts and that one ends."""
 
 
-def refit_with_bursts(fitter: Fitter[Any], fits: Fits[AnyModel], chance: Model) -> Fits[AnyModel]:
+def refit_with_bursts(
+    fitter: Fitter[Any], fits: Fits[AnyModel], chance: Fittable
+) -> Fits[AnyModel]:
     """Return one model's fits, with the estimates that they have once bursts are allowed."""
     model = WithBursts(next(iter(fits.values())).model, chance)
     again = refit(fitter, model, {subject: fit.values for subject, fit in fits.items()})
@@ -42,8 +44,10 @@ def refit_with_bursts(fitter: Fitter[Any], fits: Fits[AnyModel], chance: Model) 
 
 @dataclass(frozen=True)
 class WithBursts:
-    engaged: Model
-    chance: Model
+    """A model that is `engaged` on some routes, and chooses by `chance` on the others."""
+
+    engaged: Fittable
+    chance: Fittable
     """It has no parameters."""
 
     @property
@@ -60,7 +64,7 @@ class WithBursts:
 
 
 class BurstLikelihood:
-    """Its parameters are the engaged model's, and then the `TRANSITIONS`."""
+    """The likelihood of `WithBursts`: the engaged model's parameters, then the `TRANSITIONS`."""
 
     def __init__(self, engaged: Likelihood, by_chance: Floats) -> None:
         self._engaged, self._by_chance = engaged, np.exp(by_chance)
@@ -80,7 +84,7 @@ class BurstLikelihood:
 
     @np.errstate(invalid="ignore")
     def derivatives(self, rows: Floats, steps: Floats, columns: Ints) -> Expansion:
-        """The outer product of the routes' slopes stands in for the negative Hessian."""
+        """Return finite-difference gradients, with -Σ gradient·gradientᵀ over routes as Hessian."""
         values, gradients, hessians = [], [], []
         for row, step in zip(rows, steps, strict=True):
             nudged = np.tile(row, (1 + len(columns), 1))
@@ -95,7 +99,11 @@ class BurstLikelihood:
 
 @kernel
 def _filter(transitions: Floats, by_chance: Floats, chances: Floats) -> None:
-    """Replace each route's probability when engaged (sets, routes) by that over both states."""
+    """Run the forward algorithm, overwriting `chances` (sets, routes).
+
+    They come in as each route's probability when engaged, and leave as that over both states. The
+    chain starts from its stationary distribution.
+    """
     for k in range(len(chances)):
         start, end = transitions[k, 0], transitions[k, 1]
         lapsing = start / (start + end)

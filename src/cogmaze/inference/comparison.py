@@ -14,7 +14,10 @@ TIE = 0.01
 
 
 def weights(fits: Sequence[Fit[Any]]) -> Floats:
-    """Return BIC weights. They take every choice as independent, so they are not probabilities."""
+    """Return BIC weights (fits,), exp(-ΔBIC / 2) scaled to sum to 1.
+
+    They take every choice as independent, so they are not probabilities.
+    """
     scores = np.array([fit.bic for fit in fits])
     odds = np.exp(-0.5 * (scores - scores.min()))
     return odds / odds.sum()

@@ -10,19 +10,19 @@ import pandas as pd
 from cogmaze.arrays import Floats
 from cogmaze.inference.fitting import Fit
 from cogmaze.inference.groups import BOUNDS, Limits, holm
-from cogmaze.inference.interface import Subject
+from cogmaze.inference.interface import NamedRecord
 from cogmaze.inference.intervals import Interval, guess_covariance
 from cogmaze.inference.measure import Accounts, Measure
 from cogmaze.inference.objective import as_fitted
 
 MAX_EXACT = 50
 
-Falls = Callable[[Measure, str, str], Floats | None]
-"""For a fitted parameter, gives what each subject's log-likelihood loses if two levels are tied."""
+LikelihoodLoss = Callable[[Measure, str, str], Floats | None]
+"""Returns each subject's fall in log-likelihood if a parameter is equal at two levels."""
 
 
 def compare_conditions(
-    measures: Sequence[Measure], falls: Falls, accounts: Accounts, limits: Limits
+    measures: Sequence[Measure], losses: LikelihoodLoss, accounts: Accounts, limits: Limits
 ) -> pd.DataFrame:
     """Return a paired test of each two conditions, in each measure that has conditions."""
     rows: list[dict[str, Any]] = []
@@ -32,7 +32,7 @@ def compare_conditions(
             if not (both := ~np.isnan(change.values[:, 0])).any():
                 continue
             medians = dict(zip(measure.levels, np.median(measure.values[both], 0), strict=True))
-            differences, lost = change.values[both, 0], falls(measure, a, b)
+            differences, lost = change.values[both, 0], losses(measure, a, b)
             test = paired_test(differences, None if lost is None else lost[both])
             changes.append(change)
             rows.append(
@@ -52,7 +52,7 @@ def compare_conditions(
 def _list_doubts(
     change: Measure, difference: float, accounts: Accounts, limits: Limits
 ) -> Iterator[str]:
-    """Yield each account under which a change is no longer clear, or is mostly gone."""
+    """Yield the name of each account under which a change loses significance or size."""
     rivals = {BOUNDS: change.values[~change.on_bound]} if change.on_bound.any() else {}
     for name, measures in accounts().items():
         again = (each for other in measures if other.column for *_, each in other.differences())
@@ -66,8 +66,8 @@ def _list_doubts(
             yield name
 
 
-def correlations(fit: Fit[Any], subject: Subject) -> dict[tuple[str, str], float]:
-    """Return how the errors of each two estimates go together."""
+def correlations(fit: Fit[Any], subject: NamedRecord) -> dict[tuple[str, str], float]:
+    """Return the correlation between the errors of each two estimates, from the Hessian."""
     objective = as_fitted(fit.model.likelihood(subject), fit.values, fit.free)
     peak = objective.point(fit.values)
     covariance = guess_covariance(objective.expand(peak[None])[2][0], peak)
@@ -79,7 +79,11 @@ def correlations(fit: Fit[Any], subject: Subject) -> dict[tuple[str, str], float
 def difference_interval(
     a: float, around_a: Interval, b: float, around_b: Interval, correlation: float
 ) -> tuple[float, float]:
-    """Return the limits of b - a from those of each, skewed as they are (Zou's method, MOVER)."""
+    """Return the limits of b - a, from the possibly skewed intervals of a and b.
+
+    This is MOVER (Zou and Donner, 2008, doi:10.1002/sim.3095). Each limit lies √(x² + y² - 2 r x y)
+    from b - a, where x and y are the distances from b and from a to their limits on opposite sides.
+    """
 
     def join(x: float, y: float) -> float:
         return np.sqrt(max(x * x + y * y - 2 * correlation * x * y, 0))
@@ -89,23 +93,24 @@ def difference_interval(
     return b - a - below, b - a + above
 
 
-def paired_test(differences: Floats, falls: Floats | None = None) -> dict[str, float]:
-    """Test whether subjects share a difference. `falls` has what each one's fit owes to it.
+def paired_test(differences: Floats, losses: Floats | None = None) -> dict[str, float]:
+    """Test whether the subjects' `differences` (subjects,) are centred on 0.
 
-    Wilcoxon's test and the Hodges-Lehmann interval go by ranks, since estimates are skewed. But
-    those that the data hardly constrain can all drift to one bound, and ranks would count that as
-    agreement. So the subjects' likelihood ratios must agree too, and the larger p is given.
+    The test is Wilcoxon's signed-rank test, and the estimate and interval are Hodges and Lehmann's,
+    from the means of all pairs. But poorly constrained estimates can all drift to one bound, which
+    ranks would count as agreement. So given `losses`, each subject's fall in log-likelihood with no
+    difference, z = Σ sign · √(2 loss) / √subjects is tested too, and the larger p is given.
     """
     from scipy.stats import wilcoxon  # slow to import
 
     count = len(differences)
     means = np.sort(np.add.outer(differences, differences)[np.triu_indices(count)]) / 2
-    # With too few subjects no limits could be so sure.
+    # With fewer than six subjects, no interval reaches 95%.
     n_beyond = _critical_sum(count)
     low, high = (means[n_beyond], means[-1 - n_beyond]) if n_beyond >= 0 else (np.nan, np.nan)
     p_value = float(wilcoxon(differences).pvalue) if differences.any() else 1.0
-    if falls is not None:
-        pooled = np.sign(differences) @ np.sqrt(2 * falls) / np.sqrt(count)
+    if losses is not None:
+        pooled = np.sign(differences) @ np.sqrt(2 * losses) / np.sqrt(count)
         p_value = max(p_value, math.erfc(abs(pooled) / math.sqrt(2)))
     return {
         "difference": float(np.median(means)),
@@ -116,7 +121,7 @@ def paired_test(differences: Floats, falls: Floats | None = None) -> dict[str, f
 
 
 def _critical_sum(count: int) -> int:
-    """Return the largest sum of ranks that chance stays at or below 2.5% of the time, or -1."""
+    """Return the largest signed-rank sum whose lower tail is at most 2.5%, or -1 if none is."""
     if count > MAX_EXACT:
         spread = np.sqrt(count * (count + 1) * (2 * count + 1) / 24)
         return int(count * (count + 1) / 4 - 1.96 * spread - 0.5)

@@ -72,7 +72,7 @@ class Design:
         return found + [Contrast(name) for name in self.covariates]
 
     def _contrast(self, pairs: dict[str, tuple[str, str]]) -> Contrast:
-        """Factors that are not named are averaged over, each level counting alike."""
+        """Return the contrast of some pairs of levels, averaged equally over the other factors."""
         *inner, last = pairs
         sides = []
         for side in pairs[last]:
@@ -91,7 +91,7 @@ class Design:
         return Contrast(":".join(pairs), a, b, np.array(sides))
 
     def takes_part(self, contrast: Contrast) -> Bools:
-        """Say which subjects are in the groups that a contrast compares."""
+        """Return which subjects are in the groups that a contrast compares."""
         if contrast.sides is None:
             return np.ones(len(self.group), np.bool_)
         return np.asarray(contrast.sides.any(axis=0))[self.group]
@@ -109,7 +109,10 @@ class Design:
         return np.column_stack([self.group[:, None] == np.arange(len(self.names)), self.nuisance])
 
     def weights(self, contrast: Contrast) -> Floats | None:
-        """Return what each subject counts for in a contrast; None if it cannot be tested."""
+        """Return each subject's weight (subjects,) in a contrast's least-squares estimate.
+
+        Return None if the contrast is not estimable, or no residual degrees of freedom are left.
+        """
         wanted = np.zeros(self.matrix.shape[1])
         if contrast.sides is None:
             wanted[len(self.names) + list(self.covariates).index(contrast.effect)] = 1
@@ -131,7 +134,7 @@ def make_design(
         group = group * len(factor.categories) + factor.codes
     layers = pd.Series([tuple(row) for row in strata.to_numpy()])
     design = Design(levels, group, pd.factorize(layers)[0], covariates)
-    for problem in _list_problems(design, factors, list(strata)):
+    if problem := next(_list_problems(design, factors, list(strata)), None):
         raise CogmazeError(problem)
     return design
 
@@ -139,6 +142,7 @@ def make_design(
 def _list_problems(
     design: Design, factors: dict[str, pd.Categorical], strata: list[str]
 ) -> Iterator[str]:
+    """Yield a message for each reason that a design cannot be analysed."""
     for name, factor in factors.items():
         sizes = np.bincount(factor.codes)
         if not 2 <= len(sizes) <= MAX_GROUPS or sizes.min() < 2:

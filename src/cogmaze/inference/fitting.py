@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from cogmaze.inference.interface import Model, Subject
+from cogmaze.inference.interface import Fittable, NamedRecord
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.newton import Maximum
 from cogmaze.inference.objective import Objective
@@ -18,13 +18,13 @@ from cogmaze.parameters import Values
 
 BOUND_TOLERANCE = 1e-4
 
-AnyModel = TypeVar("AnyModel", bound=Model)
+AnyModel = TypeVar("AnyModel", bound=Fittable)
 Optimiser = Callable[[Objective, int, Values | None], Maximum]
 
 
 @dataclass(frozen=True, eq=False)
 class Fit(Generic[AnyModel]):
-    """A model at its best for one subject."""
+    """A model's maximum-likelihood estimates for one subject."""
 
     model: AnyModel
     n_routes: int
@@ -33,7 +33,7 @@ class Fit(Generic[AnyModel]):
     at_bound: list[str]
     by_session: list[float]
     headroom: float = 0
-    """The log-likelihood that it might yet gain. It is 0 if the optimiser converged."""
+    """0 if the optimiser converged; otherwise an upper guess at the remaining gain."""
 
     @cached_property
     def log_likelihood(self) -> float:
@@ -69,15 +69,16 @@ def ranked(fits: Iterable[Fit[AnyModel]]) -> list[Fit[AnyModel]]:
 
 def fit_model(
     model: AnyModel,
-    subject: Subject,
+    subject: NamedRecord,
     optimiser: Optimiser,
     seed: int,
     hint: Values | None = None,
     held: Values | None = None,
 ) -> Fit[AnyModel]:
-    """Fit one model.
+    """Fit one model by maximum likelihood.
 
-    `hint` has a like model's estimates, and `held` what the data cannot identify, if that is known.
+    `hint` has a similar model's estimates. `held` has the parameters that the data cannot identify,
+    with their values; by default they are found by `Objective.identifiable`.
     """
     likelihood = model.likelihood(subject)
     objective = Objective(likelihood)
@@ -101,17 +102,20 @@ def fit_model(
 
 
 def fit_one(
-    model: Model, subject: Subject, optimizer: str, seed: int, hint: Values | None = None
+    model: Fittable, subject: NamedRecord, optimizer: str, seed: int, hint: Values | None = None
 ) -> dict[str, Any]:
+    """Fit a model with the named optimiser, and return the result in a form that JSON can hold."""
     return fit_model(model, subject, OPTIMIZERS[optimizer], seed, hint).outcome
 
 
-def fit_locally(model: Model, subject: Subject, seed: int, hint: Values) -> dict[str, Any]:
-    """Climb only from a like model's estimates."""
+def fit_locally(model: Fittable, subject: NamedRecord, seed: int, hint: Values) -> dict[str, Any]:
+    """Do as `fit_one`, but climb only from a similar model's estimates."""
     return fit_model(model, subject, refine, seed, hint).outcome
 
 
 class Request(NamedTuple, Generic[AnyModel]):
+    """A fit for `Fitter` to make."""
+
     subject: Any
     model: AnyModel
     like: Fit[AnyModel] | None = None
@@ -123,10 +127,10 @@ class Fitter(Generic[AnyModel]):
 
     def __init__(self, runner: Runner, optimizer: str, seed: int) -> None:
         self.runner, self.optimizer, self.seed = runner, optimizer, seed
-        self._fits: dict[Subject, dict[AnyModel, Fit[AnyModel] | None]] = defaultdict(dict)
+        self._fits: dict[NamedRecord, dict[AnyModel, Fit[AnyModel] | None]] = defaultdict(dict)
 
     def fit(self, stage: str, requests: Iterable[Request[AnyModel]]) -> None:
-        new: dict[tuple[Subject, AnyModel], Fit[AnyModel] | None] = {}
+        new: dict[tuple[NamedRecord, AnyModel], Fit[AnyModel] | None] = {}
         for subject, model, like in requests:
             if model not in self._fits[subject]:
                 new.setdefault((subject, model), like)
@@ -141,12 +145,12 @@ class Fitter(Generic[AnyModel]):
         for (subject, model), found in zip(new, self.runner.run(stage, jobs), strict=True):
             self._fits[subject][model] = Fit(model, **found) if found else None
 
-    def keep(self, subject: Subject, fit: Fit[AnyModel]) -> None:
-        """Take in a fit that was made elsewhere."""
+    def keep(self, subject: NamedRecord, fit: Fit[AnyModel]) -> None:
+        """Store a fit that was made elsewhere."""
         self._fits[subject][fit.model] = fit
 
     def fits(
-        self, subject: Subject, models: Iterable[AnyModel] | None = None
+        self, subject: NamedRecord, models: Iterable[AnyModel] | None = None
     ) -> list[Fit[AnyModel]]:
         """Return a subject's fits of these models, or of all so far, less any that failed."""
         done = self._fits[subject]

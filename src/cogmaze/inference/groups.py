@@ -1,4 +1,4 @@
-"""Comparing groups in any measures, and keeping only the differences that hold up."""
+"""Comparing groups in any measures, and checking each difference against other explanations."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,15 +10,20 @@ import pandas as pd
 from cogmaze.arrays import Bools, Floats
 from cogmaze.inference.design import Contrast, Design
 from cogmaze.inference.measure import PARAMETER, Accounts, Measure
-from cogmaze.inference.permutation import N_BOOTSTRAPS, Outcome, estimate, permutation_test
+from cogmaze.inference.permutation import (
+    N_BOOTSTRAPS,
+    PermutationResult,
+    estimate,
+    permutation_test,
+)
 
 MIN_PERMUTATIONS = 4999
 # So that the smallest possible p is still 0.02 after Holm's correction.
 PERMUTATIONS_A_TEST = 100
 BOUNDS = "bounds"
 """In place of an account's name: the difference rests on estimates that are on a bound."""
-ROUGH = ("trend", "lapse")
-"""These only approximate a drift, or a lapse. What they leave of one goes into other parameters."""
+APPROXIMATE_PARTS = ("trend", "lapse")
+"""Parts that only approximate a drift or a lapse, so that any misfit biases other parameters."""
 
 COLUMNS = [
     *("kind", "measure", "level", "effect", "group_a", "group_b", "n_subjects", "n_a", "n_b"),
@@ -38,6 +43,11 @@ class Limits(NamedTuple):
 
 
 def holm(p_values: Any) -> Floats:
+    """Return p-values adjusted for multiple tests by Holm's step-down method.
+
+    With m values in rising order, adjusted p_(i) = min(1, max over j <= i of (m - j + 1) p_(j)).
+    See Holm (1979), A simple sequentially rejective multiple test procedure.
+    """
     given = np.asarray(p_values, np.float64)
     order = np.argsort(given, kind="stable")
     scaled = given[order] * np.arange(len(order), 0, -1)
@@ -66,7 +76,7 @@ class Comparison:
         return pd.DataFrame(map(self._judge, range(len(self._tests))), columns=COLUMNS)
 
     def differs(self, key: tuple[str, str]) -> bool:
-        """Say whether the table would have a finding in a measure, without making all of it."""
+        """Return whether the table would have a finding in a measure, without making all of it."""
         return any(
             self._p_holm[i] < self.limits.significance and self._judge(i)["differs"]
             for i, (measure, _, _) in enumerate(self._tests)
@@ -74,6 +84,7 @@ class Comparison:
         )
 
     def _judge(self, i: int) -> dict[str, Any]:
+        """Return test `i`'s row of the table: its effect size, and whether it is a finding."""
         measure, contrast, found = self._tests[i]
         level = measure.levels[np.abs(found.t).argmax()]
         size = self._estimate(measure, contrast, level, N_BOOTSTRAPS)
@@ -104,14 +115,14 @@ class Comparison:
         return self.limits.negligible_share if measure.is_share else 0
 
     def _list_doubts(self, measure: Measure, contrast: Contrast, level: str) -> Iterator[str]:
-        """Yield each account under which the difference is no longer clear, or is mostly gone."""
+        """Yield the name of each account under which a difference loses significance or size."""
         rivals = {BOUNDS: measure.off_bounds()} if measure.on_bound.any() else {}
         for name, measures in self.accounts().items():
             again = (each for other in measures for each in other.between_subjects())
             if rival := next((each for each in again if each.key == measure.key), None):
                 rivals[name] = rival
-        if measure.kind == PARAMETER and measure.name not in ROUGH:
-            yield from self._list_rough_differences(contrast)
+        if measure.kind == PARAMETER and measure.name not in APPROXIMATE_PARTS:
+            yield from self._list_approximate_differences(contrast)
         whole = self._estimate(measure, contrast, level)["difference"]
         for name, rival in rivals.items():
             other = self._test(rival, contrast) if level in rival.levels else None
@@ -122,11 +133,11 @@ class Comparison:
             if left / whole < self.limits.surviving_share:
                 yield name
 
-    def _list_rough_differences(self, contrast: Contrast) -> Iterator[str]:
-        """Yield each such part that the model has, and in which the groups may well differ."""
+    def _list_approximate_differences(self, contrast: Contrast) -> Iterator[str]:
+        """Yield each of APPROXIMATE_PARTS in which the groups may also differ."""
         for measure, tested, found in self._tests:
-            is_rough = measure.kind == PARAMETER and measure.name in ROUGH
-            if is_rough and tested is contrast and found.p_value < self.limits.survival_p:
+            is_approximate = measure.kind == PARAMETER and measure.name in APPROXIMATE_PARTS
+            if is_approximate and tested is contrast and found.p_value < self.limits.survival_p:
                 yield measure.name
 
     def _estimate(
@@ -136,7 +147,7 @@ class Comparison:
         values = measure.values[rows, measure.levels.index(level)]
         return estimate(design, contrast, values, measure.is_share, n_bootstraps, self.seed)
 
-    def _test(self, measure: Measure, contrast: Contrast) -> Outcome | None:
+    def _test(self, measure: Measure, contrast: Contrast) -> PermutationResult | None:
         rows, design, weights = self._subset(measure, contrast)
         if weights is None:
             return None
@@ -144,7 +155,7 @@ class Comparison:
         return permutation_test(design, weights, values, self.n_permutations, self.seed)
 
     def _subset(self, measure: Measure, contrast: Contrast) -> tuple[Bools, Design, Floats | None]:
-        """Subjects that lack a measure are left out of its tests alone."""
+        """Return a contrast's subjects that have the measure, and their design and weights."""
         rows = self.design.takes_part(contrast) & ~np.isnan(measure.values).any(axis=1)
         if (key := (id(contrast), rows.tobytes())) not in self._subsets:
             design = self.design.take(rows)

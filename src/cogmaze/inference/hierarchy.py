@@ -1,6 +1,8 @@
-"""Hierarchical Bayesian inference: group priors and model frequencies, found together.
+"""Hierarchical Bayesian inference (HBI): group priors and model frequencies, found together.
 
-The method is that of Piray and colleagues (2019), doi:10.1371/journal.pcbi.1007043.
+The method is that of Piray and colleagues (2019), doi:10.1371/journal.pcbi.1007043. Each round
+updates each model's prior (`update_prior`), fits each subject under it with Laplace's approximation
+(`record_fit`), and then updates each model's responsibility for each subject (`log_weight`).
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +14,7 @@ from scipy.special import digamma, log_softmax, softmax
 from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.fitting import AnyModel, Fit
-from cogmaze.inference.interface import Subject
+from cogmaze.inference.interface import NamedRecord
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.posterior import Prior, Scale, fit_under_prior
 from cogmaze.parameters import Parameter
@@ -20,8 +22,8 @@ from cogmaze.parameters import Parameter
 FIRST_VARIANCE = 6.25
 TOLERANCE, MAX_ROUNDS = 0.01, 50
 MAX_PARAMETERS = 200
-NEAR = 3.0
-"""An estimate on a bound lies far out on a flat. The first climb starts within this."""
+MAX_START = 3.0
+"""The first starts are clipped to ± this, since the logit scale is flat near a bound."""
 
 
 def check_prior_size(model: str, n_parameters: int) -> None:
@@ -38,12 +40,12 @@ class Population(Generic[AnyModel]):
     Attributes
     ----------
     theta, variance
-        By subject and parameter, on the unbounded scale: the posterior's mode and variance.
+        (subjects, parameters): the posterior's mode and variance, on the unbounded scale.
     log_responsibility
         For each subject, the log of the probability that this is its model.
     """
 
-    def __init__(self, fits: Mapping[Subject, Fit[AnyModel]]) -> None:
+    def __init__(self, fits: Mapping[NamedRecord, Fit[AnyModel]]) -> None:
         self.subjects, self.model = list(fits), next(iter(fits.values())).model
         declared: dict[str, Parameter] = {}
         for subject, fit in fits.items():
@@ -56,7 +58,7 @@ class Population(Generic[AnyModel]):
         self.theta = np.zeros((len(fits), count))
         if count:
             estimates = [[fit.values.get(name, 0) for name in declared] for fit in self._fits]
-            self.theta = self.scale.unbounded(np.array(estimates)).clip(-NEAR, NEAR)
+            self.theta = self.scale.unbounded(np.array(estimates)).clip(-MAX_START, MAX_START)
         self.variance = np.tile(self.prior.variance, (len(fits), 1))
         self.log_evidence = np.array([fit.log_likelihood for fit in self._fits])
         self.log_responsibility = np.zeros(len(fits))
@@ -82,15 +84,25 @@ class Population(Generic[AnyModel]):
             if self.scale.names
         ]
 
-    def take_in(self, i: int, found: Mapping[str, Any] | None) -> None:
-        """A subject whose fit failed keeps its last."""
+    def record_fit(self, i: int, found: Mapping[str, Any] | None) -> None:
+        """Store subject `i`'s fit. If that failed, its last one is kept.
+
+        With D parameters and posterior precision A, Laplace's approximation is
+        log evidence = log joint + (D log 2π - log |A|) / 2.
+        """
         if found:
             self.theta[i], self.variance[i] = found["theta"], found["variance"]
             volume = len(self.scale.names) * np.log(2 * np.pi) - found["log_determinant"]
             self.log_evidence[i] = found["log_joint"] + volume / 2
 
     def update_prior(self) -> Floats:
-        """Return the subjects' mean over their spread, by which convergence is judged."""
+        """Update the prior. Return mean / √spread (parameters,), by which convergence is judged.
+
+        With n the sum of the responsibilities, and the subjects weighted by those:
+
+            prior mean     = n · mean / (1 + n)
+            prior variance = (0.01 + (n · spread + n · mean² / (1 + n)) / 2) / (0.5 + n / 2)
+        """
         n, weights = self.responsibility.sum(), softmax(self.log_responsibility)
         mean = weights @ self.theta
         spread = weights @ ((self.theta - mean) ** 2 + self.variance)
@@ -98,28 +110,33 @@ class Population(Generic[AnyModel]):
         self.prior = Prior(n * mean / (1 + n), sigma / (0.5 + n / 2))
         return mean / np.sqrt(spread)
 
-    def claim(self) -> Floats:
-        """Return its log claim on each subject, allowing for doubt about the prior itself."""
+    def log_weight(self) -> Floats:
+        """Return this model's log responsibilities (subjects,), before normalising over models.
+
+        Each is log evidence + D / 2 · (ψ(v) - log v - 1 / (1 + n)) + ψ(1 + n), with v = 0.5 + n / 2
+        and ψ the digamma function. The second term allows for uncertainty in the prior, and the
+        third for the model's frequency.
+        """
         n = self.responsibility.sum()
-        doubt = digamma(0.5 + n / 2) - np.log(0.5 + n / 2) - 1 / (1 + n)
-        return self.log_evidence + len(self.scale.names) * doubt / 2 + digamma(1 + n)
+        correction = digamma(0.5 + n / 2) - np.log(0.5 + n / 2) - 1 / (1 + n)
+        return self.log_evidence + len(self.scale.names) * correction / 2 + digamma(1 + n)
 
 
 def infer_hierarchy(runner: Runner, stage: str, populations: Sequence[Population[Any]]) -> bool:
-    """Alternate between the subjects' fits and the models' priors. Say whether they settled."""
+    """Alternate between subjects' fits and models' priors. Return whether they converged."""
 
     def refit() -> None:
         jobs = [(each, i, job) for each in populations for i, job in enumerate(each.jobs())]
         found = runner.run(stage, [job for _, _, job in jobs])
         for (each, i, _), outcome in zip(jobs, found, strict=True):
-            each.take_in(i, outcome)
+            each.record_fit(i, outcome)
 
     refit()
     before = None
     for _ in range(MAX_ROUNDS):
         now = np.concatenate([each.update_prior() for each in populations])
         refit()
-        shares = log_softmax([each.claim() for each in populations], axis=0)
+        shares = log_softmax([each.log_weight() for each in populations], axis=0)
         for each, share in zip(populations, shares, strict=True):
             each.log_responsibility = share
         if before is not None and np.sum((now - before) ** 2) <= TOLERANCE**2 * len(now):

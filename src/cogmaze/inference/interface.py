@@ -26,23 +26,23 @@ class Likelihood(Protocol):
 
     @property
     def total(self) -> Callable[[Floats], Floats]:
-        """Gives (sets,), with -∞ where values diverge."""
+        """A function from parameters to log-likelihoods (sets,), with -∞ where values diverge."""
 
     @property
     def by_route(self) -> Callable[[Floats], Floats]:
-        """Gives (sets, routes)."""
+        """A function from parameters to log-likelihoods (sets, routes)."""
 
     @property
     def derivatives(self) -> Derivatives | None:
-        """A quicker way to them than differences of `total`, if there is one.
+        """A function that is faster than finite differences of `total`, or None.
 
-        It also takes small steps that stay within the bounds, and the columns that those are in.
-        The expected Hessian may stand in for the true one.
+        It takes parameters, steps (sets, moving) that stay within the bounds, and the `moving`
+        columns. It may return the expected Hessian in place of the observed one.
         """
 
 
-class Reweighed(Protocol):
-    """A mixture with all but its `linear` parameters held at `values`."""
+class WeightLikelihood(Protocol):
+    """A mixture's likelihood, with all but its `linear` parameters held at `values`."""
 
     @property
     def values(self) -> dict[str, float]: ...
@@ -57,37 +57,42 @@ class Reweighed(Protocol):
 
 @runtime_checkable
 class Mixture(Protocol):
-    """What a `Likelihood` with hidden states has besides. Its Hessians are only first guesses."""
+    """The further methods of a `Likelihood` with hidden states. Its Hessians are approximate."""
 
     @property
     def members(self) -> Sequence[Likelihood]:
-        """Each state's own. States may share one."""
+        """Each state's own likelihood. States may share one."""
 
     @property
-    def linear(self) -> list[str]: ...
+    def linear(self) -> list[str]:
+        """The parameters that do not affect what is learnt: the weights, and the chain's."""
 
     def derivatives(self, rows: Floats, steps: Floats, moving: Ints) -> Expansion: ...
 
     def log_prior(self, rows: Floats, moving: Ints) -> Expansion: ...
 
-    def reweigh(self, estimates: Sequence[Values]) -> Reweighed: ...
+    def reweigh(self, estimates: Sequence[Values]) -> WeightLikelihood: ...
 
-    def reweigh_at(self, values: Values) -> Reweighed: ...
+    def reweigh_at(self, values: Values) -> WeightLikelihood: ...
 
     def in_order(self, values: Values) -> Values: ...
 
 
-class Subject(Protocol):
+class NamedRecord(Protocol):
+    """A subject, of which inference needs only the name."""
+
     @property
     def name(self) -> str: ...
 
 
-class Simulator(Protocol):
-    def subject(self, seed: np.random.Generator) -> Subject: ...
+class RecordMaker(Protocol):
+    """A simulator: it makes a subject's record from a random generator."""
+
+    def subject(self, seed: np.random.Generator) -> NamedRecord: ...
 
 
-class Model(Protocol):
-    """A value: two that are equal give the same likelihoods, and have the same `digest`."""
+class Fittable(Protocol):
+    """A model. Two that are equal give the same likelihoods, and have the same `digest`."""
 
     @property
     def name(self) -> str: ...
@@ -98,7 +103,7 @@ class Model(Protocol):
     def likelihood(self, subject: Any) -> Likelihood: ...
 
 
-class Generative(Model, Protocol):
+class Generative(Fittable, Protocol):
     """A model that can also be run freely."""
 
-    def simulator(self, values: Values, experiment: Any) -> Simulator: ...
+    def simulator(self, values: Values, experiment: Any) -> RecordMaker: ...

@@ -1,4 +1,12 @@
-"""95% profile-likelihood intervals."""
+"""95% profile-likelihood intervals.
+
+A parameter's profile is L_p(θ) = max L over all the others. Its limits are where
+
+    z(θ) = √(2 (L_max - L_p(θ))) = 1.96
+
+(Venzon and Moolgavkar, 1988, doi:10.2307/2347496). Since z is nearly linear in θ, each limit is
+found here by extrapolating until it is bracketed, and then by linear interpolation.
+"""
 
 import math
 from collections.abc import Generator, Iterable
@@ -8,7 +16,7 @@ import numpy as np
 
 from cogmaze.arrays import Floats
 from cogmaze.inference.fitting import Fit
-from cogmaze.inference.interface import Model, Subject
+from cogmaze.inference.interface import Fittable, NamedRecord
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.newton import climb_across
 from cogmaze.inference.objective import Objective, as_fitted
@@ -16,20 +24,21 @@ from cogmaze.inference.objective import Objective, as_fitted
 Z = 1.959964
 Z_TOLERANCE, NARROW = 0.01, 0.01
 GAIN_TOLERANCE = 5e-3
-FIRST_STRIDE, MAX_STEPS, MAX_CLIMB = 0.1, 20, 20
+FIRST_STEP, MAX_STEPS, MAX_CLIMB = 0.1, 20, 20
 MAX_PROFILED_CONCAVE = 30
 KINDS = ("two-sided", "one-sided", "not identified")
 """An interval's kind, by how many of the parameter's bounds it meets."""
 
 Limit = tuple[int, int]
 """An axis, and the bound towards which the limit lies."""
-Walk = Generator[Floats, tuple[Floats, float], float]
-"""Yields two starts, is sent the best point across from them and its value, returns the limit."""
+LimitSearch = Generator[Floats, tuple[Floats, float], float]
+"""Yields two candidate starts (2, n), is sent the profile's point and value, returns the limit."""
 Interval = tuple[float, float, str]
 Intervals = dict[Fit[Any], dict[str, Interval]]
 
 
-def find_intervals(runner: Runner, fits: Iterable[tuple[Subject, Fit[Any]]]) -> Intervals:
+def find_intervals(runner: Runner, fits: Iterable[tuple[NamedRecord, Fit[Any]]]) -> Intervals:
+    """Return the intervals of each fit that has free parameters, running a job for each."""
     jobs = {
         fit: Job(
             f"{subject.name}, the intervals of {fit.model.name}",
@@ -44,7 +53,7 @@ def find_intervals(runner: Runner, fits: Iterable[tuple[Subject, Fit[Any]]]) -> 
 
 
 def profile_intervals(
-    model: Model, subject: Subject, values: dict[str, float], free: list[str]
+    model: Fittable, subject: NamedRecord, values: dict[str, float], free: list[str]
 ) -> dict[str, Interval]:
     """Return the limits at which the best likelihood over the other parameters falls by 1.92.
 
@@ -56,8 +65,10 @@ def profile_intervals(
     tops, _, hessians = objective.expand(peak[None])
     covariance = guess_covariance(hessians[0], peak)
     axes = np.flatnonzero(~(skips & objective.is_concave)).tolist()
-    walks = {(a, b): _walk(peak, tops[0], covariance[a], a, b) for a in axes for b in (0, 1)}
-    ends, intervals = _walk_together(objective, walks), {}
+    searches = {
+        (a, b): _search_limit(peak, tops[0], covariance[a], a, b) for a in axes for b in (0, 1)
+    }
+    ends, intervals = _run_searches(objective, searches), {}
     for axis in axes:
         low, high = (_value_at(objective, peak, axis, ends[axis, bound]) for bound in (0, 1))
         n_open = (ends[axis, 0] == 0) + (ends[axis, 1] == 1)
@@ -65,15 +76,15 @@ def profile_intervals(
     return intervals
 
 
-def _walk_together(objective: Objective, walks: dict[Limit, Walk]) -> dict[Limit, float]:
-    """Take every walk to its end. A batch of climbs costs little more than one."""
+def _run_searches(objective: Objective, searches: dict[Limit, LimitSearch]) -> dict[Limit, float]:
+    """Advance all the searches in step, since a batch of climbs costs little more than one."""
     ends: dict[Limit, float] = {}
-    answers: dict[Limit, Any] = dict.fromkeys(walks)
+    answers: dict[Limit, Any] = dict.fromkeys(searches)
     while True:
         asked = {}
         for limit, answer in answers.items():
             try:
-                asked[limit] = walks[limit].send(answer)
+                asked[limit] = searches[limit].send(answer)
             except StopIteration as stop:
                 ends[limit] = stop.value
         if not asked:
@@ -86,7 +97,10 @@ def _walk_together(objective: Objective, walks: dict[Limit, Walk]) -> dict[Limit
 
 
 def guess_covariance(hessian: Floats, peak: Floats) -> Floats:
-    """Return a guide to how the others move with each parameter. Those on a bound stay there."""
+    """Return a regularised inverse of -Hessian (n, n), in the unit cube.
+
+    Parameters on a bound are treated as uncorrelated with the others.
+    """
     inside = np.minimum(peak, 1 - peak) > 0
     information = np.nan_to_num(-hessian, posinf=0, neginf=0) * (
         np.outer(inside, inside) | np.eye(len(peak), dtype=bool)
@@ -101,37 +115,43 @@ def _value_at(objective: Objective, peak: Floats, axis: int, position: float) ->
     return objective.values(point)[objective.free[axis]]
 
 
-def _walk(peak: Floats, top: float, covariance: Floats, axis: int, bound: int) -> Walk:
-    """Walk from the peak towards a bound. The root of twice the fall grows almost linearly."""
-    room, direction = abs(bound - peak[axis]), 2 * bound - 1
-    if not room:
+def _search_limit(
+    peak: Floats, top: float, covariance: Floats, axis: int, bound: int
+) -> LimitSearch:
+    """Find one limit, between the maximum and a `bound` (0 or 1) of one axis.
+
+    `inside` and `outside` are the (distance, z) that bracket it. `slope` predicts how the other
+    parameters move along the profile.
+    """
+    to_bound, direction = abs(bound - peak[axis]), 2 * bound - 1
+    if not to_bound:
         return bound
-    point, drift = peak, covariance * direction / covariance[axis]
+    point, slope = peak, covariance * direction / covariance[axis]
     inside, outside = (0.0, 0.0), None
-    distance = min(Z * math.sqrt(covariance[axis]), FIRST_STRIDE, room)
+    distance = min(Z * math.sqrt(covariance[axis]), FIRST_STEP, to_bound)
     for _ in range(MAX_STEPS):
-        starts = np.clip([point + drift * (distance - inside[0]), point], 0, 1)
+        starts = np.clip([point + slope * (distance - inside[0]), point], 0, 1)
         starts[:, axis] = position = (
-            bound if distance >= room else peak[axis] + direction * distance
+            bound if distance >= to_bound else peak[axis] + direction * distance
         )
         found, value = yield starts
         z = math.sqrt(2 * max(top - value, 0))
         if z < Z and position == bound:
             return bound
         if abs(z - Z) < Z_TOLERANCE:
-            # So near the limit, the rest of the way is as good as straight.
-            return float(peak[axis] + direction * min(distance * Z / z, room))
+            # Close enough to finish by linear extrapolation.
+            return float(peak[axis] + direction * min(distance * Z / z, to_bound))
         if z < Z:
-            drift = (found - point) / (distance - inside[0])
+            slope = (found - point) / (distance - inside[0])
             inside, point = (distance, z), found
         else:
             outside = (distance, z)
         if outside is None:
-            distance = min(distance * min(Z / max(z, 1e-9), 4), room)
+            distance = min(distance * min(Z / max(z, 1e-9), 4), to_bound)
         elif outside[0] - inside[0] < NARROW * outside[0]:
             break
         else:
             part = (Z - inside[1]) / (outside[1] - inside[1])
             distance = inside[0] + min(max(part, 0.1), 0.9) * (outside[0] - inside[0])
-    # The profile jumps here. The nearest point known to lie outside errs on the wide side.
+    # The profile is discontinuous here. Take the outer end of the bracket, which is the wider.
     return float(peak[axis] + direction * outside[0]) if outside else bound

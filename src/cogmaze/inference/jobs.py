@@ -56,7 +56,7 @@ class Runner:
         return self.begin(stage, jobs)()
 
     def run_in_processes(self, stage: str, jobs: Sequence[Job], count: int) -> list[Any]:
-        """Do as `run`, for jobs that hold the GIL much of the time and are worth `count` starts."""
+        """Do as `run` in up to `count` processes, for jobs that hold the GIL much of the time."""
         if (count := min(count, len(jobs), self.max_processes)) < 2:
             return self.run(stage, jobs)
         try:
@@ -66,7 +66,7 @@ class Runner:
             raise CogmazeError("A worker process was killed. Try fewer --jobs.") from None
 
     def begin(self, stage: str, jobs: Sequence[Job]) -> Callable[[], list[Any]]:
-        """Set jobs going. Return a function that waits for what `run` would return."""
+        """Start the jobs, and return a function that waits for their results."""
         keys = [job.key if self.journal else "" for job in jobs]
         results = [self.journal.finished.get(key) if self.journal else None for key in keys]
         waiting = [i for i, result in enumerate(results) if result is None]
@@ -121,7 +121,7 @@ class Runner:
                 future.cancel()
 
     def _next(self, finished: queue.SimpleQueue[Future[Any]]) -> Future[Any]:
-        """Wait for a job. Those on a cluster that has gone would never end."""
+        """Wait for a job to finish, polling so as to notice if the cluster has gone."""
         while self._is_connected:
             with suppress(queue.Empty):
                 future = finished.get(timeout=POLL_SECONDS)

@@ -13,20 +13,7 @@ BEHAVIOUR, PARAMETER, CONDITION = "behaviour", "parameter", "condition"
 
 @dataclass(frozen=True, eq=False)
 class Measure:
-    """One test's worth of numbers.
-
-    Attributes
-    ----------
-    values, on_bound
-        By subject and level. A value is NaN where a subject lacks it.
-    levels
-        Those of a bias, say, which are tested as one; or with a `column`, its conditions.
-    column
-        The column of conditions within subjects, if the levels are those. The first is the
-        baseline.
-    is_share
-        Whether it is each subject's membership of a class. Those are compared by their means.
-    """
+    """A quantity that is compared between groups in one test."""
 
     kind: str
     name: str
@@ -37,7 +24,7 @@ class Measure:
     is_share: bool = False
 
     def __post_init__(self) -> None:
-        # Sums of the same numbers in another order must tie.
+        # Round, so that values which differ only by floating-point error tie in a test by ranks.
         values = np.asarray(self.values, np.float64).reshape(-1, len(self.levels)).round(9)
         flags = np.reshape(self.on_bound, (len(self.on_bound), -1))
         object.__setattr__(self, "values", values)
@@ -66,7 +53,7 @@ class Measure:
             yield a, b, Measure(CONDITION, name, values, on_bound=flags[:, 0] | flags[:, 1])
 
     def between_subjects(self) -> list["Measure"]:
-        """With conditions, groups are compared in the mean and in each change from the baseline."""
+        """Return what groups are compared in: itself, or its mean and changes over conditions."""
         if not self.column:
             return [self]
         flags = np.asarray(self.on_bound.any(axis=1))
@@ -75,5 +62,5 @@ class Measure:
 
 
 Accounts = Callable[[], Mapping[str, Sequence[Measure]]]
-"""Gives the same measures again under each other account, by its name. That takes fitting, so it
-is called only once something seems to differ."""
+"""Returns the measures under each other *account* (a variant of the model), by its name. That
+takes fitting, so it is called only once a difference is significant."""

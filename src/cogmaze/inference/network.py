@@ -1,5 +1,8 @@
 """A small recurrent network that predicts each choice from all that came before it.
 
+It is one layer of gated recurrent units (Cho and colleagues, 2014), trained by AdamW on truncated
+windows, with early stopping and a running average of the weights.
+
 It knows nothing of mazes or rules. An option is a set of *traits*, such as the place it leads to,
 and a choice has a few *signs*, such as the last reward. This module needs JAX and Optax.
 """
@@ -15,7 +18,7 @@ from cogmaze.arrays import Bools, Floats, Ints
 
 UNITS, EMBEDDING = 48, 32
 WINDOW, BATCH = 64, 32
-"""Each update follows so many stretches of so many choices, from the states last seen there."""
+"""Each update uses BATCH windows of WINDOW choices, starting from the last full pass's states."""
 LEARNING_RATE, WEIGHT_DECAY, AVERAGING = 5e-3, 0.1, 0.98
 LEAST_UPDATES, PATIENCE, MAX_CHECKS = 25, 6, 80
 """The stopping set is checked after each pass over the data, or so many updates if that is more."""
@@ -39,20 +42,20 @@ class Choices(NamedTuple):
 
 
 def train_network(choices: Choices, is_target: Bools, stops: Bools, seed: int) -> Floats:
-    """Return the log-probability of every choice.
+    """Train the network, and return the log-probability of every choice (rows, length).
 
-    The network learns to predict those that are targets, for as long as that improves its
-    predictions of those that `stops` marks. It is shown every choice, once that has been made.
+    `is_target` marks the choices that it is trained on, and `stops` those used for early stopping.
+    Its inputs at each choice are all the earlier ones, of either kind.
     """
     rng, data = np.random.default_rng(seed), jax.tree.map(jnp.asarray, choices)
     n_rows, length = choices.chosen.shape
-    weights = average = _first_weights(choices, rng)
+    weights = average = _initial_weights(choices, rng)
     moments, window = _OPTIMISER.init(weights), min(WINDOW, length)
     n_updates = max(LEAST_UPDATES, int(is_target.sum()) // (BATCH * WINDOW))
     rows, columns = np.nonzero(is_target)
     best, n_stale = None, 0
     for _ in range(MAX_CHECKS):
-        found, states = _go_through(average, data, jnp.zeros((n_rows, UNITS)))
+        found, states = _forward(average, data, jnp.zeros((n_rows, UNITS)))
         found = np.asarray(found, np.float64)
         if best is None or found[stops].mean() > best[stops].mean():
             best, n_stale = found, 0
@@ -75,7 +78,7 @@ _OPTIMISER = optax.chain(
 )
 
 
-def _first_weights(choices: Choices, rng: np.random.Generator) -> Weights:
+def _initial_weights(choices: Choices, rng: np.random.Generator) -> Weights:
     n_traits, n_signs = choices.offered.max() + 1, choices.signs.shape[-1]
     shapes = {
         "inputs": ((3 * n_traits + n_signs, EMBEDDING), 0.3),
@@ -91,7 +94,7 @@ def _first_weights(choices: Choices, rng: np.random.Generator) -> Weights:
 
 
 @jax.jit
-def _go_through(weights: Weights, choices: Any, state: jax.Array) -> tuple[jax.Array, jax.Array]:
+def _forward(weights: Weights, choices: Any, state: jax.Array) -> tuple[jax.Array, jax.Array]:
     """Return each choice's log-probability, and the state of the gated units before it."""
     n_traits = weights["outputs"].shape[1]
     taken = jax.nn.one_hot(choices.last_taken, n_traits).sum(axis=-2)
@@ -131,7 +134,7 @@ def _learn(
 
     def loss(weights: Weights, place: Any) -> jax.Array:
         batch = jax.tree.map(lambda each: each[place], choices)
-        log_p, _ = _go_through(weights, batch, states[place[0][:, 0], place[1][:, 0]])
+        log_p, _ = _forward(weights, batch, states[place[0][:, 0], place[1][:, 0]])
         return -(log_p * is_target[place]).sum() / is_target[place].sum()
 
     def update(now: Any, place: Any) -> tuple[Any, None]:

@@ -1,5 +1,13 @@
 """Trust-region Newton ascent in the unit cube, from several starts at once.
 
+Each *climber* is one start's ascent. At its position x, with gradient g and Hessian H, it maximises
+
+    m(p) = g·p + p·H·p / 2,   subject to |p_i| <= radius and 0 <= x + p <= 1,
+
+and moves to x + p if that is higher. The radius shrinks if the gain is under a quarter of the
+predicted m(p), and may grow if it is over three quarters. This is after Nocedal and Wright (2006),
+Numerical Optimization, 2nd edition, algorithm 4.1, with a box in place of the ball.
+
 The bookkeeping is compiled, since in Python it would take as long as the likelihoods and hold up
 other threads.
 """
@@ -16,40 +24,53 @@ from cogmaze.jit import inline, kernel
 
 FIRST_RADIUS = 0.15
 GAIN_TOLERANCE = 2e-5
+"""A climber has converged when its next step is predicted to gain less than this."""
 SAME_PEAK = 0.03
+"""A climber stops when it comes this close to a higher one, along every axis."""
 SAME_HEIGHT = 0.1
+"""Maxima whose log-likelihoods differ by less than this are taken as one."""
 RIVAL_HEIGHT = 300
+"""A local maximum within this of the best is a sign that there may be others."""
 MAX_ITERATIONS = 80
-MAX_SECANT_STEPS, PACE_STEPS = 400, 10
+MAX_SECANT_STEPS = 400
+PACE_STEPS = 10
+"""The steps over which a BFGS climber's rate of gain is measured."""
 ENOUGH_AT_TOP = 4
+"""BFGS ends once this many climbers have reached the best value."""
 ROUGH_RADIUS = 0.01
-NUDGES = (-0.1, -0.03, 0.03, 0.1)
+"""A final radius below this is a sign of kinks in the surface."""
+RESTART_OFFSETS = (-0.1, -0.03, 0.03, 0.1)
 MAX_RESTARTS = 3
-MAX_NUDGED = 4
+MAX_RESTARTED_AXES = 4
 HEADROOM = 3
-"""What a climber may yet gain, as a multiple of what its next step promises."""
+"""An upper guess at a climber's remaining gain, as a multiple of its next step's predicted gain."""
 
-# A climber is one row of the state: these numbers, its position, trial, gradient and Hessian.
-_VALUE, _RADIUS, _PROMISED, _CLIMBING, _HELD, _POSITION = range(6)
+# A climber is one row of the state: five numbers, then its position (n,), trial point (n,),
+# gradient (n,) and flattened Hessian (n²,). _HELD is an axis that may not move, or -1.
+_VALUE, _RADIUS, _PREDICTED, _CLIMBING, _HELD, _POSITION = range(6)
 
 
 class Surface(Protocol):
+    """A function to maximise, from points (count, n) of the unit cube to values (count,)."""
+
     def __call__(self, points: Floats) -> Floats: ...
 
     def expand(self, points: Floats) -> Expansion: ...
 
 
 class Maximum(NamedTuple):
+    """The best point (n,) that an optimiser found, and its value."""
+
     point: Floats
     value: float
     has_rivals: bool = False
-    """Whether some climber ended on another hill of like height."""
+    """Whether some climber converged to another local maximum, within RIVAL_HEIGHT of this."""
     headroom: float = 0
-    """If the climb was cut short, a generous guess at what it might yet have gained."""
+    """0 if it converged; otherwise an upper guess at the log-likelihood still to be gained."""
 
 
 def climb(surface: Surface, starts: Floats, tolerance: float = GAIN_TOLERANCE) -> Maximum:
-    """Return the highest point that the starts climb to, or come within `tolerance` of."""
+    """Return the best maximum reached from `starts` (count, n), with restarts if it has kinks."""
     n = starts.shape[1]
     if n == 0:
         return Maximum(starts[0], surface(starts)[0])
@@ -57,19 +78,20 @@ def climb(surface: Surface, starts: Floats, tolerance: float = GAIN_TOLERANCE) -
     best = state[np.argmax(state[:, _VALUE])]
     if best[_VALUE] == -np.inf:
         return Maximum(starts[0], -np.inf)
-    below = best[_VALUE] - state[state[:, _PROMISED] <= tolerance, _VALUE]
+    below = best[_VALUE] - state[state[:, _PREDICTED] <= tolerance, _VALUE]
     has_rivals = bool(((below > SAME_HEIGHT) & (below < RIVAL_HEIGHT)).any())
-    # Where the best option changes hands, a rule that looks ahead has a crease in its likelihood,
-    # and many creases make a rough top. A climber that had to creep says so.
-    for _ in range(MAX_RESTARTS if n <= MAX_NUDGED and tolerance <= GAIN_TOLERANCE else 0):
-        if best[_RADIUS] > ROUGH_RADIUS:
+    # A rule that looks ahead takes a max over options, which puts kinks in its likelihood and
+    # makes many small local maxima. If the radius ended small, restart from points nearby.
+    may_restart = n <= MAX_RESTARTED_AXES and tolerance <= GAIN_TOLERANCE
+    for _ in range(MAX_RESTARTS):
+        if not may_restart or best[_RADIUS] > ROUGH_RADIUS:
             break
-        nudged = best[_POSITION : _POSITION + n] + np.multiply.outer(NUDGES, np.eye(n))
-        state = _climb(surface, np.clip(nudged.reshape(-1, n), 0, 1), STEP, tolerance)
+        restarts = best[_POSITION : _POSITION + n] + np.multiply.outer(RESTART_OFFSETS, np.eye(n))
+        state = _climb(surface, np.clip(restarts.reshape(-1, n), 0, 1), STEP, tolerance)
         before, best = best[_VALUE], max(best, *state, key=lambda row: row[_VALUE])
         if not best[_VALUE] > before + 0.01:
             break
-    # The last step proposed is too small to be worth its derivatives, but not too small to take.
+    # The last step proposed was never evaluated. Take it if it is better.
     ends = best[_POSITION : _POSITION + 2 * n].reshape(2, n)
     values = surface(ends)
     return Maximum(ends[values.argmax()], values.max(), has_rivals, _headroom(best))
@@ -78,7 +100,7 @@ def climb(surface: Surface, starts: Floats, tolerance: float = GAIN_TOLERANCE) -
 def ascend(
     surface: Surface, starts: Floats, n_steps: int, tolerance: float, floor: float = -np.inf
 ) -> Maximum:
-    """Climb the starts' own hills. Give up once it is plain that none will reach `floor`."""
+    """Climb at most `n_steps`, with no restarts. Stop early if no start can reach `floor`."""
     state = _climb(surface, starts, SAME_PEAK, tolerance, n_steps, floor=floor)
     best = state[np.argmax(state[:, _VALUE])]
     point = best[_POSITION : _POSITION + starts.shape[1]]
@@ -88,20 +110,20 @@ def ascend(
 def climb_by_secants(
     expand: Callable[[Floats], Expansion], starts: Floats, tolerance: float
 ) -> Maximum:
-    """Climb where only the gradient is exact. The starts' Hessians are guesses, which BFGS mends.
+    """Maximise by trust-region BFGS, for when only the gradient is exact.
 
-    It ends once the leader has stopped, if several others have come to the same height or none
-    could pass it at the pace that it has kept.
+    The Hessians at the starts are first guesses, and later ones are ignored. It ends once the best
+    climber has converged, if several have reached its value or none could at its recent pace.
     """
-    n, (state, trials, room) = starts.shape[1], _set_out(starts)
+    n, (state, trials, scratch) = starts.shape[1], _initial_state(starts)
     heights, n_climbing = [], len(starts)
     for step in range(MAX_SECANT_STEPS):
         values, gradients, hessians = expand(trials[:n_climbing])
         if step:
             climbing = np.flatnonzero(state[:, _CLIMBING])
-            hessians = _mend_hessians(state[climbing, _POSITION:], gradients)
+            hessians = _update_hessians(state[climbing, _POSITION:], gradients)
             state[climbing, _POSITION + 3 * n :] = hessians.reshape(n_climbing, -1)
-        n_climbing = _advance(state, values, gradients, hessians, trials, room, -1.0, tolerance)
+        n_climbing = _advance(state, values, gradients, hessians, trials, scratch, -1.0, tolerance)
         heights.append(state[:, _VALUE].copy())
         best = state[np.argmax(state[:, _VALUE])]
         if not n_climbing:
@@ -116,31 +138,45 @@ def climb_by_secants(
     return Maximum(best[_POSITION : _POSITION + n], best[_VALUE], headroom=_headroom(best))
 
 
-def _mend_hessians(climbers: Floats, new_gradients: Floats) -> Floats:
-    """Return each climber's Hessian (climbers, n, n), given the gradient at its trial.
+def _update_hessians(climbers: Floats, new_gradients: Floats) -> Floats:
+    """Return each climber's Hessian (climbers, n, n), given the gradient at its trial point.
 
-    This is damped BFGS (Nocedal and Wright, Numerical Optimization, 2nd edition, procedure 18.2).
+    This is damped BFGS (Nocedal and Wright, 2006, procedure 18.2). With B = -H, s the move and y
+    the fall in the gradient:
+
+        θ = 1 if s·y >= 0.2 s·B·s, and otherwise 0.8 s·B·s / (s·B·s - s·y)
+        r = θ y + (1 - θ) B·s
+        B ← B - (B·s)(B·s)ᵀ / (s·B·s) + r rᵀ / (s·r)
     """
     n = new_gradients.shape[1]
     position, trial, gradient, hessian = np.split(climbers, [n, 2 * n, 3 * n], axis=1)
-    hessian, move, fall = hessian.reshape(-1, n, n), trial - position, gradient - new_gradients
-    foreseen = -np.einsum("kij,kj->ki", hessian, move)
-    bend, true_bend = ((move * each).sum(axis=1, keepdims=True) for each in (foreseen, fall))
+    hessian, move, gradient_change = (
+        hessian.reshape(-1, n, n),
+        trial - position,
+        gradient - new_gradients,
+    )
+    predicted_change = -np.einsum("kij,kj->ki", hessian, move)
+    curvature, true_curvature = (
+        (move * each).sum(axis=1, keepdims=True) for each in (predicted_change, gradient_change)
+    )
     with np.errstate(all="ignore"):
-        trust = np.where(true_bend >= 0.2 * bend, 1, 0.8 * bend / (bend - true_bend))
-        fall = trust * fall + (1 - trust) * foreseen
-        added = fall / np.sqrt((move * fall).sum(axis=1, keepdims=True))
-        removed = foreseen / np.sqrt(bend)
+        damping = np.where(
+            true_curvature >= 0.2 * curvature, 1, 0.8 * curvature / (curvature - true_curvature)
+        )
+        gradient_change = damping * gradient_change + (1 - damping) * predicted_change
+        added = gradient_change / np.sqrt((move * gradient_change).sum(axis=1, keepdims=True))
+        removed = predicted_change / np.sqrt(curvature)
         change = removed[:, None] * removed[..., None] - added[:, None] * added[..., None]
     return np.where(np.isfinite(change).all(axis=(1, 2), keepdims=True), hessian + change, hessian)
 
 
 def _headroom(climber: Floats) -> float:
-    return float(HEADROOM * climber[_PROMISED] * climber[_CLIMBING])
+    """Return a guess at a climber's remaining gain; 0 if it has stopped."""
+    return float(HEADROOM * climber[_PREDICTED] * climber[_CLIMBING])
 
 
 def race(surface: Surface, starts: Floats, n_steps: int, tolerance: float) -> Floats:
-    """Let each start climb for a few steps. Return where each gets to, the highest first."""
+    """Climb for `n_steps` from each start. Return the end points (count, n), the highest first."""
     state = _climb(surface, starts, SAME_PEAK, tolerance, n_steps)
     state = state[np.argsort(-state[:, _VALUE], kind="stable")]
     return state[:, _POSITION : _POSITION + starts.shape[1]]
@@ -149,7 +185,10 @@ def race(surface: Surface, starts: Floats, n_steps: int, tolerance: float) -> Fl
 def climb_across(
     surface: Surface, starts: Floats, held: Ints, n_steps: int, tolerance: float
 ) -> tuple[Floats, Floats]:
-    """Return where each start gets to, and its value there, with one axis of each held still."""
+    """Maximise from each start over all axes but its own in `held` (count,).
+
+    Return the end points (count, n) and their values (count,).
+    """
     state = _climb(surface, starts, -1.0, tolerance, n_steps, held)
     ends = state[:, _POSITION : _POSITION + 2 * starts.shape[1]].reshape(len(starts), 2, -1)
     values = np.column_stack([state[:, _VALUE], surface(ends[:, 1])])
@@ -166,18 +205,18 @@ def _climb(
     floor: float = -np.inf,
 ) -> Floats:
     """Return the state in which each climber ends."""
-    n_starts, (state, trials, room) = len(starts), _set_out(starts, held)
+    n_starts, (state, trials, scratch) = len(starts), _initial_state(starts, held)
     for step in range(n_steps):
         found = surface.expand(trials[:n_starts])
-        if not (n_starts := _advance(state, *found, trials, room, same_peak, tolerance)):
+        if not (n_starts := _advance(state, *found, trials, scratch, same_peak, tolerance)):
             break
-        if step and (state[:, _VALUE] + HEADROOM * state[:, _PROMISED]).max() < floor:
+        if step and (state[:, _VALUE] + HEADROOM * state[:, _PREDICTED]).max() < floor:
             break
     return state
 
 
-def _set_out(starts: Floats, held: Ints | int = -1) -> tuple[Floats, Floats, Floats]:
-    """Return the climbers' state, their first trials, and room for `_advance`."""
+def _initial_state(starts: Floats, held: Ints | int = -1) -> tuple[Floats, Floats, Floats]:
+    """Return the climbers' state, their first trial points, and scratch for `_advance`."""
     n = starts.shape[1]
     state = np.zeros((len(starts), _POSITION + 3 * n + n * n))
     state[:, :_HELD], state[:, _HELD] = (-np.inf, FIRST_RADIUS, 0, True), held
@@ -192,19 +231,24 @@ def _advance(
     gradients: Floats,
     hessians: Floats,
     trials: Floats,
-    room: Floats,
+    scratch: Floats,
     same_peak: float,
     tolerance: float,
 ) -> int:
-    """Take in what was found at the last trials. Write the next ones, and return how many."""
+    """Take one step for each active climber. Write the next `trials`, and return their count.
+
+    `values`, `gradients` and `hessians` are those at the last trial points, in the same order.
+    """
     n = trials.shape[1]
     n_read = n_written = 0
     for row in state:
         if row[_CLIMBING]:
-            _judge_trial(row, values[n_read], gradients[n_read], hessians[n_read])
+            _accept_or_reject(row, values[n_read], gradients[n_read], hessians[n_read])
             n_read += 1
-            row[_PROMISED] = _propose(row, room)
-            row[_CLIMBING] = row[_PROMISED] > tolerance and _lead(state, row, n) > same_peak
+            row[_PREDICTED] = _propose(row, scratch)
+            row[_CLIMBING] = (
+                row[_PREDICTED] > tolerance and _distance_to_higher(state, row, n) > same_peak
+            )
         if row[_CLIMBING]:
             for i in range(n):
                 trials[n_written, i] = row[_POSITION + n + i]
@@ -213,84 +257,103 @@ def _advance(
 
 
 @inline
-def _judge_trial(row: Floats, value: float, slopes: Floats, bends: Floats) -> None:
-    """Move to the trial point if it is better, and fit the radius to how well it was foreseen."""
-    n = len(slopes)
+def _accept_or_reject(row: Floats, value: float, new_gradient: Floats, new_hessian: Floats) -> None:
+    """Move to the trial point if it is better, and adjust the radius by gain over prediction."""
+    n = len(new_gradient)
     position, trial = row[_POSITION:], row[_POSITION + n :]
     gradient, hessian = row[_POSITION + 2 * n :], row[_POSITION + 3 * n :]
-    gain, stride, smooth = value - row[_VALUE], 0.0, np.isfinite(value)
+    gain, step_length, is_smooth = value - row[_VALUE], 0.0, np.isfinite(value)
     for i in range(n):
-        stride = max(stride, abs(trial[i] - position[i]))
+        step_length = max(step_length, abs(trial[i] - position[i]))
         for j in range(n):
-            smooth &= np.isfinite(bends[i, j])
-    if row[_PROMISED] and not (smooth and gain > 0.25 * row[_PROMISED]):
-        row[_RADIUS] = 0.3 * stride
-    elif gain > 0.75 * row[_PROMISED]:
-        row[_RADIUS] = max(row[_RADIUS], 2 * stride)
-    if gain > 0 and (smooth or row[_VALUE] == -np.inf):
+            is_smooth &= np.isfinite(new_hessian[i, j])
+    if row[_PREDICTED] and not (is_smooth and gain > 0.25 * row[_PREDICTED]):
+        row[_RADIUS] = 0.3 * step_length
+    elif gain > 0.75 * row[_PREDICTED]:
+        row[_RADIUS] = max(row[_RADIUS], 2 * step_length)
+    if gain > 0 and (is_smooth or row[_VALUE] == -np.inf):
         row[_VALUE] = value
         for i in range(n):
-            position[i], gradient[i] = trial[i], slopes[i] if smooth else 0.0
+            position[i], gradient[i] = trial[i], new_gradient[i] if is_smooth else 0.0
             for j in range(n):
-                hessian[i * n + j] = bends[i, j] if smooth else 0.0
+                hessian[i * n + j] = new_hessian[i, j] if is_smooth else 0.0
 
 
 @inline
-def _propose(row: Floats, room: Floats) -> float:
-    """Set the trial to the top of the local quadratic, within radius and cube; return its gain.
+def _propose(row: Floats, scratch: Floats) -> float:
+    """Set the trial point to the maximum of the quadratic model. Return the predicted gain.
 
-    Exact steps along one axis at a time cope with bounds and with saddles alike. Between them,
-    a Newton step in the axes that are off the bounds copes with narrow ridges.
+    It alternates coordinate ascent, which handles bounds and saddles, with a Newton step in the
+    axes that are off their bounds, which handles narrow ridges.
     """
-    n = room.shape[1]
-    position, trial, hessian = row[_POSITION:], row[_POSITION + n :], row[_POSITION + 3 * n :]
-    slope, direction, is_inside = room[n], room[n + 1], room[n + 2]
+    n = scratch.shape[1]
+    position, trial = row[_POSITION:], row[_POSITION + n :]
+    slope = scratch[n]  # the model's gradient at the trial point
     for i in range(n):
         trial[i], slope[i] = position[i], row[_POSITION + 2 * n + i]
     total = 0.0
     for _ in range(20 + 2 * n):
         before = total
-        for i in range(n):
-            low, high = max(0.0, position[i] - row[_RADIUS]), min(1.0, position[i] + row[_RADIUS])
-            if i == row[_HELD]:
-                low = high = position[i]
-            start, bend, best = trial[i], hessian[i * n + i], 0.0
-            for target in (low, high, min(max(start - slope[i] / bend, low), high)):
-                gain = (target - start) * (slope[i] + 0.5 * bend * (target - start))
-                if gain > best:
-                    best, trial[i] = gain, target
-            total += best
-            is_inside[i] = low < trial[i] < high and bend < 0
-            for j in range(n):
-                slope[j] += hessian[i * n + j] * (trial[i] - start)
-
-        _solve(hessian, slope, is_inside, room, direction)
-        rise, bend, length = 0.0, 0.0, np.inf
-        for i in range(n):
-            rise += slope[i] * direction[i]
-            for j in range(n):
-                bend += direction[i] * hessian[i * n + j] * direction[j]
-            if direction[i]:
-                wall = min(max(position[i] + np.sign(direction[i]) * row[_RADIUS], 0.0), 1.0)
-                length = min(length, (wall - trial[i]) / direction[i])
-        if rise > 0:
-            length = min(length, -rise / bend) if bend < 0 else length
-            total += length * (rise + 0.5 * length * bend)
-            for i in range(n):
-                trial[i] = min(max(trial[i] + length * direction[i], 0.0), 1.0)
-                for j in range(n):
-                    slope[j] += hessian[i * n + j] * length * direction[i]
+        total = _coordinate_sweep(row, scratch, total)
+        total += _newton_step(row, scratch)
         if total - before <= 1e-3 * total:
             break
     return total
 
 
+@inline
+def _coordinate_sweep(row: Floats, scratch: Floats, total: float) -> float:
+    """Maximise the model exactly along each axis in turn. Return `total` plus the gain."""
+    n = scratch.shape[1]
+    position, trial, hessian = row[_POSITION:], row[_POSITION + n :], row[_POSITION + 3 * n :]
+    slope, is_inside = scratch[n], scratch[n + 2]
+    for i in range(n):
+        low, high = max(0.0, position[i] - row[_RADIUS]), min(1.0, position[i] + row[_RADIUS])
+        if i == row[_HELD]:
+            low = high = position[i]
+        start, curvature, best = trial[i], hessian[i * n + i], 0.0
+        for target in (low, high, min(max(start - slope[i] / curvature, low), high)):
+            gain = (target - start) * (slope[i] + 0.5 * curvature * (target - start))
+            if gain > best:
+                best, trial[i] = gain, target
+        total += best
+        is_inside[i] = low < trial[i] < high and curvature < 0
+        for j in range(n):
+            slope[j] += hessian[i * n + j] * (trial[i] - start)
+    return total
+
+
+@inline
+def _newton_step(row: Floats, scratch: Floats) -> float:
+    """Move along the Newton direction, no further than the region's edge. Return the gain."""
+    n = scratch.shape[1]
+    position, trial, hessian = row[_POSITION:], row[_POSITION + n :], row[_POSITION + 3 * n :]
+    slope, direction, is_inside = scratch[n], scratch[n + 1], scratch[n + 2]
+    _solve(hessian, slope, is_inside, scratch, direction)
+    rise, curvature, length = 0.0, 0.0, np.inf
+    for i in range(n):
+        rise += slope[i] * direction[i]
+        for j in range(n):
+            curvature += direction[i] * hessian[i * n + j] * direction[j]
+        if direction[i]:
+            edge = min(max(position[i] + np.sign(direction[i]) * row[_RADIUS], 0.0), 1.0)
+            length = min(length, (edge - trial[i]) / direction[i])
+    if not rise > 0:
+        return 0.0
+    if curvature < 0:
+        length = min(length, -rise / curvature)
+    for i in range(n):
+        trial[i] = min(max(trial[i] + length * direction[i], 0.0), 1.0)
+        for j in range(n):
+            slope[j] += hessian[i * n + j] * length * direction[i]
+    return length * (rise + 0.5 * length * curvature)
+
+
 @partial(inline, fastmath={"reassoc", "contract"})
 def _solve(hessian: Floats, slope: Floats, is_inside: Floats, lower: Floats, out: Floats) -> None:
-    """Write the Newton step in the inside axes, by Cholesky's method.
+    """Solve -H·out = slope in the inside axes, by a modified Cholesky factorisation.
 
-    Where the surface curves up along an axis, given those before it, it is taken to curve down
-    by as much, so that the step still goes uphill.
+    A negative pivot is replaced by its absolute value, so that the step still goes uphill.
     """
     n = len(slope)
     for i in range(n):
@@ -313,7 +376,7 @@ def _solve(hessian: Floats, slope: Floats, is_inside: Floats, lower: Floats, out
 
 
 @inline
-def _lead(state: Floats, row: Floats, n: int) -> float:
+def _distance_to_higher(state: Floats, row: Floats, n: int) -> float:
     """Return how far a climber's trial lies from the nearest climber that stands higher."""
     nearest = np.inf
     for other in state:

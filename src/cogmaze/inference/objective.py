@@ -23,7 +23,7 @@ _LARGE_STEP, _SMALL_STEP, _TINY_STEP = 0.137, 1e-4, 1e-7
 class Objective:
     """A log-likelihood over the parameters named in `free`.
 
-    Calling it maps points (rows) of the unit cube to log-likelihoods. It serves one thread.
+    Calling it maps points (rows) of the unit cube to log-likelihoods. Not thread-safe.
     """
 
     def __init__(self, likelihood: Likelihood) -> None:
@@ -49,22 +49,24 @@ class Objective:
         return self.likelihood.total(self.rows(points))
 
     def expand(self, points: Floats) -> Expansion:
+        """Return the value, gradient and Hessian at each of `points` (count, free)."""
         if len(self.free) <= MAX_DIFFERENCED or not (derivatives := self.likelihood.derivatives):
             return by_differences(self, points)
         return self.expand_by(derivatives, points)
 
     def expand_by(self, derivatives: Derivatives, points: Floats) -> Expansion:
+        """Do as `expand`, with derivatives in the parameters' own units from a given function."""
         rows, slopes, steps = self._locate(points)
         values, gradients, hessians = derivatives(rows, steps, self._columns)
         _rescale(slopes, gradients, hessians)
         return values, gradients, hessians
 
     def rows(self, points: Floats) -> Floats:
-        """Return all the parameters at each point."""
+        """Return all the parameters (count, parameters) at `points` (count, free)."""
         return self._locate(points)[0]
 
     def rates(self, points: Floats) -> Floats:
-        """Return how fast each free parameter moves along its axis, at each point."""
+        """Return the derivative of each free parameter along its axis (count, free)."""
         return self._locate(points)[1]
 
     def _locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
@@ -85,12 +87,11 @@ class Objective:
         return ((angle - origin) / span).clip(0, 1)
 
     def identifiable(self) -> Self:
-        """Hold at their defaults the parameters that the data could not identify.
+        """Return this objective with the parameters that the data cannot identify held at defaults.
 
-        Which they are depends on rule, maze and data: gamma has no effect with one session, and
-        a discount over equal durations may do just what a weight does. So each is moved, at
-        several points, to see. Of two that are confounded, the one that can switch its part off
-        is kept.
+        Which they are depends on rule, maze and data: gamma has no effect with one session, and a
+        discount over equal durations may do just what a weight does. So each is probed at up to
+        three points. Of two that are confounded, the one that can switch its part off stays free.
         """
         axes = np.flatnonzero(~self.is_concave)
         axes = axes[
@@ -98,21 +99,24 @@ class Objective:
                 [self.space.parameters[self.free[i]].off is None for i in axes], kind="stable"
             )
         ]
-        counts, probed, default = np.zeros(len(axes), np.bool_), False, self.point({})
-        # Two like parts at the same values would seem confounded, and a lapse needs some bias to
-        # lapse from. So each parameter is set apart.
-        apart = 0.04 * np.sin(1 + np.arange(len(default)))
+        is_identified, probed, default = np.zeros(len(axes), np.bool_), False, self.point({})
+        # Offset each parameter differently. Two similar parts at equal values would seem
+        # confounded, and a lapse has no effect while all the biases are 0.
+        offsets = 0.04 * np.sin(1 + np.arange(len(default)))
         for base in (0.9 * default + 0.05, 0.5 * default + 0.3, 0.2 * default + 0.1):
-            if counts.all():
+            if is_identified.all():
                 break
-            point = (np.where(self.is_concave, default, base) + apart).clip(0, 1)
+            point = (np.where(self.is_concave, default, base) + offsets).clip(0, 1)
             if (found := self._probe(point, axes)) is not None:
-                counts, probed = counts | found, True
-        held = (self.free[i] for i in axes[~counts & probed])
+                is_identified, probed = is_identified | found, True
+        held = (self.free[i] for i in axes[~is_identified & probed])
         return self.holding({name: self.space.parameters[name].default for name in held})
 
     def _probe(self, point: Floats, axes: np.ndarray) -> Bools | None:
-        """Say which axes move the routes' likelihoods in a way of their own. None: they diverge."""
+        """Return which axes change the routes' likelihoods independently of the earlier axes.
+
+        Return None if the values diverge at this point.
+        """
         along = np.eye(len(point))[axes]
         far = np.where(point < 0.5, _LARGE_STEP, -_LARGE_STEP) * along
         moves = np.vstack([0 * point, far, _SMALL_STEP * along, -_SMALL_STEP * along])
@@ -137,10 +141,11 @@ def as_fitted(likelihood: Likelihood, values: Values, free: list[str]) -> Object
 
 
 def _axis(parameter: Parameter) -> tuple[float, ...]:
-    """Return its bounds; its knee; and the origin and span of asinh(value / knee); and 0.
+    """Return (low, high, knee, origin, span, is_logit), which map x in [0, 1] to a value.
 
-    The axis is linear below the knee and logarithmic above, so a "log" scale can pass through 0.
-    A "logit" axis ends with 1, and is atanh((value - middle) / knee), which is half the log odds.
+    With angle = origin + span · x, the value is knee · sinh(angle). That is linear below the knee
+    and logarithmic above, so a "log" scale can pass through 0. On a "logit" scale the value is
+    middle + knee · tanh(angle), and the angle is half the log odds.
     """
     low, high = parameter.low, parameter.high
     if parameter.scale == "logit":
@@ -156,7 +161,7 @@ def _axis(parameter: Parameter) -> tuple[float, ...]:
 def _place(
     points: Floats, axes: Floats, columns: Ints, rows: Floats, slopes: Floats, steps: Floats
 ) -> None:
-    """Write each parameter, how fast it moves along its axis, and a tiny step inward."""
+    """Write each parameter's value, its derivative along its axis, and a tiny step inward."""
     for k in range(len(points)):
         for i in range(len(columns)):
             x, knee, span = points[k, i], axes[i, 2], axes[i, 4]
@@ -164,13 +169,18 @@ def _place(
             inside, slope = knee * math.sinh(angle), math.cosh(angle)
             if axes[i, 5]:
                 inside, slope = (axes[i, 0] + axes[i, 1]) / 2 + inside / slope, slope**-2
-            rows[k, columns[i]] = inside if 0 < x < 1 else axes[i, 1] if x > 0 else axes[i, 0]
+            # On a face of the cube, give the bound exactly.
+            if 0 < x < 1:
+                rows[k, columns[i]] = inside
+            else:
+                rows[k, columns[i]] = axes[i, 1] if x > 0 else axes[i, 0]
             slopes[k, i] = knee * span * slope
             steps[k, i] = slopes[k, i] * compiled_inward(x, _TINY_STEP)
 
 
 @brief
 def _rescale(slopes: Floats, gradients: Floats, hessians: Floats) -> None:
+    """Convert derivatives from the parameters' units to the cube's, to first order."""
     for k in range(len(slopes)):
         for i in range(slopes.shape[1]):
             gradients[k, i] *= slopes[k, i]

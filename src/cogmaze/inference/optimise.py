@@ -1,4 +1,4 @@
-"""Finding the highest point of a likelihood: scatter points widely, then climb from the best."""
+"""Global maximisation of a likelihood: sample points widely, then climb from the best."""
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -14,25 +14,30 @@ from cogmaze.inference.objective import Objective
 from cogmaze.inference.states import maximise_states
 from cogmaze.parameters import Values
 
+# For models with few parameters: `_scatter_and_climb`.
 SCATTERED = {1: 16, 2: 48, 3: 128, 4: 256}
+"""How many points are sampled, by the number of free parameters."""
 MAX_STARTS = 6
 MANY_STARTS = 10
+"""The starts of a second, denser sample, taken if there are signs of several maxima."""
 MAX_RIVALS = 3
 
-FIELD, LEADERS, SCREEN = 16, 4, 4
-FIRST_HEAT, SECOND_HEAT = 12, 14
+# For the others: `_race_and_restart`.
+N_RACED, N_FINALISTS, DRAWS_PER_START = 16, 4, 4
+FIRST_ROUND_STEPS, SECOND_ROUND_STEPS = 12, 14
 ROUGH_TOLERANCE, RACE_TOLERANCE, FINAL_TOLERANCE = 2e-2, 5e-3, 5e-4
 FULL_STEPS = 40
-"""Enough for a climb from a like model's estimates to end."""
-FAINT = 0.17
+"""Enough for a climb from a similar model's estimates to end."""
+START_WEIGHT = 0.17
+"""The furthest that a random start puts a part's weight from "off", on an axis of length 1."""
 MAX_RACED = 200
 """With more parameters each start costs too much on its own, and only two are raced."""
 
-_SIGHTLINE = np.outer([-1, 1], [0.005, 0.012, 0.03, 0.07, 0.14, 0.25, 0.45, 1]).ravel()
+_LINE_OFFSETS = np.outer([-1, 1], [0.005, 0.012, 0.03, 0.07, 0.14, 0.25, 0.45, 1]).ravel()
 
 
 def maximise(objective: Objective, seed: int, hint: Values | None = None) -> Maximum:
-    """Return the best point found. `hint` holds a like model's estimates.
+    """Return the best point found. `hint` holds a similar model's estimates.
 
     For a model with hidden states, those are of the model that its states are copies of.
     """
@@ -43,19 +48,22 @@ def maximise(objective: Objective, seed: int, hint: Values | None = None) -> Max
         return climb(objective, objective.point(hint or {})[None])
     is_small = len(objective.free) in SCATTERED and not objective.is_concave.any()
     method = _scatter_and_climb if is_small else _race_and_restart
-    return method(objective, seed, _near(objective, hint) if hint else [])
+    return method(objective, seed, _starts_from_hint(objective, hint) if hint else [])
 
 
 def refine(
     objective: Objective, seed: int, hint: Values | None = None, floor: float = -np.inf
 ) -> Maximum:
-    """Climb only from a like model's estimates, with each start of any part that is new."""
-    starts = np.array(_near(objective, hint or {}))
+    """Climb from `hint` alone, trying each declared start of any part that it lacks."""
+    starts = np.array(_starts_from_hint(objective, hint or {}))
     return ascend(objective, starts, FULL_STEPS, ROUGH_TOLERANCE, floor)
 
 
-def _near(objective: Objective, hint: Values) -> list[Floats]:
-    """Return starts from a hint. Climbing from them, adding a part never makes a fit worse."""
+def _starts_from_hint(objective: Objective, hint: Values) -> list[Floats]:
+    """Return starts near a similar model's estimates.
+
+    One has each new part switched off, so adding a part can never make a fit worse.
+    """
     free = set(objective.free)
     new = [s for s in objective.space.starts if (s.keys() & free) - hint.keys()]
     points = [objective.point({**start, **hint}) for start in new or [{}]]
@@ -64,57 +72,61 @@ def _near(objective: Objective, hint: Values) -> list[Floats]:
 
 
 def _scatter_and_climb(objective: Objective, seed: int, hints: Sequence[Floats]) -> Maximum:
+    """Climb from the local maxima of a quasi-random sample. It suits up to four parameters."""
     n = len(objective.free)
     n_points = SCATTERED[n]
     starts = _find_starts(objective, n_points, seed)[:MAX_STARTS]
     top = climb(objective, np.vstack([starts, *hints]))
     if not np.isfinite(top.value):
         return top
-    hills, far_ends = _look_around(objective, top)
+    other_peaks, far_ends = _scan_axes(objective, top)
     if n <= 2:
-        far_ends = far_ends[:0]  # in a plane, the scatter is dense enough to find each hill
-    is_rugged, height = top.has_rivals or len(hills) > 0, top.value
-    if len(hills) or len(far_ends):
-        top = climb(objective, np.vstack([top.point, hills, far_ends]))
+        far_ends = far_ends[:0]  # In two dimensions the sample is dense enough without these.
+    is_rugged, height = top.has_rivals or len(other_peaks) > 0, top.value
+    if len(other_peaks) or len(far_ends):
+        top = climb(objective, np.vstack([top.point, other_peaks, far_ends]))
     if is_rugged or top.value > height + SAME_HEIGHT:
-        # Where there are two hills there may be more, so it is worth a closer look.
+        # Two local maxima suggest that there are more, so sample again more densely.
         starts = _find_starts(objective, 3 * n_points, seed + 1)[:MANY_STARTS]
         top = climb(objective, np.vstack([top.point, starts]))
     return top
 
 
 def _race_and_restart(objective: Objective, seed: int, hints: Sequence[Floats]) -> Maximum:
-    """No scatter can fill many dimensions, and sums of parts have many hills.
+    """Maximise over many parameters, by two short rounds of climbs and then a final one.
 
-    So a field of starts races uphill. Then the leaders go on, beside copies of themselves in
-    which one or two parts have started afresh.
+    The first round starts from the hints and the best of some random points. The second has the
+    best of those, and copies of the top two in which one or two parts are drawn again.
     """
     rng, default = np.random.default_rng(seed), objective.point({})
     blocks = np.array([np.isin(objective.free, block) for block in objective.space.blocks])
     blocks = blocks[blocks.any(axis=1)]
     weights = np.isin(objective.free, list(objective.space.off))
-    off, size = objective.point(objective.space.off), FIELD if len(default) <= MAX_RACED else 2
+    off, size = objective.point(objective.space.off), N_RACED if len(default) <= MAX_RACED else 2
 
-    def afresh(count: int) -> Floats:
-        """Return random points, at which each part has a say but does not drown the others."""
+    def draw_points(count: int) -> Floats:
+        """Return random points with small weights, so that no part dominates the others."""
         points = rng.random((count, len(default)))
-        faint = off + np.where(off < 0.75, FAINT, -FAINT) * (0.4 + 0.6 * points)
+        small = off + np.where(off < 0.75, START_WEIGHT, -START_WEIGHT) * (0.4 + 0.6 * points)
         return np.where(
-            objective.is_concave, hints[0] if hints else default, np.where(weights, faint, points)
+            objective.is_concave, hints[0] if hints else default, np.where(weights, small, points)
         )
 
-    drawn = afresh(SCREEN * size)
+    drawn = draw_points(DRAWS_PER_START * size)
     starts = np.vstack([*hints, drawn[np.argsort(-objective(drawn), kind="stable")]])
-    ends = race(objective, starts[: max(size, len(hints))], FIRST_HEAT, RACE_TOLERANCE)
-    count = size - min(LEADERS, size // 2)
+    ends = race(objective, starts[: max(size, len(hints))], FIRST_ROUND_STEPS, RACE_TOLERANCE)
+    count = size - min(N_FINALISTS, size // 2)
     restarted = blocks[np.arange(count) % len(blocks)] | rng.choice(blocks, count)
-    copies = np.where(restarted, afresh(count), ends[np.arange(count) % 4 // 3])
-    ends = race(objective, np.vstack([ends[: size - count], copies]), SECOND_HEAT, RACE_TOLERANCE)
-    return climb(objective, ends[:LEADERS], FINAL_TOLERANCE)
+    # Three of every four copies are of the best point, and the fourth of the second best.
+    copies = np.where(restarted, draw_points(count), ends[np.arange(count) % 4 // 3])
+    ends = race(
+        objective, np.vstack([ends[: size - count], copies]), SECOND_ROUND_STEPS, RACE_TOLERANCE
+    )
+    return climb(objective, ends[:N_FINALISTS], FINAL_TOLERANCE)
 
 
 def _find_starts(objective: Objective, n_points: int, seed: int) -> Floats:
-    """Scatter points. Return, best first, those that top their neighbours and so mark a hill."""
+    """Return the sampled points that are higher than all their neighbours, best first."""
     points, neighbours = _scatter(len(objective.free), n_points, seed)
     values = objective(points)
     order = np.argsort(-values, kind="stable")
@@ -123,15 +135,15 @@ def _find_starts(objective: Objective, n_points: int, seed: int) -> Floats:
     return points[order[is_top[order]]]
 
 
-def _look_around(objective: Objective, top: Maximum) -> tuple[Floats, Floats]:
-    """Look from a maximum along each axis, for what a thin scatter may have missed.
+def _scan_axes(objective: Objective, top: Maximum) -> tuple[Floats, Floats]:
+    """Evaluate points along each axis through a maximum, and return further starts.
 
-    Return the tops of other hills, and the far end of each line: a climb from there comes
-    back along any ridge from its other end, and meets a second maximum on it first.
+    They are the points where the likelihood rises again, and the far end of each line (n, n). A
+    climb from a far end approaches any ridge from its other side, and may find a maximum there.
     """
     axes = np.arange(len(top.point))
-    positions = np.clip(top.point[:, None] + _SIGHTLINE, 0, 1)
-    lines = np.tile(top.point, (len(axes), len(_SIGHTLINE), 1))
+    positions = np.clip(top.point[:, None] + _LINE_OFFSETS, 0, 1)
+    lines = np.tile(top.point, (len(axes), len(_LINE_OFFSETS), 1))
     lines[axes, :, axes] = positions
     values = objective(lines.reshape(-1, len(axes))).reshape(positions.shape)
     # Going outward on either side, the likelihood should only ever fall.
@@ -144,7 +156,11 @@ def _look_around(objective: Objective, top: Maximum) -> tuple[Floats, Floats]:
 
 @lru_cache(maxsize=64)
 def _scatter(n: int, count: int, seed: int) -> tuple[Floats, Ints]:
-    """Return evenly spread points (Roberts's sequence, shifted at random) and their neighbours."""
+    """Return evenly spread points (count, n), and each one's nearest neighbours (count, n + 1).
+
+    Point k is (shift + k / φ^(1..n)) mod 1, where φ solves φ^(n+1) = φ + 1. That is Roberts's
+    (2018) low-discrepancy sequence, with a random shift.
+    """
     ratio = 2.0
     for _ in range(40):
         ratio = (1 + ratio) ** (1 / (n + 1))
@@ -177,8 +193,9 @@ def maximise_by_sade(objective: Objective, seed: int, hint: Values | None = None
             return np.zeros(n), np.ones(n)
 
     population = pygmo.population(Problem(), size=max(30, 10 * n), seed=seed % 2**32)
-    for start in _near(objective, hint) if hint else ():
-        population.push_back(start)
+    if hint:
+        for start in _starts_from_hint(objective, hint):
+            population.push_back(start)
     algorithm = pygmo.algorithm(pygmo.sade(gen=150 * n, ftol=1e-4, xtol=0, seed=seed % 2**32))
     population = algorithm.evolve(population)
     return Maximum(population.champion_x, -population.champion_f[0])

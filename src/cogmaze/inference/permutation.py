@@ -1,7 +1,13 @@
 """A permutation test of one contrast in a linear model, and a robust estimate of its size.
 
-The residuals of the model without the contrast are permuted within strata (Freedman and Lane,
-1983; Winkler and colleagues, 2014). With two groups and nothing else, that permutes the labels.
+This is the procedure of Freedman and Lane (1983), as set out by Winkler and colleagues (2014,
+Permutation inference for the general linear model). For y = Xb + Zc + e and the hypothesis b = 0:
+
+1. Regress y on the nuisance columns Z alone, and keep the residuals.
+2. Permute those within strata, and regress them on X and Z.
+3. Compare the statistic of b in the true order with its values in the permuted ones.
+
+With two groups and nothing else, that is the same as permuting the labels.
 """
 
 import math
@@ -18,7 +24,9 @@ from cogmaze.inference.design import Contrast, Design
 N_BOOTSTRAPS = 2000
 
 
-class Outcome(NamedTuple):
+class PermutationResult(NamedTuple):
+    """A permutation test's p, and the lowest that its design could have given."""
+
     p_value: float
     lowest_possible_p: float
     t: Floats
@@ -26,7 +34,7 @@ class Outcome(NamedTuple):
 
 
 def fences(values: Floats) -> tuple[Floats, Floats]:
-    """Return the limits beyond which a value of each column is a stray."""
+    """Return each column's limits for outliers: its 10% to 90% range, widened by half each way."""
     ordered = np.sort(values, axis=0)
     skipped = math.ceil(len(values) / 10) if len(values) > 4 else 0
     low, high = ordered[skipped], ordered[-1 - skipped]
@@ -34,17 +42,18 @@ def fences(values: Floats) -> tuple[Floats, Floats]:
 
 
 def winsorise(values: Floats) -> Floats:
+    """Return the values (subjects, columns), with outliers moved in to their column's `fences`."""
     return values.clip(*fences(values))
 
 
 def permutation_test(
     design: Design, weights: Floats, values: Floats, count: int, seed: int
-) -> Outcome:
+) -> PermutationResult:
     """Test a contrast in a measure (subjects, levels). Several levels are tested as one.
 
-    Ranks resist skew, but bend a sum of effects into a false interaction or a false adjustment.
-    So where the model has more than the contrast, the winsorised values are tested too, and the
-    larger p is given.
+    Ranks are robust to skew, but effects that add in the values need not add in the ranks, which
+    can make a false interaction. So where the model has more than the contrast, the winsorised
+    values are tested too, and the larger p is given.
     """
     ordered = np.sort(values, axis=0).T
     ranks = [
@@ -58,11 +67,11 @@ def permutation_test(
         p_value = max(p_value, _p_value(_statistics(design, weights, winsorise(values), orders)))
     n_labellings = min(_count_labellings(design.stratum, weights), len(orders))
     lowest = 2 / max(n_labellings, 2)
-    return Outcome(max(p_value, lowest), lowest, by_ranks[0])
+    return PermutationResult(max(p_value, lowest), lowest, by_ranks[0])
 
 
 def _statistics(design: Design, weights: Floats, values: Floats, orders: Ints) -> Floats:
-    """Return the partial correlation of each column with the contrast, in each order.
+    """Return each column's partial correlation with the contrast (orders, levels).
 
     It rises with Student's t, and stays finite where the model fits exactly.
     """
@@ -77,7 +86,11 @@ def _statistics(design: Design, weights: Floats, values: Floats, orders: Ints) -
 
 
 def _p_value(statistics: Floats) -> float:
-    """The first row is the true order. In unbalanced designs the two tails are not alike."""
+    """Return the p of the first row of `statistics` (orders, levels), which is the true order.
+
+    One level gets twice its smaller tail, since unbalanced designs make the tails unequal. Several
+    are tested by their sum of squares.
+    """
     if statistics.shape[1] > 1:
         total = (statistics**2).sum(axis=1)
         return float((total >= total[0] - 1e-9).mean())
@@ -96,6 +109,7 @@ def _shuffle(strata: tuple[int, ...], count: int, seed: int) -> Ints:
 
 
 def _count_labellings(strata: Ints, weights: Floats) -> int:
+    """Return how many distinct ways there are to permute the contrast's weights within strata."""
     alike = zip(strata.tolist(), (weights / np.abs(weights).max()).round(6).tolist(), strict=True)
     orders = math.prod(map(math.factorial, Counter(strata.tolist()).values()))
     return orders // math.prod(map(math.factorial, Counter(alike).values()))

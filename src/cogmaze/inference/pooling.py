@@ -29,7 +29,7 @@ def refit(
 
 
 def pooled_gain(gains: Sequence[float], least_share: float) -> float:
-    """Sum the gains of the subjects that gain, if they are enough. The others can do without."""
+    """Return the sum of the positive gains, or 0 if fewer than `least_share` are positive."""
     positive = [gain for gain in gains if gain > 0]
     return sum(positive) if len(positive) >= least_share * len(gains) else 0
 

@@ -1,7 +1,11 @@
 """Random-effects Bayesian model selection: how common each model is among the subjects.
 
-The model is that of Stephan and colleagues (2009), sampled, with the protection against chance
-differences of Rigoux and colleagues (2014).
+The model is that of Stephan and colleagues (2009, doi:10.1016/j.neuroimage.2009.03.025):
+frequencies r ~ Dirichlet(1), and each subject's model ~ Categorical(r). Its posterior is sampled.
+A model's exceedance is P(its r is the largest). With `risk` the posterior probability that all K
+frequencies are equal (Rigoux and colleagues, 2014, doi:10.1016/j.neuroimage.2013.08.065),
+
+    protected exceedance = (1 - risk) · exceedance + risk / K
 """
 
 from functools import partial
@@ -37,8 +41,8 @@ def select(evidence: pd.DataFrame, seed: int) -> pd.DataFrame:
     draws = rng.standard_gamma(np.repeat(totals, 4, axis=0))
     exceedance = np.bincount(draws.argmax(axis=1), minlength=len(names)) / len(draws)
 
-    # The null is that all models are equally common: one point within the alternative. So the
-    # ratio of the posterior's density there to the prior's is its Bayes factor.
+    # Equal frequencies are one point of the alternative. So their Bayes factor is the ratio of
+    # the posterior's density there to the prior's (the Savage-Dickey ratio).
     densities = _log_dirichlet_at_centre(totals) - _log_dirichlet_at_centre(prior)
     risk = expit(logsumexp(densities) - np.log(N_SWEEPS))
     resamples = rng.multinomial(len(odds), np.full(len(odds), 1 / len(odds)), N_RESAMPLES)
@@ -61,9 +65,10 @@ def _sample(
     counts: Floats,
     membership: Floats,
 ) -> None:
-    """Draw each subject's model in turn, given the others' (Gibbs, frequencies integrated out).
+    """Run a Gibbs sampler over the subjects' models, with the frequencies integrated out.
 
-    Write each sweep's count of subjects by model, and sum each subject's probabilities.
+    P(subject i has model k) ∝ (prior_k + other subjects with k) · odds[i, k]. Write each sweep's
+    `counts` (sweeps, models), and add those probabilities to `membership` (subjects, models).
     """
     weight = prior.copy()
     for k in model:
@@ -85,6 +90,7 @@ def _sample(
 
 
 def _log_dirichlet_at_centre(counts: Floats) -> Floats:
+    """Return the log density of Dirichlet(counts) at equal frequencies, along the last axis."""
     n = counts.shape[-1]
     normaliser = gammaln(counts.sum(axis=-1)) - gammaln(counts).sum(axis=-1)
     return normaliser - (counts.sum(axis=-1) - n) * np.log(n)

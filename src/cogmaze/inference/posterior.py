@@ -9,13 +9,13 @@ from scipy.special import expit, logit
 
 from cogmaze.arrays import Expansion, Floats
 from cogmaze.inference.differences import by_differences, inward
-from cogmaze.inference.interface import Likelihood, Model, Subject
+from cogmaze.inference.interface import Fittable, Likelihood, NamedRecord
 from cogmaze.inference.newton import climb
 from cogmaze.inference.objective import MAX_DIFFERENCED
 from cogmaze.parameters import Parameter
 
 FAR = 12.0
-"""How far a logit or a logarithm may go. No data could tell a rate of e⁻¹² from 0."""
+"""The bound on a logit or a logarithm. No data could tell a rate of e⁻¹² from 0."""
 GAIN_TOLERANCE = 1e-4
 LEAST_CURVATURE = 0.05
 """As a share of the prior's. With less, the posterior has no peak in that direction."""
@@ -25,7 +25,7 @@ _TINY_STEP = 1e-6
 
 @dataclass(frozen=True)
 class Scale:
-    """The logit of a rate or share, the logarithm of what is only positive, or else itself."""
+    """Transforms parameters to an unbounded scale: logit within 0 to 1, log if positive."""
 
     names: tuple[str, ...]
     bounds: tuple[tuple[float, float], ...]
@@ -53,12 +53,14 @@ class Scale:
 
 
 class Prior(NamedTuple):
+    """Independent normal priors on the unbounded scale. Both arrays are (parameters,)."""
+
     mean: Floats
     variance: Floats
 
 
 class Posterior:
-    """The log joint density, as a surface on the unit cube. It serves one thread."""
+    """The log joint density, as a surface on the unit cube. Not thread-safe."""
 
     def __init__(self, likelihood: Likelihood, scale: Scale, prior: Prior) -> None:
         self.likelihood, self.scale, self.prior = likelihood, scale, prior
@@ -85,12 +87,12 @@ class Posterior:
         values = self.scale.natural(theta)
         slope = self.scale.slope(values)[:, met]
         steps = slope * inward(points[:, met], _TINY_STEP)
-        totals, rises, bends = derivatives(self._rows(values), steps, self._columns)
+        totals, own_gradients, own_hessians = derivatives(self._rows(values), steps, self._columns)
         gradients = (self.prior.mean - theta) / self.prior.variance
         hessians = np.tile(-np.diag(1 / self.prior.variance), (len(points), 1, 1))
         with np.errstate(invalid="ignore", over="ignore"):
-            gradients[:, met] += rises * slope
-            hessians[:, met[:, None], met] += bends * slope[:, None] * slope[..., None]
+            gradients[:, met] += own_gradients * slope
+            hessians[:, met[:, None], met] += own_hessians * slope[:, None] * slope[..., None]
             hessians *= np.outer(self.span, self.span)
             return totals + self._log_prior(theta), gradients * self.span, hessians
 
@@ -105,7 +107,7 @@ class Posterior:
 
 
 def fit_under_prior(
-    model: Model, subject: Subject, scale: Scale, prior: Prior, starts: Floats
+    model: Fittable, subject: NamedRecord, scale: Scale, prior: Prior, starts: Floats
 ) -> dict[str, Any]:
     """Return the posterior's mode, and Laplace's approximation around it."""
     posterior = Posterior(model.likelihood(subject), scale, prior)
@@ -115,11 +117,11 @@ def fit_under_prior(
     spread = np.sqrt(prior.variance)
     units = np.outer(spread / posterior.span, spread / posterior.span)
     hessian = np.nan_to_num(-posterior.expand(top.point[None])[2][0], posinf=0, neginf=0)
-    sizes, axes = np.linalg.eigh(hessian * units)
-    sizes = np.where(sizes > LEAST_CURVATURE, sizes, 1)
+    eigenvalues, axes = np.linalg.eigh(hessian * units)
+    eigenvalues = np.where(eigenvalues > LEAST_CURVATURE, eigenvalues, 1)
     return {
         "theta": posterior.theta(top.point).tolist(),
-        "variance": (prior.variance * (axes**2 @ (1 / sizes))).tolist(),
+        "variance": (prior.variance * (axes**2 @ (1 / eigenvalues))).tolist(),
         "log_joint": float(top.value),
-        "log_determinant": float(np.log(sizes / prior.variance).sum()),
+        "log_determinant": float(np.log(eigenvalues / prior.variance).sum()),
     }

@@ -27,6 +27,8 @@ class Pools(NamedTuple):
     """The keys of the measures that a study must name."""
 
     def is_found(self, rows: Ints, design: Design, limits: Limits, seed: int) -> bool:
+        """Return whether a study of these `rows` finds a difference in every changed measure."""
+
         @cache
         def accounts() -> dict[str, list[Measure]]:
             return {

@@ -10,7 +10,7 @@ from cogmaze.checksum import seed_for
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.inference.comparison import share_of_win
 from cogmaze.inference.fitting import fit_model
-from cogmaze.inference.interface import Generative, Mixture, Model
+from cogmaze.inference.interface import Fittable, Generative, Mixture
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.objective import Objective
 from cogmaze.inference.optimise import OPTIMIZERS
@@ -25,7 +25,7 @@ def score_simulation(
     model: Generative,
     values: dict[str, float],
     experiment: object,
-    candidates: tuple[Model, ...],
+    candidates: tuple[Fittable, ...],
     optimizer: str,
     seed: int,
     number: int,
@@ -50,6 +50,7 @@ def refit_simulation(
         model.likelihood(model.simulator(values, experiment).subject(rng))
     ).identifiable()
     drawn = axes.point(values) + rng.normal(0, SPREAD, len(axes.free))
+    # Reflect any point outside the unit cube back into it.
     reflected = axes.values(1 - np.abs(1 - np.abs(drawn) % 2))
     true = values | {name: reflected[name] for name in axes.free}
     if isinstance(axes.likelihood, Mixture):
@@ -95,6 +96,7 @@ def recover_models(
 def _confusion(
     names: list[str], scores: Sequence[tuple[str, int, list[float]]]
 ) -> dict[str, pd.DataFrame]:
+    """Return P(fitted | simulated), P(simulated | fitted), and each simulation's BICs."""
     wins = pd.DataFrame(
         0.0, index=pd.Index(names, name="simulated"), columns=pd.Index(names, name="fitted")
     )

@@ -1,8 +1,12 @@
 """Estimating, with no fit, what a model gains if one part is added, dropped or swapped.
 
-The log-likelihood is taken as quadratic in the parts' weights. For an added part that is Rao's
-score test (1948): the gradient at weight 0, squared, over twice the information that is left once
-the present weights are allowed for. For a dropped part it is Wald's test.
+The log-likelihood is taken as quadratic in the parts' weights, with gradient g and Fisher
+information I. Adding new weights b to the present ones a then gains
+
+    u·J⁻¹·u / 2,   where u = g_b - I_ba I_aa⁻¹ g_a and J = I_bb - I_ba I_aa⁻¹ I_ab.
+
+That is half of Rao's score statistic (1948, doi:10.1017/S0305004100023987). For a dropped part, the
+same quadratic loses half of Wald's statistic.
 """
 
 import numpy as np
@@ -23,13 +27,17 @@ class ScoreTest:
     """
 
     def __init__(self, gradient: Floats, information: Floats, to_off: Floats, off: Bools) -> None:
-        """`to_off` (weights,) is the step that switches each off, and `off` (cases, weights)."""
+        """Take `gradient` (weights,) and `information` (weights, weights) at the present fit.
+
+        `to_off` (weights,) is the step that switches each off, and `off` (cases, weights) says
+        which are off in each case.
+        """
         stays = ~off[:, :, None] & ~off[:, None, :]
         ridge = RIDGE * np.eye(len(gradient))
         self._covariance = np.linalg.inv(information * stays + ridge) * stays
         forced = to_off * off
-        pull = gradient - forced @ information
-        self._steps = forced + np.einsum("cij,cj->ci", self._covariance, pull)
+        score = gradient - forced @ information
+        self._steps = forced + np.einsum("cij,cj->ci", self._covariance, score)
         self.gains = ((gradient - 0.5 * self._steps @ information) * self._steps).sum(axis=1)
 
     def add_one_weight(
@@ -39,16 +47,19 @@ class ScoreTest:
 
         `cross` is (weights, new), the other arrays (new,), and both results (cases, new).
         """
-        pull = gradient - self._steps @ cross
-        left = information - ((self._covariance @ cross) * cross).sum(axis=1)
-        left = np.maximum(left, 0) + 1e-6 * information + 1e-9
-        estimates = np.clip(pull / left, low, high)
-        gains = self.gains[:, None] + estimates * (pull - 0.5 * left * estimates)
+        score = gradient - self._steps @ cross
+        remaining = information - ((self._covariance @ cross) * cross).sum(axis=1)
+        remaining = np.maximum(remaining, 0) + 1e-6 * information + 1e-9
+        estimates = np.clip(score / remaining, low, high)
+        gains = self.gains[:, None] + estimates * (score - 0.5 * remaining * estimates)
         return np.nan_to_num(gains, nan=-np.inf), estimates
 
     def add_weights(self, gradient: Floats, cross: Floats, information: Floats) -> Floats:
-        """Try some new weights together. Return the gain in each case."""
-        pull = gradient - self._steps @ cross
-        left = information - cross.T @ self._covariance @ cross + RIDGE * np.eye(len(gradient))
-        estimates = np.linalg.solve(left, pull[..., None])[..., 0]
-        return self.gains + 0.5 * (pull * estimates).sum(axis=1)
+        """Return the gain (cases,) from adding some weights together.
+
+        `gradient` is (new,), `cross` (weights, new) and `information` (new, new).
+        """
+        score = gradient - self._steps @ cross
+        remaining = information - cross.T @ self._covariance @ cross + RIDGE * np.eye(len(gradient))
+        estimates = np.linalg.solve(remaining, score[..., None])[..., 0]
+        return self.gains + 0.5 * (score * estimates).sum(axis=1)

@@ -1,7 +1,8 @@
-"""Fitting a model with hidden states, whose likelihood has many hills.
+"""Fitting a model with hidden states, whose likelihood has many local maxima.
 
-First each state's model is fitted alone, and the values of its parts are held. The weights and the
-chain then climb from many starts at once. Last, the best start climbs on with everything free.
+1. Fit each state's model alone, and hold the values that its parts learn.
+2. Optimise the weights and the transition probabilities, by BFGS from many starts at once.
+3. Optimise all the parameters, from the best of those.
 """
 
 from collections.abc import Callable
@@ -23,8 +24,8 @@ HESSIAN_STEP = 1e-4
 
 
 @dataclass(frozen=True)
-class Posterior:
-    """An objective with the mixture's prior added, by one way of taking its derivatives."""
+class MixturePosterior:
+    """The log-likelihood, as `derivatives` gives it, plus the mixture's log prior."""
 
     objective: Objective
     mixture: Mixture
@@ -41,6 +42,7 @@ class Posterior:
 def maximise_states(
     objective: Objective, mixture: Mixture, seed: int, fit_alone: Callable[[Objective], Maximum]
 ) -> Maximum:
+    """Return the posterior's mode, with the states in order. `fit_alone` does step 1."""
     estimates = {}
     for member in dict.fromkeys(mixture.members):
         alone = Objective(member).identifiable()
@@ -53,11 +55,11 @@ def maximise_states(
         drawn = quick.draw_starts(N_STARTS, np.random.default_rng(seed))
         starts = np.array([weights.point(each) for each in drawn]).clip(INSIDE, 1 - INSIDE)
         top = climb_by_secants(
-            Posterior(weights, mixture, quick.derivatives).expand, starts, TOLERANCE
+            MixturePosterior(weights, mixture, quick.derivatives).expand, starts, TOLERANCE
         )
         values = weights.values(top.point)
     if not (quick.is_exact and weights.free == objective.free):
-        whole = Posterior(objective, mixture, mixture.derivatives)
+        whole = MixturePosterior(objective, mixture, mixture.derivatives)
         top = climb_by_secants(whole.expand, objective.point(values)[None], TOLERANCE)
         values = objective.values(top.point)
     return top._replace(point=objective.point(mixture.in_order(values)))
@@ -77,7 +79,7 @@ def find_covariance(objective: Objective, mixture: Mixture, values: Values) -> F
     points = np.vstack([peak, peak + np.diag(steps)])
     rates = objective.rates(points)
     # The gradient is taken in the parameters' own units, where a peak on a bound adds no curvature.
-    gradients = Posterior(objective, mixture, derivatives).expand(points)[1] / rates
+    gradients = MixturePosterior(objective, mixture, derivatives).expand(points)[1] / rates
     information = (gradients[0] - gradients[1:]) / steps[:, None] * rates[0]
-    sizes, axes = np.linalg.eigh(np.nan_to_num(information + information.T) / 2)
-    return (axes / (np.abs(sizes) + 1)) @ axes.T * np.outer(rates[0], rates[0])
+    eigenvalues, axes = np.linalg.eigh(np.nan_to_num(information + information.T) / 2)
+    return (axes / (np.abs(eigenvalues) + 1)) @ axes.T * np.outer(rates[0], rates[0])

@@ -20,6 +20,8 @@ MOST_ROUNDS = 500
 
 
 class Baseline(NamedTuple):
+    """A baseline's fit. `holdout_loss` is in nats a route, or NaN if nothing was held out."""
+
     name: str
     n_params: int
     log_likelihood: float
@@ -60,9 +62,10 @@ def fit_baselines(
 
 
 def _fit_weights(chosen: Entries, offered: Entries, counts: Ints, n_entries: int) -> Floats:
-    """Return each entry's weight in Luce's rule. With no barriers, that is how often it was chosen.
+    """Return the maximum-likelihood weights w (entries,) of Luce's rule, P(i) = w_i / Σ_offered w.
 
-    With them it is found by minorisation (Hunter, 2004, doi:10.1214/aos/1079120141).
+    It iterates w_i ← times chosen / Σ (1 / Σ_offered w) over the choices that offered i. That is
+    Hunter's MM algorithm (2004, doi:10.1214/aos/1079120141). With no barriers it gives the counts.
     """
     weight = taken = np.bincount(chosen, minlength=n_entries).astype(np.float64)
     starts = boundaries(counts)[:-1]

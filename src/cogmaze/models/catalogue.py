@@ -76,14 +76,16 @@ class Catalogue:
 
     @property
     def rules_on_one_view(self) -> list[tuple[Part, View]]:
-        """The others that are tried, each with its view."""
+        """The default rules that work on only one view, each with that view."""
         views = ((part, _only_view(part)) for part in self._usual_rules)
         return [(part, self.view(view)) for part, view in views if view]
 
     @property
     def _usual_rules(self) -> list[Part]:
         has_map = self.task.maze.goals or self.task.maze.chance
-        usual = PAPER_RULES if self.paper else (*DEFAULT_RULES, *(MAP_RULES if has_map else ()))
+        usual = list(PAPER_RULES if self.paper else DEFAULT_RULES)
+        if has_map and not self.paper:
+            usual += MAP_RULES
         return [self.part(name) for name in dict.fromkeys((*usual, *self.library.own_rules))]
 
     def representations(self, views: Iterable[View] = ()) -> list[Representation]:
@@ -99,7 +101,9 @@ class Catalogue:
         for memory, cued in product(task.file.memory, (False, True) if task.cues else (False,)):
             yield self.state_view(memory, cued)
         if task.maze.goals and not self.paper:
-            yield from map(self.view, ["place", *["turn"] * task.has_positions])
+            yield self.view("place")
+            if task.has_positions:
+                yield self.view("turn")
 
     def view(self, name: str) -> View:
         """Read a name such as ``place`` or ``mirror,won``."""
@@ -113,6 +117,7 @@ class Catalogue:
         return self._part(parse_word(name))
 
     def build(self, representation: Representation, rule: Part, *terms: Part) -> Model:
+        """Return the model with these parts, or raise an error if they do not go together."""
         if rule != NO_RULE and not isinstance(rule, Learner):
             raise CogmazeError(f"{rule.label} is not a rule. Write None+{rule.label}.")
         if isinstance(rule, Learner) and rule.number:
@@ -172,7 +177,7 @@ class Catalogue:
         return models
 
     def refuse_ambiguous(self, name: str) -> None:
-        """Ask about a model that the user named, if a feature in it is also a column's name.
+        """Raise an error if a word in a user's model is both a built-in feature and a column.
 
         In the names that cogmaze writes, such a word is always the built-in feature.
         """

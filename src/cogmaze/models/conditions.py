@@ -40,6 +40,7 @@ def vary_settings(
 
 
 def _levels_in(task: Task, subjects: Sequence[Subject], column: str) -> tuple[str, ...]:
+    """Return a column's distinct levels over all subjects, sorted with numbers first."""
     levels: dict[str, str] = {}
     counts: list[tuple[str, int]] = []
     for subject in subjects:

@@ -1,7 +1,7 @@
 """A model in plain words, put together from what its map and its parts say of themselves."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from cogmaze.errors import join
 from cogmaze.models.glossary import Glossary, Term, labels_of
@@ -71,13 +71,15 @@ class Describer(Glossary):
             return "at every junction"
         if len(ways_in) > MAX_JUNCTIONS_NAMED:
             return f"on {len(approaches)} ways into {len(ways_in)} junctions"
-        return join([_spot(self.task, *each) for each in sorted(ways_in.items())])
+        return join([_junction_in_words(self.task, *each) for each in sorted(ways_in.items())])
 
     def representation(self, name: str) -> str:
         """Say where an animal decides, and how its first rule tells options apart."""
         view = self._view([f for f in self._first_view(parse_word(name)) if f.name != "1"])
-        clauses = [self.map(name)] * bool(self.task.maze.approaches)
-        return "; ".join(clauses + [f"learns which way to go {view}"] * bool(view))
+        clauses = [self.map(name)] if self.task.maze.approaches else []
+        if view:
+            clauses.append(f"learns which way to go {view}")
+        return "; ".join(clauses)
 
     def bias_level(self, model: str, parameter: str) -> tuple[Word, str] | None:
         """Return a parameter's bias and level, if it is one of a bias."""
@@ -95,14 +97,16 @@ class Describer(Glossary):
         `limits` has each parameter's interval or, where it has none, its estimate twice.
         """
         representation, words = parse_name(name)
-        doings: dict[str, list[str]] = defaultdict(list)
+        qualifiers: dict[str, list[str]] = defaultdict(list)
         for label, word in zip(labels_of(name), words, strict=True):
             part, is_first = self.part(word.head), word is words[0]
             if part[:2] == ("part", Slope.word):
                 low, high = limits.get(f"{label}_weight", (0, 0) if limits else (1, 1))
                 number = self.features_of(word)[0]
                 if low > 0 or high < 0:
-                    doings[part.phrase].append(number.phrase if low > 0 else number.other_phrase)
+                    qualifiers[part.phrase].append(
+                        number.phrase if low > 0 else number.other_phrase
+                    )
                 continue
             prefix = (
                 "" if is_first or (part.kind == "part" and part.name != Bias.word) else f"{label}_"
@@ -111,6 +115,7 @@ class Describer(Glossary):
                 prefix + ("weight" if prefix and term.name == WEIGHT else term.name): term.off
                 for term in self.parameters_of(part.name)
             }
+            # Say nothing of a part if an interval includes the value that switches it off.
             if any(
                 n in intervals and intervals[n][0] <= x <= intervals[n][1] for n, x in offs.items()
             ):
@@ -124,19 +129,25 @@ class Describer(Glossary):
             if representation and is_first:
                 features = self._first_view(representation)
             elif representation:
-                # Beside a whole model, the views of habits and biases would bury the rest.
+                # In a whole model's sentence, leave out the views of habits and biases, for length.
                 is_learner = part.kind == "rule" and not part.other_phrase
                 features = [each for each in features if is_learner and each.name != "1"]
             features = [each for each in features if each.name != part.only_view]
             if part.name == Bias.word:
                 levels = {n[len(prefix) :]: x for n, x in limits.items() if n.startswith(prefix)}
-                if liking := self._liking(word, levels):
-                    doings[liking[0]].append(liking[1])
+                if preference := self._bias_in_words(word, levels):
+                    qualifiers[preference[0]].append(preference[1])
             elif phrase and part.name != NO_RULE.word:
-                doings[phrase].append(self._view(features))
+                qualifiers[phrase].append(self._view(features))
+        return self._join_clauses(qualifiers, words)
+
+    def _join_clauses(
+        self, qualifiers: Mapping[str, list[str]], words: Sequence[Word]
+    ) -> list[str]:
+        """Return a clause for each verb and its qualifiers, merging verbs that are opposites."""
         clauses = {
             verb: f"{verb} {join(list(dict.fromkeys(filter(None, how))))}".strip()
-            for verb, how in doings.items()
+            for verb, how in qualifiers.items()
         }
         for part in (self.part(word.head) for word in words):
             # Two habits may pull opposite ways: on other views, or over other spans of time.
@@ -157,7 +168,7 @@ class Describer(Glossary):
         opening, given, rest = text.partition("given ")
         return opening + given + rest.replace(" given ", " and ")
 
-    def _liking(self, word: Word, levels: Intervals) -> tuple[str, str] | None:
+    def _bias_in_words(self, word: Word, levels: Intervals) -> tuple[str, str] | None:
         """Return a verb for a bias and what follows it, or None if no level clearly differs.
 
         The levels that it favours are the fewest whose intervals lie above all the others'. Those
@@ -169,8 +180,10 @@ class Describer(Glossary):
             return None
         features = self.features_of(word)
         has_words = features[0].other_phrase if features else self.task.is_one_step
+        if not has_words or len(features) > 1:
+            return Bias.words.does, ""
         ranked = sorted(levels, key=lambda name: -sum(levels[name]))
-        for i in range(1, len(ranked)) if has_words and len(features) < 2 else ():
+        for i in range(1, len(ranked)):
             above, below = ranked[:i], ranked[i:]
             if min(levels[n][0] for n in above) > max(levels[n][1] for n in below):
                 for verb, named in (("favours", above), ("avoids", below)):
@@ -180,7 +193,7 @@ class Describer(Glossary):
         return Bias.words.does, ""
 
 
-def _spot(task: Task, junction: str, origins: list[str]) -> str:
+def _junction_in_words(task: Task, junction: str, origins: list[str]) -> str:
     name = f"{task.landmarks[junction]} ({junction})" if junction in task.landmarks else junction
     is_always = len(origins) == sum(end == junction for _, end in task.maze.approaches)
-    return f"at {name}" + f" when coming from {' or '.join(origins)}" * (not is_always)
+    return f"at {name}" if is_always else f"at {name} when coming from {' or '.join(origins)}"

@@ -18,7 +18,7 @@ MAX_BIAS_LEVELS = 1_000
 
 
 class ModelLikelihood:
-    """It serves one thread."""
+    """One subject's log-likelihood under one model. Not thread-safe."""
 
     def __init__(
         self,
@@ -36,6 +36,7 @@ class ModelLikelihood:
         self._declared = declared
 
     def check_size(self, place: str = "") -> None:
+        """Raise an error, prefixed with `place`, if the biases have too many levels to fit."""
         n_levels = len(self.replay.parameters) - len(self.replay.agent.parameters)
         if n_levels > MAX_BIAS_LEVELS:
             raise CogmazeError(
@@ -52,12 +53,10 @@ class ModelLikelihood:
         if names:
             biases = Agent(agent.task, agent.places, biases=agent.biases)
             fixed = tuple(parameters[name].fixed for name in names)
-            for name, is_free in zip(
-                names, _identify(biases, self.replay.subject, fixed), strict=True
-            ):
-                parameters[name] = (
-                    parameters[name] if is_free else replace(parameters[name], fixed=True)
-                )
+            is_identified = _identify(biases, self.replay.subject, fixed)
+            for name, is_free in zip(names, is_identified, strict=True):
+                if not is_free:
+                    parameters[name] = replace(parameters[name], fixed=True)
         return replace(self._declared, parameters=parameters)
 
     @cached_property
@@ -71,12 +70,15 @@ class ModelLikelihood:
 
 @lru_cache(maxsize=256)
 def _identify(biases: Agent, subject: Subject, fixed: tuple[bool, ...]) -> list[bool]:
-    """Say which levels are free: only differences between the options on offer have any effect."""
+    """Return which levels of some biases can be identified, from their Fisher information at 0.
+
+    Only differences between the options on offer have any effect, so some levels are redundant.
+    """
     replay = Replay(biases, subject)
     zeros = np.zeros((1, len(replay.parameters)))
     gram = -Derivatives(replay).side_by_side(zeros, zeros, np.arange(zeros.size))[2][0]
     is_free = np.diag(gram) > 1e-9
-    # Going backwards through one bias, the level that adds nothing is the first of its kind.
+    # Each bias's levels are taken last to first, so that the one held at 0 is the first.
     for columns in replay.bias_parameters:
         own = np.array(sorted({c for c in columns if is_free[c]}, reverse=True), np.int64)
         is_free[own] = independent_columns(gram[np.ix_(own, own)])

@@ -83,14 +83,15 @@ class Model:
 
     @cached_property
     def agent(self) -> Agent:
+        """The model as the engine runs it."""
         agent = Agent(self.task, self.representation.places)
         for part, names in self._named_parts():
             agent = part.add_to(agent, self.representation.view, tuple(names.values()))
         biases, varied = list(agent.biases), []
         for setting in (s for s in self.settings if s.variation):
             assert setting.variation
-            for name, (part, own, parameter) in self._settled.items():
-                if self._reaches(setting, part, own, name) and not parameter.fixed:
+            for name, (part, own, parameter) in self._after_settings.items():
+                if self._applies_to(setting, part, own, name) and not parameter.fixed:
                     varied.append(replace(setting.variation, parameter=name))
             for i, bias in enumerate(biases):
                 is_for_rule = setting.rule in (None, self.rule.kind)
@@ -106,41 +107,42 @@ class Model:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        """All but the biases', of which there is one for each level that a subject meets."""
+        """Its parameters, except the biases', which depend on the levels that a subject meets."""
         found: dict[str, Parameter] = {}
-        for name, (part, own, parameter) in self._settled.items():
+        for name, (part, own, parameter) in self._after_settings.items():
             if self.is_bias(name):
                 raise self._clash(name)
             for each in self.agent.names_of(name):
                 found[each], level = parameter, each.removeprefix(name)
-                for setting in self.settings if level else ():
-                    if self._reaches(setting, part, own + level, each):
+                for setting in self.settings:
+                    if level and self._applies_to(setting, part, own + level, each):
                         found[each] = setting.apply(found[each])
         return found
 
     def names_of(self, part: Part) -> list[str]:
         """Return what it calls the parameters of one of its parts."""
-        own = (name for name, (owner, *_) in self._settled.items() if owner == part)
+        own = (name for name, (owner, *_) in self._after_settings.items() if owner == part)
         return [each for name in own for each in self.agent.names_of(name)]
 
     def is_bias(self, name: str) -> bool:
         return any(name.startswith(bias.prefix) for bias in self.agent.biases)
 
     def is_weight(self, name: str) -> bool:
-        """Say whether a parameter multiplies a part's values: a learner's, a bias or a slope."""
+        """Return whether a parameter multiplies a part's values: a learner's, a bias or a slope."""
         return name in self._learners_weights or self.is_bias(name)
 
     @cached_property
     def _learners_weights(self) -> frozenset[str]:
-        weights = (name for name, (_, own, _) in self._settled.items() if own == WEIGHT)
+        weights = (name for name, (_, own, _) in self._after_settings.items() if own == WEIGHT)
         return frozenset(each for name in weights for each in self.agent.names_of(name))
 
     @property
     def columns(self) -> list[str]:
-        """Those of the data that it reads."""
+        """The columns of the data that it reads."""
         return self.agent.columns
 
     def bias_parameter(self, name: str) -> Parameter:
+        """Return the declaration of one level of a bias, or of a slope, with settings applied."""
         is_slope = any(b.is_slope and name.startswith(b.prefix) for b in self.agent.biases)
         parameter = SLOPE_WEIGHT if is_slope else BIAS_LEVEL
         for setting in self._bias_settings:
@@ -220,15 +222,17 @@ class Model:
         for part, names in self._named_parts():
             for own, name in names.items():
                 for level in ("", *(each.removeprefix(name) for each in self.agent.names_of(name))):
-                    yield from [name + level] if rule in (None, self.rule.kind) else ()
-                    yield from [own + level] if rule == part.kind else ()
+                    if rule in (None, self.rule.kind):
+                        yield name + level
+                    if rule == part.kind:
+                        yield own + level
 
     @cached_property
-    def _settled(self) -> dict[str, tuple[Part, str, Parameter]]:
-        """Each parameter, before any variation, with its part and that one's name for it."""
+    def _after_settings(self) -> dict[str, tuple[Part, str, Parameter]]:
+        """For each parameter, before any variation: its part, its name there, and its settings."""
         found: dict[str, tuple[Part, str, Parameter]] = {}
         for part, names in self._named_parts():
-            for own, parameter in self._settle(part, names, self.terms).items():
+            for own, parameter in self._apply_settings(part, names, self.terms).items():
                 if names[own] in found:
                     raise self._clash(names[own])
                 found[names[own]] = part, own, parameter
@@ -240,7 +244,8 @@ class Model:
             "list the term in the rule's redundant_terms."
         )
 
-    def _reaches(self, setting: Setting, part: Part, own: str, name: str) -> bool:
+    def _applies_to(self, setting: Setting, part: Part, own: str, name: str) -> bool:
+        """Return whether a setting is for a parameter, called `own` in its part and `name` here."""
         in_model = setting.parameter == name and setting.rule in (None, self.rule.kind)
         return in_model or (setting.parameter, setting.rule) == (own, part.kind)
 
@@ -251,11 +256,14 @@ class Model:
             yield term, {name: term.qualify(name) for name in term.parameters()}
 
     def _adds_something(self, term: Part) -> bool:
+        """Return whether a term would change the model's behaviour."""
         if not isinstance(self.rule, Learner):
             return not term.acts_on_first_rule
         if term.settings:
             names = {name: name for name in self.rule.parameters()}
-            return self._settle(self.rule, names, [term]) != self._settle(self.rule, names, [])
+            return self._apply_settings(self.rule, names, [term]) != self._apply_settings(
+                self.rule, names, []
+            )
         return term.label not in self.rule.rule.redundant_terms
 
     @cached_property
@@ -265,7 +273,7 @@ class Model:
             s for s in every if s.rule in (None, self.rule.kind) and self.is_bias(s.parameter)
         )
 
-    def _settle(
+    def _apply_settings(
         self, part: Part, names: dict[str, str], terms: Iterable[Part]
     ) -> dict[str, Parameter]:
         """Return a part's parameters once every setting has been applied."""
@@ -276,11 +284,11 @@ class Model:
         by_terms = (setting for term in terms for setting in term.settings)
         for setting in (*task_settings(self.task), *by_terms, *self.settings):
             for own, name in names.items():
-                if self._reaches(setting, part, own, name):
+                if self._applies_to(setting, part, own, name):
                     settled[own] = setting.apply(settled[own])
         for name, parameter in settled.items():
-            twin = settled.get(parameter.confounded_with or "")
-            if twin and not twin.fixed and not parameter.fixed:
+            other = settled.get(parameter.confounded_with or "")
+            if other and not other.fixed and not parameter.fixed:
                 settled[name] = replace(parameter, fixed=True)
         return settled
 

@@ -17,6 +17,8 @@ class Word(NamedTuple):
 
 
 class Name(NamedTuple):
+    """A model's name, parsed."""
+
     representation: Word | None
     """None where only the parts are named."""
     parts: tuple[Word, ...]

@@ -23,7 +23,7 @@ from cogmaze.task.views import Feature
 
 
 def find_number(task: Task, library: Library, columns: Sequence[str], name: str) -> Feature:
-    """Look among the user's features, the built-in numbers and the columns, in that order."""
+    """Return a slope's feature: the user's own, else a built-in number, else a column."""
     features = built_in_numbers(task) | {own: library.features[own] for own in library.own_features}
     by_folded = {known.casefold(): each for known, each in features.items()}
     if found := by_folded.get(name.casefold().removeprefix(BUILTIN_PREFIX)):
@@ -37,13 +37,16 @@ def find_number(task: Task, library: Library, columns: Sequence[str], name: str)
 
 @lru_cache(maxsize=256)
 def check_numbers(task: Task, record: Subject, feature: Feature) -> None:
-    """Refuse a route whose cell is no number, where a slope reads a column as one."""
-    is_read = not feature.is_users and feature.name != CUED
+    """Raise an error if a column that a slope reads has a cell that is not a number."""
+    if feature.is_users or feature.name == CUED:
+        return
     for subject in members_of(record):
-        for name in feature.columns if is_read else ():
+        for name in feature.columns:
             codes, labels = subject.column(task, name)
             is_wrong = np.array([read_number(label) is None for label in labels])[codes]
-            for piece in subject.regular[is_wrong[subject.regular]][:1]:
+            wrong_pieces = subject.regular[is_wrong[subject.regular]]
+            if len(wrong_pieces):
+                piece = wrong_pieces[0]
                 holds = f'holds "{cell}"' if (cell := labels[codes[piece]]) else "is blank"
                 raise CogmazeError(
                     f'slope@{feature.name} reads the column "{name}" as numbers, but it {holds} on '

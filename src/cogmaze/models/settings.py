@@ -31,6 +31,7 @@ class Setting:
         )
 
     def apply(self, parameter: Parameter) -> Parameter:
+        """Return a parameter with these bounds, fixed at this value or else free."""
         low, high = self.bounds or (parameter.low, parameter.high)
         value = min(max(parameter.default, low), high) if self.value is None else self.value
         try:

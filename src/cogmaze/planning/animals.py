@@ -59,7 +59,7 @@ class Animals:
 def assumed_animals(
     model: Model, assume: Values, spread: float, routes: int | None, seed: int
 ) -> Animals:
-    """Each parameter is log-normal about its assumed value; one with a sign is normal."""
+    """Return animals that vary log-normally about `assume`, or normally if a sign is free."""
     task = model.task
 
     def experiments(sessions: int) -> list[Experiment]:
@@ -86,7 +86,7 @@ def assumed_animals(
 def pilot_animals(
     pilot: Results, catalogue: Catalogue, fitter: Fitter[Model], name: str | None
 ) -> Animals:
-    """Animals are normal on the optimiser's scale, with the pilot's spreads and correlations.
+    """Return animals that are normal on the optimiser's scale, with the pilot's covariance.
 
     Estimates vary more than animals do. So copies of the pilot are simulated and fitted, and the
     variance of their errors is taken off.
@@ -158,7 +158,7 @@ def _errors(fitter: Fitter[Model], fits: Fits[Model], axes: Objective) -> Floats
 
 
 def _lasting(task: Task, subject: Subject, sessions: int) -> Subject:
-    """Return a record of so many sessions. Beyond its own, they come round again."""
+    """Return a record of so many sessions, repeating the subject's own if it has too few."""
     n_own, count = len(subject.sessions), math.ceil(sessions / len(subject.sessions))
     arrays = {
         each.name: np.concatenate([value] * count)
@@ -167,6 +167,7 @@ def _lasting(task: Task, subject: Subject, sessions: int) -> Subject:
     }
     rounds = np.repeat(np.arange(count), len(subject.route))
     arrays["session"] += rounds * n_own
+    # If the record has fresh starts, each repeat begins with one too.
     arrays["fresh"] += rounds * (subject.fresh[-1] + subject.fresh.any())
     labels = tuple(map(str, range(count * n_own)))
     longer = replace(subject, sessions=labels, **arrays)  # type: ignore[arg-type]

@@ -75,7 +75,7 @@ def _factors(model: Model, values: Values, change: Mapping[str, float]) -> dict[
 def _simulate(
     cohort: Cohort, animals: Animals, factors: Mapping[str, float], sessions: int, size: int
 ) -> Pools:
-    """Each changed animal is the twin of a usual one, so the pools differ in nothing else."""
+    """Simulate and fit `size` usual animals, and as many with the same parameters but changed."""
     model, seed, experiments = animals.model, cohort.fitter.seed, animals.experiments(sessions)
     rng = np.random.default_rng(seed)
     usual = [animals.draw(rng) for _ in range(size)]
@@ -103,6 +103,7 @@ def _simulate(
 
 
 def _change(model: Model, values: Values, factors: Mapping[str, float]) -> dict[str, float]:
+    """Return the values times their factors, clipped to their bounds."""
     changed = dict(values)
     for name, factor in factors.items():
         declared = model.parameters.get(name) or model.bias_parameter(name)

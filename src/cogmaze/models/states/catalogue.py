@@ -1,4 +1,4 @@
-"""The models with hidden states that there are, and their names."""
+"""Building models with hidden states, and reading their names."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -11,7 +11,7 @@ from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.models.settings import Setting
 from cogmaze.models.states.chains import STAY, Blend, Markov, OneSwitch
-from cogmaze.models.states.model import TIED, State, StateModel
+from cogmaze.models.states.model import TIED, HiddenState, StateModel
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.schema import MAX_STATES, Restart, Strategy
 from cogmaze.task.task import Task
@@ -40,7 +40,7 @@ def blend(model: Model) -> StateModel:
 
 def switch(before: Model, after: Model, first_routes: Ints, shared: Iterable[str]) -> StateModel:
     """Return two models, of which the second takes over as one of some blocks begins."""
-    states = tuple(map(State, SIDES, (before, after)))
+    states = tuple(map(HiddenState, SIDES, (before, after)))
     name, chain = f"{before.name}, then {after.name}", OneSwitch.between(first_routes)
     return StateModel(name, states, chain, frozenset(shared))
 
@@ -113,24 +113,27 @@ def check_count(count: int) -> None:
 
 
 def has_weights(model: Model) -> bool:
-    """Say whether a model has anything in which copies of it could differ."""
+    """Return whether a model has anything in which copies of it could differ."""
     return bool(model.agent.learners or model.agent.biases)
 
 
 def _copy(
     model: Model, names: Sequence[str], chain: Markov | Blend
-) -> tuple[tuple[State, ...], Markov | Blend, frozenset[str]]:
+) -> tuple[tuple[HiddenState, ...], Markov | Blend, frozenset[str]]:
     if not has_weights(model):
         raise CogmazeError(
             f"States differ in their weights, and {model.name} has none. Add a part, such as +bias."
         )
     model = _with_free_weights(model)
     shared = frozenset(name for name in model.parameters if not model.is_weight(name))
-    return tuple(State(name, model) for name in names), chain, shared
+    return tuple(HiddenState(name, model) for name in names), chain, shared
 
 
 def _with_free_weights(model: Model) -> Model:
-    """Free each weight that is held only for being confounded, as CoACA's is, and hold its twin."""
+    """Free each weight that is fixed only for being confounded, and fix the other of the pair.
+
+    CoACA's weight is confounded with its `alpha`, but copies can differ only in their weights.
+    """
     settings = []
     for learner in model.agent.learners:
         called = dict(zip(learner.rule.parameters, learner.parameters, strict=True))
@@ -144,7 +147,7 @@ def _with_free_weights(model: Model) -> Model:
     return replace(model, settings=(*model.settings, *settings))
 
 
-def _as_state(catalogue: Catalogue, name: str, strategy: Strategy) -> State:
+def _as_state(catalogue: Catalogue, name: str, strategy: Strategy) -> HiddenState:
     model = catalogue.model(strategy.model)
     if both := set(strategy.positive) & set(strategy.negative):
         raise CogmazeError(f"{min(both)} is both positive and negative. Choose one.")
@@ -156,7 +159,7 @@ def _as_state(catalogue: Catalogue, name: str, strategy: Strategy) -> State:
         for weight, sign in signs.items()
     }
     least = {look_up(n, signs, "weight with a sign"): x for n, x in strategy.at_least.items()}
-    return State(name, model, signs, least)
+    return HiddenState(name, model, signs, least)
 
 
 def _is_level(model: Model, name: str) -> bool:

@@ -28,7 +28,7 @@ OF_CHAINS = {
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """Each entry of each matrix is a constant, times some parameters p, times some 1 - p.
+    """Transition matrices, in which each entry is a constant times factors p and 1 - p.
 
     Attributes
     ----------
@@ -48,7 +48,7 @@ class Chain:
         raise NotImplementedError
 
     def matrices(self, values: Floats) -> Floats:
-        """Take (sets, parameters), and return (sets, kinds, states, states)."""
+        """Return the matrices (sets, kinds, states, states) at `values` (sets, parameters)."""
         p = values[:, None, None, None, :]
         factors = np.where(self.of_p, p, 1) * np.where(self.of_rest, 1 - p, 1)
         return self.constants * factors.prod(axis=-1)
@@ -69,7 +69,7 @@ class Chain:
         return np.zeros(self.constants.shape)
 
     def runs(self, record: Subject) -> Ints:
-        """Return the boundaries of stretches of sessions that nothing before has any bearing on."""
+        """Return the offsets of independent runs of pieces, cut at sessions that restart it."""
         tables = self.constants[..., None], self.of_p, self.of_rest
         forgets = np.logical_and.reduce([(t == t[:, :1]).all(axis=(1, 2, 3)) for t in tables])
         is_first = _changes(record.session) & forgets[self.kinds(record)]
@@ -94,14 +94,17 @@ class Markov(Chain):
 
     @property
     def prior_counts(self) -> Floats:
-        """A tied chain has all the data for its one parameter, and needs none."""
-        counts = np.full(self.constants.shape, PSEUDO_COUNT * (len(self.parameters) > 1))
+        """Pseudo-counts for each transition; none for a tied chain, with its one parameter."""
+        counts = np.full(self.constants.shape, PSEUDO_COUNT if len(self.parameters) > 1 else 0.0)
         counts[START, 1:] = 0
         return counts
 
     @classmethod
     def free(cls, names: Sequence[str], restart: Restart | None) -> "Markov":
-        """Each row is cut up in turn: a parameter is its state's share of all that is left."""
+        """Return a chain with every transition free, parameterised by stick-breaking.
+
+        In each row, a parameter is its state's share of the probability that earlier ones left.
+        """
         n = len(names)
         parameters: dict[str, Parameter] = {}
         of_p, of_rest = np.zeros((2, 2, n, n, n * n - 1))
@@ -121,7 +124,7 @@ class Markov(Chain):
 
     @classmethod
     def tied(cls, n: int, restart: Restart | None) -> "Markov":
-        """One chance of staying. Otherwise all the states are equally likely."""
+        """Return a chain with one chance of staying, and all other states equally likely."""
         constants = np.array([np.where(np.eye(n), 1, 1 / (n - 1)), np.full((n, n), 1 / n)])
         of_p, of_rest = np.zeros((2, 2, n, n, 1))
         of_p[STEP, ..., 0], of_rest[STEP, ..., 0] = np.eye(n), 1 - np.eye(n)
@@ -134,7 +137,7 @@ class Markov(Chain):
 
 
 def _rows(n: int) -> list[tuple[int, int, list[int]]]:
-    """Return each free row's kind and number, and the order in which it is cut up."""
+    """Return each free row's kind and number, and the order of its states in stick-breaking."""
     steps = [(STEP, i, [i, *(j for j in range(n) if j != i)]) for i in range(n)]
     return [*steps, (START, 0, list(range(n)))]
 
@@ -175,4 +178,5 @@ class Blend(Chain):
 
 
 def _changes(labels: Ints) -> np.ndarray:
+    """Return where a label differs from the one before, counting the first."""
     return np.diff(labels, prepend=-1) != 0

@@ -89,10 +89,10 @@ class StateLikelihood:
         return Inference(log_emissions, matrices, self.kinds)
 
     def derivatives(self, rows: Floats, steps: Floats, moving: Ints) -> Expansion:
-        """Weigh each state's slopes at each route by its probability there (Fisher's identity).
+        """Return the log-likelihood, its gradient, and an approximate Hessian.
 
-        The slopes' products, which would be the information if the states were seen, stand in for
-        the Hessian.
+        By Fisher's identity, the gradient is Σ over routes and states of P(state | record) times
+        the gradient g of the route's log-probability in that state. The Hessian is -Σ P · g gᵀ.
         """
         n_sets, n = rows.shape
         values, gradients, hessians = (
@@ -110,8 +110,13 @@ class StateLikelihood:
                 weighted = slopes * probability
                 np.add.at(gradients[i], columns, weighted.sum(axis=1))
                 np.add.at(hessians[i], np.ix_(columns, columns), -weighted @ slopes.T)
-            _, slope, bend = self.chain.differentiate(row[None, self.of_chain], found.counts[None])
-            gradients[i, self.of_chain], hessians[i, self.of_chain, self.of_chain] = slope, -bend
+            _, slope, curvature = self.chain.differentiate(
+                row[None, self.of_chain], found.counts[None]
+            )
+            gradients[i, self.of_chain], hessians[i, self.of_chain, self.of_chain] = (
+                slope,
+                -curvature,
+            )
         return _only(moving, values, gradients, hessians)
 
     def _nudge(self, state: Member, row: Floats, step: Floats) -> tuple[Floats, Ints, Floats]:
@@ -124,16 +129,19 @@ class StateLikelihood:
             return found[0], columns, (found[1:] - found[0]) / step[columns, None]
 
     def log_prior(self, rows: Floats, moving: Ints) -> Expansion:
-        """A weak prior keeps a rare state's weights, and a rare move's chance, off their bounds."""
+        """Return a weak log prior, which keeps rare states' weights and transitions off bounds.
+
+        It is normal about 0 for the weights, and adds `Chain.prior_counts` for the transitions.
+        """
         declared = list(self.space.parameters.values())
         precision = np.zeros(len(declared))
         for i in self.of_weights:
             spread = max(LEAST_PRIOR_SPREAD, max(-declared[i].low, declared[i].high) / 4)
             precision[i] = spread**-2
         counts = self.chain.prior_counts[None]
-        values, slopes, bends = self.chain.differentiate(rows[:, self.of_chain], counts)
+        values, slopes, curvatures = self.chain.differentiate(rows[:, self.of_chain], counts)
         gradients, diagonal = -precision * rows, np.tile(-precision, (len(rows), 1))
-        gradients[:, self.of_chain], diagonal[:, self.of_chain] = slopes, -bends
+        gradients[:, self.of_chain], diagonal[:, self.of_chain] = slopes, -curvatures
         hessians = diagonal[..., None] * np.eye(len(declared))
         return _only(moving, values - rows**2 @ precision / 2, gradients, hessians)
 
@@ -156,7 +164,7 @@ class StateLikelihood:
         return Reweighed(self, self.row(values)[0])
 
     def in_order(self, values: Values) -> Values:
-        """Number copies by their first weight, the largest first; in a tie, by the next.
+        """Renumber copies by their first weight, the largest first; in a tie, by the next.
 
         Learners' weights come first, then slopes, and then biases.
         """
@@ -212,15 +220,15 @@ class Reweighed:
         self._weigh = Reweighing(leads, whole.kinds, whole.chain.runs(whole.subject))
 
     def derivatives(self, rows: Floats, steps: Floats, moving: Ints) -> Expansion:
-        """The gradient is exact. The Hessian is a guess, for a quasi-Newton climb to start from."""
+        """Return the log-likelihood, its exact gradient, and a first Hessian for BFGS."""
         chain, of_chain = self._whole.chain, self._whole.of_chain
         weights = rows[:, self._columns] * self._signs
         values, slopes, counts = self._weigh(weights, chain.matrices(rows[:, of_chain]))
         gradients = np.zeros(rows.shape)
         np.add.at(gradients.T, self._columns, np.moveaxis(slopes * self._signs, 0, -1))
         hessians = -self._information[None].repeat(len(rows), axis=0)
-        _, gradients[:, of_chain], bends = chain.differentiate(rows[:, of_chain], counts)
-        hessians[:, of_chain, of_chain] = -bends
+        _, gradients[:, of_chain], curvatures = chain.differentiate(rows[:, of_chain], counts)
+        hessians[:, of_chain, of_chain] = -curvatures
         return _only(moving, np.where(np.isfinite(values), values, -np.inf), gradients, hessians)
 
     def draw_starts(self, count: int, rng: np.random.Generator) -> list[dict[str, float]]:
@@ -245,6 +253,7 @@ class Reweighed:
 
 
 def _only(moving: Ints, values: Floats, gradients: Floats, hessians: Floats) -> Expansion:
+    """Return derivatives in the `moving` parameters alone."""
     return (
         values,
         np.ascontiguousarray(gradients[:, moving]),

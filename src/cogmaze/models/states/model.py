@@ -31,7 +31,9 @@ FADING = 0.3
 
 
 @dataclass(frozen=True)
-class State:
+class HiddenState:
+    """One state of a `StateModel`: its name, and the model that chooses in it."""
+
     name: str
     model: Model
     signs: dict[str, int] = field(default_factory=dict)
@@ -57,7 +59,7 @@ class StateModel:
     """
 
     name: str
-    states: tuple[State, ...]
+    states: tuple[HiddenState, ...]
     chain: Chain
     shared: frozenset[str] = frozenset()
     is_tied: bool = False
@@ -103,13 +105,13 @@ class StateModel:
     def columns(self) -> list[str]:
         return [name for model in self.models for name in model.columns]
 
-    def call(self, state: State, name: str) -> tuple[str, int]:
-        """Return what it calls a parameter of a state's model, and the sign that this has there."""
+    def call(self, state: HiddenState, name: str) -> tuple[str, int]:
+        """Return the whole model's name for a state's parameter, and the sign to multiply it by."""
         if self.is_tied and name in state.signs:
             return TIED, state.signs[name]
         return (name if name in self.shared else f"{state.name}_{name}"), 1
 
-    def values_in(self, state: State, values: Values) -> dict[str, float]:
+    def values_in(self, state: HiddenState, values: Values) -> dict[str, float]:
         """Return the values of one state's model, by its own names for them."""
         prefix = f"{state.name}_"
         own = (name.removeprefix(prefix) for name in values if name.startswith(prefix))
@@ -122,7 +124,7 @@ class StateModel:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        """All but the biases' and the slopes', as for a `Model`, unless those have a sign."""
+        """Its parameters, except the biases and slopes that have no fixed sign."""
         by_state = [
             state.model.parameters
             | {n: state.model.bias_parameter(n) for n in state.signs if state.model.is_bias(n)}
@@ -178,7 +180,7 @@ class StateModel:
         return Simulator(agents, experiment, self.name, kinds, self.matrices(given))
 
     def owns(self, setting: Setting) -> bool:
-        """Say whether a setting is for a parameter that no one of its models has."""
+        """Return whether a setting is for a parameter that no one of its models has."""
         name, prefixes = setting.parameter, tuple(f"{state.name}_" for state in self.states)
         is_tied = self.is_tied and name == TIED
         return not setting.rule and (
