@@ -13,6 +13,7 @@ from helpers import ARL, blocks, run
 import cogmaze
 
 MODELS = {"sim1": "Turns.DRL", "007": "Paths.Q+habit@1"}
+VALUES = {"sim1": {"alpha": 0.1}, "007": {"habit@1_weight": -6, "habit@1_rate": 0.8}}
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +27,7 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     tables = []
     for (name, model), dose in zip(MODELS.items(), ("5", "=high"), strict=True):
-        table = cogmaze.simulate(model, sessions=4, routes=80)
+        table = cogmaze.simulate(model, values=VALUES[name], sessions=4, routes=80)
         time = table.pop("duration").fillna(0).groupby(table["session"]).cumsum()
         tables.append(table.assign(subject=name, time=time, dose=dose, cage="012", model="mine"))
     pd.concat(tables).assign(mass=0.5).to_csv(folder / "visits.csv", index=False)
@@ -49,7 +50,7 @@ def test_each_subject_has_its_winner_s_rows_and_blanks_for_the_others_columns(st
         fitted = results.ranking(name)["log_likelihood"].iloc[0]
         assert np.log(rows["probability"]).sum() == pytest.approx(fitted)
         assert rows["habit@1_value"].isna().all() == (name == "sim1")
-    assert list(table)[-4:] == ["dose", "cage", "model_logged", "mass"]
+    assert set(list(table)[-5:]) == {"dose", "cage", "model_logged", "mass", "simulated"}
     assert set(table["dose"]) == {"5", "=high"}
     assert set(table["mass"]) == {0.5}
 

@@ -11,7 +11,9 @@ from cogmaze.cli.reading import SubjectOption
 
 
 def export(
-    results: Annotated[Path, typer.Argument(help="The folder of a fit or a search.")],
+    results: Annotated[
+        Path, typer.Argument(metavar="RESULTS", help="The folder of a fit or a search.")
+    ],
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="The table to write: .csv, .tsv or .parquet.")
     ],

@@ -1,6 +1,6 @@
 """Joining the subjects' `by_choice` or `by_route` tables, whose columns differ with the model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ from cogmaze.study.results.outcomes import Results
 def tabulate_subjects(results: Results, models: Mapping[str, str], by_choice: bool) -> pd.DataFrame:
     """Return one table of the subjects in `models`, each under the model that it names.
 
-    The user's own columns come last. They are added once the tables are joined, so that each has
-    one name and one type for all subjects.
+    The columns that all the subjects have come first, and the user's own come last. Those are added
+    once the tables are joined, so that each has one name and one type for all subjects.
     """
     tables, logged = [], []
     for name, model in models.items():
@@ -32,16 +32,19 @@ def tabulate_subjects(results: Results, models: Mapping[str, str], by_choice: bo
             cells[column] = pd.Categorical(labels)[codes[pieces]]
         logged.append(pd.DataFrame(cells, index=table.index))
 
-    joined = pd.concat(tables, ignore_index=True)[_merge_columns(tables)]
+    joined = pd.concat(tables, ignore_index=True)
     if "forced" in joined:
         # A subject with no forced route has no such column.
         joined["forced"] = joined["forced"].eq(True)
+    shared = [name for name in joined if all(name in table for table in tables)]
+    others = [name for name in joined if name not in shared]
+    own: dict[str, pd.Series] = {}
     for column, labels in pd.concat(logged, ignore_index=True).items():
         new_name = str(column)
-        while new_name in joined:
+        while new_name in joined or new_name in own:
             new_name += "_logged"
-        joined[new_name] = _as_numbers_or_text(labels)
-    return joined
+        own[new_name] = _as_numbers_or_text(labels)
+    return pd.concat([joined[shared], joined[others], pd.DataFrame(own)], axis=1)
 
 
 def _without_logged(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -51,18 +54,6 @@ def _without_logged(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         renamed = f"{name}_logged"
         dropped.append(renamed if renamed in table and renamed not in names else name)
     return table.drop(columns=dropped, errors="ignore")
-
-
-def _merge_columns(tables: Iterable[pd.DataFrame]) -> list[str]:
-    """Return all the tables' columns. Each new one follows its neighbour in its own table."""
-    merged: list[str] = []
-    for table in tables:
-        position = 0
-        for name in table.columns:
-            if name not in merged:
-                merged.insert(position, name)
-            position = merged.index(name) + 1
-    return merged
 
 
 def _as_numbers_or_text(cells: pd.Series) -> pd.Series:
