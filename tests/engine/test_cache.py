@@ -28,7 +28,7 @@ def is_loaded():
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    cache._say_not_kept.cache_clear()
+    cache._warn_not_saved.cache_clear()
     return tmp_path
 
 

@@ -8,7 +8,7 @@ from cogmaze.engine.derivatives import Derivatives
 from cogmaze.engine.kernels.nudges import RESIDUAL
 from cogmaze.engine.kernels.screen import screen_bias, screen_learner
 from cogmaze.engine.replay import Replay
-from cogmaze.engine.tape import Recording
+from cogmaze.engine.tape import ViewRecord
 from cogmaze.engine.types import allocate
 
 STEP = 1e-7
@@ -46,7 +46,7 @@ class Screen:
         sums = self._known.T @ self._changes
         return sums[0], sums[1:], squares[0]
 
-    def bias(self, view: Recording) -> Extension:
+    def bias(self, view: ViewRecord) -> Extension:
         """Return the `Extension` for a bias on a view. Its own information is (levels, levels)."""
         size, width = len(view.levels) + 2, self._known.shape[1]
         cross, products = np.zeros((size, width)), np.zeros((size, size))

@@ -23,7 +23,7 @@ STRETCH = 64
 
 
 @dataclass(eq=False)
-class Recording:
+class ViewRecord:
     """A subject's steps under one map, with each option's entry in one view."""
 
     task: Task
@@ -61,12 +61,12 @@ class Recording:
         return self._named[bias]
 
 
-def record_view(task: Task, subject: Subject, places: Places, view: View) -> Recording:
+def record_view(task: Task, subject: Subject, places: Places, view: View) -> ViewRecord:
     """Return a subject's recording under a map and a view. Each thread caches its latest."""
     return _recordings.get(task, subject, places, view)
 
 
-def _record(task: Task, subject: Subject, places: Places, view: View) -> Recording:
+def _record(task: Task, subject: Subject, places: Places, view: View) -> ViewRecord:
     observer, log = Observer(task, places, (view,), subject), as_log(task, subject)
     n_steps, n_positions = _count_steps(task, subject, places)
     steps, entries = np.empty(n_steps, STEP), np.full((1, n_positions), NONE, np.int32)
@@ -75,7 +75,7 @@ def _record(task: Task, subject: Subject, places: Places, view: View) -> Recordi
         observer.answer()
     entry, levels = observer.levels.entry[0], list(observer.numbers[0])
     met = np.flatnonzero(entry)
-    return Recording(task, steps, entries[0], [levels[i] for i in met[np.argsort(entry[met])]])
+    return ViewRecord(task, steps, entries[0], [levels[i] for i in met[np.argsort(entry[met])]])
 
 
 def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int]:

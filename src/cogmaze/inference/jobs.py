@@ -117,8 +117,9 @@ class Runner:
                 yield running.pop(future), future
                 send()
         finally:
-            for future in running if self._is_connected else ():
-                future.cancel()
+            if self._is_connected:
+                for future in running:
+                    future.cancel()
 
     def _next(self, finished: queue.SimpleQueue[Future[Any]]) -> Future[Any]:
         """Wait for a job to finish, polling so as to notice if the cluster has gone."""
