@@ -19,7 +19,7 @@ import cogmaze
 from cogmaze.analysis.measures import behaviour_measures, cut_to
 from cogmaze.inference.design import Design
 from cogmaze.inference.fitting import Fitter
-from cogmaze.inference.groups import Comparison
+from cogmaze.inference.groups import GroupComparison
 from cogmaze.inference.pooling import common_stretch
 from cogmaze.study.cohort.common import fit_fully
 from cogmaze.study.cohort.groups import Cohort, limits
@@ -62,7 +62,7 @@ def brute_force(data, is_second, model, measure, sizes):
             design = Design({"group": ("a", "b")}, group, 0 * group, {})
             own = cache(lambda: {n: [m.take(rows) for m in ms] for n, ms in accounts().items()})
             drawn = [each.take(rows) for each in measures]
-            return Comparison(design, drawn, own, limits(), 0).differs(("parameter", measure))
+            return GroupComparison(design, drawn, own, limits(), 0).differs(("parameter", measure))
 
         return [np.mean([is_found(size) for _ in range(N_STUDIES)]) for size in sizes]
 

@@ -14,7 +14,7 @@ from statsmodels.stats.multitest import multipletests
 import cogmaze
 from cogmaze.inference.bursts import WithBursts
 from cogmaze.inference.design import make_design
-from cogmaze.inference.groups import Comparison, holm
+from cogmaze.inference.groups import GroupComparison, holm
 from cogmaze.inference.measure import Measure
 from cogmaze.inference.permutation import permutation_test
 from cogmaze.inference.population import NEGLIGIBLE_EVIDENCE, select
@@ -58,7 +58,7 @@ def design_of(strata=0, covariates=None, **factors):
 
 def compare(design, values, levels=("",)):
     measures = [Measure("kind", "x", values, levels)]
-    return Comparison(design, measures, dict, limits(), seed=0).table().set_index("effect")
+    return GroupComparison(design, measures, dict, limits(), seed=0).table().set_index("effect")
 
 
 def test_a_parameter_s_test_is_the_exact_rank_test():

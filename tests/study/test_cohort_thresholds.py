@@ -10,7 +10,7 @@ import cogmaze
 from cogmaze.inference.contrasts import compare_conditions
 from cogmaze.inference.design import Design
 from cogmaze.inference.fitting import Fitter
-from cogmaze.inference.groups import Comparison
+from cogmaze.inference.groups import GroupComparison
 from cogmaze.inference.measure import Measure
 from cogmaze.study.cohort.common import CommonModel, add_needed_parts, find_suited
 from cogmaze.study.cohort.groups import Cohort, Groups, limits
@@ -31,7 +31,7 @@ def shifted(by, name="x", **more):
 
 
 def compare(*measures, accounts=dict):
-    return Comparison(two_groups(12), measures, accounts, limits(), 0).table().iloc[0]
+    return GroupComparison(two_groups(12), measures, accounts, limits(), 0).table().iloc[0]
 
 
 def test_groups_differ_at_five_per_cent_after_holm_s_correction():

@@ -17,7 +17,7 @@ SLOPE_WEIGHT = "weight"
 
 
 @dataclass(frozen=True)
-class Learner:
+class LearnerSpec:
     """A rule in an agent: its views, and the agent's names for its parameters."""
 
     rule: Definition
@@ -38,7 +38,7 @@ class Learner:
 
 
 @dataclass(frozen=True)
-class Bias:
+class BiasSpec:
     """A fixed preference for each level of a view. A level with no parameter has none.
 
     In a slope the levels are numbers, and each one's preference is that times a single weight.
@@ -50,7 +50,7 @@ class Bias:
     """The view begins with each one's column."""
     is_slope: bool = False
 
-    def varying(self, variation: Variation) -> "Bias":
+    def varying(self, variation: Variation) -> "BiasSpec":
         """Return this bias with one of its parameters split by the levels of a column."""
         view = replace(self.view, features=(from_column(variation.column), *self.view.features))
         return replace(self, view=view, variations=(variation, *self.variations))
@@ -87,8 +87,8 @@ class Agent:
 
     task: Task
     places: Places
-    learners: tuple[Learner, ...] = ()
-    biases: tuple[Bias, ...] = ()
+    learners: tuple[LearnerSpec, ...] = ()
+    biases: tuple[BiasSpec, ...] = ()
     lapse: str | None = None
     """The parameter that is its share of choices made at random."""
     variations: tuple[Variation, ...] = ()

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogmaze.arrays import Ints, boundaries
 from cogmaze.data.subject import IRREGULAR, Subject
-from cogmaze.engine.agent import Bias
+from cogmaze.engine.agent import BiasSpec
 from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import Entries, record, room_for
 from cogmaze.engine.kernels.walk import STEP, UNSCORED
@@ -31,7 +31,7 @@ class ViewRecord:
     entries: Entries
     levels: list[tuple[Level, ...]]
     """The level of each entry from 1 on."""
-    _named: dict[Bias, tuple[list[str], list[str]]] = field(default_factory=dict)
+    _named: dict[BiasSpec, tuple[list[str], list[str]]] = field(default_factory=dict)
 
     @property
     def choices(self) -> np.ndarray:
@@ -52,7 +52,7 @@ class ViewRecord:
         offered = boundaries(self.steps["n_options"])[:-2]
         return np.append(np.flatnonzero(np.diff(offered // STRETCH, prepend=-1)), len(self.steps))
 
-    def parameters_of(self, bias: Bias) -> tuple[list[str], list[str]]:
+    def parameters_of(self, bias: BiasSpec) -> tuple[list[str], list[str]]:
         """Return the names of a bias's parameters: by entry, and in the order of their levels."""
         if bias not in self._named:
             names = {level: bias.parameter(self.task, level) for level in self.levels}

@@ -55,7 +55,7 @@ def holm(p_values: Any) -> Floats:
 
 
 @dataclass
-class Comparison:
+class GroupComparison:
     """Every contrast of a design in every measure, with Holm's correction over them all."""
 
     design: Design

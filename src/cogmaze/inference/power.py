@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 
 from cogmaze.arrays import Ints
 from cogmaze.inference.design import Design
-from cogmaze.inference.groups import Comparison, Limits
+from cogmaze.inference.groups import GroupComparison, Limits
 from cogmaze.inference.intervals import Z
 from cogmaze.inference.measure import Accounts, Measure
 
@@ -37,7 +37,9 @@ class Pools(NamedTuple):
             }
 
         measures = [each.take(rows) for each in self.measures]
-        return all(map(Comparison(design, measures, accounts, limits, seed).differs, self.changed))
+        return all(
+            map(GroupComparison(design, measures, accounts, limits, seed).differs, self.changed)
+        )
 
 
 def estimate_power(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from cogmaze.data.pooling import pool
 from cogmaze.data.subject import Subject
-from cogmaze.engine.agent import Bias
+from cogmaze.engine.agent import BiasSpec
 from cogmaze.engine.decisions import list_decisions
 from cogmaze.engine.tape import record_view
 from cogmaze.errors import CogmazeError, at, look_up
@@ -90,7 +90,7 @@ def _bias_names(
             yield [name(task, level) for level in met for name in (bias.parameter, bias.unvaried)]
 
 
-def _levels_at_first(task: Task, places: Places, bias: Bias) -> Iterator[tuple[Level, ...]]:
+def _levels_at_first(task: Task, places: Places, bias: BiasSpec) -> Iterator[tuple[Level, ...]]:
     """Yield each action's level on a session's first route, whether or not an animal meets it."""
     blank = {"task": task, "routes": (), "outcomes": (), "previous": None, "visited": False}
     blank |= {"before_previous": None, "current_goals": task.maze.goals}

@@ -8,7 +8,7 @@ from cogmaze.engine import agent as engine
 from cogmaze.engine.agent import Agent
 from cogmaze.models.settings import Setting
 from cogmaze.parameters import Parameter, Values
-from cogmaze.rules.definition import Definition, Words
+from cogmaze.rules.definition import Definition, PartWords
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.task.representation import state_view
 from cogmaze.task.views import Feature, View
@@ -26,7 +26,7 @@ class Part:
     """Something that a model's name lists. This plain one adds nothing: it is the rule `None`."""
 
     word: ClassVar[str] = "None"
-    words: ClassVar[Words] = Words("No learning rule.")
+    words: ClassVar[PartWords] = PartWords("No learning rule.")
     acts_on_first_rule: ClassVar[bool] = False
     settings: ClassVar[tuple[Setting, ...]] = ()
     """Changes that it makes to the first rule's parameters."""
@@ -126,7 +126,7 @@ class Learner(OnView):
             replace(own or usual, of_states=table.of_states)
             for own, table in zip(self.table_views, self.rule.tables.values(), strict=True)
         )
-        learner = engine.Learner(self.rule, views, names, self.rule.horizon)
+        learner = engine.LearnerSpec(self.rule, views, names, self.rule.horizon)
         return replace(agent, learners=(*agent.learners, learner))
 
 
@@ -135,7 +135,7 @@ class Bias(OnView):
     """A fixed preference for each level. With no view named, one for each action."""
 
     word = "bias"
-    words = Words(
+    words = PartWords(
         "A fixed preference for each kind of option, counted from one kind that is held at 0.",
         "has fixed preferences",
     )
@@ -143,7 +143,7 @@ class Bias(OnView):
     __hash__ = OnView.__hash__
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
-        bias = engine.Bias(self.view(state_view(agent.task)), f"{self.label}_")
+        bias = engine.BiasSpec(self.view(state_view(agent.task)), f"{self.label}_")
         return replace(agent, biases=(*agent.biases, bias))
 
 
@@ -152,19 +152,19 @@ class Slope(Bias):
     """A preference in proportion to a number, which its one feature gives."""
 
     word = "slope"
-    words = Words(
+    words = PartWords(
         "A preference in proportion to a number that each option has. It learns nothing.", "favours"
     )
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
-        slope = engine.Bias(View(self.features), f"{self.label}_", is_slope=True)
+        slope = engine.BiasSpec(View(self.features), f"{self.label}_", is_slope=True)
         return replace(agent, biases=(*agent.biases, slope))
 
 
 @dataclass(frozen=True)
 class Lapse(Part):
     word = "lapse"
-    words = Words("A share of choices is made at random.", "sometimes chooses at random")
+    words = PartWords("A share of choices is made at random.", "sometimes chooses at random")
 
     def parameters(self) -> dict[str, Parameter]:
         return {
@@ -186,7 +186,7 @@ class Lapse(Part):
 @dataclass(frozen=True)
 class Forget(Part):
     word, acts_on_first_rule = "forget", True
-    words = Words("The first rule's values fade between sessions.", "forgets between sessions")
+    words = PartWords("The first rule's values fade between sessions.", "forgets between sessions")
 
     def parameters(self) -> dict[str, Parameter]:
         return {
@@ -208,7 +208,7 @@ class Forget(Part):
 @dataclass(frozen=True)
 class Trend(Part):
     word, acts_on_first_rule = "trend", True
-    words = Words(
+    words = PartWords(
         "The first rule's weight is multiplied by (1 + n / 100) ^ trend, after n routes.",
         "follows what it has learnt more and more closely",
         "follows what it has learnt less and less closely",
@@ -234,7 +234,7 @@ class Trend(Part):
 @dataclass(frozen=True)
 class Carry(Part):
     word, acts_on_first_rule = "carry", True
-    words = Words(
+    words = PartWords(
         "The first rule looks ahead until the session ends.", "looks past the end of an episode"
     )
 
@@ -246,7 +246,7 @@ class Carry(Part):
 @dataclass(frozen=True)
 class Temperature(Part):
     word, acts_on_first_rule = "temperature", True
-    words = Words("The first rule's inverse temperature is fitted, rather than fixed.")
+    words = PartWords("The first rule's inverse temperature is fitted, rather than fixed.")
     settings = (Setting(WEIGHT),)
 
 

@@ -14,7 +14,7 @@ from cogmaze.rules.graph import GraphTable
 from cogmaze.rules.rule import HOOKS, SURPRISE, WEIGHT, Column, Horizon, Number, Rule, Table
 
 
-class Words(NamedTuple):
+class PartWords(NamedTuple):
     """A part's description and citation, for the report. `Rule` explains the fields."""
 
     meaning: str
@@ -45,7 +45,7 @@ class Definition:
     only_view: str | None = field(compare=False, repr=False)
     starts: tuple[Values, ...] = field(compare=False, repr=False)
     redundant_terms: tuple[str, ...] = field(compare=False, repr=False)
-    words: Words = field(compare=False, repr=False)
+    words: PartWords = field(compare=False, repr=False)
 
     @property
     def inherits_temperature(self) -> bool:
@@ -125,7 +125,9 @@ def _freeze(hook: FunctionType) -> FunctionType:
     return detach(hook, folders=(Path(hook.__code__.co_filename).parent, Path()))
 
 
-def _words_of(rule: type[Rule], declared: dict[str, Any]) -> Words:
+def _words_of(rule: type[Rule], declared: dict[str, Any]) -> PartWords:
     docstrings = (base.__doc__ for base in rule.__mro__ if base not in Rule.__mro__)
-    given = (declared[key] if isinstance(declared[key], str) else "" for key in Words._fields[1:])
-    return Words(first_paragraph(next(filter(None, docstrings), "")), *given)
+    given = (
+        declared[key] if isinstance(declared[key], str) else "" for key in PartWords._fields[1:]
+    )
+    return PartWords(first_paragraph(next(filter(None, docstrings), "")), *given)

@@ -11,7 +11,7 @@ from cogmaze.analysis import measures as measuring
 from cogmaze.data.subject import Subject
 from cogmaze.inference.design import Design
 from cogmaze.inference.fitting import Fitter
-from cogmaze.inference.groups import Comparison, Limits
+from cogmaze.inference.groups import GroupComparison, Limits
 from cogmaze.inference.measure import Accounts, Measure
 from cogmaze.inference.pooling import Fits, common_stretch
 from cogmaze.models.catalogue import Catalogue
@@ -87,7 +87,7 @@ class Groups:
         else:
             behaviour = measuring.behaviour_measures(task, records)
         measures = [*behaviour, *parameters, *more]
-        comparison = Comparison(self.design, measures, accounts, limits(), cohort.fitter.seed)
+        comparison = GroupComparison(self.design, measures, accounts, limits(), cohort.fitter.seed)
         subjects = self._list_subjects(fits)
         by_group = subjects.groupby("group")
         lost = by_group["irregular"].sum()
