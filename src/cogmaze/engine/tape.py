@@ -7,7 +7,7 @@ import numpy as np
 
 from cogmaze.arrays import Ints, boundaries
 from cogmaze.data.subject import IRREGULAR, Subject
-from cogmaze.engine.agent import Bias
+from cogmaze.engine.agent import BiasSpec
 from cogmaze.engine.decisions import NONE, list_decisions, list_offers
 from cogmaze.engine.kernels.entries import Entries, record, room_for
 from cogmaze.engine.kernels.walk import STEP, UNSCORED
@@ -18,18 +18,20 @@ from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, rank_level
 
 RECORDINGS_KEPT = 128
-# So many options' preferences, from a few learners, stay in the processor's nearest cache.
+# The options in a stretch of steps. This many preferences of a few learners fit in the L1 cache.
 STRETCH = 64
 
 
 @dataclass(eq=False)
-class Recording:
+class ViewRecord:
+    """A subject's steps under one map, with each option's entry in one view."""
+
     task: Task
     steps: np.ndarray
     entries: Entries
     levels: list[tuple[Level, ...]]
     """The level of each entry from 1 on."""
-    _named: dict[Bias, tuple[list[str], list[str]]] = field(default_factory=dict)
+    _named: dict[BiasSpec, tuple[list[str], list[str]]] = field(default_factory=dict)
 
     @property
     def choices(self) -> np.ndarray:
@@ -50,7 +52,7 @@ class Recording:
         offered = boundaries(self.steps["n_options"])[:-2]
         return np.append(np.flatnonzero(np.diff(offered // STRETCH, prepend=-1)), len(self.steps))
 
-    def parameters_of(self, bias: Bias) -> tuple[list[str], list[str]]:
+    def parameters_of(self, bias: BiasSpec) -> tuple[list[str], list[str]]:
         """Return the names of a bias's parameters: by entry, and in the order of their levels."""
         if bias not in self._named:
             names = {level: bias.parameter(self.task, level) for level in self.levels}
@@ -59,12 +61,12 @@ class Recording:
         return self._named[bias]
 
 
-def record_view(task: Task, subject: Subject, places: Places, view: View) -> Recording:
-    """Return a recording. A thread works on one subject for a while, so it keeps its last few."""
+def record_view(task: Task, subject: Subject, places: Places, view: View) -> ViewRecord:
+    """Return a subject's recording under a map and a view. Each thread caches its latest."""
     return _recordings.get(task, subject, places, view)
 
 
-def _record(task: Task, subject: Subject, places: Places, view: View) -> Recording:
+def _record(task: Task, subject: Subject, places: Places, view: View) -> ViewRecord:
     observer, log = Observer(task, places, (view,), subject), as_log(task, subject)
     n_steps, n_positions = _count_steps(task, subject, places)
     steps, entries = np.empty(n_steps, STEP), np.full((1, n_positions), NONE, np.int32)
@@ -73,7 +75,7 @@ def _record(task: Task, subject: Subject, places: Places, view: View) -> Recordi
         observer.answer()
     entry, levels = observer.levels.entry[0], list(observer.numbers[0])
     met = np.flatnonzero(entry)
-    return Recording(task, steps, entries[0], [levels[i] for i in met[np.argsort(entry[met])]])
+    return ViewRecord(task, steps, entries[0], [levels[i] for i in met[np.argsort(entry[met])]])
 
 
 def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int]:

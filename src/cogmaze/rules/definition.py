@@ -11,11 +11,11 @@ from cogmaze.freezing import detach, fingerprint, first_paragraph, list_uses, na
 from cogmaze.parameters import Parameter, Values
 from cogmaze.rules.checks import check_declarations, check_uses
 from cogmaze.rules.graph import GraphTable
-from cogmaze.rules.rule import HOOKS, WEIGHT, Column, Horizon, Number, Rule, Table
+from cogmaze.rules.rule import HOOKS, SURPRISE, WEIGHT, Column, Horizon, Number, Rule, Table
 
 
-class Words(NamedTuple):
-    """What a part of a model says of itself. See `Rule`."""
+class PartWords(NamedTuple):
+    """A part's description and citation, for the report. `Rule` explains the fields."""
 
     meaning: str
     does: str = ""
@@ -25,7 +25,7 @@ class Words(NamedTuple):
 
 @dataclass(frozen=True)
 class Definition:
-    """A rule as it stood when it was read. Two are equal when their digests are."""
+    """A snapshot of a rule's class. Two are equal when their digests are."""
 
     digest: str
     name: str = field(compare=False)
@@ -45,11 +45,16 @@ class Definition:
     only_view: str | None = field(compare=False, repr=False)
     starts: tuple[Values, ...] = field(compare=False, repr=False)
     redundant_terms: tuple[str, ...] = field(compare=False, repr=False)
-    words: Words = field(compare=False, repr=False)
+    words: PartWords = field(compare=False, repr=False)
 
     @property
     def inherits_temperature(self) -> bool:
         return self.parameters[WEIGHT] == vars(Rule)[WEIGHT]
+
+    @property
+    def has_surprise(self) -> bool:
+        """Whether it declares a Number called `surprise`."""
+        return SURPRISE in self.numbers[len(self.parameters) :]
 
     @property
     def sees_rewards(self) -> bool:
@@ -68,6 +73,7 @@ class Definition:
 
 
 def define(rule: type[Rule]) -> Definition:
+    """Read a rule's class, check it, and return its definition."""
     # The rule's own declarations come before those that it inherits.
     names = dict.fromkeys(name for base in rule.__mro__ for name in vars(base))
     declared: dict[str, Any] = {name: inspect.getattr_static(rule, name) for name in names}
@@ -114,11 +120,14 @@ def define(rule: type[Rule]) -> Definition:
 
 
 def _freeze(hook: FunctionType) -> FunctionType:
+    """Copy a method with its helpers, so that later edits to its module do not affect it."""
     # A notebook has no folder of its own, and imports from the working one.
     return detach(hook, folders=(Path(hook.__code__.co_filename).parent, Path()))
 
 
-def _words_of(rule: type[Rule], declared: dict[str, Any]) -> Words:
+def _words_of(rule: type[Rule], declared: dict[str, Any]) -> PartWords:
     docstrings = (base.__doc__ for base in rule.__mro__ if base not in Rule.__mro__)
-    given = (declared[key] if isinstance(declared[key], str) else "" for key in Words._fields[1:])
-    return Words(first_paragraph(next(filter(None, docstrings), "")), *given)
+    given = (
+        declared[key] if isinstance(declared[key], str) else "" for key in PartWords._fields[1:]
+    )
+    return PartWords(first_paragraph(next(filter(None, docstrings), "")), *given)
