@@ -13,6 +13,8 @@ from .data.paper_rats import fetch_paper_rats as fetch_paper_rats
 from .data.subject import Dataset as Dataset
 from .data.visits import read_visits as read_visits
 from .errors import CogmazeError as CogmazeError
+from .report.assay_figures import plot_tracks as plot_tracks
+from .report.assay_figures import plot_trial_measure as plot_trial_measure
 from .report.change import plot_conditions as plot_conditions
 from .report.change import plot_evidence as plot_evidence
 from .report.change import plot_switch as plot_switch

@@ -24,7 +24,7 @@ def test_the_demo_s_rats_learn_and_are_recovered(tmp_path):
     (tmp_path / "cogmaze-demo").mkdir()
     done = run("demo")
     assert "4 of 4 models were recovered" in done.out
-    assert (cogmaze.load_results("cogmaze-demo-2").predictive["observed_late_success"] > 0.6).all()
+    assert (cogmaze.load_results("cogmaze-demo-2").findings["observed_late_success"] > 0.6).all()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cogmaze-demo", "cogmaze-demo-2"]
 
 

@@ -47,7 +47,7 @@ def test_the_report_is_rebuilt_with_what_was_judged_then(old):
     assert all(loaded.best_model(subject) in page for subject in loaded.subjects)
     assert "For model recovery" in page
     assert loaded.findings["reward_matters"].isna().all()
-    assert list(loaded.findings["reproduces"]) == list(loaded.predictive["success_agrees"])
+    assert list(loaded.findings["reproduces"]) == list(loaded.table("predictive")["success_agrees"])
 
 
 @pytest.mark.parametrize("name", ["search", "question"])

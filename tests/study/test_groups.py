@@ -102,8 +102,8 @@ def test_a_shorter_training_is_not_a_lower_success_rate():
 
     stray = group("long", 1).query("subject == 'long0'").head(40).assign(subject="stray")
     results = fit([group("long", 8), group("short", 1), stray], "tmaze", "Paths.Q", **QUICK)
-    whole = results.table("behaviour").query("measure == 'success rate'").set_index("subject")
-    assert whole.filter(like="short", axis=0)["value"].max() < whole["value"][:8].min()
+    whole = results.findings.set_index("subject")["observed_success"]
+    assert whole.filter(like="short").max() < whole.filter(like="long").min()
     assert not results.group_tests["differs"].any()
     assert on_groups(results)[0] == (
         "Compared: 8 long and 8 short, over their first 100 routes. Too short, and left out: stray."

@@ -74,7 +74,7 @@ def runs_about(observed, shift=0.0, band=0.2, quartile=0.02, error=0.0, where=OV
 )
 def test_reproduction(data, judge, runs, reproduces, why):
     observed = trace_subject(data.task, data["sim1"])
-    found, _ = judge.judge_runs(observed, runs_about(observed, **runs))
+    found = judge.judge_runs(observed, runs_about(observed, **runs))
     assert found["reproduces"] is reproduces
     assert why in found["runs_undecided"]
     assert bool(why) == bool(found["runs_undecided"])
@@ -176,6 +176,7 @@ def test_a_winner_runs_further_only_if_luck_would_decide(data, monkeypatch, hang
         return simulate(model, values, followed, n_runs, *rest)
 
     monkeypatch.setattr(free_runs.predictive, "simulate_curves", counted)
-    monkeypatch.setattr(free_runs.FreeRuns, "hangs_on_luck", lambda *_: hangs)
+    verdict = {"runs_undecided": free_runs.BY_LUCK if hangs else ""}
+    monkeypatch.setattr(free_runs.Earnings, "judge_runs", lambda *_: verdict)
     cogmaze.fit(data.select(["sim1"]), "Paths.Q", quick=True, jobs=1)
     assert counts == expected

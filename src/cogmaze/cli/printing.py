@@ -50,6 +50,9 @@ def print_results(results: "Results") -> None:
 
     for line in claims.on_narrowing(results):
         say(line)
+    if results.task.assay:
+        _print_assay(results)
+        return
     if len(results.subjects) > MAX_SUBJECTS_IN_FULL:
         _print_study(results)
         return
@@ -79,6 +82,22 @@ def print_results(results: "Results") -> None:
     for line in (*across, *groups.on_groups(results), *overview.caveats(results)):
         say(line)
     say("To have any model's name explained: cogmaze models NAME --task TASK")
+
+
+def _print_assay(results: "Results") -> None:
+    """Print what the trials' own measures and strategies show."""
+    from cogmaze.report import assay, change, groups, overview
+
+    label = " (simulated)" if results.run["simulated"] else ""
+    count = len(results.animals)
+    typer.secho(f"\n{count} subject{'s' if count > 1 else ''}{label}", bold=True)
+    answer = [*assay.on_trials(results), *assay.on_strategies(results)]
+    for line in (*answer, *groups.on_groups(results), *change.on_conditions(results)):
+        say(line, "  - ")
+    typer.echo()
+    for line in overview.caveats(results):
+        say(line)
+    say("Each trial's measures are in trials.csv.")
 
 
 def _print_study(results: "Results") -> None:

@@ -42,6 +42,9 @@ def words_for(results: Results, claim: str) -> Words:
     if claim.startswith(RULE) and claim not in WORDS:
         rule = claim.removeprefix(RULE)
         return Words(f"it {results.meanings.part(rule).phrase}", f"the rule {rule}")
+    if claim == REWARD and results.task.arena:
+        pull = f"towards the {results.task.goal_word}"
+        return Words(f"moves lead {pull} more than other tendencies explain", f"a pull {pull}")
     return WORDS.get(claim) or Words(f"the answer is “{claim}”", f"the answer “{claim}”")
 
 
@@ -94,7 +97,7 @@ def on_narrowing(results: Results) -> list[str]:
             "An earlier version made these results. It tested no claims, and often called a map "
             "or a rule settled that was not. Fit the data again before you publish them."
         ]
-    if search["space"] == "all":
+    if search["space"] == "all" or (search["space"] == "task parts" and results.task.assay):
         return []
     count = len(results.run["models"])
     flags = {"--paper": options["paper"], "--model": search["space"] == "named"}

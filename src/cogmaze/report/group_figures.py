@@ -20,6 +20,7 @@ from cogmaze.report.groups import (
 from cogmaze.report.plotting import public
 from cogmaze.report.wording import capital, p_is
 from cogmaze.study.results.outcomes import Results, Row
+from cogmaze.study.results.schema import BEHAVIOUR_COLUMNS
 
 MOST_UPRIGHT_LEVELS = 8
 
@@ -29,7 +30,7 @@ def plot_group_behaviour(results: Results, measure: str, ax: Axes | None = None)
     """Draw a plain measure of each subject's behaviour, by group, with the medians."""
     require_groups(results)
     tested = results.group_tests.query("kind == 'behaviour'")["measure"]
-    known = dict.fromkeys([*results.table("behaviour")["measure"], *tested])
+    known = dict.fromkeys([*tested, *_behaviour(results).get("measure", ())])
     return draw_comparison(results, "behaviour", look_up(measure, known, "measure"), ax=ax)
 
 
@@ -44,6 +45,15 @@ def plot_group_parameter(results: Results, parameter: str, ax: Axes | None = Non
     tested = results.group_tests.query("kind == 'parameter'")["measure"]
     name = look_up(parameter, dict.fromkeys([*tested, *fitted["parameter"]]), "parameter")
     return draw_comparison(results, "parameter", name, ax=ax)
+
+
+def _behaviour(results: Results) -> pd.DataFrame:
+    """Return the measures of whole records. Results of format 2 have a table of their own."""
+    if "behaviour" in results.tables:
+        return results.table("behaviour")
+    findings = results.tables.get("members", results.findings)
+    wide = findings.rename(columns={column: name for name, column in BEHAVIOUR_COLUMNS.items()})
+    return wide.melt("subject", list(BEHAVIOUR_COLUMNS), var_name="measure").dropna()
 
 
 def require_groups(results: Results) -> None:
@@ -100,7 +110,7 @@ def _values(results: Results, kind: str, measure: str) -> pd.DataFrame:
         rows = rows.drop_duplicates("subject").dropna(subset="estimate")
         rows = rows.assign(value=rows["estimate"], on_bound=rows["at_bound"], level="")
     elif rows.empty:
-        rows = results.table("behaviour").query("measure == @measure")
+        rows = _behaviour(results).query("measure == @measure")
         rows = rows.assign(on_bound=False, level="")
     return rows.astype({"on_bound": bool}).merge(results.table("subject_groups"), on="subject")
 

@@ -85,7 +85,7 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
     """Return a subject's figures, by the heading under which they go."""
     results, name = said.results, said.subject
     drawn: dict[str, list[Picture]] = {}
-    if not detail:
+    if not detail or results.task.assay:
         return drawn
 
     def draw(under: str, key: str, caption: str, plot: Any, *more: Any, **how: Any) -> None:
@@ -125,8 +125,8 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
 
 def draw_course(gallery: Gallery, results: Results, name: str) -> Iterator[Picture]:
     """Draw an animal's learning curve, and any states that it goes through."""
-    beside = ", beside its model's" * bool(results.rows("predictive", name))
-    curve = one.plot_earnings if results.rows("earnings", name) else one.plot_success
+    beside = ", beside its model's" if one.has_free_runs(results, name) else ""
+    curve = one.plot_earnings if len(one.earnings_of(results, name)) else one.plot_success
     yield gallery.draw(f"success {name}", f"Its learning curve{beside}.", curve, results, name)
     if state_names(results, name):
         shares = probabilities(results, name).mean()
@@ -138,6 +138,8 @@ def draw_course(gallery: Gallery, results: Results, name: str) -> Iterator[Pictu
 
 def draw_states(gallery: Gallery, results: Results) -> Iterator[Picture]:
     """Draw the states that all the subjects share."""
+    if results.task.assay:
+        return
     if is_pooled(results) and state_names(results, first := results.animals[0]):
         caption = "The mean over the subjects, for as long as half of them remain."
         yield gallery.draw("state shares", caption, state_figures.plot_state_shares, results)
@@ -175,7 +177,7 @@ def _draw_the_rest(said: Verdict, draw: Any) -> None:
     results, name = said.results, said.subject
     caption = "Each map with each rule. Darker is better, and the winner's BIC is 0."
     draw("model", "bic", caption, one.plot_bic, size=TALL, shows=f"{said.best['model']} wins.")
-    if results.rows("predictive", name):
+    if one.has_free_runs(results, name):
         caption = "Dots are the animal. Lines and bands are the mean and 95% of the model's runs."
         draw("routes", "free-shares", caption, one.plot_route_shares, True)
     if results.rows("candidate_curves", name):
@@ -211,7 +213,9 @@ def draw_gaps(gallery: Gallery, results: Results) -> Iterator[Picture]:
 
 
 def draw_opening(gallery: Gallery, results: Results) -> Iterator[Picture]:
-    """Draw the learning curves, and the task's usual plot."""
+    """Draw the learning curves, and the task's usual plot. An assay has curves of its own."""
+    if results.task.assay:
+        return
     caption = "A line is the mean of the subjects, and its band the 95% interval of that mean."
     yield gallery.draw("learning curves", caption, study.plot_learning_curves, results, size=PANEL)
     if len(results.table("standard_plot")):

@@ -24,6 +24,7 @@ from cogmaze.report import (
     states,
     wording,
 )
+from cogmaze.report.assay_page import present_assay
 from cogmaze.report.gallery import Gallery
 from cogmaze.report.illustrations import Detail
 from cogmaze.report.key import make_key
@@ -41,12 +42,13 @@ MAX_MODELS_SHOWN = 8
 MAX_OTHER_FIGURES = 6
 """Of the comparisons that found nothing."""
 MAIN_TABLES = {
+    "trials": "Each trial of each subject, with its measures and its strategies' shares.",
+    "trial_tests": "The change in each measure over training, and each test against chance.",
     "claims": "Each claim about each subject, with its verdict and the evidence for it.",
     "findings": "A row for each subject: its best predictor, its findings and their figures.",
     "parameters": "Each fitted model's parameters, with intervals for the best predictor's.",
     "group_tests": "Each comparison of groups: the difference, its interval and its p.",
     "condition_tests": "Each comparison of conditions: the difference, its interval and its p.",
-    "trials": "Each trial of each subject, with its measures and its strategies' shares.",
     "states": "Each hidden state's share of each session of each subject.",
     "recovered": "How often each model won its own simulations, and what it was taken for.",
     "recovered_parameters": "How well each parameter's estimates follow its true values.",
@@ -63,6 +65,7 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
         "run": first.run,
         "stop": first.meanings.stop,
         "results": results,
+        "assay": None,
         "main_tables": {name: what for name, what in MAIN_TABLES.items() if name in first.tables},
         "other_tables": sorted(first.tables.keys() - MAIN_TABLES.keys()),
         "caveats": [line for each in outcomes for line in overview.caveats(each)],
@@ -74,9 +77,8 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
     }
     if results:
         details = _share_out_figures(results, subjects)
-        with drawing_ahead(
-            gallery, results, {n: details[n] for n in results.subjects if n in details}, cores
-        ):
+        own = {name: details[name] for name in results.subjects if name in details}
+        with drawing_ahead(gallery, results, {} if results.task.assay else own, cores):
             context |= _present_study(gallery, results)
         context["subjects"] = [
             _present_subject(gallery, results, name, number, details.get(name, Detail.NONE))
@@ -85,7 +87,10 @@ def render(outcomes: Sequence[Outcome], subjects: Sequence[str], cores: int) -> 
         context["members"] = [
             _present_member(gallery, results, row, details.get(row["subject"], Detail.NONE))
             for row in results.table("members").to_dict("records")
+            if not results.task.assay
         ]
+        if results.task.assay:
+            context["assay"] = present_assay(gallery, results, details)
     else:
         context["maze"] = [illustrations.draw_map(gallery, first)]
     page = templates.get_template("report.html").render(context)
@@ -151,7 +156,7 @@ def _present_subject(
             row | {"meaning": said.does_in(row["part"])} for row in results.rows("parts", name)
         ],
         "figures": illustrations.draw_subject(gallery, said, detail),
-        "has_all_figures": detail is Detail.ALL,
+        "has_all_figures": detail is Detail.ALL or bool(results.task.assay),
     }
 
 

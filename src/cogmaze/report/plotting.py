@@ -13,7 +13,7 @@ ARGUMENTS = {
     "subject": "A subject's name.",
     "freely": "Draw the model's own runs, rather than its predictions.",
     "feeder": "Where the routes start.",
-    "measure": 'One of those in the table `behaviour`, such as ``"success rate"``.',
+    "measure": 'Such as ``"success rate"``, or in an assay a column of `trials`.',
     "parameter": "A parameter's name.",
     "rule": "A rule with its terms, as in the column `learner` of the table `recovered`.",
     "inverse": "Ask which model was simulated, given the one that won.",

@@ -43,7 +43,8 @@ def call(results: Results, state: str) -> str:
 
 def on_subject(results: Results, subject: str) -> list[str]:
     """Return the sentences of a subject's opening."""
-    if not results.rows("states", subject):
+    # An assay's strategies come and go within each trial, and its own opening sums them up.
+    if results.task.assay or not results.rows("states", subject):
         return []
     said = [] if is_pooled(results) else list(on_evidence(results, subject))
     if state_names(results, subject):
@@ -279,26 +280,3 @@ def _on_conditions(results: Results) -> Iterator[str]:
             yield f"A paired test by {column} takes six subjects. See state_conditions.csv."
         elif not any(row["differs"] for row in own):
             yield f"No state's share clearly differs by {column}."
-
-
-def on_methods(results: Results) -> Iterator[str]:
-    if not (record := results.run.get("states")):
-        return
-    restart = {"session": "each session", "trial": "each trial", "never": "each subject"}
-    kind = (
-        "the task's strategies"
-        if record["strategies"]
-        else "copies of the winner, each with its own weights"
-    )
-    yield (
-        f"Hidden states ({kind}) followed a Markov chain from route to route, which started afresh "
-        f"with {restart[results.task.file.restart_states]}, and all learnt from every route. They "
-        f"were fitted to {'all subjects together' if record['pooled'] else 'each subject'} from "
-        "16 starts, with weak priors, and have Wald intervals."
-    )
-    if record["folds"] and not record["strategies"]:
-        yield (
-            f"States were claimed if, over {record['folds']} folds of sessions, their held-out "
-            f"log-likelihood was {results.run['thresholds']['states_margin']:g} nats above that of "
-            "the same model without them, with a trend, and with a gradual change of its weights."
-        )

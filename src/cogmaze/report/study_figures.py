@@ -49,7 +49,16 @@ def _draw_mean_curve(rows: pd.DataFrame, column: str, ax: Axes, **look: Any) -> 
         ax.errorbar(x, mean, np.nan_to_num(margin), marker="o", capsize=2, **look)
     else:
         ax.plot(x, mean, **look)
-        ax.fill_between(x, mean - margin, mean + margin, color=look["color"], alpha=0.2, lw=0)
+        # A share's interval is cut off at 1.
+        top = 1 if rows["observed"].max() <= 1 else np.inf
+        ax.fill_between(
+            x,
+            (mean - margin).clip(0),
+            (mean + margin).clip(max=top),
+            color=look["color"],
+            alpha=0.2,
+            lw=0,
+        )
 
 
 @public("results")

@@ -12,6 +12,7 @@ from cogmaze.report import style
 from cogmaze.report.grids import draw_grid
 from cogmaze.report.plotting import public
 from cogmaze.study.results.outcomes import Results
+from cogmaze.study.results.schema import EARNED
 from cogmaze.tracking.heatmaps import plot_position_density
 
 MAX_MAPS_SHOWN = 10
@@ -28,6 +29,18 @@ def _rows(results: Results, table: str, subject: str) -> pd.DataFrame:
     if rows.empty:
         raise CogmazeError(results.run["not_simulated"].get(subject, f"There is no {table} table."))
     return rows
+
+
+def earnings_of(results: Results, subject: str) -> pd.DataFrame:
+    """Return a subject's curve of reward. Results of format 2 have it in a table of its own."""
+    if "earnings" in results.tables:
+        return results.table("earnings", subject)
+    curves = results.table("curves", subject)
+    return curves[curves["measure"] == EARNED] if len(curves) else curves
+
+
+def has_free_runs(results: Results, subject: str) -> bool:
+    return bool(results.table("curves", subject)["simulated"].notna().any())
 
 
 def short_names(fits: pd.DataFrame) -> pd.Series:
@@ -69,7 +82,12 @@ def plot_success(results: Results, subject: str, ax: Axes | None = None) -> Axes
 @public('results, "sim1"')
 def plot_earnings(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     """Draw what the animal earned, beside its best model run freely, chance and the best policy."""
-    rows, ax = _rows(results, "earnings", subject), style.axes(ax)
+    subject = look_up(subject, results.animals, "fitted subject")
+    if (rows := earnings_of(results, subject)).empty:
+        raise CogmazeError(
+            results.run["not_simulated"].get(subject, "There is no curve of reward.")
+        )
+    ax = style.axes(ax)
     _draw_beside_model(rows, ax)
     ax.plot(rows["route_number"], rows["best"], "--", color=style.GREEN, label="Best possible")
     ax.plot(rows["route_number"], rows["chance"], ":", color=style.GREY, label="Chance")
@@ -96,7 +114,7 @@ def plot_route_shares(
     The model predicts each route from the animal's own past or, with `freely`, runs on its own.
     """
     curves, ax = _rows(results, "curves", subject), style.axes(ax)
-    _, *routes = curves.groupby("measure", sort=False)
+    _, *routes = curves[curves["measure"] != EARNED].groupby("measure", sort=False)
     for (route, rows), colour in zip(routes, style.COLOURS, strict=False):
         x, name = rows["route_number"], style.literal(style.shorten(str(route), MAX_ROUTE_NAME))
         ax.plot(x, rows["observed"], "o", color=colour, markersize=3)

@@ -24,7 +24,7 @@ from cogmaze.study.claims.question import QuestionClaims
 from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.evidence import list_rule_changes, trace_evidence
 from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.results.schema import findings_table
+from cogmaze.study.results.schema import BEHAVIOUR_COLUMNS, findings_table
 from cogmaze.study.thresholds import THRESHOLDS
 
 Rows: TypeAlias = pd.DataFrame | list[dict[str, Any]]
@@ -93,21 +93,20 @@ def _analyse(
     yield "patterns", [{"pattern": ", ".join(task.route_names[r] for r in cycle), "length": length}]
     scored = course.routes[subject.is_scored]
     yield "regression", [regress_duration_on_entropy(scored, has_times, THRESHOLDS.significance)]
-    measures = measure_behaviour(task, subject)
-    yield "behaviour", [{"measure": name, "value": value} for name, value in measures.items()]
+    for name, value in measure_behaviour(task, subject).items():
+        findings[BEHAVIOUR_COLUMNS[name]] = value
     curves = predictive.tabulate_curves(task, subject, observed, course.expected, runs.get(best))
+    if earnings := free_runs.earnings:
+        curves = pd.concat([curves, earnings.tabulate(observed, runs.get(best))])
     yield "curves", curves
     if task.file.question and (plot := task.file.question.plot):
         # Without a reward rule that fits the log, no route is known to be correct.
         with suppress(CogmazeError):
             yield "standard_plot", tabulate_plot(plot, best.model, best.values, subject)
-    if not (earnings := free_runs.earnings):
+    if not earnings:
         return
     findings |= earnings.judge_improvement(findings.get("reward_matters", False))
-    yield "earnings", earnings.tabulate(observed, runs.get(best))
-    if best in runs:
-        findings |= free_runs.findings
-        yield "predictive", [{"model": best.model.name} | free_runs.in_shares]
+    findings |= free_runs.findings
     middles = predictive.stage_middles(subject.n_scored)
     yield (
         "candidate_curves",

@@ -10,7 +10,16 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from cogmaze.report.methods import change, cohort, criteria, fitting, models, prediction, task
+from cogmaze.report.methods import (
+    assay,
+    change,
+    cohort,
+    criteria,
+    fitting,
+    models,
+    prediction,
+    task,
+)
 from cogmaze.report.methods.recovery import on_recovery
 from cogmaze.report.methods.references import list_references
 from cogmaze.report.methods.vocabulary import Vocabulary
@@ -20,6 +29,7 @@ from cogmaze.study.results.outcomes import Recovery, Results
 Paragraph = Callable[[Results], Iterable[str]]
 
 SECTIONS: dict[str, tuple[Paragraph, ...]] = {
+    "Measures of each trial": (assay.on_measures,),
     "Fitting": (fitting.on_fitting, fitting.on_search, fitting.on_intervals),
     "Claims and findings": (criteria.on_claims, criteria.on_findings, criteria.on_routes),
     "Change over training": (change.on_switch, change.on_states),

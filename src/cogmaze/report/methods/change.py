@@ -6,6 +6,7 @@ from cogmaze.errors import join
 from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.words import define
 from cogmaze.study.results.outcomes import Results
+from cogmaze.task.schema import Strategies
 
 RESTARTS = {"session": "each session", "trial": "each trial", "never": "each subject"}
 
@@ -34,12 +35,13 @@ def on_states(results: Results) -> Iterator[str]:
     )
     if record["strategies"] and (strategies := task.file.strategies):
         named = [
-            f"“{name}” ({f'it {each.does}; ' if each.does else ''}{each.model})"
+            f"“{name}” ({f'it {task.in_own_words(each.does)}; ' if each.does else ''}{each.model})"
             for name, each in strategies.models.items()
         ]
         yield f"The states were the strategies {join(named)}."
         if strategies.tied:
             yield "They shared one size of weight, and one probability of staying."
+        yield from _on_limits(results, strategies)
     else:
         yield (
             f"The states were {'up to 4' if asked == 'auto' else asked} copies of the winner, each "
@@ -48,9 +50,10 @@ def on_states(results: Results) -> Iterator[str]:
     yield (
         f"They were fitted to {'all subjects together' if record['pooled'] else 'each subject'} "
         "from 16 starts, with weak priors, and have Wald intervals. A state's share was the mean "
-        "over routes of its probability, given the whole record. It was taken up at the first of "
-        "ten routes in a row at which that probability was over a half."
+        "over routes of its probability, given the whole record."
     )
+    if not task.assay:
+        yield "It was taken up at the first of ten routes in a row at which that was over a half."
     if record["folds"] and not record["strategies"]:
         margin = results.run["thresholds"]["states_margin"]
         yield (
@@ -68,4 +71,29 @@ def on_states(results: Results) -> Iterator[str]:
         yield (
             f"Shares were compared between the levels of {join(columns)} by signed-rank tests "
             f"({cite('Wilcoxon')}), corrected for their number ({cite('Holm')})."
+        )
+
+
+def _on_limits(results: Results, strategies: Strategies) -> Iterator[str]:
+    """Say how the task bounds its strategies, so that each keeps its meaning."""
+    if strategies.tied:
+        return
+    limits = []
+    for name, strategy in strategies.models.items():
+        for weights, sign, side in (
+            (strategy.positive, 1, "least"),
+            (strategy.negative, -1, "most"),
+        ):
+            for weight in weights:
+                limit = sign * strategy.at_least.get(weight, 0)
+                limits.append(f"{weight.removesuffix('_weight')} at {side} {limit:g} in “{name}”")
+    if limits:
+        yield f"Weights were bounded, with {join(limits)}."
+    if strategies.least_stay:
+        yield f"The probability of keeping to a strategy was at least {strategies.least_stay:g}."
+    if any(strategy.at_least for strategy in strategies.models.values()):
+        yield (
+            "A strategy whose weight was held at a bound other than 0 was left out, if it gained "
+            f"under {results.run['thresholds']['strategy_margin']:g} nats on the same strategy "
+            "with the task's reward-blind parts in place of that weight."
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cogmaze.errors import join
+from cogmaze.report.groups import measure_in_words
 from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.vocabulary import common_model, tests_claims
 from cogmaze.report.methods.words import count_of, define
@@ -87,7 +88,7 @@ def on_groups(results: Results) -> Iterator[str]:
     effects = [" crossed with ".join(f"“{column}”" for column in options["group"])]
     effects += [f"the covariate “{column}”" for column in options.get("covariate", ())]
     behaviour = tests.query("kind == 'behaviour'")["measure"].unique()
-    measures = [BEHAVIOUR.get(name, name) for name in behaviour]
+    measures = [BEHAVIOUR.get(n) or measure_in_words(results, "behaviour", n)[0] for n in behaviour]
     measures += [KINDS.get(kind, kind) for kind in tests["kind"].unique() if kind != "behaviour"]
     yield f"We tested the effect of {join(list(filter(None, effects)))} on {join(measures)}."
 
@@ -126,6 +127,7 @@ def on_groups(results: Results) -> Iterator[str]:
 def _on_stretch(results: Results) -> Iterator[str]:
     task, limits = results.task, results.run["thresholds"]
     unit = "trials" if task.assay or task.is_carried or task.is_one_step else "routes"
+    unit = "sessions" if task.assay == "alternation" else unit
     yield (
         f"All subjects were scored over their first {results.table('groups')['stretch'].iloc[0]:,} "
         f"{unit}, which {limits['completed_share']:.0%} of every group had completed."

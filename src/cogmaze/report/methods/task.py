@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cogmaze.errors import join
+from cogmaze.report.methods.assay import on_arena
 from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.words import count_of, define, either
 from cogmaze.report.wording import exactly
@@ -39,11 +40,13 @@ def on_maze(outcome: Outcome) -> Iterator[str]:
             f"{either(task.route_names)}. We treated the start and each option as a node, or "
             f"{define(stop)}, and call each trial a {define('route')}."
         )
+    elif task.arena:
+        yield from on_arena(task)
     else:
         yield from _on_graph(task, stop)
     if (trials := task.file.trials) and trials.cue:
         yield f"Each trial had a cue, “{trials.cue}”, which was {either(trials.cues)}."
-    if task.is_carried:
+    if task.is_carried and not task.arena:
         goals = [node for node in task.maze.nodes if node in task.maze.goals]
         end = f", and it ended at {either(goals)}" if 0 < len(goals) <= MAX_NAMED else ""
         start = either(task.starts) if len(task.starts) <= MAX_NAMED else f"a given {stop}"
@@ -175,6 +178,8 @@ def on_records(outcome: Outcome) -> Iterator[str]:
                 f"We left out {count_of(len(run['skipped']), 'subject')} that could not be fitted."
             )
     timings = dict.fromkeys(each["timing"] for each in run["subjects"].values())
+    if outcome.task.assay:
+        timings = {}
     for timing in timings:
         yield TIMING[timing] + (" for some subjects." if len(timings) > 1 else ".")
     if (unit := run.get("reward_unit", 1)) != 1:

@@ -13,6 +13,7 @@ from cogmaze.analysis.predictive import LATE, OVERALL, REWARD, SUCCESS, Curves
 from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment
+from cogmaze.study.results.schema import EARNED
 from cogmaze.study.thresholds import THRESHOLDS
 
 TOO_VARIED, BY_LUCK = "the runs vary too much", "it hangs on the luck of the runs"
@@ -67,8 +68,8 @@ class Earnings:
             improves = None
         return found | {"above_chance": is_above, "rises": rises, "improves": improves}
 
-    def judge_runs(self, observed: Floats, runs: Curves) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Return the findings on a winner's free runs, and the same in shares of routes.
+    def judge_runs(self, observed: Floats, runs: Curves) -> dict[str, Any]:
+        """Return the findings on a winner's free runs.
 
         It reproduces the animal if a typical run is like it, and does not if the animal is unlike
         nearly all the runs. Either must hold whichever way the runs' own sampling error lies.
@@ -84,30 +85,21 @@ class Earnings:
         if lenient.anywhere or (is_typical and not strict.anywhere):
             reproduces, undecided = not lenient.anywhere, ""
         names = self.experiment.task.route_names
-        shared = {
+        findings = {
+            "reproduces": reproduces,
+            "runs_undecided": undecided,
             "stages_outside_band": found.stages_outside,
             "routes_that_disagree": ", ".join(names[route] for route in lenient.routes),
             "fails_to_learn": lenient.fails_to_learn,
-        }
-
-        def figures(row: int, word: str) -> dict[str, float]:
-            return {
-                f"observed_{word}": observed[row, OVERALL],
-                f"simulated_{word}": mean[row, OVERALL],
-                "simulated_low": low[row, OVERALL],
-                "simulated_high": high[row, OVERALL],
-                f"observed_late_{word}": observed[row, LATE],
-                f"simulated_late_{word}": mean[row, LATE],
-            }
-
-        in_reward: dict[str, Any] = {"reproduces": reproduces, "runs_undecided": undecided}
-        in_reward |= figures(REWARD, "reward")
-        in_shares: dict[str, Any] = figures(SUCCESS, "success")
-        in_shares |= {
+            "simulated_low": low[REWARD, OVERALL],
+            "simulated_high": high[REWARD, OVERALL],
             "chance_success": self._chance_success(),
-            "success_agrees": not found.in_reward,
         }
-        return in_reward | shared, in_shares | shared
+        for row, word in ((REWARD, "reward"), (SUCCESS, "success")):
+            for whose, curves in (("observed", observed), ("simulated", mean)):
+                findings[f"{whose}_{word}"] = curves[row, OVERALL]
+                findings[f"{whose}_late_{word}"] = curves[row, LATE]
+        return findings
 
     def _gaps(self, observed: Floats) -> Floats:
         """Return the difference that is negligible, for each row of the curves (rows, 1)."""
@@ -149,11 +141,13 @@ class Earnings:
         return replace(self.experiment, world=world._replace(amounts=ones)).earnings()[0].mean()
 
     def tabulate(self, observed: Floats, runs: Curves | None) -> pd.DataFrame:
+        """Return the rows of `curves` for the reward a route."""
         chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE]
         bands = {
             n: runs[n][REWARD, :LATE] if runs else np.nan for n in ("simulated", "low", "high")
         }
         columns = {
+            "measure": EARNED,
             "route_number": predictive.stage_middles(self.subject.n_scored),
             "observed": observed[REWARD, :LATE],
         }

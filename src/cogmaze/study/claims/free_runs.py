@@ -61,15 +61,14 @@ class FreeRuns:
         What its experiment can pay; or else why that cannot be simulated.
     curves
         What each model did.
-    findings, in_shares
-        How the first model compares with the animal: in reward, and in shares of routes.
+    findings
+        How the first model compares with the animal.
     """
 
     earnings: Earnings | None = None
     why_not: str = ""
     curves: dict[Fit[Any], Curves] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)
-    in_shares: dict[str, Any] = field(default_factory=dict)
 
 
 def list_leaders(inquiries: Mapping[Subject, Inquiry]) -> dict[Subject, list[Fit[Any]]]:
@@ -159,6 +158,6 @@ def _begin(
                 runs.curves[fit] = {name: np.array(rows) for name, rows in curves.items()}
             if curves and runs.earnings and fit is leaders[subject][0]:
                 observed = predictive.trace_subject(fit.model.task, subject)
-                runs.findings, runs.in_shares = runs.earnings.judge_runs(observed, runs.curves[fit])
+                runs.findings = runs.earnings.judge_runs(observed, runs.curves[fit])
 
     return finish

@@ -100,6 +100,7 @@ def _findings(run: dict[str, Any], tables: dict[str, pd.DataFrame], subject: str
             is_clear = rivals["delta_bic"].iloc[0] >= SETTLED_MARGIN
             found[f"{kind}_settled"] = bool(is_clear and not is_shaken[kind])
     for check in rows["predictive"].to_dict("records") if "predictive" in rows else ():
+        found |= check
         found |= {str(name).replace("_success", "_reward"): value for name, value in check.items()}
         found |= {"reproduces": check["success_agrees"], "chance_reward": None}
     return found

@@ -158,7 +158,6 @@ class Results(Outcome):
     routes = _table("routes", "Each scored route under its subject's best model.")
     patterns = _table("patterns", "Each subject's longest recurring pattern.")
     regression = _table("regression", "Duration on entropy.")
-    predictive = _table("predictive", "The best model run freely, beside the animal.")
     parts = _table("parts", "What each part of each winner adds.")
     validation = _table(
         "validation", "With `folds`, each winner's held-out loss and its baselines."

@@ -7,9 +7,9 @@ import pandas as pd
 
 TABLES = (
     *("findings", "claims", "fits", "parameters", "baselines"),
-    *("routes", "patterns", "regression", "predictive", "curves", "earnings", "candidate_curves"),
+    *("routes", "patterns", "regression", "curves", "candidate_curves"),
     *("position_density", "population", "group_frequencies", "subject_groups", "groups"),
-    *("behaviour", "group_tests", "confusion", "inversion", "parameter_recovery", "simulations"),
+    *("group_tests", "confusion", "inversion", "parameter_recovery", "simulations"),
     *("parts", "validation", "gaps", "hierarchy", "group_priors", "shrunken"),
     *("conditions", "condition_tests", "evidence", "rule_changes"),
     *("switches", "switch_fits", "switch_times", "switch_parameters"),
@@ -19,10 +19,20 @@ TABLES = (
     *("glossary", "recovered_parameters", "measures", "trials", "trial_tests", "tracks"),
     # Only results of earlier formats have these.
     *("no_learning", "families", "robustness", "places", "answers"),
+    *("predictive", "earnings", "behaviour"),
 )
 
 CLAIMS = {"subject": "str", "claim": "str", "verdict": "str", "lead": "float64", "z": "float64"}
 CLAIMS |= {"model_for": "str", "model_against": "str"}
+
+EARNED = "reward a route"
+"""The measure in `curves` that is an amount, and not a share of routes."""
+BEHAVIOUR_COLUMNS = {
+    "success rate": "observed_success",
+    EARNED: "observed_reward",
+    "share of routes to a neighbouring feeder": "neighbour_share",
+}
+"""The column of `findings` for each plain measure of behaviour."""
 
 MAX_SUBJECTS_DRAWN, SAMPLE_DRAWN = 120, 12
 
@@ -36,6 +46,8 @@ _FIGURES = (
     ("boolean", "sees_reward converged"),
     ("float64", "observed_reward simulated_reward simulated_low simulated_high"),
     ("float64", "observed_late_reward simulated_late_reward stages_outside_band"),
+    ("float64", "observed_success simulated_success chance_success neighbour_share"),
+    ("float64", "observed_late_success simulated_late_success"),
     ("str", "routes_that_disagree"),
     ("boolean", "fails_to_learn"),
     ("str", "runs_undecided"),

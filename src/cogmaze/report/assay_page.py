@@ -1,0 +1,78 @@
+"""What the opening of an assay's report says and draws."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from cogmaze.report import assay, assay_figures
+from cogmaze.report.gallery import WIDTH, Gallery, Picture
+from cogmaze.report.study_figures import by_group
+from cogmaze.report.wording import number
+from cogmaze.study.results.outcomes import Results
+from cogmaze.study.trials import LEARNT, SHARE, by_stage
+
+PANEL, ROW_OF_TRACKS = (WIDTH, 1.4), 1.05
+NAMES = {
+    "water-maze": "a water maze",
+    "barnes": "a Barnes maze",
+    "arena": "an open arena",
+    "alternation": "a Y-maze",
+}
+
+
+def present_assay(gallery: Gallery, results: Results, drawn: Collection[str]) -> dict[str, Any]:
+    """Return all that the template needs. `drawn` names the subjects that get figures."""
+    assert results.task.assay
+    subjects, columns = assay.list_subjects(results)
+    with_tracks = [name for name in results.animals if results.rows("tracks", name)]
+    return {
+        "name": NAMES[results.task.assay],
+        "on_trials": assay.on_trials(results),
+        "on_strategies": assay.on_strategies(results),
+        "figures": [
+            *_draw_measures(gallery, results),
+            *_draw_typical(gallery, results, with_tracks),
+        ],
+        "subjects": subjects,
+        "columns": columns,
+        "tracks": [_draw_tracks(gallery, results, name) for name in with_tracks if name in drawn],
+    }
+
+
+def _draw_measures(gallery: Gallery, results: Results) -> Iterator[Picture]:
+    trials = results.trials
+    for name, words in assay.list_measures(results).items():
+        is_shown = name in (*LEARNT, "alternation") or name.endswith(SHARE)
+        if is_shown and (table := by_stage(trials, name)).shape[1] > 1 and table.any(axis=None):
+            means = ", ".join(number(mean, words.form) for mean in table.mean())
+            yield gallery.draw(
+                f"trials {name}",
+                "The mean of the subjects, for as long as half of them remain.",
+                *(assay_figures.plot_trial_measure, results, name),
+                size=PANEL,
+                shows=f"In turn, the means are {means}.",
+            )
+    for name in trials.columns.intersection(["alternation", "quadrant_target"]):
+        shows = f"The mean is {trials[name].mean():.0%}."
+        plot, caption = assay_figures.draw_against_chance, "Each subject beside chance."
+        yield gallery.draw("against chance", caption, plot, results, size=PANEL, shows=shows)
+
+
+def _draw_typical(gallery: Gallery, results: Results, names: list[str]) -> Iterator[Picture]:
+    """Draw the tracks of the subject in each group whose count of moves is the median."""
+    moves = results.trials.groupby("subject")["moves"].sum()[names].sort_values().reset_index()
+    for _, label, rows in by_group(results, moves):
+        name = rows["subject"].iloc[len(rows) // 2]
+        group = label.rpartition(" (n")[0].strip() if len(results.table("groups")) > 1 else "all"
+        picture = _draw_tracks(gallery, results, name)
+        yield picture._replace(caption=f"The median of {group}, in moves. {picture.caption}")
+
+
+def _draw_tracks(gallery: Gallery, results: Results, name: str) -> Picture:
+    height = ROW_OF_TRACKS * assay_figures.count_rows_of_tracks(results, name)
+    return gallery.draw(
+        f"tracks {name}",
+        f"A square is the start, and the black dot the {results.task.goal_word}.",
+        *(assay_figures.plot_tracks, results, name),
+        size=(WIDTH, height),
+        shows="Each track has the colour of the likeliest strategy at each move.",
+    )
