@@ -87,3 +87,16 @@ def test_a_log_of_another_maze_is_refused(maze, message):
 def test_a_log_of_holes_needs_its_trials():
     with pytest.raises(CogmazeError, match='no column "trial"'):
         cogmaze.read_visits(pd.DataFrame({"node": [3, 4, 0, 7, 0]}), "barnes")
+
+
+def test_a_log_whose_trials_all_end_out_of_sight_is_read():
+    rows = [(trial, node) for trial in (1, 2) for node in ("centre", "3", "4", "?")]
+    trials = trials_of(pd.DataFrame(rows, columns=["trial", "node"]), "barnes")
+    assert trials[["errors", "reached"]].to_numpy().tolist() == [[2, False], [2, False]]
+
+
+def test_n_in_the_column_probe_is_no():
+    marks = {1: "N", 2: "Y"}
+    rows = [(trial, node, marks[trial]) for trial in marks for node in ("centre", "3", "0")]
+    trials = trials_of(pd.DataFrame(rows, columns=["trial", "node", "probe"]), "barnes")
+    assert trials["probe"].tolist() == [False, True]

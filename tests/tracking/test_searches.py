@@ -65,6 +65,22 @@ def test_a_probe_is_measured_whole(labels, more):
     assert trial.latency == pytest.approx(134 / 20, abs=0.1)
 
 
+@pytest.mark.parametrize("cell", ["NA", "N", "F", "-"])
+def test_a_no_or_a_missing_value_marks_no_probe(cell):
+    (trial,) = trials_of(line((0, -95), (0, 50), probe=cell)).itertuples()
+    assert not trial.probe
+
+
+def test_a_long_file_keeps_its_probe_and_group(tmp_path):
+    track = line((0, -90), (0, 90), speed=1, probe=1, group="sham")
+    # Over 3 MB, so that the file is read in several chunks.
+    track["remark"] = [f"{'x' * 2000}{row % 2}" for row in range(len(track))]
+    track.to_csv(tmp_path / "track.csv", index=False)
+    visits = cogmaze.extract_visits(tmp_path / "track.csv", POOL).visits
+    assert set(visits["probe"]) == {1}
+    assert set(visits["group"]) == {"sham"}
+
+
 def test_the_goal_moves_by_session_or_by_column():
     task = pool_task(platform=(0, 50), more="goals = { 2 = { centre = [50, 0], radius = 6 } }")
     ends = {1: (0, 50), 2: (50, 0), 3: (50, 0)}

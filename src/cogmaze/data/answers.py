@@ -15,7 +15,7 @@ Words = dict[str, str]
 
 @dataclass(frozen=True)
 class Answers:
-    """What the user has said. None is not said, and "" is that there is no such thing.
+    """The user's answers. None means not given, and "" means that there is no such thing.
 
     Attributes
     ----------
@@ -42,10 +42,11 @@ def take_answers(
     chosen: dict[str, str | Sequence[str]], task: Task, roles: Sequence[Role]
 ) -> Answers:
     """Remove the answers from `chosen`, and return them."""
-    pattern, order, fresh, outlier, words = (
-        take_setting(chosen, name, roles)
-        for name in ("file", "order", "fresh", "reward_outlier", "words")
-    )
+    pattern = take_setting(chosen, "file", roles)
+    order = take_setting(chosen, "order", roles)
+    fresh = take_setting(chosen, "fresh", roles)
+    outlier = take_setting(chosen, "reward_outlier", roles)
+    words = take_setting(chosen, "words", roles)
     if outlier:
         raise CogmazeError(
             "--column reward_outlier= takes no value: it says that every reward is real. To "

@@ -19,14 +19,15 @@ from cogmaze.data.pieces import LOST, Visits, is_feeder
 from cogmaze.data.subject import Subject, Timing
 from cogmaze.data.table import Table
 from cogmaze.errors import listing
-from cogmaze.task.arena import CENTRE, GOAL, PROBE, is_probe
+from cogmaze.task.arena import CENTRE, GOAL, PROBE
+from cogmaze.task.names import says_yes
 from cogmaze.task.numbers import read_number
 from cogmaze.task.task import Task
 
 LOGGED = ("latency", "reached", "path_length", "speed", "near_wall", *QUADRANTS, "crossings")
 FEWEST_TRIALS = 4
-MOVES_A_HOLE = 20
-"""Among so many moves for each hole, every hole of a Barnes maze is sure to be tried."""
+MOVES_PER_HOLE = 20
+"""A study with this many moves per hole is expected to have tried every hole of a Barnes maze."""
 
 Trial = dict[str, Any]
 
@@ -42,7 +43,8 @@ def measure_trials(
     """Return a row for each of one subject's trials. `tables` has each session's, by its label."""
     trials, sessions = [], list(tables)
     for rows in np.split(np.arange(len(visits.node)), np.flatnonzero(visits.is_put)[1:]):
-        own, session = visits[rows], sessions[visits.session[rows[0]]]
+        own = visits[rows]
+        session = sessions[own.session[0]]
         table = tables[session]
         header = table.headers.get(task.file.carried or "", "")
         trial: Trial = {"session": session, "trial": next(iter(_cells(table, header, own)), "1")}
@@ -58,7 +60,7 @@ def measure_trials(
             )
             diagnostics.problem_at(table.origin, own.row[:1], cause)
             continue
-        trial |= {GOAL: goal, PROBE: is_probe(probe)}
+        trial |= {GOAL: goal, PROBE: says_yes(probe)}
         trial |= _measure_search(task, own, _clock(own, timing), goal, trial[PROBE])
         trials.append(trial | _logged_measures(table, own))
     return tuple(trials)
@@ -71,7 +73,8 @@ def measure_alternation(arms: Ints) -> Trial:
     counted, it is half of the runs that have no re-entry: 2/9 if all three arms are equally likely.
     """
     distinct = np.array([arm for arm, _ in groupby(arms.tolist())], np.int64)
-    n_runs, n_alternations = max(len(distinct) - 2, 0), int((distinct[2:] != distinct[:-2]).sum())
+    n_runs = max(len(distinct) - 2, 0)
+    n_alternations = int((distinct[2:] != distinct[:-2]).sum())
     has_no_reentry = (arms[2:] != arms[1:-1]) & (arms[1:-1] != arms[:-2])
     found = {"entries": len(arms), "reentries": len(arms) - len(distinct)}
     if not n_runs:
@@ -80,6 +83,7 @@ def measure_alternation(arms: Ints) -> Trial:
         "alternations": n_alternations,
         "alternation": n_alternations / n_runs,
         "chance": 0.5,
+        # P(X >= n_alternations), for X ~ Binomial(n_runs, 1/2).
         "p_above_chance": float(bdtrc(n_alternations - 1, n_runs, 0.5)),
         "alternation_all_entries": float((has_no_reentry & (arms[2:] != arms[:-2])).mean()),
         "chance_all_entries": float(has_no_reentry.mean() / 2),
@@ -87,10 +91,16 @@ def measure_alternation(arms: Ints) -> Trial:
 
 
 def _measure_search(task: Task, visits: Visits, clock: Floats, goal: str, probe: bool) -> Trial:
-    """In a Barnes maze the search ends at the goal's first visit; among cells, with the trial."""
-    arena, is_seen = task.arena, visits.node != LOST
+    """Return one trial's measures, from the nodes visited and their times in `clock`.
+
+    The latency runs to the first visit to the goal in a Barnes maze or a probe. Otherwise, or if
+    the goal is never visited, it runs to the trial's last row.
+    """
+    arena = task.arena
     assert arena
-    nodes, clock = [task.maze.nodes[i] for i in visits.node[is_seen]], clock[is_seen]
+    is_seen = visits.node != LOST
+    nodes = [task.maze.nodes[i] for i in visits.node[is_seen]]
+    clock = clock[is_seen]
     if not nodes:
         return {}
     end = nodes.index(goal) if goal in nodes and (arena.has_holes or probe) else len(nodes) - 1
@@ -100,25 +110,30 @@ def _measure_search(task: Task, visits: Visits, clock: Floats, goal: str, probe:
         return found | {"errors": sum(node not in (goal, CENTRE) for node in tried)}
     xy = np.array([arena.points[node] for node in nodes])
     found |= measure_path(task, clock, xy)
-    return found | (measure_probe(task, arena.zones[goal], clock, xy) if probe else {})
+    if probe:
+        found |= measure_probe(task, arena.zones[goal], clock, xy)
+    return found
 
 
 def _clock(visits: Visits, timing: Timing) -> Floats:
+    """Return the time of each visit: its arrival, or else the sum of the durations so far."""
     if timing == "durations" and np.isnan(visits.arrival).all():
         return np.append(0, visits.duration[1:].cumsum())
     return visits.arrival
 
 
 def _cells(table: Table, header: str, visits: Visits) -> list[str]:
-    """Return the different things that a column says on some rows, blanks apart."""
+    """Return the distinct cells of a column on the rows of these visits, without blanks."""
     if (column := table.attributes.get(header.strip().casefold())) is None:
         return []
-    (codes, labels), lines = column, table.origin.lines
+    codes, labels = column
+    lines = table.origin.lines
     used = np.unique(codes[np.searchsorted(lines, visits.row.astype(lines.dtype))])
     return [labels[code] for code in used if labels[code]]
 
 
 def _logged_measures(table: Table, visits: Visits) -> Trial:
+    """Return the measures for which the table itself gives one number in this trial."""
     found: Trial = {}
     for name in LOGGED:
         cells = _cells(table, name, visits)
@@ -128,11 +143,11 @@ def _logged_measures(table: Table, visits: Visits) -> Trial:
 
 
 def check_holes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostics) -> None:
-    """Report the signs that a log is of another Barnes maze than the task describes."""
+    """Report signs that a log has other holes, or other goals, than the task's Barnes maze."""
     holes = [node for node in task.maze.feeders if node != CENTRE]
     ends = np.concatenate([subject.end[subject.regular] for subject in subjects])
     unvisited = [hole for i, hole in enumerate(holes) if i not in ends]
-    if unvisited and len(ends) >= MOVES_A_HOLE * len(holes):
+    if unvisited and len(ends) >= MOVES_PER_HOLE * len(holes):
         diagnostics.problem(
             f"No animal ever tries the holes {listing(unvisited, 6)}. If the maze has fewer than "
             f'{len(holes)}, write a task file with base = "barnes" and '
@@ -140,8 +155,10 @@ def check_holes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
         )
     for subject in subjects:
         trials = [trial for trial in subject.trials if not trial[PROBE]]
-        last = Counter(subject.end[subject.regular][subject.ends_episode[subject.regular]].tolist())
-        ((hole, count),) = last.most_common(1)
+        last_routes = subject.regular[subject.ends_episode[subject.regular]]
+        if not len(last_routes):
+            continue
+        hole, count = Counter(subject.end[last_routes].tolist()).most_common(1)[0]
         is_missed = 2 * sum(holes[hole] == trial[GOAL] for trial in trials) < count
         if is_missed and count >= max(FEWEST_TRIALS, 0.4 * len(trials)):
             diagnostics.problem(

@@ -18,7 +18,10 @@ NEARLY_ALWAYS = 0.98
 def ask_if_carried(
     task: Task, subjects: Sequence[Subject], source: str, diagnostics: Diagnostics
 ) -> None:
-    """Ask if most records show it. Left unsaid, each way back would be scored as a choice."""
+    """Report a problem if most subjects seem to have been carried between trials.
+
+    Unless the task says so, each return to the start would be scored as the animal's choice.
+    """
     signs = [sign for subject in subjects if (sign := _find_sign(task, subject))]
     if 2 * len(signs) > len(subjects):
         diagnostics.problem(
@@ -29,6 +32,7 @@ def ask_if_carried(
 
 
 def _find_sign(task: Task, subject: Subject) -> str | None:
+    """Describe the first sign that a subject was carried, or return None."""
     if "simulated" in subject.attributes:
         return None
     follows = np.diff(subject.session, prepend=-1) == 0
@@ -43,13 +47,16 @@ def _find_sign(task: Task, subject: Subject) -> str | None:
             return f'whenever "{column}" changes, the log jumps to a node that no route leads to'
         if sign := _always_goes_back(task, subject, changes):
             return sign
-    # With no such column, trials of one route show as a strict shuttle.
+    # With no trial column, suppose that each trial is one route, and every second piece a return.
     place = np.arange(len(follows)) - np.searchsorted(subject.session, subject.session)
     return _always_goes_back(task, subject, place % 2 == 1)
 
 
 def _always_goes_back(task: Task, subject: Subject, is_return: Bools) -> str | None:
-    """Say so if, from where these pieces start, the animal never once tries another way."""
+    """Describe the pattern, if the `is_return` pieces nearly always lead back unrewarded.
+
+    That is a sign of carrying only if other routes leave the feeders where those pieces start.
+    """
     maze = task.maze
     is_return = is_return & (subject.end != NOWHERE)
     goals, starts = (_commonest(each[is_return]) for each in (subject.start, subject.end))
@@ -71,7 +78,7 @@ def _always_goes_back(task: Task, subject: Subject, is_return: Bools) -> str | N
 
 
 def _commonest(feeders: Ints) -> Ints:
-    """Return the distinct feeders, less those so rare that they may be slips."""
+    """Return the distinct feeders, without those so rare that they may be logging errors."""
     return np.flatnonzero(np.bincount(feeders) > (1 - NEARLY_ALWAYS) * len(feeders))
 
 

@@ -14,11 +14,9 @@ from numpy.typing import NDArray
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.writing import unprotect
 from cogmaze.task.levels import level_of
-from cogmaze.task.names import fold, whole
+from cogmaze.task.names import NOT_AVAILABLE, fold, whole
 
 Codes = NDArray[np.integer]
-
-NOT_AVAILABLE = ("", "-", "na", "n/a", "#n/a", "nan", "null")
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -42,6 +40,7 @@ class Column:
 
     @classmethod
     def from_chunks(cls, header: str, chunks: Iterable[pa.DictionaryArray]) -> Self:
+        """Join dictionary-encoded chunks. Text that recurs has a separate code in each chunk."""
         chunks = list(chunks)
         starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks)])
         small = np.min_scalar_type(starts[-1])
@@ -104,7 +103,7 @@ class Column:
         return codes, [whole(label) for label in labels]
 
     def numbers(self) -> Floats:
-        """Return each cell's number, or NaN if it holds none beyond doubt."""
+        """Return each cell's number, or NaN if it is not one or is ambiguous."""
         return self.numbers_of_values()[self.codes]
 
     def amounts(self) -> Floats:
@@ -117,6 +116,7 @@ class Column:
 
     @property
     def is_clock(self) -> bool:
+        """Whether any cell has a colon, as a clock time does."""
         return bool(pc.any(pc.match_substring(self.values, ":")).as_py())
 
     def convert(self, convert: Callable[[pa.Array], np.ndarray]) -> np.ndarray:
@@ -124,6 +124,7 @@ class Column:
         return np.concatenate([convert(chunk) for chunk in self.values.chunks])
 
     def numbers_of_values(self) -> Floats:
+        """Return the number in each of `values`, with a decimal point or a decimal comma."""
         if not pc.any(pc.match_substring_regex(self.values, r"[^\w.:/+-]")).as_py():
             return self.convert(read_plain)
         with_point = self.convert(lambda text: _read_grouped(text, ".", ","))
@@ -140,7 +141,7 @@ class Column:
 
 
 def encode(text: pa.Array) -> pa.DictionaryArray:
-    """Store each distinct cell once, trimmed."""
+    """Dictionary-encode a column of text, and trim its cells."""
     cells = text.fill_null("").dictionary_encode()
     trimmed = pc.utf8_trim(cells.dictionary, " \t\r\n\0\xa0\u202f\u3000\ufeff")
     return pa.DictionaryArray.from_arrays(cells.indices, trimmed, safe=False)
@@ -154,6 +155,7 @@ def read_plain(text: pa.Array) -> Floats:
 
 
 def _read_grouped(text: pa.Array, decimal: str, thousands: str) -> Floats:
+    """Read numbers with this decimal mark and this thousands mark. Other text is NaN."""
     text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
     grouped = rf"^[+-]?[1-9]\d{{0,2}}([{thousands} ']\d{{3}})+([{decimal}]\d*)?$"
     bare = pc.replace_substring_regex(text, f"[{thousands} ']", "")

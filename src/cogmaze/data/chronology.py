@@ -26,7 +26,9 @@ def find_sessions(
 ) -> dict[str, Table]:
     """Return the table of each session, in the order in which they were run."""
     starts = _find_starts(name, parts)
-    listed, table, in_one_table = tuple(starts), parts[0][0], len(parts) == 1
+    listed = tuple(starts)
+    table, _ = parts[0]
+    in_one_table = len(parts) == 1
     with at(f'{table.origin.name}, subject "{name}"'):
         sessions = order_sessions(listed, listed_in_order=in_one_table, stated=order)
         if in_one_table and sessions != listed and not order:
@@ -42,19 +44,20 @@ def _find_starts(name: str, parts: Sequence[Part]) -> dict[str, tuple[Table, int
     starts: dict[str, tuple[Table, int]] = {}
     began: dict[str, str] = {}
     for table, rows in parts:
-        session, sheet = table.rows.session[rows].astype(np.int64), table.origin
+        session = table.rows.session[rows].astype(np.int64)
+        sheet = table.origin
         for row in rows[np.diff(session, prepend=-1) != 0]:
             label = table.sessions[table.rows.session[row]]
             place = f"{sheet.name}, {sheet.line_word} {sheet.lines[row]}"
             if fold(label) in began:
-                periods = [f" {join_advice(table, h)}." for h in _periods(table)]
+                periods = _periods(table)
+                advice = f" {join_advice(table, periods[0])}." if periods else ""
                 raise CogmazeError(
                     f'{place}: session "{label}" of subject "{name}" appears twice; it began at '
                     f"{began[fold(label)]}. If these are two subjects or sessions, name them "
-                    f"apart. If not, keep a session's rows together, or remove a copy."
-                    f"{''.join(periods[:1])}"
+                    f"apart. If not, keep a session's rows together, or remove a copy.{advice}"
                 )
-            # A blank label has been reported as such.
+            # A blank label has already been reported.
             if label:
                 began[fold(label)] = place
             starts[label] = table, int(row)
@@ -63,8 +66,9 @@ def _find_starts(name: str, parts: Sequence[Part]) -> dict[str, tuple[Table, int
 
 def _periods(table: Table) -> list[str]:
     """Return the spare columns within which sessions may each count from 1."""
-    spare = table.attributes if "session" in table.headers else ()
-    return [header for header in spare if PERIODS.search(key(header))]
+    if "session" not in table.headers:
+        return []
+    return [header for header in table.attributes if PERIODS.search(key(header))]
 
 
 def _check_periods(table: Table, first_row: dict[str, int], sessions: Sequence[str]) -> None:
@@ -86,13 +90,18 @@ def _check_periods(table: Table, first_row: dict[str, int], sessions: Sequence[s
 def check_rows(
     table: Table, rows: Codes, diagnostics: Diagnostics, *, clock_may_restart: bool
 ) -> None:
-    """Report what is out of place within one subject's sessions. A clock may restart by trial."""
+    """Report missing rewards, times that run backwards, and dates that change in a session.
+
+    With `clock_may_restart`, times need only rise within each trial.
+    """
     visits, sheet = table.rows[rows], table.origin
+    in_doubt = table.reward_in_doubt[rows]
+    if "node" in table.headers:
+        # A session's first visit ends no route, so it needs no reward.
+        in_doubt = in_doubt & ~visits.opens_session
     diagnostics.problem_at(
         sheet,
-        visits.row[
-            table.reward_in_doubt[rows] & ~(visits.opens_session & ("node" in table.headers))
-        ],
+        visits.row[in_doubt],
         "the reward is missing, though other rows say 0. Write 0 if there was none.",
     )
     clock = np.column_stack([visits.arrival, visits.departure]).ravel()
@@ -103,7 +112,9 @@ def check_rows(
         "time runs backwards. If another subject or session starts here, say so in its column. If "
         "not, sort the rows by time.",
     )
-    for header in table.days if "session" in table.headers else ():
+    if "session" not in table.headers:
+        return
+    for header in table.days:
         codes, labels = table.attributes[header]
         # The date may stand on a session's first row alone.
         dated = np.flatnonzero(np.array(list(map(bool, labels)))[codes[rows]])

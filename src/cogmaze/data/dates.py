@@ -1,4 +1,4 @@
-"""Dates as people write them, and every way in which some of them can be read."""
+"""Reading dates, in every order of day, month and year that fits them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -49,5 +49,6 @@ def read_dates(texts: Sequence[str]) -> Iterator[list[datetime]]:
 
 
 def _spell(text: str) -> str:
+    """Reduce a date to its numbers and three-letter words, separated by spaces."""
     parts = re.findall(r"\d+|[a-z]{3}", re.sub(r"([a-z]{3})[a-z]+", r"\1", text.lower()))
     return " ".join(parts)

@@ -27,6 +27,8 @@ _ROWS_TO_COMPARE_WITH = 1000
 
 @dataclass(frozen=True)
 class _Text:
+    """A text file, with its encoding and separator."""
+
     path: Path
     encoding: str
     separator: str = ","
@@ -68,19 +70,22 @@ def read_delimited(path: Path, wanted: Wanted) -> Sheet | None:
 
 
 def _find_separator(text: _Text, head: Sequence[str], wanted: Wanted) -> str:
+    """Return the separator that gives the most known headers, or else the most cells."""
+
     def best(mark: str) -> tuple[int, int]:
         return max(score(replace(text, separator=mark).split(line), wanted) for line in head)
 
     mark = max([mark for mark in ",;\t|" if mark in "".join(head)] or ",", key=best)
     if (n_known := best(mark)[0]) >= 2:
         return mark
-    # Any title has spaces in it, so they come last.
+    # A space is the last resort, as titles and remarks have spaces too.
     filled = [line.strip() for line in head if line.strip()]
     on_most = {m: 2 * sum(m in line for line in filled) > len(filled) for m in (mark, " ")}
     return " " if on_most[" "] and (not on_most[mark] or best(" ")[0] > n_known + 1) else mark
 
 
 def _find_header(text: _Text, head: Sequence[str], wanted: Wanted) -> Header:
+    """Find the header among the first lines, allowing for wrapped cells and R's row names."""
     rows, n_lines = [text.split(line) for line in head], [1] * len(head)
     for i, line in enumerate(head):
         # A header that was wrapped in its cell runs on over the next line.
@@ -115,7 +120,8 @@ def _read_body(text: _Text, header: Header, is_aligned: bool) -> tuple[list[Colu
     run_on = lines[:0]
     if runs_on:
         lines, run_on = _find_lines(text, width, skip)
-    chunks = chunks * width if is_aligned else chunks
+    if is_aligned:
+        chunks = chunks * width
     for row, cells in ragged.items():
         # Between spaces, nothing shows which cell was left blank.
         if any(cells[width:]) or (text.separator == " " and 0 < len(cells) < width):
@@ -138,7 +144,11 @@ def _read_body(text: _Text, header: Header, is_aligned: bool) -> tuple[list[Colu
 def _parse(
     text: _Text, width: int, skip: int
 ) -> tuple[list[list[pa.DictionaryArray]], dict[int, Row], bool]:
-    """Return the rows of this width, the others by their place, and if any cell has two lines."""
+    """Parse the lines below the header with Arrow.
+
+    Returns each column's chunks, for the rows with `width` cells; the other rows, by their index;
+    and whether any cell holds a line break.
+    """
     ragged: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -151,7 +161,7 @@ def _parse(
     with text.open() as file:
         if next(islice(file, skip, None), None) is None:
             return chunks, {}, False
-    # Arrow reads UTF-8 itself, and the mark before it.
+    # Arrow skips a UTF-8 byte order mark itself.
     encoding = "utf8" if text.encoding == "utf-8-sig" else text.encoding
     with pyarrow.csv.open_csv(
         text.path,
@@ -167,7 +177,8 @@ def _parse(
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     ) as batches:
         for batch in batches:
-            check_size(str(text.path), rows=(n_rows := n_rows + len(batch)) + len(ragged))
+            n_rows += len(batch)
+            check_size(str(text.path), rows=n_rows + len(ragged))
             for found, cells in zip(chunks, batch.columns, strict=True):
                 found.append(encode(cells))
                 runs_on |= _has_line_break(cells)
@@ -181,15 +192,19 @@ def _has_line_break(cells: pa.StringArray) -> bool:
 
 
 def _find_lines(text: _Text, width: int, skip: int) -> tuple[Codes, Codes]:
-    """Return the line where each row starts, and the other lines. None may be a swallowed row."""
+    """Return the line where each row starts, and the lines that continue a cell.
+
+    Raises an error if a stray quotation mark has made several rows into one cell.
+    """
     seen: dict[int, set[str]] = defaultdict(set)
     starts, line = array("i"), skip + 1
     with text.open() as file:
         reader = csv.reader(islice(file, skip, None), delimiter=text.separator, strict=True)
         try:
             for row in reader:
-                for i, cell in enumerate(row if len(starts) < _ROWS_TO_COMPARE_WITH else ()):
-                    seen[i].add(cell.strip())
+                if len(starts) < _ROWS_TO_COMPARE_WITH:
+                    for i, cell in enumerate(row):
+                        seen[i].add(cell.strip())
                 if skip + reader.line_num > line and any(
                     _holds_rows(cell, i, width, text.separator, seen) for i, cell in enumerate(row)
                 ):
@@ -207,10 +222,15 @@ def _find_lines(text: _Text, width: int, skip: int) -> tuple[Codes, Codes]:
 def _holds_rows(
     cell: str, place: int, width: int, separator: str, seen: dict[int, set[str]]
 ) -> bool:
-    """Tell rows between two ditto marks from a remark of several lines."""
+    """Say whether a quoted cell of several lines is really rows, and not a long remark.
+
+    That happens between two ditto marks. `seen` has the cells met so far in each column.
+    """
     first, *rest = (line.split(separator) for line in re.split(r"\r\n?|\n", cell))
     if not rest or separator not in cell:
         return False
     fills_a_row = len(first) + len(rest[-1]) - 1 == width and separator != " "
-    pieces = [*list(enumerate(first, place))[1:], *(p for line in rest for p in enumerate(line))]
+    pieces = list(enumerate(first[1:], start=place + 1))
+    for line in rest:
+        pieces += enumerate(line)
     return fills_a_row or any(piece.strip() in seen[i] for i, piece in pieces if piece.strip())

@@ -1,4 +1,4 @@
-"""What reading turns up: problems, which stop it, and notes, which do not."""
+"""Collecting the problems, which stop the reading of data, and the notes, which do not."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ class Diagnostics:
     def __init__(self) -> None:
         self._problems: list[str] = []
         self._lines: dict[tuple[str, str, str], list[Codes]] = defaultdict(list)
-        self._notes: dict[str, list[str]] = defaultdict(list)
+        self._notes: dict[str, list[str]] = {}
 
     def problem(self, message: str) -> None:
         self._problems.append(message)
@@ -47,7 +47,9 @@ class Diagnostics:
 
     def note(self, message: str, about: str = "") -> None:
         """Record a note once, however many subjects or files it is about."""
-        self._notes[message] += [about] if about else []
+        concerned = self._notes.setdefault(message, [])
+        if about:
+            concerned.append(about)
 
     def has_problems_in(self, sheet: Sheet) -> bool:
         """Say whether any of a sheet's lines has been found faulty."""
@@ -84,5 +86,5 @@ def quote(cell: str) -> str:
 
 
 def no_effect(option: str, cause: str) -> str:
-    """Return the refusal of an option that nothing has a use for."""
+    """Return the message that refuses an option that would have no effect."""
     return f"{option} would have no effect, as {cause}. Leave it out."

@@ -74,6 +74,7 @@ def names_from_pattern(pattern: str, path: Path, *, has_trials: bool = False) ->
     tail = "/".join(path.absolute().parts[-1 - pattern.count("/") :])
 
     def match(field: str) -> dict[str, str] | None:
+        """Match the path, with `field` as the regular expression for each name."""
         wild = {"*": "[^/]*"} | {name: f"(?P<{name[1:-1]}>{field})" for name in fields}
         expression = "".join(wild.get(part) or re.escape(part) for part in parts)
         for name in (tail.removesuffix(path.suffix), tail):

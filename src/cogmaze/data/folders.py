@@ -49,6 +49,7 @@ def find_logs(paths: Sequence[Path], layout: Layout) -> tuple[list[Path], dict[P
 
 
 def _why_no_log(file: Path, layout: Layout) -> str | None:
+    """Return why a file is not a table of visits or trials, or None if it is one."""
     try:
         sheets = read_sheets(file, layout)
     except (CogmazeError, OSError) as error:

@@ -50,6 +50,7 @@ _NOT_READ = {
 
 
 def format_of(path: Path) -> str:
+    """Return a file's format, judged by its first bytes."""
     with path.open("rb") as file:
         head = file.read(_SIGNATURE_LENGTH)
     return next((kind for kind, start in _SIGNATURES.items() if re.match(start, head)), "text")
@@ -65,7 +66,8 @@ def read_sheets(path: Path, wanted: Wanted) -> list[Sheet]:
         return [sheet_from_frame(read_trials(path), str(path), path.stem)]
     check_size(str(path), size=path.stat().st_size)
     if kind == "text":
-        sheets = [tidy(sheet)] if (sheet := read_delimited(path, wanted)) is not None else []
+        sheet = read_delimited(path, wanted)
+        sheets = [] if sheet is None else [tidy(sheet)]
     elif kind == "MATLAB":
         sheets = _read_structs(path, wanted)
     else:
@@ -109,7 +111,8 @@ def _read_workbook(path: Path, wanted: Wanted) -> list[Sheet]:
             sheets[title] = _read_page(cells, wanted, name, title)
         except NoHeaderError as error:
             sheets[title], headless[title] = Sheet(name, title, (), np.arange(0)), error
-    # A page without a header may hold remarks. One as wide as another goes on with its rows.
+    # A page without a header is taken for remarks, unless it is as wide as a page with one. Then
+    # it probably continues that page's rows, and must not be dropped.
     widths = {page.width for title, page in pages.items() if title not in headless}
     for title, refusal in headless.items():
         if not widths or pages[title].width in widths:

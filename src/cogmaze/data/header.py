@@ -60,7 +60,7 @@ def score(row: Row, wanted: Wanted) -> tuple[int, int]:
 
 
 def find_header(rows: Sequence[Row], wanted: Wanted, name: str, line_word: str) -> Header:
-    """Return the row with the most known names, or else the first of the fullest."""
+    """Return the header: the row with the most known names, or else the first fullest row."""
     # pandas writes 0, 1, 2 over columns that have no names.
     is_count = len(rows[0]) > 2 and rows[0] == tuple(map(str, range(len(rows[0]))))
     if wanted.by_number:
@@ -75,15 +75,17 @@ def find_header(rows: Sequence[Row], wanted: Wanted, name: str, line_word: str) 
 
     scores = [score(row, wanted) for row in rows]
     top = scores.index(max(scores))
-    if scores[top][0] < 2 and _is_data(rows[top], [*rows[:top], *rows[top + 1 :]]):
+    n_known, n_filled = scores[top]
+    if n_known < 2 and _is_data(rows[top], [*rows[:top], *rows[top + 1 :]]):
         cells = listing((f'{i} is "{cell[:20]}"' for i, cell in enumerate(rows[top], 1) if cell), 6)
         by_number = f", or give the columns by number: {wanted.numbering} (here {cells})"
         raise NoHeaderError(
             f"{name}: there is no header row, as {line_word} {top + 1} is data like the rest. Add "
             f"one{by_number if wanted.numbering else ''}."
         )
-    for i, row in enumerate(rows[:top] if scores[top][0] > 1 else ()):
-        if 2 * scores[i][1] > scores[top][1] and _is_data(row, rows[top + 1 :]):
+    for i, row in enumerate(rows[:top]):
+        is_full = 2 * scores[i][1] > n_filled
+        if n_known >= 2 and is_full and _is_data(row, rows[top + 1 :]):
             raise CogmazeError(
                 f"{name}, {line_word} {i + 1}: this looks like a row of data, but the header is "
                 f"below it, on {line_word} {top + 1}. Move the header up, or delete the row."
@@ -104,6 +106,7 @@ def _is_data(row: Row, others: Sequence[Row]) -> bool:
 
 
 def _shape(cell: str) -> str:
+    """Return a cell in lower case with each number as 0, so that "rat1" equals "Rat12"."""
     return re.sub(r"-?\d+([.,]\d+)?", "0", cell.casefold())
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arrays import Bools
-from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column
+from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics, quote
 from cogmaze.data.layout import columns_of
 from cogmaze.data.sheet import Sheet
 from cogmaze.errors import did_you_mean, listing
-from cogmaze.task.names import Names, could_be
+from cogmaze.task.names import NOT_AVAILABLE, Names, could_be
 
 NONE = -1
 NO_CHOICE = (*NOT_AVAILABLE, "none")
@@ -26,8 +26,9 @@ def read_names(
     parts = []
     for column in columns_of(columns, role):
         cause = f"the {role} is blank. Fill it in on every row, or delete the row."
-        diagnostics.problem_at(sheet, sheet.lines[blank := column.holds("")], cause)
-        # NA may be someone's initials.
+        blank = column.holds("")
+        diagnostics.problem_at(sheet, sheet.lines[blank], cause)
+        # "NA" is refused only as a session, since it may be a subject's initials.
         missing = column.is_error
         if role == "session":
             missing |= column.holds(*NOT_AVAILABLE, "inf") & ~blank
@@ -56,9 +57,11 @@ def read_words(
     Any other word is a problem where it is `needed`, as is one that could be two names.
     """
     codes, words = column.labels()
-    names, blanks = Names([*known, *none]), Names(NO_CHOICE if may_be_blank else ())
+    names = Names([*known, *none])
+    blanks = Names(NO_CHOICE if may_be_blank else ())
     place = {name: i for i, name in reversed(list(enumerate(known)))}
-    meaning, unknown = np.full(len(words), NONE, np.int16), {}
+    meaning = np.full(len(words), NONE, np.int16)
+    unknown = {}
     for i, word in enumerate(words):
         fits = names.fitting(word, is_number=column.was_numeric)
         if len(meant := {place.get(name, NONE) for name in fits}) == 1:
@@ -69,20 +72,20 @@ def read_words(
         bad = np.isin(codes, list(unknown)) & needed
         shown = np.unique(codes[bad])[:_MOST_UNKNOWN_WORDS].tolist()
         pairs = ", ".join(f"{words[code][:40]}=NAME" for code in shown if words[code])
+        missed = ", with ? as the NAME of a missed trial" if may_be_blank else ""
         mend = (
             f' If it is your word for one of these, pass --column "words={column.header}: {pairs}"'
-            f"{', with ? as the NAME of a missed trial' * may_be_blank}. If not, check --task, "
-            "and that the table is not a log of events."
+            f"{missed}. If not, check --task, and that the table is not a log of events."
         )
         for code in shown:
             word, fits = words[code], unknown[code]
             if not word:
                 cause = f"the {column.header} is blank. Fill it in, or delete the row."
             elif fits:
-                as_text = " Store the column as text." * column.was_numeric
+                as_text = " Store the column as text." if column.was_numeric else ""
                 cause = f"{column.header} {quote(word)} {could_be(fits)}{as_text}"
             else:
-                # One number is no misspelling of another.
+                # Suggest a spelling only for words. A similar number is a different node.
                 guess = did_you_mean(word, known) if any(map(str.isalpha, word)) else ""
                 cause = (
                     f'{column.header} {quote(word)} is not in the task "{task_name}" '

@@ -1,4 +1,4 @@
-"""Which column of a sheet holds what."""
+"""Finding which column of a sheet has which role, such as subject, node or reward."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -72,8 +72,9 @@ def table_roles(task: Task) -> list[Role]:
             *(Role(name, required=True) for name in place_columns(task)),
             Role(trials.reaction_time, timed, doubtful=r"latency|react|(^|_)(rt|dur)(_|$)"),
             Role("trial", _TRIAL_NUMBERS),
-            *([Role(trials.cue, required=True)] if trials.cue else []),
         ]
+        if trials.cue:
+            roles.append(Role(trials.cue, required=True))
     else:
         roles = [
             Role("node", required=True),
@@ -117,11 +118,15 @@ def take_setting(
 
 @lru_cache(maxsize=10_000)
 def key(header: str) -> str:
+    """Return a header in lower case with underscores, and without its unit."""
     return split_header(header)[0]
 
 
 class Layout:
-    """The roles to look for, and the headers that the user gave them. "" means no column."""
+    """Finds the column for each role in a sheet.
+
+    `chosen` has the headers that the user gave to roles, where "" means no column.
+    """
 
     def __init__(self, roles: Iterable[Role], chosen: Chosen) -> None:
         self.roles = {role.name: role for role in roles}
@@ -174,7 +179,9 @@ class Layout:
         """Return the column that the user means by a header, a role, or a number."""
         role = self.roles.get(fold(name), Role(name))
         found = self._by_name(role, columns) or self._by_synonym(role, list(columns))
-        return next(iter(found or [c for c in columns if key(c.header) == key(name)]), None)
+        if not found:
+            found = [column for column in columns if key(column.header) == key(name)]
+        return found[0] if found else None
 
     def assign(
         self, sheet: Sheet, diagnostics: Diagnostics, settled: Iterable[str] = ()
@@ -211,10 +218,13 @@ class Layout:
 
     def _by_name(self, role: Role, columns: Sequence[Column]) -> list[Column]:
         name = self.chosen.get(role.name, role.name)
-        # Only the user's own choice tells "Node" from "node".
+        if not name:
+            return []
+        # Letter case matters only in a header that the user gave.
         spellings = (str, fold, key) if role.name in self.chosen else (fold, key)
-        for spell in spellings if name else ():
-            for wanted in (name, numbered(name)) if self.by_number else (name,):
+        names = (name, numbered(name)) if self.by_number else (name,)
+        for spell in spellings:
+            for wanted in names:
                 if found := [c for c in columns if c.header and spell(c.header) == spell(wanted)]:
                     return found
         return []
@@ -224,7 +234,7 @@ class Layout:
         return [column for column in columns if key(column.header) in synonyms]
 
     def _miss(self, role: Role, sheet: Sheet, spare: list[Column]) -> str | None:
-        """Say what is wrong with having no column for a role, if anything is."""
+        """Return the problem with having no column for a role, or None if it is not one."""
         if role.required or self.chosen.get(role.name):
             hint = _hint(role)
             if role.name == "reward" and role.name not in self.chosen:

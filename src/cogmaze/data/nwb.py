@@ -13,7 +13,7 @@ from cogmaze.errors import CogmazeError
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """Turn whatever an optional library raises for a file into a message."""
+    """Turn any exception from an optional library, as it reads a file, into a CogmazeError."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

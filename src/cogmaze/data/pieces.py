@@ -55,7 +55,7 @@ class Visits:
 
     @property
     def is_put(self) -> Bools:
-        """Which rows the animal did not walk to."""
+        """Which rows start a session or a trial: the animal was put there, and did not walk."""
         return self.opens_session | (np.diff(self.trial, prepend=self.trial[:1]) != 0)
 
     @property
@@ -75,22 +75,26 @@ def cut_into_pieces(
     first, last = _find_pieces(filled, task.maze)
     route = _identify_routes(filled.node, first, last, task.maze)
     ends_at_feeder = is_feeder(filled.node[last], task.maze)
-    start, end = filled.node[first], np.where(ends_at_feeder, filled.node[last], NOWHERE)
+    start = filled.node[first]
+    end = np.where(ends_at_feeder, filled.node[last], NOWHERE)
     piece_of_row = np.repeat(np.arange(len(first)), last - first)
     rows = ranges(first + 1, last - first)
     total = np.bincount(piece_of_row, reward[rows], len(first))
     on_route = route[piece_of_row] != IRREGULAR
-    edges, astray = rows[on_route], ~on_route & (filled.node[rows] != LOST)
+    edges = rows[on_route]
+    astray = ~on_route & (filled.node[rows] != LOST)
 
     is_put, session = filled.is_put, filled.session[first]
     trial = np.cumsum(is_put, dtype=np.int64)[first]
-    # A mark on a feeder that the animal walked to belongs to the route that ends there.
+    # A feeder's row that is marked as forced marks the route that ends there. If the animal was
+    # put there, it marks the route that starts there.
     marked = np.bincount(piece_of_row, filled.forced[rows], len(first)) > 0
     marked |= filled.forced[first] & is_put[first]
     is_forced = marked | (np.arange(len(first)) - np.searchsorted(trial, trial) < task.file.forced)
     row = last if task.file.trials else first
     # A junction that was filled in shares the next visit's line, but not its clock times.
-    timed = edges[: 0 if np.isnan(filled.arrival).all() else None]
+    has_clock = not np.isnan(filled.arrival).all()
+    timed = edges if has_clock else edges[:0]
     has_own_line = filled.row[timed] != np.roll(filled.row, -1)[timed]
 
     subject = Subject(
@@ -129,7 +133,10 @@ def is_feeder(node: np.ndarray, maze: Maze) -> Bools:
 
 
 def _merge_repeats(visits: Visits) -> Visits:
-    """Make consecutive rows at one node one visit, or a beam broken twice would wipe the memory."""
+    """Merge consecutive rows at one node into one visit.
+
+    Otherwise a beam that is broken twice would make an irregular piece.
+    """
     first = np.flatnonzero(visits.is_put | (np.diff(visits.node, prepend=0) != 0))
     last = np.append(first, len(visits.node))[1:] - 1
     return replace(
@@ -141,6 +148,7 @@ def _merge_repeats(visits: Visits) -> Visits:
 
 
 def _end_trials_at_goals(visits: Visits, maze: Maze) -> Visits:
+    """Renumber the trials so that a new one starts after each visit to a goal."""
     at_goal = maze.is_goal(visits.node)
     return replace(visits, trial=np.cumsum(visits.is_put | np.roll(at_goal, 1)))
 
@@ -185,6 +193,7 @@ def _find_pieces(visits: Visits, maze: Maze) -> tuple[Ints, Ints]:
 
 
 def _identify_routes(node: Ints, first: Ints, last: Ints, maze: Maze) -> Ints:
+    """Return each piece's index among the maze's routes, or IRREGULAR."""
     known = {tuple(maze.index[n] for n in route): i for i, route in enumerate(maze.routes)}
     nodes = tuple(node.tolist())
     spans = zip(first.tolist(), last.tolist(), strict=True)
@@ -192,7 +201,10 @@ def _identify_routes(node: Ints, first: Ints, last: Ints, maze: Maze) -> Ints:
 
 
 def _find_episode_ends(task: Task, stretch: Ints, start: Ints, end: Ints, paid: Bools) -> Bools:
-    """`stretch` tells apart the sessions or, where the animal is carried, the trials."""
+    """Say which pieces end an episode. All the arrays are (pieces,).
+
+    `stretch` tells apart the sessions or, where the animal is carried, the trials.
+    """
     ends = np.ones(len(stretch), dtype=np.bool_)
     for a, b in pairwise([*np.flatnonzero(np.diff(stretch, prepend=-1)), len(stretch)]):
         home = int(start[a])

@@ -20,7 +20,7 @@ Label = TypeVar("Label", bound=Hashable)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pooled(Subject):
-    """Its members' sessions, one member after another. All that is learnt starts afresh with each.
+    """Several subjects' sessions, end to end. Learning starts afresh with each subject.
 
     Attributes
     ----------

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cogmaze.arrays import Bools, Ints
-from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column, read_plain
+from cogmaze.data.cells import Codes, Column, read_plain
 from cogmaze.data.diagnostics import Diagnostics, quote
 from cogmaze.data.layout import key
 from cogmaze.data.pieces import Visits
@@ -16,7 +16,7 @@ from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError, did_you_mean, listing
 from cogmaze.task.barriers import Shut, count_options
 from cogmaze.task.levels import loose_level
-from cogmaze.task.names import Names, fold
+from cogmaze.task.names import NOT_AVAILABLE, Names, fold
 from cogmaze.task.task import Task
 
 BLANK = -1
@@ -39,7 +39,10 @@ def read_trial_numbers(task: Task, sheet: Sheet, columns: Mapping[str, Column]) 
 
 
 def counts_trials(task: Task, column: Column) -> bool:
-    """Say whether a column left over numbers the trials. In a trial table, any header will do."""
+    """Say whether an unused column numbers the trials.
+
+    A visit table's column is judged by its header, and a trial table's by whether it counts up.
+    """
     if not task.file.trials:
         return bool(re.fullmatch("trial_?(no|num|number|index|id)?", key(column.header)))
     cells = column.values.take(column.codes[:_ROWS_TO_JUDGE_BY]).combine_chunks()
@@ -52,9 +55,8 @@ def read_blocks(sheet: Sheet, column: Column) -> tuple[Ints, list[str]]:
     if column.is_missing.all():
         raise CogmazeError(f"{sheet.name}: the column {column.header} is empty. Fill it in.")
     codes, labels = column.labels(loose_level)
-    return np.where(column.is_missing, BLANK, codes.astype(np.int64)), list(
-        map(loose_level, labels)
-    )
+    block = np.where(column.is_missing, BLANK, codes.astype(np.int64))
+    return block, [loose_level(label) for label in labels]
 
 
 def seems_put(task: Task, node: Codes, trial: Ints) -> Bools:
@@ -68,6 +70,7 @@ def seems_put(task: Task, node: Codes, trial: Ints) -> Bools:
 def read_forced(
     task: Task, sheet: Sheet, columns: Mapping[str, Column], diagnostics: Diagnostics
 ) -> Bools:
+    """Say which rows the column `forced` marks. With no such column, the result is empty."""
     if "forced" not in columns or "forced" in task.columns:
         return np.empty(0, np.bool_)
     column = columns["forced"]
@@ -90,18 +93,21 @@ def read_closed(
     known = task.file.trials.options if task.file.trials and task.is_one_step else task.maze.nodes
     names = Names(known)
     layouts: dict[Shut, int] = {(): 0}
-    layout, n_unknown = np.full(len(cells), BLANK), 0
+    layout = np.full(len(cells), BLANK)
+    n_unknown = 0
     for code in np.unique(codes).tolist():
         try:
             if (shut := _read_cell(task, names, cells[code])) is not None:
                 layout[code] = layouts.setdefault(shut, len(layouts))
         except CogmazeError as error:
-            if (n_unknown := n_unknown + 1) <= _MOST_UNKNOWN_NAMES:
+            n_unknown += 1
+            if n_unknown <= _MOST_UNKNOWN_NAMES:
                 diagnostics.problem_at(sheet, sheet.lines[codes == code], str(error))
     return layout[codes], list(layouts)
 
 
 def _read_cell(task: Task, names: Names, cell: str) -> Shut | None:
+    """Return the nodes that a cell of `closed` names, or None if it is blank."""
     if not names.fitting(cell) and fold(cell) in ("none", *NOT_AVAILABLE):
         return () if fold(cell) == "none" else None
     shut, words = set(), re.findall(r"[^\s,;]+", cell)
@@ -121,9 +127,9 @@ def _read_cell(task: Task, names: Names, cell: str) -> Shut | None:
 
 
 def hold_over_blanks(visits: Visits) -> Visits:
-    """Let each trial and layout hold until the next is given, or the session ends.
+    """Fill in blank trials and layouts from the row above, within each session.
 
-    A block holds on into the next session.
+    A blank block is filled in across sessions too.
     """
 
     def held(codes: Ints, ends: Bools | bool = False) -> Ints:

@@ -16,7 +16,10 @@ from cogmaze.task.task import Task
 def check_protocol(
     task: Task, subject: Subject, tables: Sequence[Table], diagnostics: Diagnostics
 ) -> None:
-    """`tables` has each session's table."""
+    """Report entries into closed nodes, unreachable goals and a missing column of trials.
+
+    `tables` has each session's table.
+    """
     if len(subject.layouts) > MAX_LAYOUTS:
         raise CogmazeError(
             f'{tables[0].origin.name}: subject "{subject.name}" has {len(subject.layouts):,} '
@@ -55,18 +58,23 @@ def check_protocol(
 
 
 def _shut_nodes_entered(task: Task, subject: Subject) -> dict[str, list[int]]:
+    """Return, for each shut node that was entered, the pieces that entered it."""
     maze, regular = task.maze, subject.regular
     is_open = open_routes(maze, subject.layouts)[subject.layout[regular], subject.route[regular]]
-    is_shut, found = shut_nodes(maze, subject.layouts), dict[str, list[int]]()
+    is_shut = shut_nodes(maze, subject.layouts)
+    found: dict[str, list[int]] = {}
     for piece in regular[~is_open].tolist():
-        nodes, shut = maze.routes[subject.route[piece]][1:], is_shut[subject.layout[piece]]
-        found.setdefault(next(node for node in nodes if shut[maze.index[node]]), []).append(piece)
+        entered = maze.routes[subject.route[piece]][1:]
+        shut = is_shut[subject.layout[piece]]
+        first_shut = next(node for node in entered if shut[maze.index[node]])
+        found.setdefault(first_shut, []).append(piece)
     return found
 
 
 def _hopeless_trials(task: Task, subject: Subject) -> Ints:
     """Return the first piece of each trial whose goals are cut off by nodes that never open."""
-    maze, firsts = task.maze, np.flatnonzero(np.roll(subject.ends_episode, 1))
+    maze = task.maze
+    firsts = np.flatnonzero(np.roll(subject.ends_episode, 1))
     if not len(firsts):
         return firsts
     is_shut = shut_nodes(maze, subject.layouts)

@@ -29,9 +29,9 @@ from cogmaze.task.levels import loose_level
 from cogmaze.task.names import whole
 from cogmaze.task.task import Task
 
-# No animal's usual step takes two minutes, and none takes less than 120 ms.
+# A median step over this many seconds suggests that the times are in milliseconds.
 LONGEST_USUAL_STEP = 120.0
-# Spreadsheets count dates in days, in which a minute is 0.0007.
+# A median step under this suggests a spreadsheet's days, in which a minute is 0.0007.
 SHORTEST_USUAL_STEP = 0.01
 
 
@@ -39,9 +39,9 @@ def build_subject(
     task: Task, name: str, parts: Sequence[Part], answers: Answers, diagnostics: Diagnostics
 ) -> Subject:
     """Put a subject's sessions in order, work out its durations and cut it into pieces."""
-    # Rows that could not be read, or that are events, would look like those of other subjects.
-    for table in (table for table, _ in parts if table.may_mix_subjects):
-        if not diagnostics.has_problems_in(table.origin):
+    for table, _ in parts:
+        # A table with faulty rows is not asked about, as those can look like other subjects' rows.
+        if table.may_mix_subjects and not diagnostics.has_problems_in(table.origin):
             ask_about_subjects(table)
     table_of = find_sessions(name, parts, answers.order, diagnostics)
     sessions, tables = tuple(table_of), list(table_of.values())
@@ -84,6 +84,7 @@ def build_subject(
 def _report(
     visits: Visits, rows: Bools, tables: Sequence[Table], cause: str, diagnostics: Diagnostics
 ) -> None:
+    """Record a problem on these rows, each in its own session's table."""
     for session in np.unique(visits.session[rows]):
         lines = visits.row[rows & (visits.session == session)]
         diagnostics.problem_at(tables[session].origin, lines, cause)
@@ -92,7 +93,7 @@ def _report(
 def _check_outliers(
     task: Task, visits: Visits, tables: Sequence[Table], diagnostics: Diagnostics
 ) -> None:
-    # What a missed trial is said to have earned teaches nothing.
+    # The reward of a missed trial is never used, so it is not checked.
     reward = np.where(visits.node == LOST, 0.0, visits.reward)
     for amount in np.unique(reward[find_outliers(reward)]):
         cause = (
@@ -107,9 +108,10 @@ def _check_unscored_rows(
     task: Task, name: str, visits: Visits, tables: Sequence[Table], diagnostics: Diagnostics
 ) -> None:
     """Say what becomes of rows that are part of no route, and of the rewards on them."""
-    place, paid = "choice" if task.file.trials else "node", visits.reward > 0
+    place = "choice" if task.file.trials else "node"
+    paid = visits.reward > 0
     astray = paid & (visits.node == LOST)
-    # Rows that could not be read would look like these.
+    # Unreadable rows are LOST too, so this is checked only if there are no problems.
     if astray.any() and not diagnostics.problems:
         diagnostics.note(f"some rewards are on rows with no {place}, and teach nothing.", name)
         if 2 * astray.sum() > paid.sum() and (task.file.trials or astray.sum() > 2):
@@ -154,19 +156,22 @@ def _gather(
 
 
 def _renumber(codes: Ints, labels: Sequence[Any], numbers: dict[Any, int]) -> Ints:
-    """Return each row's number for its label, giving new labels the next. BLANK stays."""
+    """Recode rows by their label's number in `numbers`, adding new labels. BLANK stays."""
     codes, used = pd.factorize(codes)
     renumbered = [i if i == BLANK else numbers.setdefault(labels[i], len(numbers)) for i in used]
     return np.array(renumbered, np.int64)[codes]
 
 
 def _find_timing(task: Task, name: str, parts: Sequence[Part], visits: Visits) -> Timing:
-    (timing, first), *others = {table.timing: table.origin.name for table, _ in parts}.items()
-    if others:
+    """Return where a subject's durations come from. All of its tables must agree."""
+    sources = {table.timing: table.origin.name for table, _ in parts}
+    if len(sources) > 1:
+        first, second, *_ = sources.values()
         raise CogmazeError(
-            f'{first} and {others[0][1]} time subject "{name}" in different ways. Give all of a '
+            f'{first} and {second} time subject "{name}" in different ways. Give all of a '
             "subject's tables durations, or clock times, or neither."
         )
+    (timing,) = sources
     at_goal = task.maze.is_goal(visits.node)
     at_feeder = is_feeder(visits.node, task.maze) & ~at_goal
     left = visits.departure[at_feeder & ~np.roll(visits.is_put, -1)]
@@ -175,16 +180,20 @@ def _find_timing(task: Task, name: str, parts: Sequence[Part], visits: Visits) -
 
 def _travel_times(visits: Visits) -> Floats:
     travel = visits.arrival - np.roll(visits.leaving, 1)
-    # Time that runs backwards has been reported as such.
+    # Time that runs backwards has already been reported.
     return np.where(visits.opens_session, np.nan, np.where(travel < 0, UNREADABLE, travel))
 
 
 def _check_durations(
     task: Task, name: str, edges: Visits, tables: Sequence[Table], diagnostics: Diagnostics
 ) -> None:
-    """Check the edges of routes. Elsewhere a duration is never used."""
+    """Report missing, negative or implausible durations on the edges of routes.
+
+    Durations elsewhere are never used.
+    """
     for table, here in each_table(tables, edges.session):
-        duration, line, sheet = edges.duration[here], edges.row[here], table.origin
+        sheet = table.origin
+        duration, line = edges.duration[here], edges.row[here]
         what = "duration" if table.timing == "durations" else "time, here or on the row before,"
         cause = f"the {what} is missing inside a route. Fill it in, or write ? for the node."
         if task.file.trials:

@@ -1,4 +1,4 @@
-"""Asking what it means when a record starts again: another subject, or a block of new options."""
+"""Finding where a table's numbering starts again, and asking if a subject or a block begins."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -36,9 +36,12 @@ def find_falls(values: Floats, session: Ints) -> Ints:
 
 
 def join_advice(table: Table, header: str) -> str:
-    headers = [header, *([table.headers["session"]] if "session" in table.headers else [])]
-    options = " ".join(option("session", each) for each in headers)
-    return f'If "{header}" tells sessions apart{" too" * (len(headers) > 1)}, pass {options}'
+    """Return the advice to make a column part of the session's label."""
+    options = option("session", header)
+    if "session" not in table.headers:
+        return f'If "{header}" tells sessions apart, pass {options}'
+    options += " " + option("session", table.headers["session"])
+    return f'If "{header}" tells sessions apart too, pass {options}'
 
 
 def ask_about_subjects(table: Table) -> None:
@@ -79,7 +82,11 @@ def may_name_subjects(header: str, codes: Codes, labels: Sequence[str], session:
 
 
 def _suspects(table: Table, rows: Ints) -> Iterator[str]:
-    """Yield the columns that part a disordered table into orderly ones, or may name subjects."""
+    """Yield the unused columns that may tell subjects apart.
+
+    First come those by which an out-of-order table splits into parts that are each in order. Then
+    come those whose labels look like subjects' names.
+    """
     columns = {
         header: (codes, labels)
         for header, (codes, labels) in _other_columns(table, rows)
@@ -105,20 +112,29 @@ def _suspects(table: Table, rows: Ints) -> Iterator[str]:
 
 
 def _disorder(table: Table, subject: Codes, session: Codes) -> tuple[int, int]:
-    """Return the counts of faults of order, and of repeated numbers, were these the subjects."""
+    """Count the faults of order, and the repeated row numbers, given each row's subject.
+
+    A fault is a session that resumes after another, or a fall in a counter or the clock.
+    """
     order = np.argsort(subject, kind="stable")
     codes, sessions = pd.factorize(session)
     stretch = (subject.astype(np.int64) * len(sessions) + codes)[order]
     goes_on = np.diff(stretch) == 0
     n_faults = 1 + (~goes_on).sum() - len(pd.unique(stretch))
     for values in (table.counter, table.trial_numbers, table.clock):
-        n_faults += 0 if values is None else len(find_falls(values[order], stretch))
-    repeats = 0 if table.counter is None else np.diff(table.counter[order])[goes_on] == 0
-    return int(n_faults), int(np.sum(repeats))
+        if values is not None:
+            n_faults += len(find_falls(values[order], stretch))
+    n_repeats = 0
+    if table.counter is not None:
+        n_repeats = (np.diff(table.counter[order])[goes_on] == 0).sum()
+    return int(n_faults), int(n_repeats)
 
 
 def check_numbering(table: Table, rows: Codes, asks: bool, diagnostics: Diagnostics) -> None:
-    """Report row numbers that go down and, if it `asks`, blocks that may bring new options."""
+    """Report row numbers that go down within a session.
+
+    If `asks`, also ask whether learning starts afresh where a new block restarts the numbering.
+    """
     sheet, role = table.origin, _counted(table)
     blocks, unexplained = _explain_falls(table, rows, table.counter)
     diagnostics.problem_at(
@@ -154,15 +170,25 @@ def _fresh_advice(header: str) -> str:
 
 
 def _explain_falls(table: Table, rows: Codes, numbers: Floats | None) -> tuple[list[str], Ints]:
-    """Return the columns that change where numbers fall, the likeliest first, and other falls."""
+    """Return the columns that change where `numbers` fall, and the falls left unexplained.
+
+    The column that explains the most falls comes first.
+    """
     session = table.rows.session[rows].astype(np.int64)
     falls = np.empty(0, np.int64) if numbers is None else find_falls(numbers[rows], session)
+    if not len(falls):
+        return [], falls
     explained: Bools = np.zeros(len(falls), np.bool_)
     ranks = {}
-    for header, (codes, _) in _other_columns(table, rows) if len(falls) else ():
+    for header, (codes, _) in _other_columns(table, rows):
         changes = (np.diff(codes, prepend=codes[0]) != 0) & (np.diff(session, prepend=-1) == 0)
-        at_falls, is_block = changes[falls], bool(_BLOCKS.search(key(header)))
-        if at_falls.any() if is_block else at_falls.all() and changes.sum() <= 2 * len(falls):
+        at_falls = changes[falls]
+        is_block = bool(_BLOCKS.search(key(header)))
+        if is_block:
+            explains = at_falls.any()
+        else:
+            explains = at_falls.all() and changes.sum() <= 2 * len(falls)
+        if explains:
             ranks[header] = -at_falls.sum(), not is_block, changes.sum()
             explained |= at_falls
     return sorted(ranks, key=ranks.__getitem__), falls[~explained]
@@ -184,4 +210,5 @@ def _held(codes: Codes, labels: list[str], rows: Codes) -> tuple[Ints, list[str]
 
 
 def _counted(table: Table) -> str:
+    """Return what a table's rows are: "visit" or "trial"."""
     return "visit" if "node" in table.headers else "trial"

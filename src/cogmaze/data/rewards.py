@@ -20,7 +20,9 @@ UNCLEAR_TOTAL = (
 _ROWS_TO_JUDGE_BY = 100_000
 # A jackpot is seldom over ten times the next largest reward. A run of nines is the usual code for
 # a missing value, so it needs a smaller gap, and need not be rare.
-_OUTLIER_RATIO, _NINES_RATIO, _MOST_OUTLIERS = 20, 9, 0.2
+_OUTLIER_RATIO = 20
+_NINES_RATIO = 9
+_MOST_OUTLIERS = 0.2
 _SOUNDS_LIKE_A_TOTAL = re.compile(r"cum|so_far|running|total|count|score")
 
 
@@ -35,9 +37,11 @@ def read_amounts(
 
     `sessions` are the codes that tell which rows are one session.
     """
-    total, blank = np.zeros(len(sheet)), np.ones(len(sheet), np.bool_)
+    total = np.zeros(len(sheet))
+    blank = np.ones(len(sheet), np.bool_)
     for column in columns_of(columns, "reward"):
-        amount, missing = column.amounts(), column.is_missing & ~column.is_error
+        amount = column.amounts()
+        missing = column.is_missing & ~column.is_error
         cause = "is not a reward. Write a number such as 0.5, or yes or no."
         diagnostics.bad_cells(sheet, column, np.isnan(amount) & ~missing, cause)
         if layout.reward_is_total is None and _only_grows(column.header, amount, sessions):
@@ -57,11 +61,12 @@ def read_amounts(
 
 
 def _only_grows(header: str, amount: Floats, sessions: Sequence[Codes]) -> bool:
-    """Say whether amounts rise within sessions and hardly fall. True rewards do both alike."""
+    """Say whether amounts rise far more often than they fall, as a running total does."""
     known = np.flatnonzero(~np.isnan(amount[:_ROWS_TO_JUDGE_BY]))
     amount = amount[known]
     before = pd.Series(amount).groupby([codes[known] for codes in sessions]).shift().to_numpy()
-    rises, n_falls = (amount - before)[(amount > before) & (before > 0)], (amount < before).sum()
+    rises = (amount - before)[(amount > before) & (before > 0)]
+    n_falls = (amount < before).sum()
     if _SOUNDS_LIKE_A_TOTAL.search(key(header)):
         return bool(len(rises) > 2 * n_falls)
     # A few rewards may grow by chance, but hardly in equal steps.
@@ -83,7 +88,7 @@ def find_outliers(reward: Floats) -> Bools:
 def check_rows_are_trials(
     sheet: Sheet, choice: Codes, reward: Floats, diagnostics: Diagnostics
 ) -> None:
-    """Name a log of events in which each reward has its own row, with the choice written again."""
+    """Report a log of events, in which each reward has its own row that repeats the choice."""
     paid = np.flatnonzero(reward[:_ROWS_TO_JUDGE_BY] > 0)
     follows_its_choice = (paid > 0) & (choice[paid] == choice[paid - 1]) & (reward[paid - 1] == 0)
     if len(paid) < 2 or not follows_its_choice.all():
@@ -110,9 +115,9 @@ def earnings(total: Floats, opens_session: Bools) -> tuple[Floats, Bools]:
     usual = step[~opens_session].max(initial=0) or 1
     starts_again = (step[opens_session] < 0).any()
     amount = np.where(opens_session & starts_again, total, step)
-    # A session that opens on more than one reward carries on from rows that we do not have.
+    # If a session opens with more than the largest step, its total includes rows that are missing.
     in_doubt = (amount < 0) | (opens_session & (amount > 1.001 * usual))
     if not starts_again and (total[opens_session] <= usual).all():
         in_doubt |= opens_session & (before > 0)
-    # Tenths do not add up exactly, and the differences of their sums must be equal again.
+    # Round away floating-point error, so that equal rewards compare as equal.
     return amount.round(9), in_doubt

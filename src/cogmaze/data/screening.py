@@ -34,7 +34,8 @@ def screen(
             diagnostics.problem(f'{source}: subject "{name}" cannot be fitted: {reason}')
         return kept, skipped
 
-    n_pieces, n_routes = sum(len(s.route) for s in kept), sum(s.n_routes for s in kept)
+    n_pieces = sum(len(s.route) for s in kept)
+    n_routes = sum(s.n_routes for s in kept)
     # In a trial table an irregular piece is a missed trial, which says nothing about the task.
     if not task.file.trials and 2 * n_routes < n_pieces:
         diagnostics.problem(
@@ -45,7 +46,8 @@ def screen(
         ask_if_carried(task, kept, source, diagnostics)
     if task.assay == "barnes":
         check_holes(task, kept, diagnostics)
-    _take_notes(task, kept, diagnostics)
+    _note_each_subject(task, kept, diagnostics)
+    _note_all_subjects(task, kept, diagnostics)
     return kept, skipped
 
 
@@ -80,7 +82,7 @@ def _route_names(task: Task, routes: Sequence[int]) -> str:
     return listing((task.route_names[route] for route in sorted(set(routes))), 4)
 
 
-def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostics) -> None:
+def _note_each_subject(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostics) -> None:
     is_mixed = len({subject.timing for subject in subjects}) > 1
     for subject in subjects:
         if (note := _TIMING_NOTES.get(subject.timing)) and not task.assay:
@@ -92,13 +94,19 @@ def _take_notes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
             diagnostics.note(
                 "no route was rewarded, so there is little to learn from.", subject.name
             )
+
+
+def _note_all_subjects(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostics) -> None:
     if any(subject.unscored.any() for subject in subjects):
         diagnostics.note("Forced routes teach as usual, but are not scored.")
     if any(subject.fresh.any() for subject in subjects):
         diagnostics.note("All that a model has learnt starts afresh with each block.")
     if unlogged := [s.name for s in subjects if unlogged_chances(task, s)]:
-        for name in unlogged if len(unlogged) < len(subjects) else [""]:
-            diagnostics.note(_UNLOGGED_CHANCES, name)
+        if len(unlogged) == len(subjects):
+            diagnostics.note(_UNLOGGED_CHANCES)
+        else:
+            for name in unlogged:
+                diagnostics.note(_UNLOGGED_CHANCES, name)
     if repeats := sum(subject.merged_repeats for subject in subjects):
         diagnostics.note(f"Rows merged into the one before, at the same node: {repeats:,}.")
     if not task.steps and (filled := sum(subject.filled_junctions for subject in subjects)):

@@ -55,10 +55,11 @@ class Label(NamedTuple):
 def order_sessions(
     labels: tuple[str, ...], *, listed_in_order: bool, stated: str | None = None
 ) -> tuple[str, ...]:
-    """Return sessions in the order in which they were run, or ask if that is open.
+    """Return sessions in the order in which they were run. Raise an error if it is unclear.
 
-    `listed_in_order` says that they stand in one table. The order of files settles nothing: a
-    shell lists them alphabetically. `stated` is the user's answer: "rows", or all the labels.
+    `listed_in_order` says that they stand in one table, whose order is evidence. The order of files
+    is not, as a shell lists them alphabetically. `stated` is the user's answer: "rows", or all the
+    labels.
     """
     if len(labels) == 1 or (stated == AS_LISTED and listed_in_order):
         return labels
@@ -72,8 +73,10 @@ def order_sessions(
         return tuple(labels[i] for i in order)
     if len(orders) > 1:
         cause = "can be read in more than one order"
+    elif listed_in_order:
+        cause = "seem out of order, but do not say which came first"
     else:
-        cause = "seem out of order, but " * listed_in_order + "do not say which came first"
+        cause = "do not say which came first"
     raise CogmazeError(
         f"the sessions {listing(labels, 4)} {cause}. {how_to_order(listed_in_order)}"
     )
@@ -98,7 +101,8 @@ def _readings(labels: Sequence[str]) -> Iterator[list[Label]]:
     """Yield each way in which all the labels can be read."""
     are_dates = False
     for found, days in _find_dates(labels):
-        # 12.1 and 1201 may be a date, or not. 1.1, 1.2, 1.3 are hardly the first of each month.
+        # Labels are surely dates if they have a year, a month's name or a slash. Others, such as
+        # 12.1, may be, unless three or more all have one day of the month, as 1.1, 1.2, 1.3 do.
         are_dates |= days[0].year != LEAP_YEAR or bool(re.search("[a-z/]", found[0][0]))
         if are_dates or len(days) < 3 or len({day.day for day in days}) > 1:
             yield from (list(map(_dated, numbers, found)) for numbers in _day_numbers(days))
@@ -106,7 +110,7 @@ def _readings(labels: Sequence[str]) -> Iterator[list[Label]]:
         return
     with suppress(ValueError):
         yield [Label((), ("", ""), (float(label),)) for label in labels]
-        # Only if all are like 1.10 may that be the tenth session of the first phase.
+        # If all are like 1.10, they can also be read as two numbers: phase 1, session 10.
         if not all(re.fullmatch(r"\d+\.\d+", label) for label in labels):
             return
     yield [_undated(label) for label in labels]
@@ -122,35 +126,41 @@ def _find_dates(labels: Sequence[str]) -> list[tuple[list[re.Match[str]], list[d
 
 
 def _day_numbers(days: Sequence[datetime]) -> Iterator[list[int]]:
-    """Yield the days as numbers. With no year, the first may be one from before New Year."""
+    """Yield the days as numbers. With no year, also yield each way to cross New Year."""
     numbers = [day.toordinal() for day in days]
     yield numbers
     if days[0].year == LEAP_YEAR and min(numbers) + 366 - max(numbers) <= _LONGEST_BREAK:
         for first in sorted(set(numbers))[1:]:
-            yield [number + 366 * (number < first) for number in numbers]
+            yield [number + 366 if number < first else number for number in numbers]
 
 
 def _dated(day: int, date: re.Match[str]) -> Label:
-    before, after, when = date.string[: date.start()], date.string[date.end() :], [day]
+    """Read a label that has a date, with any time of day that follows it."""
+    before, after = date.string[: date.start()], date.string[date.end() :]
+    when = [day]
     if time := _TIME.match(after):
         hours, minutes, seconds = (int(part or 0) for part in time.groups()[:3])
-        # 2:00 may be in the afternoon, so it stays a word.
-        if not time[4] and len(time[1]) == 1 and hours < 7:
+        am_or_pm = time[4]
+        if am_or_pm:
+            hours = hours % 12 + (12 if am_or_pm == "p" else 0)
+        elif len(time[1]) == 1 and hours < 7:
+            # 2:00 may be in the afternoon, so it is not used to order sessions.
             return Label((day,), (date.string,), ())
-        hours = hours % 12 + 12 * (time[4] == "p") if time[4] else hours
-        after, when = after[time.end() :], [day, 3600 * hours + 60 * minutes + seconds]
+        after = after[time.end() :]
+        when.append(3600 * hours + 60 * minutes + seconds)
     return _undated(_WEEKDAY.sub("", f"{before}|{after}"))._replace(when=tuple(when))
 
 
 def _undated(label: str) -> Label:
-    # A dose, or a time of day with no date, does not say what came first. So it is made a word.
+    """Split a label into its words and its numbers."""
+    # A dose, or a time with no date, must not order sessions, so its digits are turned to letters.
     parts = _NUMBER.split(_NO_COUNT.sub(lambda found: found[0].translate(_AS_LETTERS), label))
     words = tuple(re.sub(r"[\s_]+", " ", part).strip() for part in parts[::2])
     return Label((), words, tuple(map(int, parts[1::2])))
 
 
 def _may_stand(labels: Sequence[Label]) -> bool:
-    """Say whether nothing in the labels speaks against the order in which they are listed."""
+    """Say whether the labels are consistent with the order in which they are listed."""
     for a, b in pairwise(labels):
         if a.when[: len(b.when)] > b.when[: len(a.when)]:
             return False
@@ -168,7 +178,7 @@ def _is_sorted(labels: Sequence[Label]) -> bool:
 
 
 def _sortings(labels: Sequence[Label]) -> list[tuple[int, ...]]:
-    """Sort labels of the same words by their numbers, from the left and in every other way."""
+    """Return the order of labels under each priority of their numbers, left to right first."""
     fields = _changing(labels)
     ways = permutations(fields) if len(fields) <= _MOST_NUMBERS else [fields, fields[::-1]]
     return [
@@ -181,6 +191,7 @@ def _sort(keys: Sequence[tuple[float, ...] | float]) -> tuple[int, ...]:
 
 
 def _changing(labels: Sequence[Label]) -> list[int]:
+    """Return the positions of the numbers that differ between labels."""
     columns = zip(*(label.numbers for label in labels), strict=True)
     return [i for i, numbers in enumerate(columns) if len(set(numbers)) > 1]
 
@@ -195,7 +206,11 @@ def _leading_numbers(labels: Sequence[Label]) -> list[float]:
 
 
 def _orders(labels: Sequence[Label], against_rows: bool) -> list[tuple[int, ...]]:
-    """Return the orders that a reading allows. () is among them if it settles nothing."""
+    """Return the orders that one reading of the labels allows. () means that it gives none.
+
+    `against_rows` says that an order would overrule that of a table's rows, which takes stronger
+    evidence.
+    """
     for depth in (1, 2):
         moments = [label.when[:depth] for label in labels]
         if len(set(moments)) == len(labels) and all(len(when) == depth for when in moments):
@@ -213,14 +228,19 @@ def _orders(labels: Sequence[Label], against_rows: bool) -> list[tuple[int, ...]
     for i, rank in zip(fields, ranks, strict=True):
         numbers = {label.numbers[i] for label in labels}
         has_unit = not words[i] and re.match(r"[^\W\d]|%", words[i + 1])
-        # In any language, numbers that lie close together are a count. That is no proof, though.
+        # Numbers that lie close together probably count sessions, whatever word precedes them.
+        # That is too weak to overrule the order of a table's rows.
         is_dense = max(numbers) - min(numbers) < 2 * len(numbers) and not against_rows
         if (rank is None or has_unit) and not is_dense:
             return [()]
     known = [rank for rank in ranks if rank is not None]
     is_nested = known == ranks and all(a < b for a, b in pairwise(known))
-    return _sortings(labels)[: 1 if is_nested else None]
+    orders = _sortings(labels)
+    # In "week 2 day 3" the longer period comes first, so only the order from the left is meant.
+    return orders[:1] if is_nested else orders
 
 
 def _rank(words: str) -> int | None:
-    return _COUNTERS.get(["", *re.findall(r"[^\W\d_]+", words)][-1])
+    """Return the rank in `_COUNTERS` of the last word before a number, or None."""
+    found = re.findall(r"[^\W\d_]+", words)
+    return _COUNTERS.get(found[-1] if found else "")

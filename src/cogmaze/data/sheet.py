@@ -16,9 +16,16 @@ from cogmaze.task.names import fold
 MAX_ROWS = 20_000_000
 MAX_BYTES = 2_000_000_000
 
-ABOVE, HEADER, EMPTY = "above the header", "the header", "empty"
-HEADER_AGAIN, UNITS, TOTALS = "the header again", "a row of units", "a row of totals"
-RUN_ON, SCREENS = "the rest of a cell", "a screen between trials"
+# The reasons for which a line is left out.
+ABOVE = "above the header"
+HEADER = "the header"
+EMPTY = "empty"
+HEADER_AGAIN = "the header again"
+UNITS = "a row of units"
+TOTALS = "a row of totals"
+RUN_ON = "the rest of a cell"
+SCREENS = "a screen between trials"
+
 SUMS = tuple(
     word + end
     for word in ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
@@ -51,6 +58,7 @@ class Sheet:
         return len(self.lines)
 
     def without(self, rows: Bools, reason: str) -> Self:
+        """Return the sheet without these rows, which are recorded under `reason`."""
         if not rows.any():
             return self
         gone = np.union1d(self.left_out.get(reason, self.lines[:0]), self.lines[rows])
@@ -92,7 +100,8 @@ def tidy(sheet: Sheet) -> Sheet:
         for column in sheet.columns:
             # A table that was copied from a web page may end in a code fence.
             words = ("", "```") if reason == EMPTY else (column.header,)
-            rows &= column.holds(*words) if rows.any() else False
+            if rows.any():
+                rows &= column.holds(*words)
         sheet = sheet.without(rows, reason)
     units = [split_header(column.header)[1] for column in sheet.columns]
     first = [fold(column.cell(0)) for column in sheet.columns if len(sheet)]
@@ -104,7 +113,10 @@ def tidy(sheet: Sheet) -> Sheet:
 
 
 def _are_units(cells: list[str], sheet: Sheet) -> bool:
-    """Say whether a first row gives units. A subject or a node may be called S or H, too."""
+    """Say whether a first row gives units.
+
+    A unit counts only above a column of numbers, as a subject or a node may be called S or H.
+    """
     if re.search(r"\b\d", " ".join(cells)):
         return False
     if set(cells) - {""} == {"-"}:

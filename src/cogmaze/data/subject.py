@@ -14,7 +14,6 @@ from cogmaze.arrays import Bools, Floats, Ints, boundaries
 from cogmaze.checksum import checksum
 from cogmaze.errors import listing, look_up
 from cogmaze.task.barriers import Shut, count_options
-from cogmaze.task.names import fold
 from cogmaze.task.task import Task
 
 IRREGULAR = -1
@@ -25,11 +24,6 @@ Timing = Literal["durations", "departures", "arrivals", "none"]
 
 Remarks = dict[str, tuple[str, ...]]
 """Messages, each with the subjects or files that it is about; with none, it is about all."""
-
-
-def says_simulated(cell: str) -> bool:
-    """Read a cell of the column `simulated`."""
-    return fold(cell) not in ("", "no", "false", "0")
 
 
 def count_changes(labels: Ints) -> Ints:
@@ -173,8 +167,8 @@ class Subject:
     @cached_property
     def digest(self) -> str:
         """A checksum of the whole record."""
-        # Saved results hold checksums of records that had no field for fresh starts. No fit
-        # depends on the measures of trials.
+        # `fresh` is left out if unused, to match checksums saved before that field existed.
+        # `trials` is left out because no fit depends on it.
         left_out = {"trials"} if self.fresh.any() else {"trials", "fresh"}
         names = [f.name for f in fields(self) if f.name not in left_out]
         return checksum(*(getattr(self, name) for name in names))
@@ -271,7 +265,8 @@ class Dataset:
         return f"<Dataset: {len(self)} subjects in {self.task.name}>"
 
     def _repr_html_(self) -> str:
-        title = f"{len(self)} {'simulated ' * self.simulated}subject(s) in {self.task.name}"
+        kind = "simulated subject(s)" if self.simulated else "subject(s)"
+        title = f"{len(self)} {kind} in {self.task.name}"
         skipped = (f"Skipped {name}: {why}" for name, why in self.skipped.items())
         notes = "".join(f"<p>{escape(note)}</p>" for note in (*self.notes, *skipped))
         return f"<b>{escape(title)}</b>{self.overview.to_html(index=False, max_rows=20)}{notes}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.answers import Answers
-from cogmaze.data.cells import NOT_AVAILABLE, Codes, Column
+from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.labels import read_names, read_words
 from cogmaze.data.layout import Layout, key, place_columns
@@ -29,7 +29,7 @@ from cogmaze.data.trials import find_screens, read_walks
 from cogmaze.errors import CogmazeError
 from cogmaze.task.barriers import Shut
 from cogmaze.task.levels import loose_level
-from cogmaze.task.names import Names, fold, whole
+from cogmaze.task.names import NOT_AVAILABLE, Names, fold, whole
 from cogmaze.task.rewards import named_values
 from cogmaze.task.task import Task
 
@@ -39,15 +39,36 @@ _DAYS = ("day", "date")
 
 @dataclass(frozen=True)
 class Table:
-    """A sheet as numbers. In a trial table, each of `rows` is the visit to the chosen option
-    or, where a row holds several steps, has the number of its walk in `walks` for a node.
+    """A sheet of visits or trials, as numbers. Its arrays are (rows,) unless stated.
 
-    `origin` is the sheet without its cells, and `headers` says which column had which role.
-    A row's session, context and layout are indices in the lists of those names, and its `fresh`
-    one in `blocks`. `attributes` are the unused columns, and `days` those of them that a session
-    should not outlast. `counter` is the table's own numbering of its rows, `trial_numbers` any
-    other of its trials, and `clock` its times, whether or not they run forwards.
-    `may_mix_subjects` says that neither the table nor the user has named its subjects.
+    Attributes
+    ----------
+    origin
+        The sheet, without its cells.
+    headers
+        The header of each role's column.
+    rows
+        The rows as visits. In a trial table, a row's node is the chosen option or, if a row holds
+        several steps, an index in `walks`.
+    subject
+        Each row's index in `subjects`.
+    subjects, sessions, contexts, layouts, blocks
+        The labels to which the rows' codes refer. `blocks` are those of ``rows.fresh``.
+    walks
+        The nodes of each distinct trial of several steps, as (walks, steps).
+    attributes
+        The unused columns, each as codes and labels.
+    counter, trial_numbers, clock
+        The table's own numbering of its rows, any other numbering of its trials, and its times.
+        They are as logged, and may fall.
+    may_mix_subjects
+        Whether neither the table nor the user has named its subjects.
+    days
+        The unused columns of days or dates, which should not change within a session.
+    reward_in_doubt
+        Which rows have a blank reward that may not mean 0.
+    has_plain_times
+        Whether any times are plain numbers, to which --time-unit applies.
     """
 
     origin: Sheet
@@ -151,7 +172,8 @@ class TableReader:
             if len(column.values) <= _MOST_LABELS
         }
         days = [c.header.casefold() for c in spare if key(c.header) in _DAYS and not c.is_clock]
-        # Seconds since the start run on through a night, and would fall back on another day.
+        # A clock in seconds may run on past midnight, and would fall if a new session began. So
+        # the date need not be checked.
         counts_seconds = not trials and "time" in times.seconds and not columns["time"].is_clock
         if counts_seconds or "session" in self.layout.chosen:
             days = []
@@ -180,8 +202,10 @@ class TableReader:
         )
 
     def _translate(self, sheet: Sheet) -> Sheet:
-        """Put the task's words in place of the table's, as the user has paired them."""
-        for name, words in self.answers.words.items() if len(sheet) else ():
+        """Replace the table's words by the task's, as --column words pairs them."""
+        if not len(sheet):
+            return sheet
+        for name, words in self.answers.words.items():
             column = self.layout.find(name, sheet.columns)
             if column and (translated := column.translated(words)) is not column:
                 self.translated.add(name)
@@ -208,21 +232,21 @@ class TableReader:
         return *read_blocks(sheet, column), {"fresh": column.header}
 
     def _without_totals(self, sheet: Sheet, place: str) -> Sheet:
-        """Leave out the rows that are labelled as sums, and where the animal went nowhere."""
+        """Leave out the rows that name no node, and start with a word such as "Total"."""
+        named = self.layout.named(place, sheet.columns)
+        if not (len(sheet) and named):
+            return sheet
         nodes = Names(self.task.maze.nodes)
         sums = [word for word in SUMS if not nodes.fitting(word.removesuffix(":"))]
-        if len(sheet) and (named := self.layout.named(place, sheet.columns)):
-            column = named[0]
-            is_first = column.holds(*sums, *NOT_AVAILABLE)
-            # In the last row, a column of numbered nodes may have been added up like any other.
-            is_first[-1] |= not nodes.fitting(column.cell(-1))
-            is_sum = np.zeros(len(sheet), np.bool_)
-            for each in sheet.columns:
-                if is_first.any():
-                    is_sum |= is_first & each.holds(*sums)
-                    is_first &= each.holds("")
-            return sheet.without(is_sum, TOTALS)
-        return sheet
+        is_candidate = named[0].holds(*sums, *NOT_AVAILABLE)
+        # In the last row, a column of numbered nodes may have been added up like any other.
+        is_candidate[-1] |= not nodes.fitting(named[0].cell(-1))
+        is_sum = np.zeros(len(sheet), np.bool_)
+        for column in sheet.columns:
+            if is_candidate.any():
+                is_sum |= is_candidate & column.holds(*sums)
+                is_candidate &= column.holds("")
+        return sheet.without(is_sum, TOTALS)
 
     def _note_what_is_left_out(self, sheet: Sheet) -> None:
         if any(map(any, sheet.preamble)):
@@ -265,14 +289,9 @@ class TableReader:
         node: Codes,
         sessions: Sequence[Codes],
     ) -> tuple[Floats, Bools]:
-        """Return the rewards, and which of the missing ones may not mean "nothing"."""
-        for other in spare if "reward" in columns.keys() - self.layout.chosen.keys() else ():
-            if re.fullmatch(r"rewards?_?(\d+|left|right|[lrab])", key(other.header)):
-                first = f'--column "reward={columns["reward"].header}"'
-                self.diagnostics.problem(
-                    f'{sheet.name}: does "{other.header}" hold further rewards? To add them, pass '
-                    f'{first} --column "reward={other.header}"; if not, pass only the first.'
-                )
+        """Return each row's reward, and which rows have a blank that may not mean 0."""
+        if "reward" in columns and "reward" not in self.layout.chosen:
+            self._ask_about_further_rewards(sheet, columns["reward"], spare)
         reward, blank = read_amounts(sheet, columns, self.layout, sessions, self.diagnostics)
         if self.task.file.trials:
             check_rows_are_trials(sheet, node, reward, self.diagnostics)
@@ -281,9 +300,21 @@ class TableReader:
         writes_zeros = (can_pay & ~blank & (reward == 0)).any() and not self.layout.reward_is_total
         return reward, blank & can_pay & writes_zeros
 
+    def _ask_about_further_rewards(
+        self, sheet: Sheet, reward: Column, spare: Sequence[Column]
+    ) -> None:
+        first = f'--column "reward={reward.header}"'
+        for other in spare:
+            if re.fullmatch(r"rewards?_?(\d+|left|right|[lrab])", key(other.header)):
+                self.diagnostics.problem(
+                    f'{sheet.name}: does "{other.header}" hold further rewards? To add them, pass '
+                    f'{first} --column "reward={other.header}"; if not, pass only the first.'
+                )
+
     def _read_contexts(
         self, columns: Mapping[str, Column], n_rows: int
     ) -> tuple[Ints, list[tuple[str, ...]]]:
+        """Return each row's index among the distinct contexts, and those contexts."""
         context: Ints = np.broadcast_to(np.int64(0), n_rows)
         contexts: list[tuple[str, ...]] = [()]
         for name, default in self.task.context_columns.items():
@@ -291,7 +322,8 @@ class TableReader:
                 contexts = [(*values, default) for values in contexts]
                 continue
             codes, words = columns[name].labels()
-            named, spelling = named_values(self.task, name), dict.fromkeys(NOT_AVAILABLE, "")
+            named = named_values(self.task, name)
+            spelling = dict.fromkeys(NOT_AVAILABLE, "")
             labels = [named.only(w) or spelling.setdefault(loose_level(w), whole(w)) for w in words]
             pairs, context = np.unique(context * len(labels) + codes, return_inverse=True)
             contexts = [(*contexts[p // len(labels)], labels[p % len(labels)]) for p in pairs]
@@ -299,6 +331,9 @@ class TableReader:
 
 
 def each_table(tables: Sequence[Table], session: Ints) -> Iterator[tuple[Table, Bools]]:
-    """Given each session's table, yield each distinct one, and which of `session` are in it."""
+    """Yield each distinct table, and a mask of the entries of `session` that are in it.
+
+    `tables` has each session's table.
+    """
     for table in {id(table): table for table in tables}.values():
         yield table, np.array([other is table for other in tables])[session]

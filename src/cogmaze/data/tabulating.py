@@ -11,8 +11,11 @@ from cogmaze.task.task import Task
 
 
 def as_table(task: Task, subject: Subject, name: str, others: Iterable[str]) -> pd.DataFrame:
-    """Write a record that has nothing but routes, with the task's columns and some `others`."""
-    piece, columns = (_trial_columns if task.file.trials else _visit_columns)(task, subject)
+    """Return a record with no irregular pieces as a table, with the columns `others` too."""
+    if task.file.trials:
+        piece, columns = _trial_columns(task, subject)
+    else:
+        piece, columns = _visit_columns(task, subject)
     labels = {"subject": name, "session": pd.Index(subject.sessions)[subject.session[piece]]}
     table = pd.DataFrame(labels)
     if task.is_carried:
@@ -23,15 +26,20 @@ def as_table(task: Task, subject: Subject, name: str, others: Iterable[str]) -> 
         if column not in table:
             codes, cells = subject.column(task, column)
             table[column] = pd.array(cells, dtype="str").take(codes[piece])
-    if (task.file.fresh or subject.fresh.any()) and (task.file.fresh or "fresh") not in table:
-        table[task.file.fresh or "fresh"] = 1 + subject.fresh[piece]
+    fresh = task.file.fresh or "fresh"
+    if (task.file.fresh or subject.fresh.any()) and fresh not in table:
+        table[fresh] = 1 + subject.fresh[piece]
     return table
 
 
 def _protocol_columns(
     task: Task, subject: Subject, piece: Ints, next_piece: Ints
 ) -> dict[str, object]:
-    """Return `closed` and `forced` where they are needed. A barrier holds for the `next_piece`."""
+    """Return the columns `closed` and `forced`, where they are needed.
+
+    For each row, `piece` is the piece that it belongs to, and `next_piece` the one whose barriers
+    it states.
+    """
     columns: dict[str, object] = {}
     if subject.layout.any():
         cells = [" ".join(task.maze.nodes[i] for i in shut) or "none" for shut in subject.layouts]
@@ -53,6 +61,7 @@ def _as_logged(subject: Subject, reward: Floats) -> np.ndarray:
 
 
 def _trial_columns(task: Task, subject: Subject) -> tuple[np.ndarray, dict[str, object]]:
+    """Return each row's piece, and the columns of a table with a row for each trial."""
     trials = task.file.trials
     assert trials is not None
     last = np.flatnonzero(subject.ends_episode | task.is_one_step)
@@ -89,7 +98,7 @@ def _step_columns(task: Task, subject: Subject, first: Ints) -> dict[str, object
 
 
 def _visit_columns(task: Task, subject: Subject) -> tuple[np.ndarray, dict[str, object]]:
-    """Give each route a row for each node that it reaches, or at which the animal is put."""
+    """Return each row's piece, and the columns of a table with a row for each visit."""
     routes = task.maze.routes
     starts = boundaries([len(route) for route in routes])
     stretch = subject.episode if task.is_carried else subject.session

@@ -23,8 +23,10 @@ UNREADABLE = np.inf
 
 
 class Times(NamedTuple):
+    """A sheet's times, in seconds."""
+
     seconds: dict[str, Floats]
-    """Those that are used, by role: duration, time and departure."""
+    """The times that are used, by role: duration, time and departure."""
     clock: Floats | None
     """The column `time`, even if it is not used."""
     timing: Timing
@@ -35,6 +37,8 @@ class Times(NamedTuple):
 
 @dataclass(frozen=True)
 class TimeReader:
+    """Finds and reads a sheet's columns of times."""
+
     task: Task
     layout: Layout
     time_unit: str | None
@@ -47,7 +51,10 @@ class TimeReader:
         spare: list[Column],
         sessions: Sequence[Codes],
     ) -> Times:
-        """`sessions` are the codes that tell which rows are one session."""
+        """Return a sheet's times.
+
+        `sessions` are the codes that tell which rows are one session.
+        """
         timed = self._find_time_columns(sheet, columns, spare)
         seconds, unit_is_stated = self._read_times(sheet, timed, sessions)
         timing: Timing = "durations" if "duration" in seconds else "arrivals" if seconds else "none"
@@ -57,9 +64,9 @@ class TimeReader:
             clock, is_used = self._read_trial_clock(sheet, column, sessions)
             if is_used:
                 seconds["time"], timed["time"] = clock, column
-        are_plain = any(
+        are_plain = bool(self.time_unit) and any(
             not column.is_clock or not np.isnan(column.numbers_of_values()).all()
-            for column in (timed.values() if self.time_unit else ())
+            for column in timed.values()
         )
         return Times(seconds, clock, timing, unit_is_stated, are_plain)
 
@@ -68,8 +75,8 @@ class TimeReader:
     ) -> tuple[Floats, bool]:
         """Return when each trial began, and whether the column is such a clock.
 
-        No fit depends on it, and "time" may mean much else, so only a column that the user has
-        named must be one.
+        A column called "time" may mean something else, and no fit depends on it. So it is an error
+        for it not to be a clock only if the user chose it.
         """
         is_named = "time" in self.layout.chosen
         clock = np.full(len(sheet), np.nan)
@@ -116,7 +123,8 @@ class TimeReader:
         times: dict[str, Floats] = {}
         units = {}
         for role, column in timed.items():
-            # What is in doubt about the unit has been asked, and is not asked again.
+            # If the unit is refused below, it stays 1, so that no second problem is reported.
+            # An unstated unit is 0.
             units[role] = 1.0
             with self.diagnostics.catching(sheet.name):
                 units[role] = seconds_in_unit(column, self.time_unit) or 0.0

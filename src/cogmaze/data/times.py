@@ -95,8 +95,9 @@ def read_moments(
     ]
 
     def in_turn(field: str) -> np.ndarray:
+        """Return one field of all the columns, interleaved row by row."""
         each = [cells[field][column.codes] for cells, column in zip(values, columns, strict=True)]
-        return np.column_stack(each).ravel() if each[1:] else each[0]
+        return np.column_stack(each).ravel() if len(each) > 1 else each[0]
 
     seconds, date, has_zone, may_wrap = (in_turn(field) for field, _ in _FIELDS)
     values.clear()
@@ -122,10 +123,15 @@ def _read_values(column: Column, unit: float, dates: dict[str, int]) -> np.ndarr
 
 
 def _read_clock(text: pa.Array, dates: dict[str, int], counts_hours: bool) -> np.ndarray:
+    """Parse clock times as `_FIELDS`, adding any new dates to `dates`.
+
+    `counts_hours` says that 9:05 is hours and minutes.
+    """
     # Spreadsheets and pandas write midnight as the date alone.
     if not pc.all(pc.match_substring(text, ":")).as_py():
         text = pc.replace_substring_regex(text, r"^(\d+[./ -]+\w+[./ -]+\d+)$", r"\1 0:00")
-    # Dates and hours come again and again, so each is read once. Every cell is given a colon.
+    # Split at the first colon, since each half has few distinct values to parse. A colon is
+    # appended so that every cell has two halves.
     halves = pc.split_pattern(pc.binary_join_element_wise(text, ":", ""), ":", max_splits=1)
     part = _extract(pc.list_element(halves, 0), _UP_TO_COLON)
     part |= _extract(pc.list_element(halves, 1), _AFTER_COLON)
@@ -167,7 +173,10 @@ def _extract(text: pa.Array, pattern: str) -> dict[str, pa.Array]:
 def _on_their_days(
     seconds: Floats, date: Codes, dates: list[str], recordings: Sequence[Codes], header: str
 ) -> Floats:
-    """Add each cell's date. Of 01/02 and 02/01, take the one by which sessions are short."""
+    """Add each cell's date to its time of day.
+
+    Where dates such as 01/02 can be read in two ways, take the one that keeps sessions short.
+    """
     real = [text for text in dates if next(read_dates([text]), None)]
     fitting = []
     for days in dict.fromkeys(map(tuple, read_dates(real))):
@@ -189,12 +198,13 @@ def _on_their_days(
 
 
 def _lengths(seconds: Floats, recordings: Sequence[Codes]) -> Floats:
+    """Return each recording's length in seconds."""
     groups = pd.Series(seconds).groupby(list(recordings))
     return (groups.max() - groups.min()).fillna(0).to_numpy()
 
 
 def _past_midnight(seconds: Floats, may_wrap: np.ndarray, recordings: Sequence[Codes]) -> Floats:
-    """Let times of day run on into the next day."""
+    """Add a day to the times of day after each midnight that a recording passes."""
     keys = [codes[may_wrap] for codes in recordings]
     step = pd.Series(seconds[may_wrap]).groupby(keys).diff()
     nights = (step < _LONGEST_STEP_OVER_MIDNIGHT - DAY).groupby(keys).cumsum()

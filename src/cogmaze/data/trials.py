@@ -29,18 +29,20 @@ def find_screens(task: Task, columns: Mapping[str, Column], spare: Sequence[Colu
     roles = (*place_columns(task), task.file.trials.reaction_time, "reward", "trial", "closed")
     is_blank = np.ones(len(columns[roles[0]].codes), np.bool_)
     for column in (columns[role] for role in roles if role in columns):
-        if not (is_blank := is_blank & column.is_missing).any():
+        is_blank &= column.is_missing
+        if not is_blank.any():
             return is_blank
     if "trial" in columns and not columns["trial"].is_missing.all():
         return is_blank
     is_screen = np.zeros_like(is_blank)
-    for column in (column for column in spare if column.is_missing[~is_blank].all()):
-        is_screen |= ~np.isnan(column.numbers())
+    for column in spare:
+        if column.is_missing[~is_blank].all():
+            is_screen |= ~np.isnan(column.numbers())
     return is_screen & ~is_blank.all()
 
 
 def set_clock(task: Task, subject: Subject, trials: Visits) -> Subject:
-    """Start each trial at its logged time, and let its routes last their reaction time, if any."""
+    """Set each piece's start and end times, from its trial's logged time and reaction time."""
     trial, begins = np.arange(len(subject.route)), trials.arrival
     if task.steps:
         trial, begins = subject.episode, begins[trials.node != LOST]
@@ -53,7 +55,11 @@ def set_clock(task: Task, subject: Subject, trials: Visits) -> Subject:
 
 
 def unfold_choices(trials: Visits) -> Visits:
-    """Make each trial a walk from the start to the choice and back, where the reward is."""
+    """Turn each trial into two visits: to the chosen option, and back to the start.
+
+    The first has the duration, and the second the reward. A session opens with a visit to the
+    start.
+    """
     n_visits = 2 + trials.opens_session
     visits = trials[np.repeat(np.arange(len(n_visits)), n_visits)]
     at_choice: Bools = np.zeros(len(visits.node), np.bool_)
@@ -67,7 +73,10 @@ def unfold_choices(trials: Visits) -> Visits:
 
 
 def unfold_steps(trials: Visits, walks: Ints) -> Visits:
-    """Make each finished trial its walk. The steps share its time, and the last has its reward."""
+    """Turn each finished trial into a visit for each step. `walks` is (walks, steps).
+
+    The steps share the trial's duration equally, and the last has its reward.
+    """
     trials, n_steps = trials[trials.node != LOST], walks.shape[1]
     trial, step = np.divmod(np.arange(len(trials.node) * n_steps), n_steps)
     visits = trials[trial]
@@ -83,7 +92,7 @@ def unfold_steps(trials: Visits, walks: Ints) -> Visits:
 def read_walks(
     task: Task, sheet: Sheet, columns: Mapping[str, Column], diagnostics: Diagnostics
 ) -> tuple[Codes, Ints]:
-    """Return each row's walk, or LOST if it was not finished, and each walk's nodes (rows)."""
+    """Return each row's walk, or LOST if unfinished, and the walks' nodes as (walks, steps)."""
     missed = ["?", *(task.file.trials.missed if task.file.trials else ())]
     words = {s.column: list(dict.fromkeys(s.words.values())) for s in task.steps if s.column}
     codes = [
@@ -91,7 +100,8 @@ def read_walks(
         for c, known in words.items()
     ]
     cases, case_of_row = np.unique(np.column_stack(codes), axis=0, return_inverse=True)
-    walk, walks = np.full(len(cases), LOST), np.zeros((len(cases), len(task.steps)), np.int64)
+    walk = np.full(len(cases), LOST)
+    walks = np.zeros((len(cases), len(task.steps)), np.int64)
     stops = next_stops(task.maze)
     for i in np.flatnonzero((cases != NONE).all(axis=1)):
         cells = {c: known[code] for (c, known), code in zip(words.items(), cases[i], strict=True)}

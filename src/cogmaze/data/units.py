@@ -9,7 +9,7 @@ from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.subject import IRREGULAR, Subject
 from cogmaze.task.task import Task
 
-# Designs pay one group a few times what another gets. Pellets and millilitres lie further apart.
+# Rewards may differ a few times between groups by design. A larger ratio suggests different units.
 SUSPICIOUS_RATIO = 5
 
 
@@ -22,7 +22,7 @@ def reward_unit(task: Task, subjects: Sequence[Subject]) -> float:
 def check_units(
     task: Task, subjects: Sequence[Subject], source: str, diagnostics: Diagnostics
 ) -> None:
-    """Ask about subjects whose smallest reward dwarfs the largest of all those below them."""
+    """Report subjects whose rewards are so much larger than others' that units may differ."""
     if task.file.reward_unit:
         return
     paid = [(sizes.min(), sizes.max(), s.name) for s in subjects if len(sizes := _sizes(s))]

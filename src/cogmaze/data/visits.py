@@ -22,12 +22,12 @@ from cogmaze.data.layout import Chosen, Layout, table_roles
 from cogmaze.data.records import build_subject
 from cogmaze.data.screening import screen
 from cogmaze.data.sheet import Sheet, check_size
-from cogmaze.data.subject import Dataset, Subject, says_simulated
+from cogmaze.data.subject import Dataset, Subject
 from cogmaze.data.table import Table, TableReader
 from cogmaze.data.units import check_units, reward_unit
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.levels import level_of
-from cogmaze.task.names import fold
+from cogmaze.task.names import fold, says_yes
 from cogmaze.task.task import Task, load_task
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
@@ -127,7 +127,8 @@ def inspect_visits(
     if not answers.pattern:
         tables = _name_by_file(tables, reader.layout.chosen, diagnostics)
     subjects = _build_subjects(task, tables, answers, diagnostics)
-    kept, skipped = tuple(subjects), dict[str, str]()
+    kept = tuple(subjects)
+    skipped: dict[str, str] = {}
     # Unreadable rows would make good data look irregular.
     if not diagnostics.problems:
         place = listing((table.origin.name for table in tables), 2)
@@ -141,7 +142,7 @@ def inspect_visits(
         skipped,
         diagnostics.remarks,
         inputs=checksums(files),
-        simulated=any(_is_simulated(subject) for subject in subjects),
+        simulated=any(says_yes(subject.attributes.get("simulated", "")) for subject in subjects),
         positions=tuple(p.absolute() for p in map(positions_beside, files) if p.is_file()),
     )
     headers = {table.origin.name: table.headers for table in tables}
@@ -168,10 +169,6 @@ def _refuse_unused_options(reader: TableReader, tables: Sequence[Table], has_fil
     ]
     for cause in causes:
         reader.diagnostics.problem(f"{place}: {cause}")
-
-
-def _is_simulated(subject: Subject) -> bool:
-    return says_simulated(subject.attributes.get("simulated", ""))
 
 
 def _read_tables(
@@ -201,7 +198,10 @@ def _read_logs(file: Path, reader: TableReader) -> list[Sheet]:
     for sheet in sheets:
         if logs and not reader.layout.fits(sheet):
             reader.diagnostics.note("left out, as its columns are not those of a log.", sheet.name)
-    return logs if len(logs) > 1 else [replace((logs or sheets)[0], stem=file.stem)]
+    if len(logs) > 1:
+        return logs
+    only = logs[0] if logs else sheets[0]
+    return [replace(only, stem=file.stem)]
 
 
 def _name_by_file(
@@ -233,7 +233,7 @@ def _build_subjects(
     for table in tables:
         for name, rows in table.by_subject():
             parts[name].append((table, rows))
-    # A blank name has been reported as such.
+    # A blank name has already been reported.
     parts.pop("", None)
 
     subjects = []

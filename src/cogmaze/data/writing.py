@@ -29,7 +29,11 @@ def unprotect(cells: pd.Series) -> pd.Series:
 
 
 def write_csv(table: pd.DataFrame, file: BinaryIO, separator: str = ",") -> None:
-    """Arrow writes the rows, ten times as fast as pandas. It quotes all text, or none."""
+    """Write a table as CSV, escaping text that a spreadsheet would run as a formula.
+
+    Arrow writes the rows, as it is faster than pandas. It can only quote all text or none, so text
+    is quoted if any cell needs it.
+    """
     mixed = dict.fromkeys(table.select_dtypes(["object", "category", "str"]), "str")
     columns = pa.Table.from_pandas(table.astype(mixed), preserve_index=False).columns
     quoting = "none"

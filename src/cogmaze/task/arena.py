@@ -8,7 +8,6 @@ import numpy as np
 from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError
 from cogmaze.task.maze import MAX_ROUTES, Edge
-from cogmaze.task.names import fold
 from cogmaze.task.schema import ArenaSection
 from cogmaze.task.zones import Point, Zone
 
@@ -25,7 +24,7 @@ FEWEST_CELLS = 19
 
 
 class Arena:
-    """An outline and its goals, with the nodes that cover it. All is in the tracker's units.
+    """An arena's outline and goals, and the nodes that cover it, in the tracker's units.
 
     Attributes
     ----------
@@ -43,7 +42,8 @@ class Arena:
 
     def __init__(self, given: ArenaSection, n_holes: int | None, y_down: bool) -> None:
         self.outline = Zone(centre=given.centre, radius=given.radius, polygon=given.polygon)
-        self.goals, self.has_holes = {FIRST_GOAL: given.goal} | given.goals, bool(n_holes)
+        self.goals = {FIRST_GOAL: given.goal} | given.goals
+        self.has_holes = bool(n_holes)
         self.centre = self.outline.middle
         self.radius = given.radius or math.sqrt(self.outline.shape().area / math.pi)
         self.wall = given.wall or USUAL_WALL * self.radius
@@ -64,7 +64,7 @@ class Arena:
             self._lay_cells(given.spacing or USUAL_SPACING * self.radius)
 
     def depth(self, xy: Floats) -> Floats:
-        """Return how far inside the wall each point (rows) is. Outside, that is negative."""
+        """Return how far inside the wall each point of `xy` (points, 2) is; negative outside."""
         return self.outline.depth(xy)
 
     @property
@@ -81,8 +81,13 @@ class Arena:
         return min(nodes, key=lambda node: math.dist(self.points[node], goal.middle))
 
     def _lay_cells(self, spacing: float) -> None:
-        """One cell is centred on the first goal, in a row along x. No centre lies outside."""
-        self.spacing, row_height = spacing, spacing * math.sqrt(3) / 2
+        """Cover the arena with hexagonal cells, in rows along x.
+
+        One cell is centred on the first goal. A cell is kept if its centre is inside the wall.
+        """
+        self.spacing = spacing
+        row_height = spacing * math.sqrt(3) / 2
+        # A hexagon's area is spacing² √3 / 2. At this spacing, MAX_CELLS of them fill the arena.
         finest = self.radius * math.sqrt(2 * math.pi / math.sqrt(3) / MAX_CELLS)
         if spacing < finest:
             raise CogmazeError(
@@ -115,7 +120,8 @@ class Arena:
     def _place_holes(self, count: int, y_down: bool) -> None:
         """Number the holes clockwise from the goal, 0, on the circle that passes through it."""
         goal = self.goals[FIRST_GOAL]
-        (x, y), ring = self.centre, math.dist(goal.middle, self.centre)
+        x, y = self.centre
+        ring = math.dist(goal.middle, self.centre)
         size = goal.radius or math.sqrt(goal.shape().area / math.pi)
         self.spacing = 2 * ring * math.sin(math.pi / count)
         if 2 * size > self.spacing:
@@ -132,11 +138,6 @@ class Arena:
         self.one_way = [(CENTRE, hole) for hole in self.points]
         self.points[CENTRE] = self.centre
         self.zones = {node: Zone(centre=at, radius=size) for node, at in self.points.items()}
-
-
-def is_probe(cell: str) -> bool:
-    """Read a cell of the column `probe`."""
-    return fold(cell) not in ("", "no", "false", "0")
 
 
 def _written(point: Point) -> str:

@@ -1,4 +1,4 @@
-"""What is left of a maze when some of its nodes are shut."""
+"""Which routes and choices remain when some of a maze's nodes are shut."""
 
 from functools import lru_cache
 
@@ -14,7 +14,7 @@ MAX_LAYOUTS = 2_000
 
 
 def shut_nodes(maze: Maze, layouts: tuple[Shut, ...]) -> Bools:
-    """Say, for each layout (rows), which nodes are shut."""
+    """Return which nodes are shut in each layout, as (layouts, nodes)."""
     is_shut = np.zeros((len(layouts), len(maze.nodes)), np.bool_)
     for row, shut in zip(is_shut, layouts, strict=True):
         row[list(shut)] = True
@@ -23,7 +23,10 @@ def shut_nodes(maze: Maze, layouts: tuple[Shut, ...]) -> Bools:
 
 @lru_cache(maxsize=64)
 def open_routes(maze: Maze, layouts: tuple[Shut, ...]) -> Bools:
-    """Say, for each layout (rows), which routes are open. An animal may leave a shut node."""
+    """Return which routes are open in each layout, as (layouts, routes).
+
+    A route is open if it enters no shut node. It may start from one.
+    """
     entered = [maze.index[node] for route in maze.routes for node in route[1:]]
     firsts = boundaries([len(route) - 1 for route in maze.routes])[:-1]
     return ~np.logical_or.reduceat(shut_nodes(maze, layouts)[:, entered], firsts, axis=1)
@@ -31,14 +34,17 @@ def open_routes(maze: Maze, layouts: tuple[Shut, ...]) -> Bools:
 
 @lru_cache(maxsize=64)
 def first_of_choice(maze: Maze) -> Ints:
-    """Return, for each route, the first of those from which only the world tells it apart."""
+    """Return, for each route, the index of the first route that is the same choice.
+
+    Routes are the same choice if they differ only in where a chance node leads.
+    """
     firsts: dict[Route, int] = {}
     return np.array([firsts.setdefault(maze.intended(r), i) for i, r in enumerate(maze.routes)])
 
 
 @lru_cache(maxsize=64)
 def count_options(maze: Maze, layouts: tuple[Shut, ...]) -> Ints:
-    """Return, for each layout and feeder, how many whole routes an animal can choose among."""
+    """Return how many open routes an animal can choose among, as (layouts, feeders)."""
     firsts = np.unique(first_of_choice(maze))
     is_open = np.logical_or.reduceat(open_routes(maze, layouts), firsts, axis=1)
     counts = np.zeros((len(layouts), len(maze.feeders)), np.int64)

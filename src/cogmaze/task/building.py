@@ -1,4 +1,4 @@
-"""From what a task file says of its graph to a maze that makes sense."""
+"""Building a maze from a task file's graph, and checking it."""
 
 from itertools import pairwise
 
@@ -15,8 +15,10 @@ TRIAL_START = "start"
 
 
 def build_maze(file: TaskFile, arena: Arena | None) -> Maze:
+    """Build and check the maze of an arena, a trial's options, a grid or a list of edges."""
     if arena:
-        feeders, edges, one_way = list(arena.points), arena.edges, arena.one_way
+        feeders = list(arena.points)
+        edges, one_way = arena.edges, arena.one_way
     elif file.trials and file.trials.options:
         loops = [[TRIAL_START, option, TRIAL_START] for option in file.trials.options]
         feeders, edges, one_way = [TRIAL_START], [], _links(loops)
@@ -34,7 +36,7 @@ def build_maze(file: TaskFile, arena: Arena | None) -> Maze:
 
 
 def grid_positions(grid: Grid) -> dict[str, tuple[float, float]]:
-    """Number the cells from 1, row by row from the top left."""
+    """Return each cell's x and y. Cells are numbered from 1, row by row from the top left."""
     return {
         str(i + 1): (i % grid.columns, grid.rows - 1 - i // grid.columns)
         for i in range(grid.rows * grid.columns)
@@ -43,7 +45,7 @@ def grid_positions(grid: Grid) -> dict[str, tuple[float, float]]:
 
 
 def grid_zones(grid: Grid) -> dict[str, Zone]:
-    """Divide the field between its four corners, if the task gives those."""
+    """Return each cell's zone, if the task gives the grid's four corners."""
     if not grid.corners:
         return {}
     first, row_end, opposite, column_end = np.array(grid.corners)
@@ -56,7 +58,8 @@ def grid_zones(grid: Grid) -> dict[str, Zone]:
     # points[row, column] is where the lines between the cells meet.
     near = np.linspace(first, row_end, grid.columns + 1)
     far = np.linspace(column_end, opposite, grid.columns + 1)
-    points, zones = np.linspace(near, far, grid.rows + 1), {}
+    points = np.linspace(near, far, grid.rows + 1)
+    zones = {}
     for cell in grid_positions(grid):
         row, column = divmod(int(cell) - 1, grid.columns)
         corners = points[[row, row, row + 1, row + 1], [column, column + 1, column + 1, column]]
@@ -65,12 +68,15 @@ def grid_zones(grid: Grid) -> dict[str, Zone]:
 
 
 def _grid(grid: Grid) -> tuple[list[str], list[Edge]]:
+    """Return a grid's cells, and the edges between neighbours."""
     if (size := grid.rows * grid.columns) > MAX_NODES:
         raise CogmazeError(f"the grid has {size:,} cells; the limit is {MAX_NODES:,}.")
     if strays := [cell for cell in grid.without if not 1 <= cell <= size]:
         raise CogmazeError(f"the grid has no cell {strays[0]}. They run from 1 to {size}.")
     cell_at = {xy: cell for cell, xy in grid_positions(grid).items()}
-    ways = [(1, 0), (0, -1), *[(1, -1), (-1, -1)] * grid.diagonals]
+    ways = [(1, 0), (0, -1)]
+    if grid.diagonals:
+        ways += [(1, -1), (-1, -1)]
     return list(cell_at.values()), [
         (cell, cell_at[x + right, y + up])
         for (x, y), cell in cell_at.items()

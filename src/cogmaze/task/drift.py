@@ -7,7 +7,9 @@ from cogmaze.task.rewards import Pieces
 from cogmaze.task.schema import Drift
 from cogmaze.task.task import Task
 
-LEVELS_A_STEP, FEWEST_LEVELS, MOST_LEVELS = 2.5, 51, 501
+# The grid of chances has this many levels per standard deviation of a step, within these limits.
+LEVELS_PER_STEP = 2.5
+FEWEST_LEVELS, MOST_LEVELS = 51, 501
 
 
 def unlogged_chances(task: Task, subject: Pieces) -> list[str]:
@@ -24,22 +26,33 @@ def unlogged_chances(task: Task, subject: Pieces) -> list[str]:
 def draw_chances(
     drift: Drift, n_trials: int, tried: Ints, paid: Bools, rng: np.random.Generator
 ) -> Floats:
-    """Draw a walk, given whether it `paid` on the trials when it was `tried`.
+    """Draw one option's chance of reward on each trial, (n_trials,), given its outcomes.
 
-    This is forward filtering and backward sampling, on a grid of chances.
+    `tried` has the trials on which it was chosen, and `paid` whether each was rewarded. The method
+    is forward filtering and backward sampling, after Carter and Kohn (1994), "On Gibbs sampling for
+    state space models", doi:10.1093/biomet/81.3.541, here on a grid of chances. With T the
+    transition matrix of the reflected Gaussian walk, and L_t the likelihood of trial t's outcome::
+
+        forward:   f_t(p) ∝ L_t(p) Σ_q f_{t-1}(q) T(q, p)
+        backward:  p_t is drawn with probability ∝ f_t(p) T(p, p_{t+1})
     """
-    n_levels = 1 + round(LEVELS_A_STEP * (drift.high - drift.low) / drift.step)
+    n_levels = 1 + round(LEVELS_PER_STEP * (drift.high - drift.low) / drift.step)
     levels = np.linspace(drift.low, drift.high, min(max(n_levels, FEWEST_LEVELS), MOST_LEVELS))
+    # A step that is reflected at a bound is a step to the level's mirror image in that bound.
     images = (levels, 2 * drift.low - levels, 2 * drift.high - levels)
-    moves = sum(np.exp(-0.5 * ((levels[:, None] - each) / drift.step) ** 2) for each in images)
-    moves = moves / np.sum(moves, axis=1, keepdims=True) + 1e-300
-    beliefs = np.ones((n_trials, len(levels)))
-    np.multiply.at(beliefs, tried, np.where(paid[:, None], levels, 1 - levels))
+    density = sum(np.exp(-0.5 * ((levels[:, None] - each) / drift.step) ** 2) for each in images)
+    transition = density / np.sum(density, axis=1, keepdims=True) + 1e-300
+    filtered = np.ones((n_trials, len(levels)))
+    np.multiply.at(filtered, tried, np.where(paid[:, None], levels, 1 - levels))
     for t in range(n_trials):
-        beliefs[t] *= beliefs[t - 1] @ moves if t else 1
-        beliefs[t] /= beliefs[t].sum()
+        if t > 0:
+            filtered[t] *= filtered[t - 1] @ transition
+        filtered[t] /= filtered[t].sum()
     walk = np.empty(n_trials, np.int64)
     for t, uniform in zip(reversed(range(n_trials)), rng.random(n_trials), strict=True):
-        odds = np.cumsum(beliefs[t] * (moves[:, walk[t + 1]] if t + 1 < n_trials else 1))
-        walk[t] = np.searchsorted(odds, uniform * odds[-1])
+        weights = filtered[t]
+        if t + 1 < n_trials:
+            weights = weights * transition[:, walk[t + 1]]
+        cumulative = np.cumsum(weights)
+        walk[t] = np.searchsorted(cumulative, uniform * cumulative[-1])
     return levels[walk]

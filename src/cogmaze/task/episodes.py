@@ -1,4 +1,4 @@
-"""Where episodes end. The simulator compiles this very function, so it uses numbers alone."""
+"""Where episodes end. The simulator compiles `ends_episode`, so it takes only numbers."""
 
 from typing import Literal, get_args
 

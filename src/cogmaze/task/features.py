@@ -47,7 +47,7 @@ def from_column(called: str) -> Feature:
     name = bare if bare.casefold() in FEATURES else called
 
     def cell(history: History, action: Action) -> str:
-        # Only where the task spells the words out can two that look alike be meant to differ.
+        # "1" and "1.0" are one level, unless the task names the column and so its exact words.
         text = history.columns[name]
         return (text if name in history.task.columns else level_of(text)) or "blank"
 
@@ -168,24 +168,29 @@ def _turn_between(task: Task, first: Action, second: Action) -> str:
 
 @lru_cache(maxsize=16)
 def _steps_from_home(task: Task) -> dict[str, int]:
-    """Count edges, whichever way they point, from the nearest place where simulations start."""
+    """Return each node's distance in edges from the nearest start, ignoring direction."""
     edges = [*task.maze.edges, *task.maze.one_way]
-    steps, count = dict.fromkeys(task.plan.starts, 0), 1
-    while (
-        reached := {b for edge in edges for a, b in (edge, edge[::-1]) if a in steps} - steps.keys()
-    ):
-        steps, count = steps | dict.fromkeys(reached, count), count + 1
+    edges += [(b, a) for a, b in edges]
+    steps: dict[str, int] = {}
+    frontier, count = set(task.plan.starts), 0
+    while frontier:
+        steps |= dict.fromkeys(frontier, count)
+        frontier = {b for a, b in edges if a in frontier and b not in steps}
+        count += 1
     return steps
 
 
 def _angle_between(task: Task, first: Action, second: Action) -> float | None:
-    (u, v), (x, y) = displacement(task, first), displacement(task, second)
+    """Return the turn from one action to the next, in degrees anticlockwise, or None."""
+    u, v = displacement(task, first)
+    x, y = displacement(task, second)
     if (x or y) and (u or v):
         return math.degrees(math.atan2(u * y - v * x, u * x + v * y))
     return None
 
 
 def displacement(task: Task, action: Action) -> tuple[float, float]:
+    """Return the vector from an action's start to its end."""
     if not task.positions.keys() >= {action.start, action.end}:
         raise CogmazeError(
             f'Features such as "turn", "distance" and "length" need the place of every node of the '

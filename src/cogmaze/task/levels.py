@@ -26,7 +26,7 @@ def level_of(cell: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def loose_level(cell: str) -> str:
-    """Return what "Wild type" and "wild-type" have in common.
+    """Return a level without case or gaps, so that "Wild type" equals "wild-type".
 
     A code of one letter, such as "A" or "Dd", keeps its case, since that is how it is told apart.
     """
@@ -36,7 +36,10 @@ def loose_level(cell: str) -> str:
 
 
 def check_spellings(column: str, counts: Iterable[tuple[str, int]]) -> None:
-    """Ask about two levels that may be one, given how often each cell is met."""
+    """Raise an error if two levels may be spellings of one.
+
+    `counts` has each cell's text, and how often it occurs.
+    """
     alike: dict[str, Counter[str]] = defaultdict(Counter)
     for cell, count in counts:
         if count:

@@ -12,7 +12,7 @@ from cogmaze.errors import CogmazeError
 
 MAX_ROUTES = 5_000
 MAX_NODES = 1_000
-# Blind alleys can cost the walk time without ever yielding a route.
+# Bounds the search for routes, which can explore many dead ends without finding one.
 MAX_STEPS = 1_000_000
 
 Edge = tuple[str, str]
@@ -63,21 +63,27 @@ class Maze:
         return (a, b) in self._steps or (b, a) in self._steps
 
     def intended(self, route: Route) -> Route:
-        """Return a route without the world's step, if it has one."""
+        """Return the part of a route that the animal chose: all but a step from a chance node."""
         return route[:-1] if route[-2] in self.chance else route
 
     def within_reach(self, starts: Set[str], shut: Set[str] = frozenset()) -> set[str]:
-        """Return the feeders that a trial from any of these can come to."""
-        found, fresh = set(starts), list(starts)
-        while fresh:
-            if (feeder := fresh.pop()) not in self.goals:
-                routes = (self.routes[i] for i in self.routes_from[self.index[feeder]])
-                ends = {route[-1] for route in routes if shut.isdisjoint(route[1:])} - found
-                found |= ends
-                fresh += ends
+        """Return the feeders that can be reached from `starts` without entering a `shut` node.
+
+        The search stops at goals, as a trial does.
+        """
+        found, to_visit = set(starts), list(starts)
+        while to_visit:
+            feeder = to_visit.pop()
+            if feeder in self.goals:
+                continue
+            routes = (self.routes[i] for i in self.routes_from[self.index[feeder]])
+            ends = {route[-1] for route in routes if shut.isdisjoint(route[1:])} - found
+            found |= ends
+            to_visit += ends
         return found
 
     def _walk_routes(self) -> tuple[Route, ...]:
+        """List the routes by depth-first search, with no U-turn and no junction twice."""
         exits: dict[str, list[str]] = defaultdict(list)
         for a, b in sorted(self._steps, key=lambda step: -self.index[step[1]]):
             exits[a].append(b)

@@ -7,12 +7,16 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from cogmaze.errors import CogmazeError, listing, look_up
 
+NOT_AVAILABLE = ("", "-", "na", "n/a", "#n/a", "nan", "null")
+"""The ways in which people and programs write a missing value."""
+
+_NO = (*NOT_AVAILABLE, "0", "no", "n", "false", "f", "none")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]\d+)?")
 _MARKS = {"-": "minus", "−": "minus", "+": "plus", ".": "dot"} | dict.fromkeys("()[]{}", "")
 
 
 def fold(text: str) -> str:
-    """Return what the spellings of one name have in common: "LF " and "lf", or "1" and "1.0"."""
+    """Normalise a name for comparison, so that "LF " equals "lf", and "1" equals "1.0"."""
     return whole(unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-"))
 
 
@@ -21,13 +25,21 @@ def whole(text: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
+def says_yes(cell: str) -> bool:
+    """Read a cell of a flag such as `probe` or `simulated`. Any text but a no or a blank is yes."""
+    return fold(cell) not in _NO
+
+
 def plain_name(node: str) -> str:
     """Return the letters and digits of a name."""
     return re.sub(r"[\W_]", "", node)
 
 
 class Names:
-    """Some names that are all different, however alike: ``T`` and ``t``, or ``1`` and ``1.0``."""
+    """A list of distinct names, in which to look up exact or loose spellings.
+
+    Names may differ only in case or in form, as ``T`` and ``t``, or ``1`` and ``1.0``, do.
+    """
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(dict.fromkeys(names))
@@ -37,7 +49,7 @@ class Names:
                 spelt[key].append(name)
 
     def fitting(self, text: str, *, is_number: bool = False) -> list[str]:
-        """Return the name that is spelt so, or else all that it could be a loose spelling of.
+        """Return the name with exactly this spelling, or else all that match it loosely.
 
         `is_number` says that the text was stored as a number, which has lost its spelling.
         """
@@ -53,7 +65,7 @@ class Names:
         return fits[0] if len(fits) == 1 else None
 
     def look_up(self, text: str, kind: str) -> str:
-        """Return the name that a spelling means, or say why there is none."""
+        """Return the name that a spelling means. Raise an error if none or several fit."""
         if len(fits := self.fitting(text)) > 1:
             raise CogmazeError(f'The {kind} "{text}" {could_be(fits)}')
         return fits[0] if fits else look_up(text, self.names, kind)
@@ -93,5 +105,6 @@ def plain_spellings(nodes: Sequence[str]) -> dict[str, str]:
 
 
 def _alike(spelt: dict[str, str]) -> set[str]:
+    """Return the nodes whose spelling is empty, or the same as another's in any letter case."""
     uses = Counter(["", *map(str.casefold, spelt.values())])
     return {node for node, spelling in spelt.items() if uses[spelling.casefold()] > 1}

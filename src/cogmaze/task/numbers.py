@@ -50,7 +50,8 @@ def inward(history: History, action: Action) -> float:
     """How much nearer to the middle of the maze an option leads, in the units of `length`."""
     task = history.task
     dx, dy = displacement(task, action)
-    (x, y), centre = task.positions[action.start], _centre(task)
+    x, y = task.positions[action.start]
+    centre = _centre(task)
     return (math.dist((x, y), centre) - math.dist((x + dx, y + dy), centre)) / _spacing(task)
 
 
@@ -71,9 +72,12 @@ def clockwise(history: History, action: Action) -> int:
     """1 if an option leads clockwise about the maze's centre, -1 if anticlockwise, or else 0."""
     task = history.task
     dx, dy = displacement(task, action)
-    (x, y), (centre_x, centre_y) = task.positions[action.start], _centre(task)
-    anticlockwise = (x - centre_x) * dy - (y - centre_y) * dx
-    return 0 if abs(anticlockwise) <= IN_LINE else -1 if anticlockwise > 0 else 1
+    x, y = task.positions[action.start]
+    centre_x, centre_y = _centre(task)
+    cross_product = (x - centre_x) * dy - (y - centre_y) * dx
+    if abs(cross_product) <= IN_LINE:
+        return 0
+    return -1 if cross_product > 0 else 1
 
 
 @feature(phrase="repeating its last choice", level_phrase="changing from its last choice")
@@ -91,10 +95,12 @@ COUNTABLE = ("back", "visited", "distance")
 def built_in_numbers(task: Task) -> dict[str, Feature]:
     """Return the features that a slope may name in a task."""
     trials = task.file.trials
-    names_options = trials and trials.cue and set(trials.cues) & set(trials.options)
-    by_cue = {CUED: _cued_by(trials.cue)} if trials and names_options else {}
-    in_arena = {each.name: each for each in (wall, inward)} if task.arena else {}
-    return NUMBERS | by_cue | in_arena | {name: FEATURES[name] for name in COUNTABLE}
+    numbers = dict(NUMBERS)
+    if trials and trials.cue and set(trials.cues) & set(trials.options):
+        numbers[CUED] = _cued_by(trials.cue)
+    if task.arena:
+        numbers |= {each.name: each for each in (wall, inward)}
+    return numbers | {name: FEATURES[name] for name in COUNTABLE}
 
 
 @cache
@@ -113,7 +119,8 @@ def _cued_by(column: str) -> Feature:
 
 def columns_by_option(task: Task, name: str, columns: Iterable[str]) -> dict[str, str]:
     """Return the column that holds each option's number; none if the data have no such number."""
-    trials, known = task.file.trials, {column.casefold(): column for column in columns}
+    trials = task.file.trials
+    known = {column.casefold(): column for column in columns}
     options = (trials.options or task.maze.nodes) if trials else ()
     called = {option: f"{name}_{option}" for option in options}
     own = {o: known[c.casefold()] for o, c in called.items() if c.casefold() in known}

@@ -1,4 +1,4 @@
-"""From a task file's text to what it says, with messages for the slips that people make."""
+"""Parsing a task file, with messages for common mistakes."""
 
 import re
 import tomllib
@@ -27,7 +27,7 @@ def builtin_tasks() -> list[str]:
 
 
 def parse_task_file(text: str, source: Path) -> TaskFile:
-    """Check a task file. With ``base = "tmaze"`` it adds to a built-in task, key by key."""
+    """Parse and validate a task file. Its keys replace those of its ``base``, if it has one."""
     content = _read_toml(text, source)
     if "arena" in content and content.keys().isdisjoint(("base", "assay")):
         # A plain arena is searched as a water maze is, and differs only in its words.
@@ -60,6 +60,7 @@ def _read_toml(text: str, source: Path) -> dict[str, Any]:
 
 
 def _explain(problem: ErrorDetails, source: Path) -> str:
+    """Word one of pydantic's validation errors, with its place in the file."""
     path = [str(part + 1 if isinstance(part, int) else part) for part in problem["loc"]]
     cause = problem["msg"].removeprefix("Value error, ") + "."
     if problem["type"] == "extra_forbidden":

@@ -37,6 +37,7 @@ def state_view(task: Task, memory: int = 1, cued: bool = False) -> View:
 
 
 def with_cue(task: Task, view: View, cued: bool = True) -> View:
+    """Return a view with the task's cue as a further feature, or without it if not `cued`."""
     column = task.file.trials and task.file.trials.cue
     if cued and not column:
         raise CogmazeError(f'":cue" needs a cue, and the task "{task.name}" names none.')
@@ -44,12 +45,12 @@ def with_cue(task: Task, view: View, cued: bool = True) -> View:
 
 
 def view_suffix(view: View) -> str:
-    """Write a view as it follows a map, where a memory of 1 goes without saying."""
+    """Return a view's name as it follows a map's. The default, a memory of 1, is left out."""
     return view.name.removeprefix("@1") if view.features == (remembering(1),) else view.name
 
 
 def represent(task: Task, places: Places, view: View) -> Representation:
-    """Name a set of places: as the task does, or else by listing them."""
+    """Return the representation with these places, under the task's name for them if any."""
     listed = "at_" + "_".join(sorted(_spell(task, place) for place in places))
     name = next((name for name, known in task.maps.items() if known == places), listed)
     return Representation(name, places, view)
@@ -66,13 +67,16 @@ def find_map(task: Task, name: str, view: View) -> Representation:
 
 
 def cut(route: Route, places: Places) -> list[tuple[Route, Route]]:
-    """Cut an intended route into actions. Each comes after the nodes passed when it is chosen."""
+    """Cut an intended route into actions, as pairs of (nodes passed so far, the action's nodes)."""
     cuts = [i for i in range(1, len(route) - 1) if (route[i - 1], route[i]) in places]
     return [(route[: a + 1], route[a : b + 1]) for a, b in pairwise([0, *cuts, len(route) - 1])]
 
 
 def simplest_equivalent(task: Task, places: Places, view: View) -> View:
-    """Return memory 1 for memory 0, where the way into each junction gives the feeder away."""
+    """Replace memory 0 by memory 1 in a view, where both tell the same states apart.
+
+    They do if the way into each place of decision shows which feeder the animal came from.
+    """
     if remembering(0) not in view.features or not _ways_in_are_unique(task.maze, places):
         return view
     features = (remembering(1) if each == remembering(0) else each for each in view.features)

@@ -1,4 +1,4 @@
-"""The task's reward rule. Fitting never uses it, but takes the logged rewards."""
+"""The task's reward rule, for simulation. Fitting uses the logged rewards instead."""
 
 import runpy
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,8 +10,8 @@ import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.errors import CogmazeError
-from cogmaze.task.arena import GOAL, PROBE, is_probe
-from cogmaze.task.names import Names
+from cogmaze.task.arena import GOAL, PROBE
+from cogmaze.task.names import Names, says_yes
 from cogmaze.task.schema import Alternation, Payment
 from cogmaze.task.task import Task
 
@@ -46,9 +46,13 @@ class Pieces(Protocol):
 
 
 class RewardRule(Protocol):
-    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory: ...
+    """A reward rule, as a state machine whose state is a `Memory`."""
 
-    def chance(self, memory: Memory, route: int, context: Context) -> float: ...
+    def arrive(self, memory: Memory, feeder: int, context: Context) -> Memory:
+        """Return the memory after an arrival at a feeder."""
+
+    def chance(self, memory: Memory, route: int, context: Context) -> float:
+        """Return the probability that a route is rewarded."""
 
 
 def named_values(task: Task, column: str) -> Names:
@@ -61,6 +65,8 @@ def named_values(task: Task, column: str) -> Names:
 
 
 class _Payments:
+    """Pays for the routes, or sequences of feeders, that are listed under `pay`."""
+
     def __init__(self, task: Task, payments: list[Payment]) -> None:
         self.ends = [task.maze.index[route[-1]] for route in task.maze.routes]
         self.payments = [
@@ -91,7 +97,7 @@ class _Payments:
 
 
 class _Once(_Payments):
-    """Remembers which of the feeders that pay have been visited."""
+    """Pays each feeder once a trial. Its memory holds the baited feeders already visited."""
 
     def __init__(self, task: Task, payments: list[Payment]) -> None:
         super().__init__(task, payments)
@@ -126,12 +132,15 @@ def _read_chance(column: str, cell: str) -> float:
 
 
 class _Alternation:
-    """Remembers the outer well last visited, however long ago in the session."""
+    """Pays for alternating between outer wells. Its memory holds the last one visited."""
 
     def __init__(self, task: Task, wells: Alternation) -> None:
-        self.task, self.wells, self._feeder = task, wells, cache(task.feeder)
+        self.task = task
+        self.wells = wells
+        self._feeder = cache(task.feeder)
 
     def _in_force(self, context: Context) -> list[int]:
+        """Return the centre well and then the outer ones, or nothing if any is blank."""
         names = [self.wells.centre, *self.wells.outer]
         if self.wells.columns:
             names = [context[column] for column in self.wells.columns]
@@ -152,9 +161,13 @@ class _Alternation:
 
 
 class _Function:
+    """Pays as the user's own Python function says."""
+
     def __init__(self, task: Task, reference: str, history: int) -> None:
         file, name = reference.rsplit(":", 1)
-        self.maze, self.history, self.path = task.maze, history, task.source.parent / file
+        self.maze = task.maze
+        self.history = history
+        self.path = task.source.parent / file
         if not task.may_run_code:
             raise CogmazeError(
                 f"{self.path}: code that is stored with results is not run unasked. Pass your own "
@@ -172,7 +185,8 @@ class _Function:
         return (*memory, feeder)[-self.history :]
 
     def chance(self, memory: Memory, route: int, context: Context) -> float:
-        nodes, history = self.maze.routes[route], tuple(self.maze.feeders[f] for f in memory)
+        nodes = self.maze.routes[route]
+        history = tuple(self.maze.feeders[f] for f in memory)
         call = f"{self.path}: for the route {nodes} after {history}, the reward function"
         try:
             chance = float(self.function(nodes, history, dict(context)))
@@ -197,10 +211,11 @@ class _Assay:
 
 
 def _goal_in_force(context: Context) -> str | None:
-    return None if is_probe(context.get(PROBE, "")) else context.get(GOAL)
+    return None if says_yes(context.get(PROBE, "")) else context.get(GOAL)
 
 
 def reward_rule(task: Task) -> RewardRule:
+    """Return the reward rule that a task describes."""
     rewards = task.file.rewards
     if rewards is None and task.assay:
         return _Assay(task)
@@ -213,11 +228,13 @@ def reward_rule(task: Task) -> RewardRule:
         return _Function(task, rewards.function, rewards.history)
     if rewards.alternation:
         return _Alternation(task, rewards.alternation)
-    return (_Once if rewards.once else _Payments)(task, rewards.pay)
+    if rewards.once:
+        return _Once(task, rewards.pay)
+    return _Payments(task, rewards.pay)
 
 
 def _spell_out(task: Task, contexts: Sequence[tuple[str, ...]]) -> list[Context]:
-    """Return each context with each cue, the cue varying fastest."""
+    """Return every combination of a context and a cue, in the order of `condition_of`."""
     column = task.file.trials.cue if task.file.trials else None
     cues = [{column: cue} for cue in task.cues] if column else [{}]
     return [dict(zip(task.context_columns, c, strict=True)) | cue for c in contexts for cue in cues]
@@ -229,15 +246,21 @@ def condition_of(task: Task, context: Ints, cue: Ints) -> Ints:
 
 
 def _recall(task: Task, rule: RewardRule, subject: Pieces) -> Iterator[tuple[Memory, int]]:
-    """Yield what the rule has in mind as each piece starts, and the piece's condition."""
-    contexts, is_put = _spell_out(task, subject.contexts), np.diff(subject.session, prepend=-1) != 0
-    is_put[1:] |= subject.ends_episode[:-1] & task.is_carried
+    """Yield the rule's memory at the start of each piece, and the piece's condition."""
+    contexts = _spell_out(task, subject.contexts)
+    is_put = np.diff(subject.session, prepend=-1) != 0
+    if task.is_carried:
+        is_put[1:] |= subject.ends_episode[:-1]
     columns = (is_put, subject.start, condition_of(task, subject.context, subject.cue))
-    arrive = cache(lambda memory, start, c: (rule.arrive(memory, start, contexts[c]), c))
+
+    @cache
+    def arrive(memory: Memory, feeder: int, condition: int) -> Memory:
+        return rule.arrive(memory, feeder, contexts[condition])
+
     memory: Memory = ()
     for afresh, start, condition in zip(*(c.tolist() for c in columns), strict=True):
-        memory, _ = case = arrive(() if afresh else memory, start, condition)
-        yield case
+        memory = arrive(() if afresh else memory, start, condition)
+        yield memory, condition
 
 
 def reward_chances(task: Task, subject: Pieces) -> Floats:
@@ -246,14 +269,19 @@ def reward_chances(task: Task, subject: Pieces) -> Floats:
 
     @cache
     def chance(case: tuple[Memory, int], route: int) -> float:
-        return rule.chance(case[0], route, contexts[case[1]]) if route >= 0 else 0.0
+        memory, condition = case
+        return rule.chance(memory, route, contexts[condition]) if route >= 0 else 0.0
 
     return np.array(list(map(chance, _recall(task, rule, subject), subject.route.tolist())))
 
 
 def chances_on_offer(task: Task, subject: Pieces) -> Floats:
-    """Return, for each piece (rows), the chance that each route from its feeder would pay."""
-    rule, chances = reward_rule(task), np.zeros((len(subject.route), len(task.maze.routes)))
+    """Return the chance that each route would pay, as (pieces, routes).
+
+    It is 0 for routes that do not leave the piece's starting feeder.
+    """
+    rule = reward_rule(task)
+    chances = np.zeros((len(subject.route), len(task.maze.routes)))
     contexts = _spell_out(task, subject.contexts)
     for row, (memory, c) in zip(chances, _recall(task, rule, subject), strict=True):
         for route in task.maze.routes_from[memory[-1]]:
@@ -276,8 +304,8 @@ def ends_finished(task: Task, subject: Pieces) -> Bools:
 class RewardTable(NamedTuple):
     """A reward rule as a state machine that compiled code can run.
 
-    States below the number of feeders are those of an animal that has just been put there. The
-    first two arrays are by condition, state, and a route's rank among those from its feeder.
+    States below the number of feeders are those of an animal that has just been put there. `chance`
+    and `next_state` are (conditions, states, rank of a route among those from its feeder).
     """
 
     chance: Floats
@@ -289,7 +317,10 @@ class RewardTable(NamedTuple):
 
 
 def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardTable:
-    maze, rule, conditions = task.maze, reward_rule(task), _spell_out(task, contexts)
+    """Tabulate a task's reward rule over every state that it can reach."""
+    maze = task.maze
+    rule = reward_rule(task)
+    conditions = _spell_out(task, contexts)
     if isinstance(rule, _Once) and len(rule.baited) > MAX_PAID_ONCE:
         raise CogmazeError(
             f'In "{task.name}", {len(rule.baited)} feeders each pay once, and at most '
@@ -299,6 +330,7 @@ def tabulate_rewards(task: Task, contexts: Sequence[tuple[str, ...]]) -> RewardT
     memories: list[Memory] = [(feeder,) for feeder in range(len(maze.feeders))]
     states = {memory: state for state, memory in enumerate(memories)}
     chance, next_state = [], []
+    # Breadth-first search: each new memory is appended, and so is visited in its turn.
     for memory in memories:
         if len(memories) * len(conditions) * width > MAX_TABLE_SIZE:
             raise CogmazeError(

@@ -32,6 +32,8 @@ def _letters(name: str) -> str:
 
 
 class Section(BaseModel):
+    """A part of a task file. It is immutable, and refuses unknown keys."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -45,9 +47,9 @@ class Trials(Section):
     """How to read a table with a row for each trial."""
 
     options: list[Name] = []
-    """Those of a single choice. They stand in for the graph."""
+    """The options of a trial that is a single choice. The task then needs no graph."""
     steps: list[Name] = []
-    """Or else the nodes of the graph that a trial comes to, with their columns in braces."""
+    """For a trial of several steps: the nodes that it comes to, with their columns in braces."""
     choice: Name = "choice"
     reaction_time: Name = "reaction_time"
     missed: list[str] = []
@@ -91,7 +93,7 @@ class ArenaSection(Section, Zone):
     wall: Annotated[float, Field(gt=0)] | None = None
     """The width of the band that counts as near the wall."""
     unit: Annotated[str, Field(max_length=20)] = ""
-    """That of the coordinates, such as "cm", for the report."""
+    """The unit of the coordinates, such as "cm", for the report."""
     placeholder: bool = False
     """Whether these numbers are made up, and so must not be applied to tracks."""
 
@@ -202,11 +204,11 @@ class Strategy(Section):
     negative: Annotated[list[Name], BeforeValidator(_as_list)] = []
     """The weights whose sign gives it its meaning."""
     at_least: dict[Name, Annotated[float, Field(gt=0, le=10)]] = {}
-    """The least size of any of those. A strategy that does as well at 0 is left out."""
+    """Lower bounds on the sizes of those weights. A strategy that does as well at 0 is left out."""
     does: str = ""
     """A few words for it, such as "goes to the lit arm"."""
     when: dict[str, str] = {}
-    """The cells under which it is the right one."""
+    """The values of columns under which this strategy is the correct one."""
 
 
 class Strategies(Section):
@@ -231,6 +233,8 @@ class Strategies(Section):
 
 
 class TaskFile(Section):
+    """A whole task file, with the keys of its base filled in."""
+
     format: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     name: Name | None = None
     description: str = ""
@@ -241,7 +245,7 @@ class TaskFile(Section):
     arena: ArenaSection | None = None
     holes: Annotated[int, Field(ge=3, le=MAX_HOLES)] | None = None
     assay: Assay | None = None
-    """Whose measures and words the results have. It comes with the base."""
+    """The standard assay whose measures and terms the results use. The base sets it."""
     y_down: bool = False
     """Whether the tracker's y runs down the picture, as pixels do."""
     goals: Annotated[list[Name], BeforeValidator(_as_list)] = []
@@ -277,7 +281,7 @@ class TaskFile(Section):
     @field_validator("parameters", mode="before")
     @classmethod
     def _join_dotted_keys(cls, given: Any) -> Any:
-        """TOML reads DRL.beta, without quotes, as a table."""
+        """Flatten the table that TOML makes of an unquoted key such as DRL.beta."""
         if not isinstance(given, dict):
             return given
         flat = {name: value for name, value in given.items() if not isinstance(value, dict)}
@@ -311,9 +315,8 @@ class TaskFile(Section):
     def _has_one_graph(self) -> Self:
         if self.arena:
             keys: tuple[str, ...] = ("feeders", "edges", "one_way", "grid", "goals", "chance")
-            if given := [
-                key for key in (*keys, "trials", "rewards", "zones") if getattr(self, key)
-            ]:
+            keys += ("trials", "rewards", "zones")
+            if given := [key for key in keys if getattr(self, key)]:
                 raise ValueError(f"[arena] makes its own graph: remove {', '.join(given)}")
         elif self.trials and self.trials.options:
             keys = ("feeders", "edges", "one_way", "grid", "goals", "carried", "chance", "forced")
@@ -333,7 +336,10 @@ class TaskFile(Section):
 
     @model_validator(mode="after")
     def _rewards_know_the_cue(self) -> Self:
-        """A cue spelt in two ways would be two columns, and the rule would pay the wrong arm."""
+        """Check that [rewards] spells the cue and its values as [trials] does.
+
+        Otherwise they would be read as two columns, and the rule would pay the wrong arm.
+        """
         if not (self.trials and self.trials.cue and self.rewards):
             return self
         cue, cues = self.trials.cue, self.trials.cues

@@ -28,6 +28,7 @@ class Step:
     words: dict[str, str]
 
     def node(self, cells: Mapping[str, str]) -> str:
+        """Return the node that a row's cells name at this step."""
         return _COLUMN.sub(lambda found: cells[found[1]], self.pattern)
 
 
@@ -43,14 +44,17 @@ def next_stops(maze: Maze) -> dict[str, set[str]]:
 
 
 def list_steps(maze: Maze, patterns: Sequence[str], starts: Iterable[str]) -> tuple[Step, ...]:
+    """Return a trial's steps, after checking each pattern against the nodes that can come."""
     steps: list[Step] = []
     known: dict[str, list[str]] = {}
-    stops, possible = next_stops(maze), set(starts)
+    stops = next_stops(maze)
+    possible = set(starts)
     for pattern in patterns:
         new = [column for column in _COLUMN.findall(pattern) if column not in known]
         if len(new) > 1:
             raise CogmazeError(f'"{pattern}" reads two new columns. Give each a step of its own.')
-        nodes, shape = sorted(possible, key=maze.index.__getitem__), _shape(pattern, known)
+        nodes = sorted(possible, key=maze.index.__getitem__)
+        shape = _shape(pattern, known)
         matches = {node: re.fullmatch(shape, node) for node in nodes}
         words = {node: found[1] if new else "" for node, found in matches.items() if found}
         if not words or (steps and len(words) < len(nodes)):
@@ -59,8 +63,9 @@ def list_steps(maze: Maze, patterns: Sequence[str], starts: Iterable[str]) -> tu
                 'List the start, then each chance node and feeder, as in ["start", "{choice}"].'
             )
         known |= {column: list(words.values()) for column in new}
+        if steps:
+            _check_ways(maze, steps[-1].words)
         steps.append(Step(pattern, new[0] if new else None, words))
-        _check_ways(maze, steps[-2].words if steps[1:] else ())
         possible = set().union(*(stops[node] for node in words if node not in maze.goals))
     if maze.chance & steps[-1].words.keys():
         raise CogmazeError("the last step is a chance node. Add one for where it leads.")
@@ -68,7 +73,10 @@ def list_steps(maze: Maze, patterns: Sequence[str], starts: Iterable[str]) -> tu
 
 
 def _check_ways(maze: Maze, origins: Iterable[str]) -> None:
-    """A row names no junctions, so they must follow from the stops on either side."""
+    """Check that the junctions after each origin follow from the stops on either side.
+
+    A row of a trial table names only the stops.
+    """
     for origin in filter(maze.is_feeder, origins):
         for way in (maze.intended(maze.routes[i]) for i in maze.routes_from[maze.index[origin]]):
             if maze.junctions_between(origin, way[-1]) != way[1:-1]:

@@ -17,13 +17,13 @@ from cogmaze.task.maze import Approach, Edge
 from cogmaze.task.names import Names, plain_spellings
 from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks, parse_task_file
 from cogmaze.task.schema import Payment
-from cogmaze.task.steps import list_steps
+from cogmaze.task.steps import Step, list_steps
 from cogmaze.task.zones import Point, Zone
 from cogmaze.text import read_text
 
 TEMPLATE = Path(__file__).parent / "template.toml"
-ROUTES_A_FEEDER = 10
-"""Where a task sets no limit on a simulated trial, this many routes for each feeder."""
+ROUTES_PER_FEEDER = 10
+"""The default limit on the routes of a simulated trial, for each feeder in the maze."""
 
 
 class SimulationPlan(NamedTuple):
@@ -32,7 +32,7 @@ class SimulationPlan(NamedTuple):
     starts: tuple[str, ...]
     closed: dict[str, frozenset[str]]
     weights: dict[Edge, float]
-    """How often the world takes each step from a chance node, beside its others."""
+    """The relative frequency of each step from a chance node."""
     limit: int
 
 
@@ -79,7 +79,8 @@ class Task:
         self.may_run_code = may_run_code
         self.file = parse_task_file(text, source)
         self.name = self.file.name or source.stem
-        # These change no fit of a model without states, so results made without them still join.
+        # These keys affect no fit of a model without states. They are left out of the digest so
+        # that results saved without them still count as being of the same task.
         said = self.file.model_dump_json(exclude={"landmarks", "strategies", "restart_states"})
         self.digest = hashlib.sha256(said.encode()).hexdigest()
         trials = self.file.trials
@@ -89,7 +90,8 @@ class Task:
         self.episode = "trial" if self.is_carried else usual
         self.episode_code = EPISODE_RULES.index(self.episode)
         self.cues = tuple(trials.cues) if trials else ()
-        self.assay, given = self.file.assay, self.file.arena
+        self.assay = self.file.assay
+        given = self.file.arena
         with self._section("arena" if given else "grid" if self.file.grid else "edges"):
             self.arena = Arena(given, self.file.holes, self.file.y_down) if given else None
             self.maze = build_maze(self.file, self.arena)
@@ -102,10 +104,10 @@ class Task:
         with self._section("starts"):
             self.starts = self._find_starts(self.file.starts)
         with self._section("trials.steps"):
-            self.steps = (
-                list_steps(self.maze, trials.steps, self.starts) if trials and trials.steps else ()
-            )
-            self.starts = tuple(self.steps[0].words) if self.steps else self.starts
+            self.steps: tuple[Step, ...] = ()
+            if trials and trials.steps:
+                self.steps = list_steps(self.maze, trials.steps, self.starts)
+                self.starts = tuple(self.steps[0].words)
         with self._section("mirror"):
             self.mirror = self._pair_nodes()
         with self._section("zones"):
@@ -134,7 +136,7 @@ class Task:
     def columns(self) -> list[str]:
         """The columns that the task itself names: the cue, and those of the reward rule."""
         cue = self.file.trials and self.file.trials.cue
-        return [*([cue] if cue else []), *self.context_columns]
+        return [cue, *self.context_columns] if cue else list(self.context_columns)
 
     @property
     def models(self) -> list[str]:
@@ -148,16 +150,14 @@ class Task:
 
     @property
     def goal_word(self) -> str:
-        """What its field calls the goal."""
+        """The usual word for the goal in this assay, such as "platform"."""
         return {"water-maze": "platform", "barnes": "escape hole"}.get(self.assay or "", "goal")
 
     def in_own_words(self, text: str) -> str:
         """Put the task's own word for "the goal" into a built-in phrase."""
-        return (
-            re.sub(r"\bthe (nearest )?goal\b", f"the {self.goal_word}", text)
-            if self.arena
-            else text
-        )
+        if not self.arena:
+            return text
+        return re.sub(r"\bthe (nearest )?goal\b", f"the {self.goal_word}", text)
 
     def spell(self, node: str) -> str:
         """Return a node's name as it stands inside the name of a model or a parameter.
@@ -182,8 +182,12 @@ class Task:
         """Return the routes that an entry of the reward rule may pay."""
         if payment.route:
             return {self.route(payment.route)}
-        last = [self.maze.feeders[self.feeder(name)] for name in payment.feeders][-2:]
-        return {i for i, r in enumerate(self.maze.routes) if [r[0], r[-1]][-len(last) :] == last}
+        *earlier, end = (self.maze.feeders[self.feeder(name)] for name in payment.feeders)
+        return {
+            i
+            for i, route in enumerate(self.maze.routes)
+            if route[-1] == end and (not earlier or route[0] == earlier[-1])
+        }
 
     def _section(self, name: str) -> AbstractContextManager[None]:
         return at(f"{self.source}, {name}")
@@ -204,7 +208,8 @@ class Task:
 
     def _find_starts(self, names: Iterable[str]) -> tuple[str, ...]:
         """Return the named feeders or, if there are none, all from which a trial can end."""
-        maze, starts = self.maze, [self.maze.feeders[self.feeder(name)] for name in names]
+        maze = self.maze
+        starts = [maze.feeders[self.feeder(name)] for name in names]
         for start in starts:
             if start in maze.goals:
                 raise CogmazeError(f'"{start}" is a goal, so no trial can start there.')
@@ -217,7 +222,8 @@ class Task:
         starts = self.starts if self.is_carried else self.starts[:1]
         if self.arena and not self.file.starts:
             starts = tuple(self.arena.starts)
-        starts = self._find_starts([given.start]) if given.start else starts
+        if given.start:
+            starts = self._find_starts([given.start])
         closed = {
             maze.feeders[self.feeder(start)]: frozenset(map(self.node, nodes))
             for start, nodes in given.closed.items()
@@ -234,10 +240,11 @@ class Task:
         if strays := weights.keys() - {route[-2:] for route in maze.routes}:
             raise CogmazeError('the chance node "{}" does not lead to "{}".'.format(*min(strays)))
         n_stops = sum(not maze.chance & step.words.keys() for step in self.steps[1:])
-        limit = n_stops or given.limit or ROUTES_A_FEEDER * len(maze.feeders)
+        limit = n_stops or given.limit or ROUTES_PER_FEEDER * len(maze.feeders)
         return SimulationPlan(starts, closed, weights, limit)
 
     def _pair_nodes(self) -> dict[str, str]:
+        """Return each node's mirror image, after checking that routes mirror to routes."""
         pairs = [(self.node(a), self.node(b)) for a, b in self.file.mirror]
         image = dict(pairs) | {b: a for a, b in pairs}
         if len(image) < 2 * len(pairs):
@@ -297,6 +304,7 @@ class Task:
         return (a for a in self.maze.approaches if a[1] == junction and origin in ([], [a[0]]))
 
     def _find_context_columns(self) -> dict[str, str]:
+        """Return the columns that the reward rule reads, each with its default value."""
         rewards, trials = self.file.rewards, self.file.trials
         if self.arena:
             return {GOAL: self.arena.node_at(self.arena.goals[FIRST_GOAL]), PROBE: "0"}

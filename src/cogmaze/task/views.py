@@ -107,14 +107,15 @@ class Feature:
 
     @cached_property
     def is_users(self) -> bool:
+        """Whether the function is the user's own, and not built in."""
         return not str(self.function.__module__).startswith(f"{__package__}.")
 
 
 def _plain(level: Any) -> Level:
-    """Put Python's own values for NumPy's, which are equal to them but would be named otherwise."""
+    """Convert NumPy scalars in a level to Python's, so that equal levels get the same name."""
     if isinstance(level, tuple):
         return tuple(map(_plain, level))
-    # The shortest digits of a 32-bit 0.1 are 0.1, and those of the same as a float are not.
+    # Go through text, as float(np.float32(0.1)) is 0.10000000149011612.
     if isinstance(level, np.floating):
         return float(str(level))
     return level.item() if isinstance(level, np.generic) else level
@@ -194,8 +195,17 @@ def feature(
             raise CogmazeError(f"A feature is made with def or lambda, and {function!r} is not.")
         digest = checksum(memory, wanted, *fingerprint(function, set()))
         reads = names_used(function) & History.__annotations__.keys()
-        words = meaning or first_paragraph(function.__doc__), phrase, level_phrase
-        return Feature(name or function.__name__, digest, function, memory, wanted, reads, *words)
+        return Feature(
+            name=name or function.__name__,
+            digest=digest,
+            function=function,
+            memory=memory,
+            columns=wanted,
+            reads=reads,
+            meaning=meaning or first_paragraph(function.__doc__),
+            phrase=phrase,
+            level_phrase=level_phrase,
+        )
 
     return declare(function) if function else declare
 
@@ -218,11 +228,12 @@ class View:
 
     @cached_property
     def name(self) -> str:
-        return "@" + ",".join(each.name for each in self.features) + ":cue" * bool(self.cue)
+        name = "@" + ",".join(each.name for each in self.features)
+        return f"{name}:cue" if self.cue else name
 
     @cached_property
     def all_features(self) -> tuple[Feature, ...]:
-        return (*self.features, *([self.cue] if self.cue else []))
+        return (*self.features, self.cue) if self.cue else self.features
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -254,7 +265,7 @@ class View:
         """Return each option's level on each feature, given the attributes of the history."""
         if self.of_states:
             actions = [Action((each.start,), each.start, each.start) for each in actions]
-            # The animal has been where it stands, wherever the option in question leads.
+            # Each action now ends where the animal stands, which it has visited.
             known = known | {"visited": True}
         by_feature = []
         for each in self.all_features:
@@ -279,7 +290,7 @@ def spell_level(task: Task, levels: tuple[Level, ...]) -> str:
         if isinstance(level, bool):
             return "yes" if level else "no"
         if isinstance(level, float):
-            return repr(level + 0.0).removesuffix(".0")  # Adding makes -0 into 0, which it equals.
+            return repr(level + 0.0).removesuffix(".0")  # Adding 0.0 turns -0.0 into 0.0.
         return task.spell(level) if level in task.maze.index else str(level)
 
     return ",".join(map(spell, levels))

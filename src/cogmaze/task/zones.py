@@ -44,7 +44,7 @@ class Zone(BaseModel):
         return self.centre or self.shape().centroid.coords[0]
 
     def depth(self, xy: Floats) -> Floats:
-        """Return how far inside its edge each point (rows) is. Outside, that is negative."""
+        """Return how far inside the edge each point of `xy` (points, 2) is; negative outside."""
         if self.centre and self.radius:
             return self.radius - np.hypot(*(xy - self.centre).T)
         import shapely

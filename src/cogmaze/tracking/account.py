@@ -1,4 +1,4 @@
-"""An account of a conversion: which clock and confidence it used, and which of the options."""
+"""Keeping track of which clock, confidence and options a conversion used."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +11,10 @@ from cogmaze.tracking.track import Settings, Track
 
 
 class Account:
-    """`used` has the options, as they are typed, that the log of rewards heeded."""
+    """Notes what each track used, so as to tell the user, and to refuse unused options.
+
+    `used` starts it with the options that the log of rewards used, as they are typed.
+    """
 
     def __init__(self, settings: Settings, used: Iterable[str]) -> None:
         self._settings = settings
@@ -35,7 +38,7 @@ class Account:
         self._confidences[note].append(track.source)
 
     def refuse_unused_options(self) -> None:
-        """Refuse an option that no file heeded, as the result is not what the user asked for."""
+        """Raise an error for an option that was given but that no file used."""
         settings = self._settings
         given = {
             f"--column {fold(role)}": "no table takes that from a column"
@@ -57,5 +60,8 @@ class Account:
         """Say which clock and confidence were used, and name the files if they differ."""
         for notes in (self._clocks, self._confidences):
             for note, sources in notes.items():
-                for source in sources if len(notes) > 1 else [""]:
+                if len(notes) == 1:
+                    diagnostics.note(note)
+                    continue
+                for source in sources:
                     diagnostics.note(note, source)

@@ -15,7 +15,7 @@ ABSENT = "sessions that do not show this individual are left out."
 
 # SLEAP starts a new track whenever it has lost an animal. Any other name was given by a person.
 _UNNAMED = re.compile(r"(track[_ ]?\d+)?", re.IGNORECASE)
-# Now and then a tracker sees one animal twice. More often than this, there are two.
+# If a larger share of frames than this has two points, there are two animals.
 MOST_DOUBLES = 0.05
 
 
@@ -39,15 +39,19 @@ def choose_tracks(given: str | None, found: Sequence[str], source: str) -> list[
 def in_each_session(
     given: str | None, sessions: Sequence[Sequence[str]], source: str, *, are_one_subject: bool
 ) -> dict[int, str | None]:
-    """Return the sessions that show the wanted animal, each with the names that it has there.
+    """Return the index of each session that shows the wanted animal, with its names there.
 
-    `sessions` are the tracks of each. If they are all to be one subject's, so must the tracks be.
+    `sessions` has each one's tracks. With `are_one_subject`, the same animal must be followed in
+    all of them.
     """
     if given is None and not are_one_subject:
         return dict.fromkeys(range(len(sessions)))
     wanted = choose_tracks(given, list(dict.fromkeys(chain(*sessions))), source)
-    here = ([track for track in tracks if track in wanted] for tracks in sessions)
-    return {i: given and ",".join(tracks) for i, tracks in enumerate(here) if tracks}
+    shown = {}
+    for i, tracks in enumerate(sessions):
+        if here := [track for track in tracks if track in wanted]:
+            shown[i] = ",".join(here) if given else given
+    return shown
 
 
 def one_row_a_moment(
@@ -80,6 +84,7 @@ def points_at(xy: Floats, row: Ints) -> Floats:
 
 
 def _which(found: Sequence[str], source: str) -> CogmazeError:
+    """Return the error that asks which individual to follow."""
     names = listing((name or "one with no track" for name in found), 40)
     return CogmazeError(
         f"{source}: more than one individual is tracked ({names}). "

@@ -11,10 +11,10 @@ from cogmaze.tracking.handling import SHORTEST_HANDLING
 from cogmaze.tracking.stays import Stays
 
 REACH = 0.75
-"""In spacings. An animal is in its cell until it is this far from the centre, and so one that runs
-along a border does not flicker across it."""
+"""How far from its cell's centre, in spacings, an animal must be to leave the cell. It is over a
+half, so that an animal on a border does not flicker between two cells."""
 LONGEST_BRIDGE = 2.0
-"""In spacings. If it turns up further off than this after a gap, its way there is unknown."""
+"""The longest jump after a gap in the track, in spacings, that is filled in with cells."""
 
 
 class Cells:
@@ -31,7 +31,8 @@ class Cells:
         self._centres = [task.zones[node].middle for node in maze.nodes]
         self._neighbours: list[list[int]] = [[] for _ in maze.nodes]
         lengths = []
-        for a, b in ((maze.index[a], maze.index[b]) for a, b in maze.edges):
+        for edge in maze.edges:
+            a, b = (maze.index[node] for node in edge)
             self._neighbours[a].append(b)
             self._neighbours[b].append(a)
             lengths.append(math.dist(self._centres[a], self._centres[b]))
@@ -40,33 +41,42 @@ class Cells:
         self.span = float(np.hypot(*np.ptp(self._centres, axis=0) + self._spacing))
 
     def stays_on(self, path: Path) -> Stays:
-        """Start in the nearest cell, and move to the nearest neighbour while that is nearer."""
+        """Return the cells that a path passes through.
+
+        It starts in the nearest cell and moves from neighbour to neighbour. Where the way is
+        unknown, there is a LOST stay, and it starts again in the nearest cell.
+        """
         if not len(path.time):
             return Stays(np.zeros(0, np.int64), path.time, path.time)
         times, points = path.time.tolist(), path.xy.tolist()
         cell = self._nearest(points[0])
         arrivals = [(cell, times[0])]
         for i in range(1, len(times)):
-            before, now, point = times[i - 1], times[i], points[i]
+            before, now = times[i - 1], times[i]
+            point = points[i]
             way = self._walk(cell, point)
             is_lost = path.broken[i - 1] and (
                 now - before >= SHORTEST_HANDLING or not self._is_near(cell, point)
             )
-            # A wall may stand between the cell and the point.
             end = way[-1] if way else cell
-            if is_lost or (not self._is_near(end, point) and self._nearest(point) != end):
+            # The walk stops short of the point if missing cells lie between them.
+            is_stuck = not self._is_near(end, point) and self._nearest(point) != end
+            if is_lost or is_stuck:
                 cell = self._nearest(point)
                 arrivals += [(LOST, before), (cell, now)]
             else:
-                cell, step = end, (now - before) / max(len(way), 1)
+                cell = end
+                step = (now - before) / max(len(way), 1)
                 arrivals += [(each, before + k * step) for k, each in enumerate(way, 1)]
         node, arrival = np.array(arrivals).T
-        # Cells adjoin, so the time in one is the travel to the next. Only a gap has a length.
-        departure = np.where(np.roll(node, -1) == LOST, np.roll(arrival, -1), arrival)
-        departure = np.where(node == LOST, np.roll(arrival, -1), departure)
+        # Time in a cell counts as travel to the next, so a stay has no length. The exceptions are
+        # a gap and the stay before it, which each last until the next arrival.
+        lasts = (node == LOST) | (np.roll(node, -1) == LOST)
+        departure = np.where(lasts, np.roll(arrival, -1), arrival)
         return Stays(node.astype(np.int64), arrival, departure)
 
     def _walk(self, cell: int, point: list[float]) -> list[int]:
+        """Return the cells entered by stepping to ever nearer neighbours, towards a point."""
         way = []
         while (distance := math.dist(self._centres[cell], point)) > REACH * self._spacing:
             options = ((math.dist(self._centres[n], point), n) for n in self._neighbours[cell])
@@ -84,7 +94,7 @@ class Cells:
 
 
 def has_cells(task: Task) -> bool:
-    """Say whether all of a task's nodes are cells whose zones it has worked out itself."""
+    """Say whether a task's zones are the cells of an arena or of a grid, and nothing else."""
     if task.arena:
         return not task.arena.has_holes
     file = task.file

@@ -1,4 +1,4 @@
-"""Telling the animal's path from the tracker's mistakes."""
+"""Removing a tracker's errors from a track, and smoothing what is left."""
 
 from dataclasses import dataclass
 
@@ -6,18 +6,26 @@ import numpy as np
 from scipy import ndimage
 
 from cogmaze.arrays import Bools, Floats, Ints, ranges
+from cogmaze.data.paths import step_lengths
 from cogmaze.tracking.track import Settings, Track
 
 # Distances are in spans, the diagonal of the maze. Times are in seconds.
 TOP_SPEED = 2.0
+"""The default limit on speed. A faster step is a jump."""
 EASY_SHARE_OF_TOP_SPEED = 0.2
+"""A step that is faster than this share of the limit is penalised."""
 JITTER = 0.03
+"""The least allowance for noise in a step."""
 CELL = 0.02
+"""The side of the squares in which decoys are looked for."""
 SPOT = 0.1
+"""Points that span less than this are at one spot."""
 FROZEN = 30.0
+"""A position that is repeated exactly for longer than this is not the animal's."""
 SMOOTHING = 0.1
+"""The width of the median filter."""
 
-# A path scores the seconds of track that it explains, less these.
+# The terms of a path's score, in seconds. See `_off_the_best_path`.
 BREAK_COST = 1.0
 COST_OF_A_SPAN_IN_HASTE = 2.0
 MOST_FOR_STANDING_STILL = 0.9
@@ -25,10 +33,10 @@ MOST_FOR_STANDING_STILL = 0.9
 
 @dataclass(frozen=True)
 class Path:
-    """The points that are trusted.
+    """The trusted points of a track: `time` is (points,), and `xy` (points, 2).
 
-    Each step from one point to the next is seen, `unseen` for a moment, or `broken`: too long or
-    too fast to say where the animal went.
+    `unseen` and `broken` are (points - 1,). A step is unseen if it skips frames, and broken if it
+    is too long or too fast to say where the animal went.
     """
 
     time: Floats
@@ -38,14 +46,16 @@ class Path:
 
     @property
     def running_speed(self) -> float:
-        """The speed that the animal seldom exceeds, taken over steps too long to be jitter."""
+        """The 90th percentile of speed, over steps long enough not to be jitter."""
         sampled = np.diff(self.time // (2 * SMOOTHING), prepend=-np.inf) > 0
-        speed = _step_lengths(self.xy[sampled]) / np.diff(self.time[sampled])
+        speed = step_lengths(self.xy[sampled]) / np.diff(self.time[sampled])
         return float(np.quantile(speed, 0.9)) if len(speed) else 0.0
 
 
 @dataclass(frozen=True)
 class _Limits:
+    """The scales of one track: its span, jitter, top speed, frame time and longest gap."""
+
     span: float
     jitter: float
     speed: float
@@ -53,14 +63,15 @@ class _Limits:
     gap: float
 
     def reach(self, seconds: Floats) -> Floats:
+        """Return the furthest that the point can move in each time."""
         return self.jitter + self.speed * seconds
 
     def haste(self, distance: Floats, seconds: Floats) -> Floats:
-        """Return by how many spans a move goes beyond jitter and an easy run."""
+        """Return how far each move exceeds jitter plus an easy run, in spans."""
         return np.maximum(distance - self.reach(EASY_SHARE_OF_TOP_SPEED * seconds), 0) / self.span
 
     def jumps(self, time: Floats, xy: Floats) -> Bools:
-        return _step_lengths(xy) > self.reach(np.diff(time))
+        return step_lengths(xy) > self.reach(np.diff(time))
 
     def skips_frames(self, time: Floats) -> Bools:
         return np.diff(time) > 1.5 * self.frame
@@ -68,10 +79,12 @@ class _Limits:
 
 def clean(track: Track, span: float, settings: Settings) -> Path:
     """Drop frozen frames, false points and jumps, and smooth what is left."""
-    frame, seen = track.frame_time, np.isfinite(track.xy).all(axis=1)
+    frame = track.frame_time
+    seen = np.isfinite(track.xy).all(axis=1)
     time, xy = track.time[seen], track.xy[seen]
-    # Running straight adds nothing to a second difference. Twice its median is 6σ of noise.
-    noise = 2 * np.median(_step_lengths(np.diff(xy, axis=0))) if len(xy) > 2 else 0
+    # Second differences cancel steady running and leave noise. For Gaussian noise of SD σ on each
+    # axis, their median length is σ √(12 ln 2), so twice that is about 6σ.
+    noise = 2 * np.median(step_lengths(np.diff(xy, axis=0))) if len(xy) > 2 else 0
     limits = _Limits(
         span=span,
         jitter=np.clip(noise, JITTER * span, SPOT * span),
@@ -92,10 +105,6 @@ def clean(track: Track, span: float, settings: Settings) -> Path:
     return Path(time, xy, limits.skips_frames(time), broken)
 
 
-def _step_lengths(xy: Floats) -> Floats:
-    return np.hypot(*np.diff(xy, axis=0).T)
-
-
 def _runs(cuts: Bools) -> tuple[Ints, Ints]:
     """Return the first and last point of each run, given the steps at which to cut."""
     first = np.append(0, np.flatnonzero(cuts) + 1)
@@ -104,15 +113,16 @@ def _runs(cuts: Bools) -> tuple[Ints, Ints]:
 
 def _frozen(time: Floats, xy: Floats, limits: _Limits) -> Bools:
     """Find where a tracker repeats its last position, having lost the animal."""
-    first, last = _runs(_step_lengths(xy) > 0)
+    first, last = _runs(step_lengths(xy) > 0)
     return np.repeat(time[last] - time[first] > FROZEN, last - first + 1)
 
 
 def _on_decoys(time: Floats, xy: Floats, limits: _Limits) -> Bools:
-    """Find the spots, such as a reflection, that lie apart from the track and are jumped to.
+    """Say which points lie on a decoy, such as a reflection.
 
-    A decoy can hold the tracker for longer than the animal does, so time spent cannot tell the
-    two apart. But the animal walks to the places where it stays.
+    The track is divided into connected islands of squares. A decoy is a small island that is
+    entered mostly by jumps. Time spent there is no guide, as a decoy can hold the tracker for
+    longer than the animal does.
     """
     jumps = limits.jumps(time, xy)
     cell = np.clip((xy - np.median(xy, axis=0)) / limits.span, -2, 2) // CELL
@@ -135,22 +145,25 @@ def _on_decoys(time: Floats, xy: Floats, limits: _Limits) -> Bools:
 
 
 def _off_the_best_path(time: Floats, xy: Floats, limits: _Limits) -> Bools:
-    """Cut the track at its gaps and hasty steps, and find the stretches that no likely path takes.
+    """Say which points are not on the likeliest path.
 
-    A jump does not say which of its ends is false. So we keep the chain of stretches that
-    explains the most time with the fewest breaks and least haste, by dynamic programming.
+    A jump does not show which of its ends is false. So the track is cut into stretches at its gaps
+    and hasty steps, and the chain of stretches with the highest score is kept::
+
+        score = seconds of track - BREAK_COST × breaks - COST_OF_A_SPAN_IN_HASTE × haste
     """
-    hasty = limits.haste(_step_lengths(xy), np.diff(time)) > 0
+    hasty = limits.haste(step_lengths(xy), np.diff(time)) > 0
     first, last = _runs(hasty | limits.skips_frames(time))
     extent = np.hypot(*(np.maximum.reduceat(xy, first) - np.minimum.reduceat(xy, first)).T)
     worth = time[last] - time[first] + limits.frame
-    # A tracker stuck on a false point stands still, and must never earn a break by that.
+    # A tracker that is stuck on a false point stands still, so that is worth less than a break.
     still = extent < SPOT * limits.span
     worth[still] = np.minimum(worth[still], MOST_FOR_STANDING_STILL)
 
     earliest = np.searchsorted(time[last], time[first] - limits.gap)
     n_links = np.arange(len(first)) - earliest
-    before, after = ranges(earliest, n_links), np.repeat(np.arange(len(first)), n_links)
+    before = ranges(earliest, n_links)
+    after = np.repeat(np.arange(len(first)), n_links)
     distance = np.hypot(*(xy[first[after]] - xy[last[before]]).T)
     seconds = time[first[after]] - time[last[before]]
     possible = distance <= limits.reach(seconds)
@@ -165,13 +178,20 @@ def _off_the_best_path(time: Floats, xy: Floats, limits: _Limits) -> Bools:
 
 
 def _best_chain(worth: list[float], links: list[list[tuple[int, float]]]) -> list[int]:
-    """Return the best chain. A stretch follows another by one of its links, or by a break."""
+    """Return the stretches of the best chain, last first, by dynamic programming.
+
+    `links[i]` has each earlier stretch j that i can follow without a break, and the cost::
+
+        score[i] = worth[i] + max(0, score[j] - cost, best score so far - BREAK_COST)
+    """
     score: list[float] = []
     previous: list[int] = []
     best = -1
     for i, its_links in enumerate(links):
         ways = [(0.0, -1), *((score[j] - cost, j) for j, cost in its_links)]
-        so_far, j = max([*ways, (score[best] - BREAK_COST, best)] if score else ways)
+        if score:
+            ways.append((score[best] - BREAK_COST, best))
+        so_far, j = max(ways)
         score.append(so_far + worth[i])
         previous.append(j)
         if best < 0 or score[i] > score[best]:

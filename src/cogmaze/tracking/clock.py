@@ -18,10 +18,10 @@ from cogmaze.tracking.track import SLOWEST_FRAME, Settings, Track, are_frame_num
 
 OTHER_PARTS = "another body part"
 
-# Cameras' clocks stutter by a frame or two. More than this is another recording.
+# A camera's clock may step back by a frame or two. A fall of more seconds is another recording.
 _STUTTER = 0.5
 _FASTEST_FRAME = 2e-4
-# As a share of the track's width. No animal gets this far within one tick of a clock.
+# Two points at one moment that are further apart than this share of the track are two animals.
 _APART = 0.1
 # 29.97 frames a second may be called 30, but 24 is not 25.
 _RATE_TOLERANCE = 0.01
@@ -57,7 +57,8 @@ def read_clock(
         diagnostics.bad_cells(sheet, time, np.isnan(seconds), NOT_A_TIME)
         return Clock(seconds, f"the times in {quote(time.header)}", bare=None if unit else time)
     if frame:
-        rate, numbers = settings.frame_rate(sheet.name), frame.numbers()
+        rate = settings.frame_rate(sheet.name)
+        numbers = frame.numbers()
         diagnostics.bad_cells(sheet, frame, np.isnan(numbers), "is not a frame's number.")
         return Clock(numbers / rate, f"the frame numbers in {quote(frame.header)}", rate)
     return None
@@ -97,9 +98,10 @@ def _agree(values: Floats, frames: Floats) -> bool:
 
 
 def _count_rows(sheet: Sheet, recordings: Sequence[Ints]) -> tuple[Floats, bool]:
-    """Number each recording's frames from 0. Rows that were dropped or left blank count.
+    """Return each row's frame number, from 0 in each recording, and whether that is sure.
 
-    Also say whether recordings that take turns do so regularly. If not, some lack frames.
+    Rows that were dropped or left blank count as frames. The numbers are not sure if recordings
+    take turns irregularly, since some then lack frames.
     """
     # Some programs leave an empty line after every row.
     blanks = np.searchsorted(sheet.left_out.get(EMPTY, ()), sheet.lines)
@@ -151,6 +153,7 @@ def in_time_order(sheet: Sheet, track: Track, rows: Ints, diagnostics: Diagnosti
 
 
 def _are_apart(track: Track, rows: Ints, again: Ints) -> bool:
+    """Say whether the rows that repeat a moment, `again`, often give a different place."""
     here, before = rows[again], rows[again - 1]
     xy = track.xy[rows][np.isfinite(track.xy[rows]).all(axis=1)]
     if len(xy):

@@ -1,4 +1,4 @@
-"""What comes of converting tracks, and the files that hold it."""
+"""The result of converting tracks, and the files that hold it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -79,11 +79,15 @@ def extract_visits(
             "file with [arena], or click them out with cogmaze task draw --over FILE."
         )
     reader = ExportReader(task, Settings(**options), diagnostics)
-    log_source = rewards if rewards is None or isinstance(rewards, pd.DataFrame) else Path(rewards)
-    log = None if log_source is None else RewardLog(log_source, reader.settings, diagnostics)
+    log, log_file = None, None
+    if isinstance(rewards, pd.DataFrame):
+        log = RewardLog(rewards, reader.settings, diagnostics)
+    elif rewards is not None:
+        log_file = Path(rewards)
+        log = RewardLog(log_file, reader.settings, diagnostics)
     sources = [tracks] if isinstance(tracks, str | PathLike | pd.DataFrame) else list(tracks)
     paths = [Path(source) for source in sources if not isinstance(source, pd.DataFrame)]
-    files = find_tracks(paths, log_source if isinstance(log_source, Path) else None, reader)
+    files = find_tracks(paths, log_file, reader)
     frames = [source for source in sources if isinstance(source, pd.DataFrame)]
 
     account = Account(reader.settings, log.used if log else ())
@@ -92,21 +96,13 @@ def extract_visits(
     sessions = _join_sessions(task, recordings, reader.order)
     if reader.order:
         diagnostics.note("To keep this order of sessions, read the table with --column order=rows.")
-    if not any(session.n_trusted for session in sessions):
-        raise CogmazeError(
-            f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone, as no "
-            "frame has a usable point. Are x or y empty or frozen, or is --min-confidence too high?"
-        )
-    if not any(len(session.stays) for session in sessions):
-        raise CogmazeError(
-            f"{listing((s.source for s in sessions), 2)}: the animal is never in a zone. See "
-            "the zones over the track with cogmaze task show TASK --over FILE."
-        )
+    _check_animal_is_found(sessions)
     if task.arena:
         _check_arena(task, sessions, any(GOAL in each.cells for each in recordings), diagnostics)
-    paid, origin = (
-        pay_from_log(sessions, log, diagnostics) if log else pay_by_rule(sessions, diagnostics)
-    )
+    if log:
+        paid, origin = pay_from_log(sessions, log, diagnostics)
+    else:
+        paid, origin = pay_by_rule(sessions, diagnostics)
     if task.is_carried and not task.arena:
         n_trials = sum(session.trial.max(initial=0) for session in sessions)
         hint = "" if task.file.starts else " If some are missing, name the starts in the task file."
@@ -117,25 +113,48 @@ def extract_visits(
         diagnostics.note(note, f"{row.subject} session {row.session}")
     account.write_notes(diagnostics)
     visits = pd.concat(s.table(r, origin) for s, r in zip(sessions, paid, strict=True))
-    positions = pd.concat(s.positions for s in sessions).reset_index(drop=True)
+    visits = visits.reset_index(drop=True)
+    if task.assay and not (task.arena or log):
+        visits = visits.drop(columns=["reward", "reward_source"])
+    positions = _join_positions(sessions, quality)
+    inputs = (*files, log_file) if log_file else tuple(files)
+    return Conversion(task, visits, positions, quality, diagnostics.notes, inputs)
+
+
+def _check_animal_is_found(sessions: Sequence[Session]) -> None:
+    sources = listing((session.source for session in sessions), 2)
+    if not any(session.n_trusted for session in sessions):
+        raise CogmazeError(
+            f"{sources}: the animal is never in a zone, as no frame has a usable point. Are x or y "
+            "empty or frozen, or is --min-confidence too high?"
+        )
+    if not any(len(session.stays) for session in sessions):
+        raise CogmazeError(
+            f"{sources}: the animal is never in a zone. See the zones over the track with cogmaze "
+            "task show TASK --over FILE."
+        )
+
+
+def _join_positions(sessions: Sequence[Session], quality: pd.DataFrame) -> pd.DataFrame:
+    """Return all sessions' positions, labelled as in `quality`, which has a row for each."""
+    positions = pd.concat(session.positions for session in sessions).reset_index(drop=True)
     lengths = [len(session.positions) for session in sessions]
     for column in ("session", "subject"):
         labels = quality[column].astype("category").repeat(lengths)
         positions.insert(0, column, labels.reset_index(drop=True))
-    inputs = (*files, *([log_source] if isinstance(log_source, Path) else []))
-    visits = visits.reset_index(drop=True)
-    if task.assay and not (task.arena or log):
-        visits = visits.drop(columns=["reward", "reward_source"])
-    return Conversion(task, visits, positions, quality, diagnostics.notes, inputs)
+    return positions
 
 
 def _read_recordings(
     sources: Sequence[Path | pd.DataFrame], reader: ExportReader, account: Account
 ) -> list[Recording]:
-    task, diagnostics, zones = reader.task, reader.diagnostics, None
+    """Read every track, name its subject and session, and find its stays."""
+    task, diagnostics = reader.task, reader.diagnostics
+    zones = None
     if task.zones and not reader.zones.chosen:
         zones = Cells(task) if has_cells(task) else Zones(task)
-    of_visits, recordings = Layout(table_roles(task), {}), []
+    of_visits = Layout(table_roles(task), {})
+    recordings = []
     for source in sources:
         stem = source.stem if isinstance(source, Path) else "1"
         for track in read_tracks(source, reader):
@@ -147,10 +166,9 @@ def _read_recordings(
                     '--pattern "{subject}_day{session}", or add subject and session columns.'
                 )
             is_own_session = len(sources) > 1 and "trial" not in track.names
-            names = {"subject": stem, "session": stem if is_own_session else "1"} | dict(
-                track.names
-            )
-            # Any other column that a visit table gives a meaning would be misread there.
+            names = {"subject": stem, "session": stem if is_own_session else "1", **track.names}
+            # Drop the columns whose headers have a meaning in a visit table, which would misread
+            # them. An arena's goal and probe mean the same in both.
             cells = {
                 header: cell
                 for header, cell in track.cells.items()
@@ -177,8 +195,8 @@ def _group_by_session(recordings: Sequence[Recording]) -> dict[str, dict[str, li
     by_subject: dict[str, dict[str, list[Recording]]] = defaultdict(lambda: defaultdict(list))
     spelling: dict[str, str] = {}
     for recording in recordings:
-        name, label, trial = map(recording.names.get, ("subject", "session", "trial"))
-        assert name is not None and label is not None
+        name, label = recording.names["subject"], recording.names["session"]
+        trial = recording.names.get("trial")
         subject = spelling.setdefault(fold(name), name)
         if whole(subject) != whole(name):
             raise CogmazeError(
@@ -211,9 +229,10 @@ def _join_sessions(
             trials = its[label]
             if len({each.source for each in trials}) > 1:
                 trials.sort(key=lambda each: natural(each.names["trial"]))
-            for k, trial in enumerate(trials if task.arena else ()):
-                trials[k] = replace(trial, cells=hold_goal(trial.cells, last_goal))
-                last_goal = trials[k].cells[GOAL]
+            if task.arena:
+                for k, trial in enumerate(trials):
+                    trials[k] = replace(trial, cells=hold_goal(trial.cells, last_goal))
+                    last_goal = trials[k].cells[GOAL]
             sessions.append(Session.from_recordings(task, trials, labels[: i + 1]))
     return sessions
 

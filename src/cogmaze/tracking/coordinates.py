@@ -41,9 +41,10 @@ def find_point(
     body_part: str | None,
     chosen: Collection[str],
 ) -> tuple[dict[str, Column], list[Column]]:
-    """Return the point's columns, if it has x and y, and the spare ones that are no other point's.
+    """Return the columns of the point to follow, and the spare columns of no other point.
 
-    `chosen` are the roles that the user gave a column, or none. That choice always stands.
+    The first is empty if there is no x and y. `chosen` are the roles for which the user named a
+    column, or said that there is none; those are never overridden.
     """
     parts: dict[str, dict[str, Column]] = defaultdict(dict)
     for column in spare:
@@ -69,7 +70,7 @@ def find_point(
 def read_point(
     sheet: Sheet, point: Mapping[str, Column], least: float, diagnostics: Diagnostics
 ) -> Floats:
-    """Return each row's x and y, or NaN where the confidence is below `least`."""
+    """Return each row's x and y, as (rows, 2). They are NaN below a confidence of `least`."""
     read = {axis: read_numbers(sheet, column, diagnostics) for axis, column in point.items()}
     xy = np.column_stack([read["x"], read["y"]])
     if "confidence" in read:
@@ -84,6 +85,7 @@ def read_point(
 
 
 def read_numbers(sheet: Sheet, column: Column, diagnostics: Diagnostics) -> Floats:
+    """Return a column's numbers, and report the cells that are neither numbers nor missing."""
     numbers = column.amounts()
     if (bad := np.isnan(numbers)).any():
         cause = "is not a number. Leave the cell blank if the animal was lost."

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.cells import Codes, Column
@@ -15,10 +16,9 @@ from cogmaze.data.files import names_from_pattern
 from cogmaze.data.labels import read_names
 from cogmaze.data.layout import SESSION, SUBJECT, TOTAL, Layout, Role, ask_about, key, take_setting
 from cogmaze.data.sheet import SUMS, TOTALS, Sheet
-from cogmaze.data.subject import says_simulated
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.arena import GOAL, PROBE
-from cogmaze.task.names import fold, plain_name
+from cogmaze.task.names import fold, plain_name, says_yes
 from cogmaze.task.task import Task
 from cogmaze.tracking.animals import (
     ABSENT,
@@ -81,7 +81,8 @@ class ExportReader:
         chosen = dict(settings.columns)
         self.order = take_setting(chosen, "order")
         roles = [*_ROLES, _TRIAL] if task.is_carried else list(_ROLES)
-        roles += [Role(GOAL), Role(PROBE)] if task.arena else []
+        if task.arena:
+            roles += [Role(GOAL), Role(PROBE)]
         self.zones = ZoneColumns(task, chosen, [role.name for role in roles])
         # The other roles are those of the log of rewards.
         own = {r: h for r, h in self.zones.other_roles.items() if fold(r) not in ("reward", TOTAL)}
@@ -90,8 +91,9 @@ class ExportReader:
 
     def names_of(self, file: Path) -> dict[str, str]:
         """Return what a file's name says of its subject, session and trial."""
-        pattern, has_trials = self.settings.pattern, self.task.is_carried
-        return names_from_pattern(pattern, file, has_trials=has_trials) if pattern else {}
+        if not self.settings.pattern:
+            return {}
+        return names_from_pattern(self.settings.pattern, file, has_trials=self.task.is_carried)
 
     def recognises(self, header: str) -> bool:
         return self.layout.recognises(header) or self.locates(header)
@@ -137,7 +139,7 @@ class ExportReader:
             zone,
             names,
             cells,
-            simulated=simulated if says_simulated(simulated) else "",
+            simulated=simulated if says_yes(simulated) else "",
             fps=clock.fps,
             clock=clock.origin,
             confidence=f"the column {quote(confidence.header)}" if confidence else "",
@@ -167,7 +169,7 @@ class ExportReader:
         self, sheet: Sheet, names: Mapping[str, str]
     ) -> tuple[dict[str, Column], list[Column]]:
         """Return each role's column, and the spare columns."""
-        # These come first, as their header may suggest another role, as "Date" does.
+        # Timestamps are set aside first, since a header such as "Date" would suggest another role.
         timestamps = find_timestamps(sheet, self.layout)
         rest = replace(sheet, columns=tuple(c for c in sheet.columns if c is not timestamps))
         columns, spare = self.layout.assign(rest, self.diagnostics, settled=names)
@@ -207,8 +209,9 @@ class ExportReader:
         names: Mapping[str, str],
         xy: Floats,
     ) -> Clock:
-        """Return each row's time, once it is sure that no two recordings pass for one."""
-        chosen, sessions = self.layout.chosen, [codes for codes, _ in labelled.values()]
+        """Return each row's time, after checking that no two recordings are mixed."""
+        chosen = self.layout.chosen
+        sessions = [codes for codes, _ in labelled.values()]
         clock = read_clock(sheet, columns, sessions, self.settings, self.diagnostics)
         animals = {"individual": columns["individual"].labels()} if "individual" in columns else {}
         recordings = [rows for _, rows in split_sessions(len(sheet), {**labelled, **animals})]
@@ -239,7 +242,7 @@ class ExportReader:
         clock: Clock,
         named: Mapping[str, str],
     ) -> frozenset[str]:
-        """Return the options that were heeded. `places` are the columns of the point and zones."""
+        """Return the options that were used. `places` are the columns of the point and zones."""
         # What a file's name says comes before its columns.
         roles = [r for r, header in self.layout.chosen.items() if not (header and r in named)]
         used = {f"--column {fold(role)}" for role in (*roles, *self.zones.chosen)}
@@ -258,7 +261,7 @@ class ExportReader:
         labelled: Labelled,
         others: Mapping[str, Column],
     ) -> Iterator[Track]:
-        """Yield one animal's track in each session, with what any `others` say throughout it."""
+        """Yield one animal's track in each session, with the `others` that are constant in it."""
         codes, labels = individual.labels() if individual else (np.zeros(len(sheet), int), [""])
         groups = list(split_sessions(len(sheet), labelled))
         found = [[labels[code] for code in pd.unique(codes[rows])] for _, rows in groups]
@@ -287,15 +290,17 @@ class ExportReader:
 
     def _follow(self, track: Track, wanted: Bools, names: list[str], given: str | None) -> Track:
         """Return one animal's track, from the `wanted` ones among several animals' rows."""
-        seen = np.isfinite(track.xy[:, 0]) if track.zone is None else track.zone != UNSEEN
-        time, row = one_row_a_moment(track.time, seen & wanted, names, given, track.source)
+        time, row = one_row_a_moment(track.time, track.is_seen & wanted, names, given, track.source)
         if len(names) > 1 and not given:
             self.diagnostics.note(JOINED, track.source)
         zone = None if track.zone is None else np.append(track.zone, UNSEEN)[row]
         return replace(track, time=time, xy=points_at(track.xy, row), zone=zone)
 
     def _names_above_header(self, sheet: Sheet) -> dict[str, str]:
-        """Read EthoVision's variables. Its own "Subject name" is the same for every animal."""
+        """Return the subject, session and so on that EthoVision states above its header.
+
+        Its own "Subject name" is ignored, as it is the same for every animal.
+        """
         stated = {key(row[0]): row[1] for row in sheet.preamble if len(row) > 1 and row[1]}
         animal = [name for name in SUBJECT.synonyms if not name.startswith("subj")]
         wanted = {"subject": animal}
@@ -314,17 +319,20 @@ class ExportReader:
 def _users_variables(sheet: Sheet) -> dict[str, str]:
     """Return the variables that the user set in EthoVision, such as the group."""
     names = [key(row[0]) if row else "" for row in sheet.preamble]
-    rows = sheet.preamble[names.index(_USERS_VARIABLES) + 1 :] if _USERS_VARIABLES in names else ()
+    if _USERS_VARIABLES not in names:
+        return {}
+    rows = sheet.preamble[names.index(_USERS_VARIABLES) + 1 :]
     return {row[0]: row[1] for row in rows if len(row) > 1 and row[0].strip() and row[1]}
 
 
 def _constant_cells(columns: Mapping[str, Column], rows: Ints) -> Iterator[tuple[str, str]]:
-    """Yield each column that says one thing on these rows, though it may leave some blank."""
+    """Yield the name and value of each column that has one value on these rows, or blanks."""
     for name, column in columns.items():
-        codes, firsts = np.unique(column.codes[rows], return_index=True)
-        said = {column.cell(row) for row in rows[firsts]} - {""} if len(codes) <= 2 else set()
-        if len(said) == 1:
-            yield name, said.pop()
+        # A long file is read in chunks, and one value has a different code in each.
+        cells = pc.unique(column.values.take(np.unique(column.codes[rows])))
+        filled = cells.filter(pc.not_equal(cells, ""))
+        if len(filled) == 1:
+            yield name, filled[0].as_py()
 
 
 def _at(track: Track, rows: Ints) -> Track:

@@ -1,5 +1,7 @@
 """Drawing zones over a picture or a track, and the quality of a conversion."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,12 +10,16 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from cogmaze.arrays import Floats
+from cogmaze.task.arena import FIRST_GOAL
 from cogmaze.task.task import Task
 from cogmaze.task.zones import Zone
 from cogmaze.tracking.backdrops import Backdrop, Picture
 from cogmaze.tracking.heatmaps import label_plane
 
-FEEDER, JUNCTION, GOAL, TRACK = "#D55E00", "#0072B2", "#009E73", "#555555"
+FEEDER = "#D55E00"
+JUNCTION = "#0072B2"
+GOAL = "#009E73"
+TRACK = "#555555"
 MOST_POINTS = 50_000
 MOST_TRACKS = 6
 MOST_LABELS = 40
@@ -71,9 +77,9 @@ def _plot_task(task: Task, ax: Axes) -> None:
     if not task.arena:
         return
     ax.plot(*task.arena.outline.shape().exterior.xy, color=JUNCTION, linewidth=2)
-    for i, (name, goal) in enumerate(task.arena.goals.items()):
+    for name, goal in task.arena.goals.items():
         ax.fill(*goal.shape().exterior.xy, facecolor=(GOAL, 0.4), edgecolor=GOAL, zorder=2.5)
-        if i:
+        if name != FIRST_GOAL:
             _label(goal, name, GOAL, ax)
 
 
@@ -99,7 +105,7 @@ def draw_quality(
 ) -> Figure:
     """Draw every session's losses, visits and irregular share, and the worst sessions' tracks."""
     worst = quality.fillna({"irregular_share": 1}).nlargest(MOST_TRACKS, "irregular_share")
-    n_rows = -(-len(worst) // 3) if len(positions) else 0
+    n_rows = math.ceil(len(worst) / 3) if len(positions) else 0
     figure = Figure(figsize=(11, 5.5 + 3 * n_rows), layout="constrained")
     label = " (simulated)" if simulated else ""
     figure.suptitle(f"Tracking quality{label}", fontweight="bold")

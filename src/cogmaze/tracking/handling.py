@@ -1,4 +1,4 @@
-"""Turning the time that an animal spends in the hand into the start of a trial."""
+"""Splitting a track into trials, and leaving out the time when the animal is carried."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from cogmaze.tracking.stays import Stays
 from cogmaze.tracking.zones import starts_without_zones
 
 SHORTEST_HANDLING = 5.0
-"""In seconds. An animal that is out of sight so long, and then turns up at a start, was carried."""
+"""An animal that is unseen for this many seconds, and then turns up at a start, was carried."""
 
 
 def trim_trial(stays: Stays, task: Task) -> Stays:
@@ -19,6 +19,7 @@ def trim_trial(stays: Stays, task: Task) -> Stays:
 
 
 def _first_start(stays: Stays, task: Task) -> int:
+    """Return the index of the first stay at a start, or the number of stays if there is none."""
     starts = [*(task.maze.index[node] for node in task.starts), *starts_without_zones(task)]
     return int(np.append(np.isin(stays.node, starts), True).argmax())
 
@@ -30,9 +31,9 @@ def split_trials(stays: Stays, task: Task) -> tuple[Stays, Ints]:
     no starts, that is wherever it is first seen after a gap or a jump.
     """
     maze, nodes = task.maze, stays.node.tolist()
-    goals, starts = ({maze.index[node] for node in some} for some in (maze.goals, task.starts))
+    goals = {maze.index[node] for node in maze.goals}
     on_platform = starts_without_zones(task)
-    starts |= on_platform.keys()
+    starts = {maze.index[node] for node in task.starts} | on_platform.keys()
     rows: list[tuple[int, float, float]] = []
     trial: list[int] = []
     is_over = False
@@ -50,9 +51,12 @@ def split_trials(stays: Stays, task: Task) -> tuple[Stays, Ints]:
                 bool(task.file.carried) and was_held and node in starts and node != nodes[i - 2]
             )
             if is_put and rows:
+                # The gap before this stay was the time in the hand.
                 del rows[-1], trial[-1]
         if is_put or not is_over:
-            number = (trial[-1] if trial else 0) + is_put
+            number = trial[-1] if trial else 0
+            if is_put:
+                number += 1
             if is_put and node in on_platform:
                 rows.append((on_platform[node], stays.arrival[i], stays.arrival[i]))
                 trial.append(number)

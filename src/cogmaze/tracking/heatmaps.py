@@ -42,7 +42,8 @@ def position_density(dataset: Dataset, window: int = 400) -> pd.DataFrame:
     >>> sorted(set(density["feeder"]))
     ['0', '1', '2']
     """
-    rows_of, maps = positions_by_session(dataset), []
+    rows_of = positions_by_session(dataset)
+    maps = []
     for subject in dataset:
         found = list(_on_routes(subject, rows_of, window))
         if not found:
@@ -59,8 +60,11 @@ def position_density(dataset: Dataset, window: int = 400) -> pd.DataFrame:
     return pd.concat(maps, ignore_index=True) if maps else pd.DataFrame(columns=COLUMNS)
 
 
-def plot_position_density(rows: pd.DataFrame, ax: "Axes") -> None:
-    """Draw the rows of `position_density` for one subject and one feeder."""
+def plot_position_density(rows: pd.DataFrame, ax: "Axes", *, y_down: bool = False) -> None:
+    """Draw the rows of `position_density` for one subject and one feeder.
+
+    With `y_down`, y increases down the page, as in the tracker's picture.
+    """
     from matplotlib.colors import PowerNorm
 
     grid = rows.pivot(index="y", columns="x", values="density")
@@ -73,6 +77,7 @@ def plot_position_density(rows: pd.DataFrame, ax: "Axes") -> None:
     bar.set_label("Density (per square unit)")
     bar.ax.locator_params(nbins=4)
     bar.formatter.set_powerlimits((-2, 3))  # type: ignore[attr-defined]
+    ax.yaxis.set_inverted(y_down)
     label_plane(ax)
 
 
@@ -117,12 +122,18 @@ def _on_routes(
 
 
 def _grid(xy: Floats) -> list[Floats]:
+    """Return the edges, in x and in y, of square cells that cover the points with some padding."""
     longest = np.ptp(xy, axis=0).max()
     cell, pad = (1 + 2 * PADDING) * longest / CELLS, PADDING * longest
     return [np.arange(axis.min() - pad, axis.max() + pad + cell / 2, cell) for axis in xy.T]
 
 
 def _estimate(xy: Floats, edges: list[Floats]) -> Floats:
+    """Return a Gaussian kernel density of `xy` (points, 2), as (cells in x, cells in y).
+
+    The points are binned and then smoothed. Each axis has the bandwidth of Scott's rule in two
+    dimensions, h = σ n^(-1/6), from Scott (1992), "Multivariate Density Estimation".
+    """
     from scipy.ndimage import gaussian_filter
 
     cell = edges[0][1] - edges[0][0]

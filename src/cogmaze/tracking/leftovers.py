@@ -1,6 +1,6 @@
-"""Where a table has no column for a role, looking for one among the columns that are left over.
+"""Looking among a table's unused columns for one that fills a missing role.
 
-Each is judged by its cells, since its header has already failed to say what it is.
+Their headers were not recognised, so they are judged by their cells.
 """
 
 import re
@@ -13,6 +13,7 @@ from cogmaze.arrays import Floats, Ints
 from cogmaze.data.cells import Codes, Column
 from cogmaze.data.diagnostics import quote
 from cogmaze.data.layout import Layout, key, option
+from cogmaze.data.paths import step_lengths
 from cogmaze.data.restarts import may_name_subjects, question_about_subjects
 from cogmaze.data.sheet import Sheet
 from cogmaze.data.times import read_moments
@@ -70,13 +71,15 @@ def counters(
     """Yield the columns that count up within each recording, with their numbers."""
     for column in spare:
         values = column.numbers()
-        with suppress(CogmazeError):
-            (values,) = read_moments([column], [1.0], []) if column.is_clock else (values,)
+        if column.is_clock:
+            with suppress(CogmazeError):
+                (values,) = read_moments([column], [1.0], [])
         if counts_up(values, recordings):
             yield column, values
 
 
 def counts_up(values: Floats, recordings: Sequence[Ints]) -> bool:
+    """Say whether values often rise, and seldom fall, within each recording."""
     steps = np.concatenate([np.diff(values[rows]) for rows in recordings])
     n_rises, n_falls = (steps > 0).sum(), (steps < 0).sum()
     return bool(n_rises > _OFTEN * len(values) and n_falls < _OFTEN * n_rises)
@@ -108,7 +111,9 @@ def ask_about_labels(
 
     `roles` are those of subject and session that are still open. `time` is None with no clock.
     """
-    for column in filter(_holds_labels, spare) if roles else ():
+    if not roles:
+        return
+    for column in filter(_holds_labels, spare):
         codes = column.labels()[0]
         for rows in recordings:
             changes = np.flatnonzero(codes[rows][1:] != codes[rows][:-1])
@@ -160,7 +165,7 @@ def _alternates(xy: Floats) -> bool:
     seen = xy[np.isfinite(xy).all(axis=1)]
     if len(seen) < 2 * _MOST_ANIMALS:
         return False
-    step = np.hypot(*np.diff(seen, axis=0).T)
+    step = step_lengths(seen)
     is_leap = step > _LEAP * np.hypot(*np.ptp(seen, axis=0))
     for n_animals in range(2, _MOST_ANIMALS + 1):
         apart = np.hypot(*(seen[n_animals:] - seen[:-n_animals]).T)

@@ -19,7 +19,7 @@ _SLEAP_MODULE, _SLEAP_TRACK, _NO_TRACK = "SLEAP_VIDEO_", "track=", "track=untrac
 
 
 def read_nwb(path: Path) -> list[Video]:
-    """Read every series of positions. Its container is the individual, and it the body part."""
+    """Read every series of positions. Each is a body part, and its container an individual."""
     with open_nwb(path) as recording:
         from pynwb.behavior import SpatialSeries
 
@@ -40,9 +40,11 @@ def read_nwb(path: Path) -> list[Video]:
             f"{path}: this NWB file has no PoseEstimation or Position with x and y. If it has a "
             "table of trials, give it to cogmaze check or fit."
         )
-    (track, *others), aliases = videos[0].parts, videos[0].aliases
-    if len(videos) == 1 and not others:
-        return [replace(videos[0], aliases={**aliases, **dict.fromkeys(own_names, track)})]
+    if len(videos) == 1 and len(videos[0].parts) == 1:
+        # The only individual can also be asked for by the file's or the subject's identifier.
+        (video,) = videos
+        (track,) = video.parts
+        return [replace(video, aliases={**video.aliases, **dict.fromkeys(own_names, track)})]
     return videos
 
 

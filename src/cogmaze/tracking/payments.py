@@ -27,7 +27,7 @@ from cogmaze.tracking.session import Session
 from cogmaze.tracking.stays import Stays
 from cogmaze.tracking.track import Settings
 
-# A feeder may fire just before the tracked point is in its zone, or just after it has left.
+# A reward within this many seconds of a stay at a feeder belongs to that stay.
 GRACE = 1.0
 
 _ROLES = (
@@ -36,6 +36,7 @@ _ROLES = (
     SUBJECT,
     SESSION,
 )
+_ROLE_NAMES = {role.name for role in _ROLES}
 
 
 class RewardLog:
@@ -44,34 +45,22 @@ class RewardLog:
     def __init__(
         self, source: Path | pd.DataFrame, settings: Settings, diagnostics: Diagnostics
     ) -> None:
-        layout = Layout(_ROLES, {})
-        # Numbers in --column are those of the tracks.
-        layout.numbering = ""
-        if isinstance(source, Path):
-            sheet, *others = read_sheets(source, layout)
-            if any(map(layout.fits, others)):
-                raise CogmazeError(f"{source}: put all the rewards on the first sheet.")
-        else:
-            sheet = sheet_from_frame(source, "The reward log", "")
+        sheet = _read_sheet(source)
         # The log may share the tracks' names for its columns, or use the usual ones.
         headers = {fold(column.header) for column in sheet.columns}
         shared = {
             role: given
             for role, given in settings.columns.items()
             if fold(role) in ("reward", TOTAL)
-            or (fold(role) in layout.roles and headers.issuperset(map(fold, np.ravel(given))))
+            or (fold(role) in _ROLE_NAMES and headers.issuperset(map(fold, np.ravel(given))))
         }
         self.used = {f"--column {fold(role)}" for role in shared}
         if timestamps := find_timestamps(sheet, Layout(_ROLES, shared)):
             shared["time"] = timestamps.header
         layout = Layout(_ROLES, shared)
         columns, spare = layout.assign(sheet, diagnostics)
-        for kinds in spare if "reward" not in columns else ():
-            if re.search("event|^type$|outcome|correct", key(kinds.header)):
-                raise CogmazeError(
-                    f'{sheet.name}: its column "{kinds.header}" suggests that not every row is a '
-                    "reward. Add a column reward, with 1 or 0 on each row."
-                )
+        if "reward" not in columns:
+            _refuse_other_events(sheet, spare)
         if not len(sheet):
             raise CogmazeError(f"{sheet.name}: there are no rows under the header.")
 
@@ -86,8 +75,9 @@ class RewardLog:
         amount = np.ones(len(sheet))
         if "reward" in columns:
             amount, blank = read_amounts(sheet, columns, layout, sessions, diagnostics)
-            cause = "the reward is blank. Write 1 or 0."
-            diagnostics.problem_at(sheet, sheet.lines[blank & (not layout.reward_is_total)], cause)
+            if not layout.reward_is_total:
+                cause = "the reward is blank. Write 1 or 0."
+                diagnostics.problem_at(sheet, sheet.lines[blank], cause)
         self.name = sheet.name
         self.keyed_by = [role for role in ("subject", "session") if role in columns]
         self._unclaimed: dict[tuple[object, ...], tuple[Floats, Floats]] = {}
@@ -122,6 +112,28 @@ class RewardLog:
             )
         self._asked.add(wanted)
         return self._unclaimed.pop(wanted, (np.zeros(0), np.zeros(0)))
+
+
+def _read_sheet(source: Path | pd.DataFrame) -> Sheet:
+    if isinstance(source, pd.DataFrame):
+        return sheet_from_frame(source, "The reward log", "")
+    layout = Layout(_ROLES, {})
+    # Do not advise giving columns by number: numbers in --column refer to the tracks.
+    layout.numbering = ""
+    sheet, *others = read_sheets(source, layout)
+    if any(map(layout.fits, others)):
+        raise CogmazeError(f"{source}: put all the rewards on the first sheet.")
+    return sheet
+
+
+def _refuse_other_events(sheet: Sheet, spare: Sequence[Column]) -> None:
+    """Raise an error if a column suggests that the log has events other than rewards."""
+    for column in spare:
+        if re.search("event|^type$|outcome|correct", key(column.header)):
+            raise CogmazeError(
+                f'{sheet.name}: its column "{column.header}" suggests that not every row is a '
+                "reward. Add a column reward, with 1 or 0 on each row."
+            )
 
 
 def _read_times(sheet: Sheet, column: Column, sessions: list[Codes], settings: Settings) -> Floats:
@@ -172,7 +184,10 @@ def pay_from_log(
 
 
 def pay_by_rule(sessions: Sequence[Session], diagnostics: Diagnostics) -> tuple[list[Floats], str]:
-    """Return what the task's rule pays, or blanks where that would be to invent rewards."""
+    """Return each session's rewards by the task's rule, and a word for where they came from.
+
+    They are blank if there is no rule, or if it pays by chance.
+    """
     task = sessions[0].task
     paid = [np.zeros(len(session.stays)) for session in sessions]
     if task.assay:
@@ -187,9 +202,10 @@ def pay_by_rule(sessions: Sequence[Session], diagnostics: Diagnostics) -> tuple[
             reward[session.pieces.last_row] = reward_chances(task, session.pieces)
     if is_known and np.isin(np.concatenate(paid), (0, 1)).all():
         assumed = listing(f"{name} = {value}" for name, value in task.context_columns.items())
+        given = f" (with {assumed})" if assumed else ""
         diagnostics.note(
-            f"Rewards come from the task's rule{assumed and f' (with {assumed})'}, not from a "
-            "log. An irregular piece gets none."
+            f"Rewards come from the task's rule{given}, not from a log. An irregular piece gets "
+            "none."
         )
         return paid, "rule"
     cause = "pays by chance" if task.file.rewards else "has no reward rule"

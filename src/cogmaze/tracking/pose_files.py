@@ -1,4 +1,4 @@
-"""The files of DeepLabCut and SLEAP, each known by what it holds and not by its names."""
+"""Reading the files of DeepLabCut and SLEAP, which are recognised by their content."""
 
 import json
 from collections import Counter, defaultdict
@@ -45,7 +45,9 @@ def deeplabcut_sheet(sheet: Sheet, diagnostics: Diagnostics) -> Video | None:
     if "bodyparts" not in above or sheet.columns[0].header.casefold() != "coords":
         return None
     width = len(sheet.columns)
-    animals, parts = ((*above.get(n, ()), *[""] * width) for n in ("individuals", "bodyparts"))
+    padding = ("",) * width
+    animals = above.get("individuals", ()) + padding
+    parts = above["bodyparts"] + padding
     headers = [(animals[i], parts[i], sheet.columns[i].header) for i in range(1, width)]
     frames = sheet.columns[0].numbers()
     diagnostics.bad_cells(sheet, sheet.columns[0], np.isnan(frames), "is not a frame's number.")
@@ -82,7 +84,11 @@ def _deeplabcut(
     frames: Floats,
     read: Callable[[int], Floats],
 ) -> Video:
-    """`headers` has each column's individual, body part and coordinate."""
+    """Return the video in a DeepLabCut table.
+
+    `headers` has each column's individual, body part and coordinate. `read` returns a column's
+    numbers, given its index in `headers`.
+    """
     headers = [(animal, part, axis.casefold()) for animal, part, axis in headers]
     place = {header: i for i, header in enumerate(headers)}
     parts = defaultdict(list)
@@ -121,6 +127,7 @@ def _deeplabcut_tables(file: Any, source: str) -> list[Video]:
 
 
 def _sleap_analysis(file: Any) -> Video:
+    """Return the video in a SLEAP analysis file, whatever the order of its axes."""
     order = ["track", "xy", "node", "frame"]
     if "dims" in file["tracks"].attrs:
         order = json.loads(file["tracks"].attrs["dims"])

@@ -1,4 +1,4 @@
-"""What all pose files hold: videos, of animals, of body parts. And the track that follows one."""
+"""The contents of any pose file, and the track of one body part of one animal in it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,11 @@ from cogmaze.tracking.track import Settings, Track, choose_part
 
 
 class Points(NamedTuple):
-    """One body part over time. `clock` is in frames or in seconds. No confidence is NaN."""
+    """One body part over time.
+
+    `clock` is (points,), in frames or seconds, and `xy` is (points, 2). `confidence` is NaN if the
+    file has none.
+    """
 
     clock: Floats
     xy: Floats
@@ -40,7 +44,9 @@ def follow(video: Video, source: str, settings: Settings, diagnostics: Diagnosti
     """Return the track of one body part of one animal."""
     if not video.parts:
         raise CogmazeError(f"{source}: no body part has both x and y. Restore its columns.")
-    given = settings.individual and video.aliases.get(settings.individual, settings.individual)
+    given = settings.individual
+    if given:
+        given = video.aliases.get(given, given)
     tracks = choose_tracks(given or None, list(video.parts), source)
     found = [
         video.load(track, choose_part(settings.body_part, video.parts[track], source))
@@ -52,7 +58,8 @@ def follow(video: Video, source: str, settings: Settings, diagnostics: Diagnosti
     confidence = np.concatenate([np.broadcast_to(p.confidence, len(p.xy)) for p in found])
     xy[confidence < settings.min_confidence] = np.nan
     if video.frames is not None:
-        clock, seen = np.append(clock, video.frames), np.pad(seen, (0, len(video.frames)))
+        clock = np.append(clock, video.frames)
+        seen = np.pad(seen, (0, len(video.frames)))
     moments, row = one_row_a_moment(clock, seen, tracks, given, source)
     timed = np.isfinite(moments)
     if len(tracks) > 1 and not given:

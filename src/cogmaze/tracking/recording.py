@@ -1,4 +1,4 @@
-"""What is kept of a track once its visits are found, so that only one is in memory at a time."""
+"""A track reduced to its stays and cleaned points, so that raw tracks need not be kept."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from cogmaze.task.task import Task
 from cogmaze.tracking.cells import Cells
 from cogmaze.tracking.cleaning import clean
 from cogmaze.tracking.stays import Stays, stays_in_columns, stays_on_path
-from cogmaze.tracking.track import UNSEEN, Settings, Track
+from cogmaze.tracking.track import Settings, Track
 from cogmaze.tracking.zones import Zones
 
 POSITIONS_PER_SECOND = 10
@@ -42,19 +42,20 @@ class Recording:
     def from_track(
         cls, track: Track, task: Task, zones: Zones | Cells | None, settings: Settings
     ) -> Self:
+        """Find a track's stays: from its own zone columns if it has them, or else in `zones`."""
         if track.zone is not None:
             stays = stays_in_columns(track, track.zone, settings.max_gap, len(task.maze.feeders))
             placed = np.isfinite(track.xy).all(axis=1)
             time, xy = track.time[placed], track.xy[placed]
-            n_trusted = int((track.zone != UNSEEN).sum())
+            n_trusted = int(track.is_seen.sum())
         elif zones:
             path = clean(track, zones.span, settings)
-            stays = (
-                zones.stays_on(path)
-                if isinstance(zones, Cells)
-                else stays_on_path(path, zones, task.maze)
-            )
-            time, xy, n_trusted = path.time, path.xy, len(path.time)
+            if isinstance(zones, Cells):
+                stays = zones.stays_on(path)
+            else:
+                stays = stays_on_path(path, zones, task.maze)
+            time, xy = path.time, path.xy
+            n_trusted = len(path.time)
         else:
             raise CogmazeError(
                 f'{track.source}: the task "{task.name}" does not say where its nodes are. Add '
@@ -63,21 +64,19 @@ class Recording:
             )
         # An arena's measures need every point.
         kept = slice(None) if task.arena else _thin(time)
-        seen = track.time[
-            np.isfinite(track.xy[:, 0]) if track.zone is None else track.zone != UNSEEN
-        ]
-        began, ended = seen.min(initial=np.inf), seen.max(initial=-np.inf) + track.frame_time
-        labels = track.source, track.names, track.cells
+        seen = track.time[track.is_seen]
         return cls(
-            *labels,
-            stays,
-            time[kept],
-            xy[kept],
-            track.n_frames,
-            n_trusted,
-            track.simulated,
-            began,
-            ended,
+            source=track.source,
+            names=track.names,
+            cells=track.cells,
+            stays=stays,
+            time=time[kept],
+            xy=xy[kept],
+            n_frames=track.n_frames,
+            n_trusted=n_trusted,
+            simulated=track.simulated,
+            began=seen.min(initial=np.inf),
+            ended=seen.max(initial=-np.inf) + track.frame_time,
         )
 
     @property
@@ -87,7 +86,7 @@ class Recording:
         return pd.DataFrame({"time": self.time[kept], "x": x, "y": y})
 
     def delayed(self, seconds: float) -> Self:
-        """Return it on a clock that is so many seconds further on."""
+        """Return the recording with `seconds` added to all of its times."""
         stays = Stays(self.stays.node, self.stays.arrival + seconds, self.stays.departure + seconds)
         return replace(
             self,
@@ -99,4 +98,5 @@ class Recording:
 
 
 def _thin(time: Floats) -> Bools:
+    """Say which times to keep for at most `POSITIONS_PER_SECOND`."""
     return np.diff(np.floor(time * POSITIONS_PER_SECOND), prepend=-np.inf) > 0

@@ -8,11 +8,11 @@ import numpy as np
 
 from cogmaze.arrays import Floats
 from cogmaze.data.diagnostics import Diagnostics, quote
-from cogmaze.data.paths import measure_path, measure_probe
+from cogmaze.data.paths import measure_path, measure_probe, step_lengths
 from cogmaze.errors import CogmazeError, listing
-from cogmaze.task.arena import CENTRE, FIRST_GOAL, GOAL, PROBE, Arena, is_probe
+from cogmaze.task.arena import CENTRE, FIRST_GOAL, GOAL, PROBE, Arena
 from cogmaze.task.levels import loose_level
-from cogmaze.task.names import fold
+from cogmaze.task.names import fold, says_yes
 from cogmaze.task.task import Task
 from cogmaze.task.zones import Point, Zone
 from cogmaze.tracking.handling import SHORTEST_HANDLING
@@ -20,8 +20,12 @@ from cogmaze.tracking.recording import Recording
 from cogmaze.tracking.stays import Stays
 
 # Distances are shares of the arena's radius.
-BEYOND_WALL, NEAR_WALL, FAR_FROM_GOAL = 0.1, 0.25, 0.5
+BEYOND_WALL = 0.1
+NEAR_WALL = 0.25
+FAR_FROM_GOAL = 0.5
+
 MOST_OUTSIDE = 0.05
+"""The largest share of points that may lie more than `BEYOND_WALL` outside the arena."""
 FEWEST_TRIALS = 3
 ENDED_EARLY = 0.8
 """A trial shorter than this share of the longest was stopped because the goal was found."""
@@ -54,14 +58,17 @@ class Search:
 
 
 def hold_goal(cells: Mapping[str, str], last_goal: str) -> dict[str, str]:
-    """Return a track's cells with the last goal, if they name none. "none" marks a probe."""
+    """Return a track's cells, with `last_goal` as the goal if they name none.
+
+    A goal such as "none" or "removed" also marks the trial as a probe.
+    """
     if fold(cells.get(GOAL, "")) in ("none", "absent", "removed", PROBE):
         return {**cells, GOAL: last_goal, PROBE: "1"}
     return {**cells, GOAL: cells.get(GOAL) or last_goal}
 
 
 def find_goal(task: Task, cells: Mapping[str, str], sessions: Sequence[str]) -> Zone:
-    """Return the goal that a track's own column names, or else the latest that a session began.
+    """Return the goal that a track's column names, or else the latest one named for a session.
 
     `sessions` are the subject's labels so far, ending with this one.
     """
@@ -80,26 +87,27 @@ def find_goal(task: Task, cells: Mapping[str, str], sessions: Sequence[str]) -> 
     return goal
 
 
-def says_probe(task: Task, names: Mapping[str, str], cells: Mapping[str, str]) -> bool:
-    """Say whether a track's own column, its labels or the task file make it a probe trial."""
+def is_probe(task: Task, names: Mapping[str, str], cells: Mapping[str, str]) -> bool:
+    """Say whether a trial is a probe: by its column, or else by its labels or the task file."""
     assert task.file.arena
-    session, trial = (loose_level(names.get(role, "1")) for role in ("session", "trial"))
     if PROBE in cells:
-        return is_probe(cells[PROBE])
-    listed = (tuple(map(loose_level, np.ravel(each).tolist())) for each in task.file.arena.probes)
-    return PROBE in fold(f"{session} {trial}") or not {(session,), (session, trial)}.isdisjoint(
-        listed
-    )
+        return says_yes(cells[PROBE])
+    session, trial = (loose_level(names.get(role, "1")) for role in ("session", "trial"))
+    if PROBE in fold(f"{session} {trial}"):
+        return True
+    listed = {tuple(map(loose_level, np.ravel(each).tolist())) for each in task.file.arena.probes}
+    return (session,) in listed or (session, trial) in listed
 
 
 def follow_search(task: Task, recording: Recording, goal: Zone, probe: bool) -> Search:
     """Cut a trial where it reaches its goal, unless it is a probe, and measure its track."""
     arena = task.arena
     assert arena
-    node, stays, time, xy = arena.node_at(goal), recording.stays, recording.time, recording.xy
-    is_carried = (np.diff(time) >= SHORTEST_HANDLING) & (
-        np.hypot(*np.diff(xy, axis=0).T) > FAR_FROM_GOAL * arena.radius
-    )
+    node = arena.node_at(goal)
+    stays = recording.stays
+    time, xy = recording.time, recording.xy
+    is_long_gap = np.diff(time) >= SHORTEST_HANDLING
+    is_carried = is_long_gap & (step_lengths(xy) > FAR_FROM_GOAL * arena.radius)
     if is_carried.any() and "trial" not in recording.names:
         raise CogmazeError(
             f"the animal vanishes at {time[is_carried.argmax()]:g} s and turns up elsewhere, as "
@@ -113,21 +121,22 @@ def follow_search(task: Task, recording: Recording, goal: Zone, probe: bool) -> 
     else:
         arrivals = time[goal.depth(xy) >= 0]
     end = arrivals[0] if len(arrivals) and not probe else np.inf
-    stays, is_kept = stays[stays.arrival <= end], time <= end
+    stays = stays[stays.arrival <= end]
+    is_kept = time <= end
     if not (is_kept.any() and task.zones):
         return Search(stays, columns)
     measures = {"reached": float(len(arrivals) > 0)}
     measures["latency"] = (arrivals[0] if len(arrivals) else recording.ended) - recording.began
     measures |= measure_path(task, time[is_kept], xy[is_kept])
-    measures |= measure_probe(task, goal, time, xy) if probe else {}
+    if probe:
+        measures |= measure_probe(task, goal, time, xy)
     goes_on = bool((goal.depth(xy[~is_kept]) < -FAR_FROM_GOAL * arena.radius).any())
-    return Search(
-        stays, columns, measures, goes_on, tuple(xy[-1]), recording.ended - recording.began
-    )
+    duration = recording.ended - recording.began
+    return Search(stays, columns, measures, goes_on, tuple(xy[-1]), duration)
 
 
 def _from_the_centre(task: Task, stays: Stays, start: float) -> Stays:
-    """Begin a Barnes maze's trial in the centre. To pass over that later is no visit."""
+    """Return a Barnes maze's stays at holes, after one stay at the centre at time `start`."""
     centre = task.maze.index[CENTRE]
     holes = stays[stays.node != centre].merged()
     if np.isinf(start):
@@ -162,11 +171,28 @@ def check_goals(
     Each search comes with the label of its session and of its trial.
     """
     assert task.arena
-    training = [each for each in searches if each[2].measures and not each[2].columns[PROBE]]
+    training = [
+        (session, trial, search)
+        for session, trial, search in searches
+        if search.measures and not search.columns[PROBE]
+    ]
+    _check_for_moved_goals(training, diagnostics)
+    if not task.arena.has_holes:
+        _check_for_probes(training, diagnostics)
+    if count := sum(search.goes_on for _, _, search in training):
+        diagnostics.note(
+            f"Tracks that go on after reaching the goal, and are cut there: {count:,}. If any is a "
+            "probe, list it under probes in [arena]."
+        )
+
+
+def _check_for_moved_goals(
+    training: Sequence[tuple[str, str, Search]], diagnostics: Diagnostics
+) -> None:
+    """Report each session in which most trials that end early never reach the goal."""
     longest = max((search.duration for _, _, search in training), default=0)
-    early, by_trial = defaultdict(list), defaultdict(list)
-    for session, trial, search in training:
-        by_trial[session, trial].append(search.goes_on)
+    early = defaultdict(list)
+    for session, _, search in training:
         if search.duration < ENDED_EARLY * longest:
             early[session].append(search)
     for session, own in early.items():
@@ -178,15 +204,19 @@ def check_goals(
                 f"around [{x:.4g}, {y:.4g}]. Check the goal's centre and radius. If it has moved, "
                 f'give it under [arena.goals], as "{session}" = {{ centre = [...], radius = ... }}.'
             )
-    for (session, trial), goes_on in by_trial.items() if not task.arena.has_holes else ():
+
+
+def _check_for_probes(
+    training: Sequence[tuple[str, str, Search]], diagnostics: Diagnostics
+) -> None:
+    """Report each trial in which most animals pass over the goal and go on."""
+    by_trial = defaultdict(list)
+    for session, trial, search in training:
+        by_trial[session, trial].append(search.goes_on)
+    for (session, trial), goes_on in by_trial.items():
         if sum(goes_on) > len(goes_on) / 2 and len(goes_on) >= FEWEST_TRIALS:
             diagnostics.problem(
                 f'In session "{session}", trial "{trial}", most animals pass over the goal and go '
                 f'on. If it is a probe, write probes = [["{session}", "{trial}"]] under [arena]. '
                 "If each track holds several trials, add a column trial."
             )
-    if count := sum(search.goes_on for _, _, search in training):
-        diagnostics.note(
-            f"Tracks that go on after reaching the goal, and are cut there: {count:,}. If any is a "
-            "probe, list it under probes in [arena]."
-        )

@@ -17,11 +17,11 @@ from cogmaze.task.arena import GOAL, PROBE
 from cogmaze.task.task import Task
 from cogmaze.tracking.handling import split_trials, trim_trial
 from cogmaze.tracking.recording import Recording
-from cogmaze.tracking.searches import Search, find_goal, follow_search, says_probe
+from cogmaze.tracking.searches import Search, find_goal, follow_search, is_probe
 from cogmaze.tracking.stays import Stays
 
 SLACK = 0.5
-"""In seconds. A trial that begins more than this before the last one ended is on a new clock."""
+"""A trial that begins over this many seconds before the last one ended is on a new clock."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,12 @@ class Session:
 
         `so_far` has the labels of the subject's sessions, up to and including this one.
         """
-        stays, trials, columns, positions, searches = [], [], [], [], {}
+        stays, trials, columns, positions = [], [], [], []
+        searches = {}
         n_trials = 0
         for recording in _on_one_clock(recordings):
-            label, cells = recording.names.get("trial"), dict[str, object](recording.cells)
+            label = recording.names.get("trial")
+            cells: dict[str, object] = dict(recording.cells)
             kept, trial, search = _find_trials(task, recording, so_far)
             if search:
                 searches[label or "1"] = search
@@ -72,6 +74,7 @@ class Session:
                 cells[task.file.carried or "trial"] = label or trial
             table = pd.DataFrame(cells, index=range(len(kept)))
             if search and len(kept):
+                # The measures go on the trial's last row.
                 table = table.join(pd.DataFrame(search.measures, index=[len(kept) - 1]).round(4))
             trials.append(trial + n_trials)
             n_trials += trial.max(initial=0)
@@ -129,14 +132,18 @@ class Session:
 
     @property
     def reaches_goal(self) -> Bools:
-        """For each stay, whether it ends a search in an arena at a goal that was there."""
+        """For each stay, whether it ends an arena's trial that reached its goal, probes apart."""
         if not (self.searches and len(self.stays)):
             return np.zeros(len(self.stays), np.bool_)
-        columns, is_last = self.columns, np.roll(self.visits.is_put, -1)
-        at_goal = np.take(self.task.maze.nodes, self.stays.node) == columns[GOAL]
-        return is_last & np.asarray((columns.get("reached", at_goal) == 1) & (columns[PROBE] == 0))
+        if "reached" in self.columns:
+            reached = self.columns["reached"] == 1
+        else:
+            reached = self.columns[GOAL] == np.take(self.task.maze.nodes, self.stays.node)
+        is_last = np.roll(self.visits.is_put, -1)
+        return is_last & np.asarray(reached & (self.columns[PROBE] == 0))
 
     def quality(self, reward: Floats) -> dict[str, object]:
+        """Return the session's row of `Conversion.quality`."""
         pieces = self.pieces
         n_pieces, n_routes = (len(pieces.route), pieces.n_routes) if pieces else (0, 0)
         return {
@@ -172,7 +179,10 @@ class Session:
 
 
 def _on_one_clock(recordings: Sequence[Recording]) -> Iterator[Recording]:
-    """Where a trial's clock starts again, move it on to a whole minute after the trial before."""
+    """Yield a session's trials on one clock.
+
+    A trial whose clock starts again is delayed by whole minutes, to follow the trial before.
+    """
     last = -np.inf
     for recording in recordings:
         began = recording.began
@@ -191,7 +201,7 @@ def _find_trials(
     if task.arena:
         with at(f"{recording.source}, session {sessions[-1]}"):
             goal = find_goal(task, recording.cells, sessions)
-            probe = says_probe(task, recording.names, recording.cells)
+            probe = is_probe(task, recording.names, recording.cells)
             search = follow_search(task, recording, goal, probe)
         stays = search.stays
     elif "trial" in recording.names:

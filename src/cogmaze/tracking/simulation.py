@@ -1,4 +1,4 @@
-"""Simulated tracks: an animal walks its routes, and a faulty tracker watches."""
+"""Simulating tracks of an animal's routes, with a tracker's noise, dropouts and jumps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 
 from cogmaze.arrays import Floats, ranges
+from cogmaze.data.paths import step_lengths
 from cogmaze.data.subject import IRREGULAR, Dataset, Subject
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task
@@ -81,7 +82,8 @@ def simulate_tracks(
         raise CogmazeError(f"{task.source}: [zones] has no zone for {listing(missing)}. Add them.")
     if not 1 <= fps <= 1000:
         raise CogmazeError(f"--fps must be from 1 to 1000, not {fps}.")
-    zones, rng = Zones(task), np.random.default_rng(seed)
+    zones = Zones(task)
+    rng = np.random.default_rng(seed)
     low, high = shapely.total_bounds(list(zones.shapes.values())).reshape(2, 2)
     for subject in dataset:
         for session in np.unique(subject.session):
@@ -94,6 +96,7 @@ def simulate_tracks(
                 length = rng.integers(1, max(1, int(longest * fps)) + 1, len(start))
                 frames = np.minimum(ranges(start, length), len(time) - 1)
                 xy[frames] = np.repeat(rng.uniform(low, high, (len(start), 2)), length, axis=0)
+            # `frames` are now those of the dropouts. Jumps keep a high confidence.
             confidence[frames] = rng.uniform(0, 0.3, len(frames))
             xy += rng.normal(0, jitter * zones.span, xy.shape)
             x, y = xy.round(4 - int(np.log10(zones.span))).T
@@ -151,8 +154,9 @@ def _walk(
         go(border(nodes[0], nodes[1]), SETTLING)
         # An edge lasts from leaving a feeder, or entering a junction, to entering the next zone.
         for edge, (a, b) in enumerate(pairwise(nodes), start=first_edge[piece]):
-            way = np.array([knots[-1][1:], *([] if a == nodes[0] else [centre[a]]), border(b, a)])
-            legs = np.hypot(*np.diff(way, axis=0).T) + 1e-9
+            via = [] if a == nodes[0] else [centre[a]]
+            way = np.array([knots[-1][1:], *via, border(b, a)])
+            legs = step_lengths(way) + 1e-9
             seconds = max(subject.edge_duration[edge], legs.sum() / (TOP_SPEED * zones.span))
             for place, leg in zip(way[1:], legs, strict=True):
                 go(place, seconds * leg / legs.sum())

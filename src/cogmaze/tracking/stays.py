@@ -8,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints, ranges
+from cogmaze.data.paths import step_lengths
 from cogmaze.data.pieces import LOST
 from cogmaze.task.maze import Maze
 from cogmaze.tracking.cleaning import Path
 from cogmaze.tracking.track import OUTSIDE, UNSEEN, Track
 from cogmaze.tracking.zones import Zones
 
-# ANY-maze writes rows as it sees fit. A pause of this many usual frames is a loss all the same.
+# ANY-maze writes rows at irregular times. A change of zone after this many usual frames is a gap.
 LONGEST_PAUSE = 10
 
 
@@ -38,7 +39,7 @@ class Stays:
         return cls(*map(np.concatenate, zip(*columns, strict=True)))
 
     def merged(self) -> Self:
-        """Make one stay of those that follow each other at one node."""
+        """Merge consecutive stays at one node."""
         changes = np.diff(self.node) != 0
         if changes.all():
             return self
@@ -61,8 +62,9 @@ def stays_on_path(path: Path, zones: Zones, maze: Maze) -> Stays:
     time, xy = _fill_in(path, zones.narrowest / 2)
     node, is_clear = zones.locate(xy)
     inside = node != OUTSIDE
-    moment, node, is_clear = time[inside], node[inside], is_clear[inside]
-    # On the border of two zones the point flickers between them. That is no visit to either.
+    moment = time[inside]
+    node, is_clear = node[inside], is_clear[inside]
+    # A point flickers on the border of two zones, so a stay counts only if it gets clear of that.
     stay = np.cumsum(np.diff(node, prepend=OUTSIDE) != 0)
     confirmed = np.bincount(stay, is_clear)[stay] > 0
     frames = Stays(node, moment, moment)[confirmed]
@@ -75,8 +77,10 @@ def stays_on_path(path: Path, zones: Zones, maze: Maze) -> Stays:
 
 def stays_in_columns(track: Track, zone: Ints, max_gap: float, n_feeders: int) -> Stays:
     """Find the stays in a tracker's own zone columns. Its entries are taken as they are."""
-    time, seen = track.time, np.flatnonzero(zone != UNSEEN)
-    step, moved = np.diff(time[seen]), np.diff(zone[seen]) != 0
+    time = track.time
+    seen = np.flatnonzero(zone != UNSEEN)
+    step = np.diff(time[seen])
+    moved = np.diff(zone[seen]) != 0
     skips = (np.diff(seen) > 1) | (bool(track.fps) & (step > 1.5 * track.frame_time))
     lost = (step > max_gap) & (skips | (moved & (step > LONGEST_PAUSE * track.frame_time)))
     frames = Stays(zone, time, time)[zone >= 0]
@@ -85,10 +89,12 @@ def stays_in_columns(track: Track, zone: Ints, max_gap: float, n_feeders: int) -
 
 def _fill_in(path: Path, spacing: float) -> tuple[Floats, Floats]:
     """Add points along each unbroken step, so that a fast animal cannot hop over a zone."""
-    length = np.where(path.broken, 0, np.hypot(*np.diff(path.xy, axis=0).T))
+    length = np.where(path.broken, 0, step_lengths(path.xy))
     n_parts = np.append(np.clip(np.ceil(length / spacing), 1, 1000), 1).astype(np.int64)
     index = np.arange(len(path.time))
-    at = np.repeat(index, n_parts) + ranges(0 * index, n_parts) / np.repeat(n_parts, n_parts)
+    at = np.repeat(index, n_parts) + ranges(np.zeros_like(index), n_parts) / np.repeat(
+        n_parts, n_parts
+    )
     time, x, y = (np.interp(at, index, values) for values in (path.time, *path.xy.T))
     return time, np.column_stack([x, y])
 
@@ -116,7 +122,8 @@ def _with_gaps(frames: Stays, lost_at: Floats, found_at: Floats, n_feeders: int)
     between = (at > 0) & (at < len(frames))
     at, lost_at, found_at = at[between], lost_at[between], found_at[between]
 
-    # A head in a food well is often hidden. If no route would fit in the gap, nothing was missed.
+    # A head in a food well is often hidden. So a gap within a stay at a feeder is ignored if it is
+    # shorter than the quickest run between feeders.
     stays = frames.merged()
     fed = stays[stays.node < n_feeders]
     quickest_run = (fed.arrival[1:] - fed.departure[:-1]).min() if len(fed) > 1 else 0

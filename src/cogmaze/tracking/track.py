@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cogmaze.arrays import Floats, Ints
+from cogmaze.arrays import Bools, Floats, Ints
 from cogmaze.data.layout import Chosen
 from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.names import Names
@@ -71,15 +71,24 @@ class Settings:
 
 @dataclass(frozen=True)
 class Track:
-    """A session's frames.
+    """One session or trial, as the tracker recorded it.
 
-    `xy` has a row for each frame, NaN where the tracker had no point or little confidence in it.
-    `zone` is the tracker's own verdict, if that is to be used: a node's index, OUTSIDE or UNSEEN.
-    `names` holds the subject, session and trial, as far as the file gives them, and `cells` what
-    its other columns say throughout, such as its group.
-    `fps` is given where frame numbers are the clock, so that the missing ones can be counted.
-    `clock` and `confidence` say in words where those came from. `used` has the options that the
-    reading heeded, as they are typed.
+    Attributes
+    ----------
+    time, xy
+        (frames,) and (frames, 2). `xy` is NaN where the tracker had no point, or low confidence.
+    zone
+        (frames,), if the tracker's own zone columns are used: a node's index, OUTSIDE or UNSEEN.
+    names
+        The subject, session and trial, as far as the file gives them.
+    cells
+        The other columns that have one value throughout, such as the group.
+    fps
+        The frame rate, if the clock is frame numbers. Missing frames can then be counted.
+    clock, confidence
+        Where those came from, in words.
+    used
+        The options that were used in reading it, as they are typed.
     """
 
     source: str
@@ -95,12 +104,17 @@ class Track:
     used: frozenset[str] = frozenset()
 
     @property
+    def is_seen(self) -> Bools:
+        """Which frames show the animal."""
+        return np.isfinite(self.xy[:, 0]) if self.zone is None else self.zone != UNSEEN
+
+    @property
     def frame_time(self) -> float:
         """The usual time from one frame to the next."""
         if len(self.time) < 2:
             return 1.0
         if self.fps:
-            # Some exports keep every nth frame. Gaps must not pass for that.
+            # Some exports keep every nth frame. A low quantile finds n despite lost frames.
             return float(np.quantile(np.diff(self.time), 0.1, method="lower"))
         return float(np.median(np.diff(self.time)))
 

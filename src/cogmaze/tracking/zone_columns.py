@@ -24,7 +24,10 @@ _WHOLE = re.compile(r"(?i)^(arena|maze|y.?maze)$")
 
 
 class ZoneColumns:
-    """`chosen` has the headers that the user gave to nodes, and `other_roles` the rest."""
+    """Finds and reads a tracker's zone columns.
+
+    `chosen` has the headers that the user gave to nodes, and `other_roles` the rest of --column.
+    """
 
     def __init__(self, task: Task, columns: Chosen, roles: Collection[str]) -> None:
         self.task, self._nodes = task, Names(task.maze.nodes)
@@ -94,7 +97,10 @@ class ZoneColumns:
     def _name_arms(
         self, spare: Sequence[Column], body_part: str | None, source: str
     ) -> dict[str, list[Column]]:
-        """Take any three zones besides the centre as a Y-maze's arms, which are all alike."""
+        """Return the columns of a Y-maze's arms and centre, if there are three other zones.
+
+        The arms are all alike, so they are assigned in the order of their names.
+        """
         by_part: dict[str, list[Column]] = defaultdict(list)
         for column in spare:
             match = _ETHOVISION.fullmatch(column.header) or _ANYMAZE.fullmatch(column.header)

@@ -16,14 +16,14 @@ MARGIN = 0.3
 
 
 class Zones:
-    """The zones, without overlaps: where two overlap, the smaller has the ground.
+    """A task's zones as shapes. Where two overlap, the overlap belongs to the smaller.
 
     Attributes
     ----------
     shapes
         Each zone, by its node's index.
     span
-        The diagonal of the box round all zones. It is the yardstick of every distance, since
+        The diagonal of the box round all zones. Distances are measured against it, since
         a tracker's units may be pixels, centimetres or metres.
     narrowest
         The radius of the largest circle that fits in every zone.
@@ -45,6 +45,7 @@ class Zones:
         self.span = float(np.hypot(right - left, top - bottom))
         radius = {i: shapely.maximum_inscribed_circle(s).length for i, s in self.shapes.items()}
         self.narrowest = min(radius.values())
+        # A zone's core is the part that is not within the margin of another zone.
         self._cores = dict(self.shapes)
         for i, shape in self.shapes.items():
             for j, other in self.shapes.items():
@@ -79,7 +80,10 @@ class Zones:
 
 
 def check_coverage(task: Task, zoned: Collection[str], lack: str) -> None:
-    """Refuse zones that miss a feeder, or that would make one route pass for another."""
+    """Raise an error if a feeder has no zone, or two routes pass the same zones.
+
+    `zoned` are the nodes that have zones, and `lack` begins the message.
+    """
     maze = task.maze
     zoned = {*zoned, *(maze.nodes[start] for start in starts_without_zones(task).values())}
     if task.arena:
@@ -98,7 +102,10 @@ def check_coverage(task: Task, zoned: Collection[str], lack: str) -> None:
 
 
 def starts_without_zones(task: Task) -> dict[int, int]:
-    """Return the starts that are only the moment of being put on a junction, by that junction."""
+    """Return the starts that have no zone and lie on a junction, as {junction: start}.
+
+    Such a start stands for the moment when the animal is put on that junction.
+    """
     maze, at = task.maze, task.positions
     return {
         maze.index[junction]: maze.index[start]
