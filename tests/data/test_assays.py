@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import cogmaze
 from cogmaze import CogmazeError
-from cogmaze.data.assays import measure_alternation
+from cogmaze.data.records.assays import measure_alternation
 
 
 def trials_of(table, task, **options):

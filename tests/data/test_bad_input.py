@@ -97,7 +97,7 @@ def test_two_files_that_do_not_go_together(tmp_path, first, second, message):
 
 
 def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("cogmaze.data.sheet.MAX_ROWS", 3)
+    monkeypatch.setattr("cogmaze.data.sheets.sheet.MAX_ROWS", 3)
     (tmp_path / "log.csv").write_text(LOG)
     with pytest.raises(CogmazeError, match="too large"):
         read_visits(tmp_path / "log.csv")

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from cogmaze.arrays import Bools
-from cogmaze.data.cells import Codes, Column
-from cogmaze.data.sheet import Sheet
+from cogmaze.data.sheets.cells import Codes, TextColumn
+from cogmaze.data.sheets.sheet import Sheet
 from cogmaze.data.subject import Remarks, as_notes
 from cogmaze.errors import CogmazeError
 
@@ -31,7 +31,7 @@ class Diagnostics:
         if len(lines):
             self._lines[sheet.name, sheet.line_word, cause].append(lines)
 
-    def bad_cells(self, sheet: Sheet, column: Column, bad: Bools, cause: str) -> None:
+    def bad_cells(self, sheet: Sheet, column: TextColumn, bad: Bools, cause: str) -> None:
         """Record the cells that cannot be read, quoting the first."""
         if bad.any():
             cell = quote(column.cell(int(bad.argmax())))

@@ -12,18 +12,18 @@ import pandas as pd
 import pyarrow as pa
 
 from cogmaze.arguments import checked
-from cogmaze.data.answers import Answers, take_answers
-from cogmaze.data.chronology import Part
 from cogmaze.data.diagnostics import MOST_PROBLEMS, Diagnostics, no_effect
 from cogmaze.data.files import checksums, names_from_pattern, positions_beside
-from cogmaze.data.folders import find_logs
-from cogmaze.data.formats import read_sheets, sheet_from_frame
-from cogmaze.data.layout import Chosen, Layout, table_roles
-from cogmaze.data.records import build_subject
-from cogmaze.data.screening import screen
-from cogmaze.data.sheet import Sheet, check_size
+from cogmaze.data.records.building import build_subject
+from cogmaze.data.records.chronology import Part
+from cogmaze.data.records.screening import screen
+from cogmaze.data.sheets.formats import read_sheets, sheet_from_frame
+from cogmaze.data.sheets.sheet import Sheet, check_size
 from cogmaze.data.subject import Dataset, Subject
-from cogmaze.data.table import Table, TableReader
+from cogmaze.data.tables.answers import Answers, take_answers
+from cogmaze.data.tables.folders import find_logs
+from cogmaze.data.tables.roles import Chosen, ColumnFinder, table_roles
+from cogmaze.data.tables.table import ParsedTable, TableReader
 from cogmaze.data.units import check_units, reward_unit
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.levels import level_of
@@ -109,11 +109,11 @@ def inspect_visits(
     chosen = dict(columns or {})
     roles = table_roles(task)
     answers = take_answers(chosen, task, roles)
-    reader = TableReader(task, Layout(roles, chosen), answers, time_unit, diagnostics)
+    reader = TableReader(task, ColumnFinder(roles, chosen), answers, time_unit, diagnostics)
     sources = [source] if isinstance(source, str | PathLike | pd.DataFrame) else list(source)
     frames = [s for s in sources if isinstance(s, pd.DataFrame)]
     paths = [Path(s) for s in sources if not isinstance(s, pd.DataFrame)]
-    files, left_out = find_logs(paths, reader.layout)
+    files, left_out = find_logs(paths, reader.finder)
     if not frames and not files:
         reasons = (f"\n{file}: {why}" for file, why in list(left_out.items())[:MOST_PROBLEMS])
         raise CogmazeError(f"There is no table to read. Name a file or a folder.{''.join(reasons)}")
@@ -125,7 +125,7 @@ def inspect_visits(
     if not diagnostics.problems:
         _refuse_unused_options(reader, tables, has_files=bool(files))
     if not answers.pattern:
-        tables = _name_by_file(tables, reader.layout.chosen, diagnostics)
+        tables = _name_by_file(tables, reader.finder.chosen, diagnostics)
     subjects = _build_subjects(task, tables, answers, diagnostics)
     kept = tuple(subjects)
     skipped: dict[str, str] = {}
@@ -150,7 +150,9 @@ def inspect_visits(
     return Inspection(headers, accounts, left_out, dataset, diagnostics)
 
 
-def _refuse_unused_options(reader: TableReader, tables: Sequence[Table], has_files: bool) -> None:
+def _refuse_unused_options(
+    reader: TableReader, tables: Sequence[ParsedTable], has_files: bool
+) -> None:
     answers, place = reader.answers, listing((table.origin.name for table in tables), 2)
     causes = [
         f'there is no column "{name}" with any of the words {listing(words)}. Mend --column words.'
@@ -165,7 +167,7 @@ def _refuse_unused_options(reader: TableReader, tables: Sequence[Table], has_fil
     causes += [
         f"--column gives the {role} both as a column and in file names. Keep one."
         for role in ("subject", "session")
-        if reader.layout.chosen.get(role) and f"{{{role}}}" in (answers.pattern or "")
+        if reader.finder.chosen.get(role) and f"{{{role}}}" in (answers.pattern or "")
     ]
     for cause in causes:
         reader.diagnostics.problem(f"{place}: {cause}")
@@ -173,8 +175,8 @@ def _refuse_unused_options(reader: TableReader, tables: Sequence[Table], has_fil
 
 def _read_tables(
     reader: TableReader, files: Sequence[Path], frames: Sequence[pd.DataFrame], pattern: str | None
-) -> list[Table]:
-    tables: list[Table] = []
+) -> list[ParsedTable]:
+    tables: list[ParsedTable] = []
     diagnostics, n_rows = reader.diagnostics, 0
     sources: list[Path | pd.DataFrame] = [*files, *frames]
     for number, source in enumerate(sources, start=1 - len(files)):
@@ -193,10 +195,10 @@ def _read_tables(
 
 def _read_logs(file: Path, reader: TableReader) -> list[Sheet]:
     """Read a file's sheets, without a workbook's pages of remarks unless it has nothing else."""
-    sheets = read_sheets(file, reader.layout)
-    logs = list(filter(reader.layout.fits, sheets))
+    sheets = read_sheets(file, reader.finder)
+    logs = list(filter(reader.finder.fits, sheets))
     for sheet in sheets:
-        if logs and not reader.layout.fits(sheet):
+        if logs and not reader.finder.fits(sheet):
             reader.diagnostics.note("left out, as its columns are not those of a log.", sheet.name)
     if len(logs) > 1:
         return logs
@@ -205,8 +207,8 @@ def _read_logs(file: Path, reader: TableReader) -> list[Sheet]:
 
 
 def _name_by_file(
-    tables: list[Table], chosen: Mapping[str, str], diagnostics: Diagnostics
-) -> list[Table]:
+    tables: list[ParsedTable], chosen: Mapping[str, str], diagnostics: Diagnostics
+) -> list[ParsedTable]:
     """Say what stands in for a missing subject or session column, or ask if it is in doubt."""
     nameless = [t for t in tables if "subject" not in t.headers and not np.ptp(t.rows.session)]
     if len(nameless) > 1 and "subject" not in chosen:
@@ -227,7 +229,7 @@ def _name_by_file(
 
 
 def _build_subjects(
-    task: Task, tables: Sequence[Table], answers: Answers, diagnostics: Diagnostics
+    task: Task, tables: Sequence[ParsedTable], answers: Answers, diagnostics: Diagnostics
 ) -> list[Subject]:
     parts: dict[str, list[Part]] = defaultdict(list)
     for table in tables:

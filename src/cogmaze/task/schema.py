@@ -15,12 +15,12 @@ MAX_STATES = 8
 MAX_HOLES = 64
 
 Name = Annotated[str, Field(min_length=1)]
-Chain = Annotated[list[Name], Field(min_length=2)]
+NodeChain = Annotated[list[Name], Field(min_length=2)]
 Chance = Annotated[float, Field(ge=0, le=1)]
 Plot = Literal["choices by start", "errors a trial", "correct share", "stay probability"]
 Assay = Literal["water-maze", "barnes", "alternation", "arena"]
 Restart = Literal["session", "trial", "never"]
-Memory = Annotated[int, Field(ge=0, le=MAX_MEMORY)]
+MemoryLength = Annotated[int, Field(ge=0, le=MAX_MEMORY)]
 
 
 def _as_list(value: Any) -> Any:
@@ -187,7 +187,7 @@ class Simulation(Section):
     """For each chance node, how often it leads to each feeder."""
 
 
-class Question(Section):
+class QuestionSection(Section):
     """What an experiment is run to find out."""
 
     asks: Name
@@ -239,8 +239,8 @@ class TaskFile(Section):
     name: Name | None = None
     description: str = ""
     feeders: list[Name] = []
-    edges: list[Chain] = []
-    one_way: list[Chain] = []
+    edges: list[NodeChain] = []
+    one_way: list[NodeChain] = []
     grid: Grid | None = None
     arena: ArenaSection | None = None
     holes: Annotated[int, Field(ge=3, le=MAX_HOLES)] | None = None
@@ -257,18 +257,18 @@ class TaskFile(Section):
     """The column at whose changes all that was learnt starts afresh."""
     trials: Trials | None = None
     episode: EpisodeRule | None = None
-    memory: Annotated[list[Memory], BeforeValidator(_as_list), Field(min_length=1)] = [1]
+    memory: Annotated[list[MemoryLength], BeforeValidator(_as_list), Field(min_length=1)] = [1]
     positions: dict[Name, tuple[float, float]] = {}
     landmarks: dict[Name, str] = {}
     mirror: list[tuple[Name, Name]] = []
-    routes: dict[Name, Chain] = {}
+    routes: dict[Name, NodeChain] = {}
     representations: dict[Name, list[Name]] = {}
     models: list[Name] = []
     parts: list[Name] = []
     """If there are any, the search adds these to the models, and nothing else."""
     pooled: bool = False
     """Whether `fit` is pooled by default."""
-    question: Question | None = None
+    question: QuestionSection | None = None
     strategies: Strategies | None = None
     restart_states: Restart = "session"
     """When a chain of hidden states starts afresh."""

@@ -12,7 +12,7 @@ _COLUMN = re.compile(r"\{([^{}]+)\}")
 
 
 @dataclass(frozen=True)
-class Step:
+class TrialStep:
     """A feeder or a chance node that every trial comes to, named as in ``"{state2}{choice2}"``.
 
     Attributes
@@ -43,9 +43,9 @@ def next_stops(maze: Maze) -> dict[str, set[str]]:
     return stops
 
 
-def list_steps(maze: Maze, patterns: Sequence[str], starts: Iterable[str]) -> tuple[Step, ...]:
+def list_steps(maze: Maze, patterns: Sequence[str], starts: Iterable[str]) -> tuple[TrialStep, ...]:
     """Return a trial's steps, after checking each pattern against the nodes that can come."""
-    steps: list[Step] = []
+    steps: list[TrialStep] = []
     known: dict[str, list[str]] = {}
     stops = next_stops(maze)
     possible = set(starts)
@@ -65,7 +65,7 @@ def list_steps(maze: Maze, patterns: Sequence[str], starts: Iterable[str]) -> tu
         known |= {column: list(words.values()) for column in new}
         if steps:
             _check_ways(maze, steps[-1].words)
-        steps.append(Step(pattern, new[0] if new else None, words))
+        steps.append(TrialStep(pattern, new[0] if new else None, words))
         possible = set().union(*(stops[node] for node in words if node not in maze.goals))
     if maze.chance & steps[-1].words.keys():
         raise CogmazeError("the last step is a chance node. Add one for where it leads.")

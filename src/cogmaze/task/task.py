@@ -17,7 +17,7 @@ from cogmaze.task.maze import Approach, Edge
 from cogmaze.task.names import Names, plain_spellings
 from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks, parse_task_file
 from cogmaze.task.schema import Payment
-from cogmaze.task.steps import Step, list_steps
+from cogmaze.task.steps import TrialStep, list_steps
 from cogmaze.task.zones import Point, Zone
 from cogmaze.text import read_text
 
@@ -104,7 +104,7 @@ class Task:
         with self._section("starts"):
             self.starts = self._find_starts(self.file.starts)
         with self._section("trials.steps"):
-            self.steps: tuple[Step, ...] = ()
+            self.steps: tuple[TrialStep, ...] = ()
             if trials and trials.steps:
                 self.steps = list_steps(self.maze, trials.steps, self.starts)
                 self.starts = tuple(self.steps[0].words)

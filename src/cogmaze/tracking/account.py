@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cogmaze.data.diagnostics import Diagnostics, no_effect
 from cogmaze.errors import CogmazeError
 from cogmaze.task.names import fold
-from cogmaze.tracking.clock import check_rate
+from cogmaze.tracking.reading.clock import check_rate
 from cogmaze.tracking.track import Settings, Track
 
 

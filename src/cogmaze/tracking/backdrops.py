@@ -12,8 +12,8 @@ from cogmaze.arrays import Floats
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.errors import CogmazeError
 from cogmaze.task.task import Task
-from cogmaze.tracking.exports import ExportReader
-from cogmaze.tracking.sources import read_tracks
+from cogmaze.tracking.reading.exports import ExportReader
+from cogmaze.tracking.reading.sources import read_tracks
 from cogmaze.tracking.track import Settings
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")

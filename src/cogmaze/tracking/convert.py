@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.arguments import with_options
-from cogmaze.data.assays import LOGGED
 from cogmaze.data.diagnostics import Diagnostics
 from cogmaze.data.files import natural
-from cogmaze.data.layout import Layout, table_roles
-from cogmaze.data.sessions import order_sessions
+from cogmaze.data.records.assays import LOGGED
+from cogmaze.data.records.sessions import order_sessions
+from cogmaze.data.tables.roles import ColumnFinder, table_roles
 from cogmaze.data.visits import Source
 from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.arena import GOAL, PROBE
@@ -23,17 +23,17 @@ from cogmaze.task.levels import loose_level
 from cogmaze.task.names import fold, whole
 from cogmaze.task.task import Task, load_task
 from cogmaze.tracking.account import Account
-from cogmaze.tracking.cells import Cells, has_cells
 from cogmaze.tracking.conversion import Conversion
-from cogmaze.tracking.exports import ExportReader
-from cogmaze.tracking.folders import find_tracks
-from cogmaze.tracking.payments import RewardLog, pay_by_rule, pay_from_log
-from cogmaze.tracking.recording import Recording
-from cogmaze.tracking.searches import check_goals, check_outline, hold_goal
-from cogmaze.tracking.session import Session
-from cogmaze.tracking.sources import read_tracks
+from cogmaze.tracking.reading.exports import ExportReader
+from cogmaze.tracking.reading.folders import find_tracks
+from cogmaze.tracking.reading.sources import read_tracks
 from cogmaze.tracking.track import Settings
-from cogmaze.tracking.zones import Zones
+from cogmaze.tracking.visits.cell_grid import CellGrid, has_cells
+from cogmaze.tracking.visits.payments import RewardLog, pay_by_rule, pay_from_log
+from cogmaze.tracking.visits.recording import ReducedTrack
+from cogmaze.tracking.visits.searches import check_goals, check_outline, hold_goal
+from cogmaze.tracking.visits.session import Session
+from cogmaze.tracking.visits.zones import ZoneGeometry
 
 
 @with_options(Settings)
@@ -147,13 +147,13 @@ def _join_positions(sessions: Sequence[Session], quality: pd.DataFrame) -> pd.Da
 
 def _read_recordings(
     sources: Sequence[Path | pd.DataFrame], reader: ExportReader, account: Account
-) -> list[Recording]:
+) -> list[ReducedTrack]:
     """Read every track, name its subject and session, and find its stays."""
     task, diagnostics = reader.task, reader.diagnostics
     zones = None
     if task.zones and not reader.zones.chosen:
-        zones = Cells(task) if has_cells(task) else Zones(task)
-    of_visits = Layout(table_roles(task), {})
+        zones = CellGrid(task) if has_cells(task) else ZoneGeometry(task)
+    of_visits = ColumnFinder(table_roles(task), {})
     recordings = []
     for source in sources:
         stem = source.stem if isinstance(source, Path) else "1"
@@ -176,7 +176,7 @@ def _read_recordings(
                 or not (of_visits.recognises(header) or fold(header) in LOGGED)
             }
             named = replace(track, names=names, cells=cells)
-            recordings.append(Recording.from_track(named, task, zones, reader.settings))
+            recordings.append(ReducedTrack.from_track(named, task, zones, reader.settings))
             if track.zone is not None:
                 diagnostics.note("Visits come from the tracker's own zone columns.")
     if not recordings:
@@ -190,9 +190,11 @@ def _read_recordings(
     ]
 
 
-def _group_by_session(recordings: Sequence[Recording]) -> dict[str, dict[str, list[Recording]]]:
+def _group_by_session(
+    recordings: Sequence[ReducedTrack],
+) -> dict[str, dict[str, list[ReducedTrack]]]:
     """Return each subject's recordings, by session."""
-    by_subject: dict[str, dict[str, list[Recording]]] = defaultdict(lambda: defaultdict(list))
+    by_subject: dict[str, dict[str, list[ReducedTrack]]] = defaultdict(lambda: defaultdict(list))
     spelling: dict[str, str] = {}
     for recording in recordings:
         name, label = recording.names["subject"], recording.names["session"]
@@ -216,7 +218,7 @@ def _group_by_session(recordings: Sequence[Recording]) -> dict[str, dict[str, li
 
 
 def _join_sessions(
-    task: Task, recordings: Sequence[Recording], stated: str | None
+    task: Task, recordings: Sequence[ReducedTrack], stated: str | None
 ) -> list[Session]:
     """Return every session in order. Trials keep their order in a file, or go by their labels."""
     sessions = []

@@ -13,9 +13,9 @@ from cogmaze.data.paths import step_lengths
 from cogmaze.data.subject import IRREGULAR, Dataset, Subject
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.task import Task
-from cogmaze.tracking.cells import has_cells
-from cogmaze.tracking.handling import SHORTEST_HANDLING
-from cogmaze.tracking.zones import Zones
+from cogmaze.tracking.visits.cell_grid import has_cells
+from cogmaze.tracking.visits.handling import SHORTEST_HANDLING
+from cogmaze.tracking.visits.zones import ZoneGeometry
 
 # Distances are in spans, the diagonal of the maze. Times are in seconds.
 TOP_SPEED = 1.0
@@ -82,7 +82,7 @@ def simulate_tracks(
         raise CogmazeError(f"{task.source}: [zones] has no zone for {listing(missing)}. Add them.")
     if not 1 <= fps <= 1000:
         raise CogmazeError(f"--fps must be from 1 to 1000, not {fps}.")
-    zones = Zones(task)
+    zones = ZoneGeometry(task)
     rng = np.random.default_rng(seed)
     low, high = shapely.total_bounds(list(zones.shapes.values())).reshape(2, 2)
     for subject in dataset:
@@ -113,7 +113,7 @@ def simulate_tracks(
 
 
 def _walk(
-    task: Task, zones: Zones, subject: Subject, session: int
+    task: Task, zones: ZoneGeometry, subject: Subject, session: int
 ) -> tuple[Floats, dict[str, Floats]]:
     """Return the corners of a session's path, as rows of time, x and y, and its rewards."""
     centre = {i: np.array(s.point_on_surface().coords[0]) for i, s in zones.shapes.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cogmaze.arrays import Bools, Floats, Ints
-from cogmaze.data.layout import Chosen
+from cogmaze.data.tables.roles import Chosen
 from cogmaze.errors import CogmazeError, at, listing
 from cogmaze.task.names import Names
 

@@ -1,0 +1,1 @@
+"""Reading a tracker's files of any kind as tracks."""

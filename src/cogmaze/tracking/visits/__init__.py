@@ -1,0 +1,1 @@
+"""Turning tracks into visits: cleaning, stays at nodes, trials and rewards."""
