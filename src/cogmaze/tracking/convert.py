@@ -30,7 +30,7 @@ from cogmaze.tracking.reading.sources import read_tracks
 from cogmaze.tracking.track import Settings
 from cogmaze.tracking.visits.cell_grid import CellGrid, has_cells
 from cogmaze.tracking.visits.payments import RewardLog, pay_by_rule, pay_from_log
-from cogmaze.tracking.visits.recording import ReducedTrack
+from cogmaze.tracking.visits.recording import Recording
 from cogmaze.tracking.visits.searches import check_goals, check_outline, hold_goal
 from cogmaze.tracking.visits.session import Session
 from cogmaze.tracking.visits.zones import ZoneGeometry
@@ -147,7 +147,7 @@ def _join_positions(sessions: Sequence[Session], quality: pd.DataFrame) -> pd.Da
 
 def _read_recordings(
     sources: Sequence[Path | pd.DataFrame], reader: ExportReader, account: Account
-) -> list[ReducedTrack]:
+) -> list[Recording]:
     """Read every track, name its subject and session, and find its stays."""
     task, diagnostics = reader.task, reader.diagnostics
     zones = None
@@ -176,7 +176,7 @@ def _read_recordings(
                 or not (of_visits.recognises(header) or fold(header) in LOGGED)
             }
             named = replace(track, names=names, cells=cells)
-            recordings.append(ReducedTrack.from_track(named, task, zones, reader.settings))
+            recordings.append(Recording.from_track(named, task, zones, reader.settings))
             if track.zone is not None:
                 diagnostics.note("Visits come from the tracker's own zone columns.")
     if not recordings:
@@ -191,10 +191,10 @@ def _read_recordings(
 
 
 def _group_by_session(
-    recordings: Sequence[ReducedTrack],
-) -> dict[str, dict[str, list[ReducedTrack]]]:
+    recordings: Sequence[Recording],
+) -> dict[str, dict[str, list[Recording]]]:
     """Return each subject's recordings, by session."""
-    by_subject: dict[str, dict[str, list[ReducedTrack]]] = defaultdict(lambda: defaultdict(list))
+    by_subject: dict[str, dict[str, list[Recording]]] = defaultdict(lambda: defaultdict(list))
     spelling: dict[str, str] = {}
     for recording in recordings:
         name, label = recording.names["subject"], recording.names["session"]
@@ -218,7 +218,7 @@ def _group_by_session(
 
 
 def _join_sessions(
-    task: Task, recordings: Sequence[ReducedTrack], stated: str | None
+    task: Task, recordings: Sequence[Recording], stated: str | None
 ) -> list[Session]:
     """Return every session in order. Trials keep their order in a file, or go by their labels."""
     sessions = []

@@ -1,6 +1,6 @@
 """Simulating tracks of an animal's routes, with a tracker's noise, dropouts and jumps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -112,58 +112,82 @@ def simulate_tracks(
             )
 
 
+class _Walker:
+    """Builds a path from zone to zone. `knots` are its corners, each a time, an x and a y."""
+
+    def __init__(self, zones: ZoneGeometry) -> None:
+        self.zones = zones
+        self.centre = {i: np.array(s.point_on_surface().coords[0]) for i, s in zones.shapes.items()}
+        self.knots: list[tuple[float, ...]] = []
+        self._borders: dict[tuple[int, int], Floats] = {}
+
+    @property
+    def time(self) -> float:
+        return self.knots[-1][0]
+
+    @property
+    def place(self) -> Floats:
+        return np.array(self.knots[-1][1:])
+
+    def go(self, place: Floats, seconds: float) -> None:
+        time = self.time + seconds if self.knots else 0.0
+        self.knots.append((time, *place))
+
+    def vanish(self, seconds: float) -> None:
+        self.go(np.full(2, np.nan), seconds)
+
+    def run(self, nodes: Sequence[int], durations: Floats) -> None:
+        """Run a route from its first feeder's centre to its last's, given each edge's duration.
+
+        An edge lasts from leaving a feeder, or entering a junction, to entering the next zone.
+        """
+        self.go(self._border(nodes[0], nodes[1]), SETTLING)
+        for (a, b), duration in zip(pairwise(nodes), durations, strict=True):
+            via = [] if a == nodes[0] else [self.centre[a]]
+            way = np.array([self.place, *via, self._border(b, a)])
+            legs = step_lengths(way) + 1e-9
+            seconds = max(duration, legs.sum() / (TOP_SPEED * self.zones.span))
+            for place, leg in zip(way[1:], legs, strict=True):
+                self.go(place, seconds * leg / legs.sum())
+        self.go(self.centre[nodes[-1]], SETTLING)
+
+    def _border(self, node: int, towards: int) -> Floats:
+        """Return where the line between two zones leaves the first."""
+        if (node, towards) not in self._borders:
+            line = shapely.LineString([self.centre[node], self.centre[towards]])
+            inside = line.intersection(self.zones.shapes[node]).length
+            self._borders[node, towards] = np.array(line.interpolate(inside).coords[0])
+        return self._borders[node, towards]
+
+
 def _walk(
     task: Task, zones: ZoneGeometry, subject: Subject, session: int
 ) -> tuple[Floats, dict[str, Floats]]:
     """Return the corners of a session's path, as rows of time, x and y, and its rewards."""
-    centre = {i: np.array(s.point_on_surface().coords[0]) for i, s in zones.shapes.items()}
-    borders: dict[tuple[int, int], Floats] = {}
-
-    def border(node: int, towards: int) -> Floats:
-        """Return where the line between two zones leaves the first."""
-        if (node, towards) not in borders:
-            line = shapely.LineString([centre[node], centre[towards]])
-            inside = line.intersection(zones.shapes[node]).length
-            borders[node, towards] = np.array(line.interpolate(inside).coords[0])
-        return borders[node, towards]
-
-    knots: list[tuple[float, ...]] = []
+    walker = _Walker(zones)
     paid: list[tuple[float, float]] = []
-
-    def go(place: Floats, seconds: float) -> None:
-        knots.append((knots[-1][0] + seconds if knots else 0.0, *place))
-
-    first_edge = dict(zip(subject.regular.tolist(), subject.edge_boundaries(task), strict=False))
+    by_route = np.split(subject.edge_duration, subject.edge_boundaries(task)[1:-1])
+    durations = dict(zip(subject.regular.tolist(), by_route, strict=False))
     for piece in np.flatnonzero(subject.session == session).tolist():
-        if task.is_carried and knots and subject.ends_episode[piece - 1]:
-            go(np.array(knots[-1][1:]), FEEDING)
-            go(np.full(2, np.nan), 2 * SHORTEST_HANDLING)
-        if has_cells(task) and subject.route[piece] != IRREGULAR:
-            if not knots or np.isnan(knots[-1][1]):
-                go(centre[subject.start[piece]], SETTLING)
-            go(centre[subject.end[piece]], subject.edge_duration[first_edge[piece]])
-            if subject.reward[piece]:
-                paid.append((knots[-1][0], subject.reward[piece] * subject.reward_unit))
-            continue
-        go(centre[subject.start[piece]], SETTLING)
-        go(centre[subject.start[piece]], FEEDING)
-        if subject.route[piece] == IRREGULAR:
-            go(np.full(2, np.nan), TIME_LOST)
-            continue
-        nodes = [task.maze.index[node] for node in task.maze.routes[subject.route[piece]]]
-        go(border(nodes[0], nodes[1]), SETTLING)
-        # An edge lasts from leaving a feeder, or entering a junction, to entering the next zone.
-        for edge, (a, b) in enumerate(pairwise(nodes), start=first_edge[piece]):
-            via = [] if a == nodes[0] else [centre[a]]
-            way = np.array([knots[-1][1:], *via, border(b, a)])
-            legs = step_lengths(way) + 1e-9
-            seconds = max(subject.edge_duration[edge], legs.sum() / (TOP_SPEED * zones.span))
-            for place, leg in zip(way[1:], legs, strict=True):
-                go(place, seconds * leg / legs.sum())
-        go(centre[nodes[-1]], SETTLING)
+        if task.is_carried and walker.knots and subject.ends_episode[piece - 1]:
+            walker.go(walker.place, FEEDING)
+            walker.vanish(2 * SHORTEST_HANDLING)
+        start, route = walker.centre[subject.start[piece]], subject.route[piece]
+        if has_cells(task) and route != IRREGULAR:
+            if not walker.knots or np.isnan(walker.place[0]):
+                walker.go(start, SETTLING)
+            walker.go(walker.centre[subject.end[piece]], durations[piece][0])
+        else:
+            walker.go(start, SETTLING)
+            walker.go(start, FEEDING)
+            if route == IRREGULAR:
+                walker.vanish(TIME_LOST)
+                continue
+            nodes = [task.maze.index[node] for node in task.maze.routes[route]]
+            walker.run(nodes, durations[piece])
         if subject.reward[piece]:
-            paid.append((knots[-1][0], subject.reward[piece] * subject.reward_unit))
+            paid.append((walker.time, subject.reward[piece] * subject.reward_unit))
     if has_cells(task):
-        go(np.array(knots[-1][1:]), SETTLING)
+        walker.go(walker.place, SETTLING)
     time, reward = np.reshape(paid, (-1, 2)).T
-    return np.array(knots), {"time": time.round(3), "reward": reward}
+    return np.array(walker.knots), {"time": time.round(3), "reward": reward}

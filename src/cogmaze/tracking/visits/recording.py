@@ -20,7 +20,7 @@ POSITIONS_PER_SECOND = 10
 
 
 @dataclass(frozen=True)
-class ReducedTrack:
+class Recording:
     """The stays of one session or trial, and its cleaned points. See `Track` for the rest.
 
     It `began` when the animal was first seen, and `ended` a frame after it was last seen.

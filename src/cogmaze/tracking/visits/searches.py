@@ -16,7 +16,7 @@ from cogmaze.task.names import fold, says_yes
 from cogmaze.task.task import Task
 from cogmaze.task.zones import Point, Zone
 from cogmaze.tracking.visits.handling import SHORTEST_HANDLING
-from cogmaze.tracking.visits.recording import ReducedTrack
+from cogmaze.tracking.visits.recording import Recording
 from cogmaze.tracking.visits.stays import Stays
 
 # Distances are shares of the arena's radius.
@@ -99,7 +99,7 @@ def is_probe(task: Task, names: Mapping[str, str], cells: Mapping[str, str]) -> 
     return (session,) in listed or (session, trial) in listed
 
 
-def follow_search(task: Task, recording: ReducedTrack, goal: Zone, probe: bool) -> Search:
+def follow_search(task: Task, recording: Recording, goal: Zone, probe: bool) -> Search:
     """Cut a trial where it reaches its goal, unless it is a probe, and measure its track."""
     arena = task.arena
     assert arena

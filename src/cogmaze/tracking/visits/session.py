@@ -16,7 +16,7 @@ from cogmaze.errors import at
 from cogmaze.task.arena import GOAL, PROBE
 from cogmaze.task.task import Task
 from cogmaze.tracking.visits.handling import split_trials, trim_trial
-from cogmaze.tracking.visits.recording import ReducedTrack
+from cogmaze.tracking.visits.recording import Recording
 from cogmaze.tracking.visits.searches import Search, find_goal, follow_search, is_probe
 from cogmaze.tracking.visits.stays import Stays
 
@@ -54,7 +54,7 @@ class Session:
 
     @classmethod
     def from_recordings(
-        cls, task: Task, recordings: Sequence[ReducedTrack], so_far: Sequence[str]
+        cls, task: Task, recordings: Sequence[Recording], so_far: Sequence[str]
     ) -> Self:
         """Join a session's one recording, or those of its trials in turn.
 
@@ -178,7 +178,7 @@ class Session:
         return table.join(self.columns.drop(columns=list(table), errors="ignore"))
 
 
-def _on_one_clock(recordings: Sequence[ReducedTrack]) -> Iterator[ReducedTrack]:
+def _on_one_clock(recordings: Sequence[Recording]) -> Iterator[Recording]:
     """Yield a session's trials on one clock.
 
     A trial whose clock starts again is delayed by whole minutes, to follow the trial before.
@@ -192,7 +192,7 @@ def _on_one_clock(recordings: Sequence[ReducedTrack]) -> Iterator[ReducedTrack]:
 
 
 def _find_trials(
-    task: Task, recording: ReducedTrack, sessions: Sequence[str]
+    task: Task, recording: Recording, sessions: Sequence[str]
 ) -> tuple[Stays, Ints, Search | None]:
     """Return the stays that are part of a trial, each one's trial, and any search for a goal."""
     stays, search = recording.stays, None
