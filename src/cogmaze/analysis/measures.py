@@ -40,7 +40,7 @@ def trial_of_routes(subject: Subject) -> Ints:
 
 
 def training_clock(task: Task, subject: Subject) -> Ints:
-    """Number each route from 1: by its trial where there are trials, or else by itself."""
+    """Return each route's trial, counted from 1. With no trials, each route counts as one."""
     if task.assay:
         return trial_of_routes(subject) + 1
     if task.is_carried:
@@ -153,9 +153,14 @@ def _estimates(subject: Subject, fit: Fit[Model] | None) -> dict[str, float]:
 
 
 def _on_bound(fit: Fit[Model] | None) -> Iterator[str]:
-    """A lapse of 0 is an estimate like any other. But a rule of weight 0 has no rate to tell."""
-    for name in fit.at_bound if fit else ():
-        assert fit
+    """Yield the parameters whose estimates cannot be trusted for being on a bound.
+
+    A bound that switches a part off, such as a lapse of 0, is an ordinary estimate. The part's
+    other parameters are yielded in its place, since the data then say nothing about them.
+    """
+    if fit is None:
+        return
+    for name in fit.at_bound:
         declared = fit.model.parameters.get(name) or fit.model.bias_parameter(name)
         if declared.off is None or abs(fit.values[name] - declared.off) > 1e-2:
             yield name
@@ -168,7 +173,10 @@ def _on_bound(fit: Fit[Model] | None) -> Iterator[str]:
 def _bias_measures(
     fits: Sequence[Fit[Model]], values: pd.DataFrame, flags: pd.DataFrame
 ) -> Iterator[Measure]:
-    """The levels of a bias count from their mean, so that no one level's error is in them all."""
+    """Yield a measure for each bias, with its levels centred on their mean.
+
+    Counted from a reference level, every level would share that level's error.
+    """
     for part in (part for part in fits[0].model.terms if isinstance(part, Bias)):
         prefix = f"{part.label}_"
         names = [name for name in fits[0].values if name.startswith(prefix)]

@@ -50,9 +50,13 @@ def _list_all(meanings: "Describer") -> None:
     ):
         typer.secho(f"\n{heading}", bold=True)
         for name in (term.name for term in meanings.terms if term.kind == kind):
-            _define(meanings.feature(name) if kind == "feature" else meanings.part(name))
-            for term in meanings.parameters_of(name) if kind != "feature" else ():
-                say(f"{term.name}: {term.meaning}" + f" [{term.unit}]" * bool(term.unit), " " * 6)
+            if kind == "feature":
+                _define(meanings.feature(name))
+                continue
+            _define(meanings.part(name))
+            for term in meanings.parameters_of(name):
+                unit = f" [{term.unit}]" if term.unit else ""
+                say(f"{term.name}: {term.meaning}{unit}", " " * 6)
     typer.secho("\nNumbers, after slope@; or a column of your data", bold=True)
     for name in built_in_numbers(meanings.task):
         _define(meanings.number(name))
@@ -73,7 +77,7 @@ def _explain(model: "AnyModel", meanings: "Describer") -> None:
 
 
 def _define(term: "Term") -> None:
-    source = f" Source: {term.source}." * bool(term.source)
+    source = f" Source: {term.source}." if term.source else ""
     say(
         f"{'@' if term.kind in ('feature', 'number') else ''}{term.name}: {term.meaning}{source}",
         "  ",

@@ -58,7 +58,7 @@ def print_results(results: "Results") -> None:
         return
     for subject in results.subjects:
         said = Verdict(results, subject)
-        label = " (simulated)" * results.run["simulated"]
+        label = " (simulated)" if results.run["simulated"] else ""
         typer.secho(f"\n{subject}{label}", bold=True)
         others = (text for name, text in said.claims.items() if name != "yes")
         asked = [*question.on_question(results, subject), *said.change]
@@ -104,7 +104,7 @@ def _print_study(results: "Results") -> None:
     """Print the study's answer and a short table. Each subject is left to the report."""
     from cogmaze.report import change, groups, overview, prediction, question, states
 
-    label = " (simulated)" * results.run["simulated"]
+    label = " (simulated)" if results.run["simulated"] else ""
     typer.secho(f"\n{len(results.subjects)} subjects{label}", bold=True)
     answer = [*groups.on_groups(results), *change.on_conditions(results)]
     answer += states.on_study(results)

@@ -39,18 +39,18 @@ def show(
 ) -> None:
     """Check a task, list its routes and representations, and draw it."""
     from cogmaze.atomic import refuse_to_replace
-    from cogmaze.report.task_sheet import draw_task, save_sheet
+    from cogmaze.report.figures.task_sheet import draw_task, save_sheet
 
     loaded = cogmaze.load_task(task)
     _describe(loaded)
     if over:
-        from cogmaze.tracking.backdrops import Picture, read_backdrop
+        from cogmaze.tracking.backdrops import Still, read_backdrop
         from cogmaze.tracking.figures import draw_zones
 
         point = {"body_part": body_part, "individual": individual}
         backdrop = read_backdrop(loaded, over, columns=parse_columns(column), **point)
         figure = draw_zones(loaded, backdrop)
-        if isinstance(backdrop, Picture) and not loaded.file.y_down:
+        if isinstance(backdrop, Still) and not loaded.file.y_down:
             say("\nA picture's y runs down. If the tracker's does, add y_down = true to the task.")
     else:
         figure = draw_task(loaded)
@@ -189,7 +189,7 @@ def draw(
 
 
 def _task_for_reading(task: str | None) -> "cogmaze.Task":
-    """A task says whether a track has trials. One with trials stands in for an unfinished one."""
+    """Return the task with which to read a track, or a built-in one if it is unfinished."""
     try:
         return cogmaze.load_task(task or TASK_WITH_TRIALS)
     except CogmazeError:

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from cogmaze.task.parsing import BUILTIN_FOLDER, builtin_tasks
 from cogmaze.task.task import load_task
 from cogmaze.text import read_text
-from cogmaze.tracking.backdrops import Backdrop, Picture, Points
+from cogmaze.tracking.backdrops import Backdrop, Points, Still
 
 NEW_FILE = "maze.toml"
 MOST_POINTS = 20_000
@@ -50,7 +50,7 @@ def make_page(text: str, file_name: str, backdrop: Backdrop | None) -> str:
         "text": text,
         "fileName": file_name,
         "bases": {name: read_text(BUILTIN_FOLDER / f"{name}.toml") for name in builtin_tasks()},
-        "picture": _embed_picture(backdrop) if isinstance(backdrop, Picture) else None,
+        "picture": _embed_picture(backdrop) if isinstance(backdrop, Still) else None,
         "track": _embed_points(backdrop) if isinstance(backdrop, Points) else None,
     }
     templates = Environment(
@@ -63,7 +63,7 @@ def make_page(text: str, file_name: str, backdrop: Backdrop | None) -> str:
     )
 
 
-def _embed_picture(picture: Picture) -> dict[str, Any]:
+def _embed_picture(picture: Still) -> dict[str, Any]:
     picture.image.save(encoded := io.BytesIO(), "JPEG", quality=90)
     return {
         "name": picture.name,

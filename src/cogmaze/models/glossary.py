@@ -100,7 +100,8 @@ class Glossary:
         term = found or Term("rule", head, "")
         return term._replace(
             meaning=term.meaning or f"A rule of the user's own: {UNEXPLAINED}.",
-            phrase=term.phrase or f"learns by the rule {term.name}" * (term.kind == "rule"),
+            phrase=term.phrase
+            or (f"learns by the rule {term.name}" if term.kind == "rule" else ""),
         )
 
     def feature(self, name: str) -> Term:
@@ -182,7 +183,7 @@ class Glossary:
             term = Term("parameter", name, parameter.meaning, unit=parameter.unit)
         else:
             term = self.parameter(models.get(state, plain), own)
-        return term._replace(meaning=term.meaning + f", in {state}" * bool(state))
+        return term._replace(meaning=term.meaning + (f", in {state}" if state else ""))
 
     def level(self, word: Word, level: str) -> str:
         """Put one level of a bias into words that can follow "favours"."""
@@ -190,7 +191,8 @@ class Glossary:
         if not word.features:
             nodes = level.partition(",")[0].split("-")
             way = nodes[1] if self.task.is_one_step and nodes[1:] else "-".join(nodes)
-            return f"taking {way}" + f" at the cue {level.partition(',')[2]}" * word.cued
+            cue = level.partition(",")[2]
+            return f"taking {way} at the cue {cue}" if word.cued else f"taking {way}"
         if len(features) > 1 or not (words := features[0].other_phrase):
             return f"the options “{level}”, {' and '.join(each.phrase for each in features)}"
         if "{}" not in words:
@@ -217,7 +219,8 @@ class Glossary:
             return term._replace(meaning=f"{term.meaning} for {self.level(word, own)}")
         term = self._parameter(part, WEIGHT if own == "weight" else own)
         view = " and ".join(each.phrase for each in self.features_of(word))
-        return term._replace(meaning=f"{term.meaning} ({word.head}{f', {view}' * bool(view)})")
+        owner = f"{word.head}, {view}" if view else word.head
+        return term._replace(meaning=f"{term.meaning} ({owner})")
 
     def _parameter(self, part: str, own: str) -> Term:
         term = self._parameters.get((part, own)) or Term("parameter", own, "", part)
@@ -230,4 +233,6 @@ def labels_of(model: str) -> list[str]:
 
 
 def _at(term: Term, name: str, condition: str) -> Term:
-    return term._replace(name=name, meaning=term.meaning + f", with {condition}" * bool(condition))
+    return term._replace(
+        name=name, meaning=term.meaning + (f", with {condition}" if condition else "")
+    )

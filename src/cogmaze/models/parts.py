@@ -73,7 +73,7 @@ class OnView(Part):
     cue: Feature | None = None
 
     def __hash__(self) -> int:
-        """A search hashes parts very often, and their fields are slow to hash."""
+        """Hash the label alone, since a search hashes parts very often."""
         return hash(self.label)
 
     @cached_property
@@ -163,6 +163,8 @@ class Slope(Bias):
 
 @dataclass(frozen=True)
 class Lapse(Part):
+    """Mixes the softmax with a uniform choice: p = (1 - lapse) softmax + lapse / options."""
+
     word = "lapse"
     words = PartWords("A share of choices is made at random.", "sometimes chooses at random")
 
@@ -185,6 +187,8 @@ class Lapse(Part):
 
 @dataclass(frozen=True)
 class Forget(Part):
+    """Multiplies the first rule's values by `forget_factor` between sessions."""
+
     word, acts_on_first_rule = "forget", True
     words = PartWords("The first rule's values fade between sessions.", "forgets between sessions")
 
@@ -207,6 +211,8 @@ class Forget(Part):
 
 @dataclass(frozen=True)
 class Trend(Part):
+    """Lets the first rule's inverse temperature grow or shrink with training."""
+
     word, acts_on_first_rule = "trend", True
     words = PartWords(
         "The first rule's weight is multiplied by (1 + n / 100) ^ trend, after n routes.",
@@ -233,6 +239,8 @@ class Trend(Part):
 
 @dataclass(frozen=True)
 class Carry(Part):
+    """Makes a whole session one episode for the first rule."""
+
     word, acts_on_first_rule = "carry", True
     words = PartWords(
         "The first rule looks ahead until the session ends.", "looks past the end of an episode"
@@ -245,6 +253,8 @@ class Carry(Part):
 
 @dataclass(frozen=True)
 class Temperature(Part):
+    """Frees an inverse temperature that the paper fixes."""
+
     word, acts_on_first_rule = "temperature", True
     words = PartWords("The first rule's inverse temperature is fitted, rather than fixed.")
     settings = (Setting(WEIGHT),)

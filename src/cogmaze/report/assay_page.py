@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from cogmaze.report import assay, assay_figures
+from cogmaze.report import assay
+from cogmaze.report.figures import assay_figures
+from cogmaze.report.figures.study_figures import by_group
 from cogmaze.report.gallery import WIDTH, Gallery, Picture
-from cogmaze.report.study_figures import by_group
 from cogmaze.report.wording import number
 from cogmaze.study.results.outcomes import Results
 from cogmaze.study.trials import LEARNT, SHARE, by_stage

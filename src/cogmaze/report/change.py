@@ -10,10 +10,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, join, listing, look_up
-from cogmaze.report import style
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
+from cogmaze.report.figures.subject_figures import ROUTE_NUMBER
 from cogmaze.report.groups import group_names, why_unclear
-from cogmaze.report.plotting import public
-from cogmaze.report.subject_figures import ROUTE_NUMBER
 from cogmaze.report.wording import (
     capital,
     number,

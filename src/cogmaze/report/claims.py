@@ -10,21 +10,27 @@ from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
 from cogmaze.study.results.outcomes import Results, Row
 
 
-class Words(NamedTuple):
+class ClaimWords(NamedTuple):
+    """How the report words one claim."""
+
     clause: str
     """What is said if the verdict is yes."""
     noun: str
 
 
 WORDS = {
-    REWARD: Words("reward shapes its choices, beyond habits and biases", "reward"),
-    JUNCTIONS: Words("it decides at junctions", "decisions at junctions"),
-    RULE + "errors": Words("it learns from its errors of prediction", "learning from errors"),
-    RULE + "credit": Words("it credits reward to the ways that led to it", "credit by activity"),
-    RULE + "stay-shift": Words("it repeats what just paid and drops what did not", "win-stay"),
-    RULE + "plans": Words("it uses what leads where to look ahead", "planning"),
-    MEMORY: Words("its choices depend on where it has lately been", "memory of earlier places"),
-    CUE: Words("its choices depend on the cue", "the cue"),
+    REWARD: ClaimWords("reward shapes its choices, beyond habits and biases", "reward"),
+    JUNCTIONS: ClaimWords("it decides at junctions", "decisions at junctions"),
+    RULE + "errors": ClaimWords("it learns from its errors of prediction", "learning from errors"),
+    RULE + "credit": ClaimWords(
+        "it credits reward to the ways that led to it", "credit by activity"
+    ),
+    RULE + "stay-shift": ClaimWords("it repeats what just paid and drops what did not", "win-stay"),
+    RULE + "plans": ClaimWords("it uses what leads where to look ahead", "planning"),
+    MEMORY: ClaimWords(
+        "its choices depend on where it has lately been", "memory of earlier places"
+    ),
+    CUE: ClaimWords("its choices depend on the cue", "the cue"),
 }
 NARROWED = {
     "named": "Only the {} that were named could win",
@@ -35,17 +41,17 @@ NARROWED = {
 }
 
 
-def words_for(results: Results, claim: str) -> Words:
+def words_for(results: Results, claim: str) -> ClaimWords:
     if claim.startswith(AT):
         where = results.meanings.places([tuple(claim.removeprefix(AT).split(">"))])
-        return Words(f"it decides {where}", f"a decision {where}")
+        return ClaimWords(f"it decides {where}", f"a decision {where}")
     if claim.startswith(RULE) and claim not in WORDS:
         rule = claim.removeprefix(RULE)
-        return Words(f"it {results.meanings.part(rule).phrase}", f"the rule {rule}")
+        return ClaimWords(f"it {results.meanings.part(rule).phrase}", f"the rule {rule}")
     if claim == REWARD and results.task.arena:
         pull = f"towards the {results.task.goal_word}"
-        return Words(f"moves lead {pull} more than other tendencies explain", f"a pull {pull}")
-    return WORDS.get(claim) or Words(f"the answer is “{claim}”", f"the answer “{claim}”")
+        return ClaimWords(f"moves lead {pull} more than other tendencies explain", f"a pull {pull}")
+    return WORDS.get(claim) or ClaimWords(f"the answer is “{claim}”", f"the answer “{claim}”")
 
 
 def places_of(results: Results, subject: str) -> dict[tuple[str, ...], str]:
@@ -69,12 +75,13 @@ def on_claims(results: Results, subject: str) -> dict[str, str]:
     for verdict, own in found.items():
         chosen = [place for place in places if places[place] == verdict]
         if verdict == UNCLEAR and chosen and len(chosen) == len(places):
-            own += [Words("", "at which junctions it decides")] * (WORDS[JUNCTIONS] not in own)
+            if WORDS[JUNCTIONS] not in own:
+                own.append(ClaimWords("", "at which junctions it decides"))
         elif chosen and (verdict != NO or WORDS[JUNCTIONS] not in own):
             # The places say all that the claim about junctions would.
             where = results.meanings.places(chosen)
             own[:] = [each for each in own if each != WORDS[JUNCTIONS]]
-            own.append(Words(f"it decides {where}", f"decisions {where}"))
+            own.append(ClaimWords(f"it decides {where}", f"decisions {where}"))
     said = {
         YES: "; ".join(each.clause for each in found[YES]),
         NO: "; ".join(each.noun for each in found[NO]),
@@ -82,8 +89,8 @@ def on_claims(results: Results, subject: str) -> dict[str, str]:
     }
     is_narrowed = results.run.get("search", {}).get("space", "all") != "all"
     openings = {
-        YES: "Among the models compared, " * is_narrowed,
-        NO: "Not needed" + " among the models compared" * is_narrowed + ": ",
+        YES: ("Among the models compared, " if is_narrowed else ""),
+        NO: "Not needed" + (" among the models compared" if is_narrowed else "") + ": ",
         UNCLEAR: "The data do not settle: ",
     }
     return {each: capital(f"{openings[each]}{text}.") for each, text in said.items() if text}
@@ -109,11 +116,12 @@ def on_narrowing(results: Results) -> list[str]:
         if search["with_background"]
         else "A habit or a bias could be passing for learning, a map or a rule."
     )
+    if options["quick"]:
+        checked += " Whether reward matters is not judged."
+    narrowed = f"narrowed by {why}" if why else "narrowed"
     return [
-        f"This search was narrowed{f' by {why}' * bool(why)}. {which}, and a claim holds only "
-        f"among the models compared. {checked}"
-        + " Whether reward matters is not judged."
-        * options["quick"]
+        f"This search was {narrowed}. {which}, and a claim holds only among the models compared. "
+        + checked
     ]
 
 

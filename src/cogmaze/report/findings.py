@@ -8,6 +8,8 @@ from cogmaze.study.results.outcomes import Results, Row
 
 
 class Finding(NamedTuple):
+    """A check's short label, and what it means."""
+
     label: str
     meaning: str
 

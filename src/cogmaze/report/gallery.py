@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 from matplotlib.ticker import FixedLocator
 
-from cogmaze.report import style
+from cogmaze.report.figures import style
 from cogmaze.report.wording import number
 from cogmaze.study.results.outcomes import Results
 
@@ -37,6 +37,8 @@ DIGIT, LEGEND_ROW, TITLE_CHARACTERS = 0.085, 0.145, 40
 
 
 class Picture(NamedTuple):
+    """A figure as the page shows it."""
+
     file: str
     source: str
     caption: str
@@ -98,12 +100,14 @@ def _read_out(ax: Axes) -> str:
         y = np.asarray(line.get_ydata(), float)
         if not (name := str(line.get_label())).startswith("_") and len(y := y[np.isfinite(y)]):
             first, last = number(y[0], "2"), number(y[-1], "2")
-            courses.append(f"{name.strip()}: {first}" + f" to {last}" * (first != last))
+            courses.append(f"{name.strip()}: {first}" + (f" to {last}" if first != last else ""))
     axes = " against ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel().lower()]))
     return " ".join(f"{text}." for text in (axes, "; ".join(courses)) if text)
 
 
 class Drawing(NamedTuple):
+    """A figure as Matplotlib drew it, with its size on the page."""
+
     svg: str
     description: str
     width: int
@@ -128,6 +132,8 @@ def draw_figure(
 
 
 class Gallery:
+    """Draws each of a report's figures once, and keeps the files to be saved."""
+
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
         self.drawings: dict[tuple[Any, ...], Drawing] = {}
@@ -161,5 +167,5 @@ class Gallery:
 
     def _file_name(self, name: str) -> str:
         stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:100]
-        candidates = (f"{stem}{f'-{n}' * (n > 1)}.svg" for n in range(1, len(self.files) + 2))
+        candidates = [f"{stem}.svg", *(f"{stem}-{n}.svg" for n in range(2, len(self.files) + 2))]
         return next(candidate for candidate in candidates if candidate not in self.files)

@@ -49,14 +49,16 @@ def describe_group_tests(results: Results) -> list[Row]:
         row["direction"] = "higher" if (row["difference"] or row["cliffs_delta"]) > 0 else "lower"
         row["words"], row["unit"] = measure_in_words(results, row["kind"], row["measure"])
         name = row["measure"].partition(", ")[0]
-        row["what"] = row["words"] + f" [{name}]" * (row["kind"] in ("parameter", "condition"))
+        row["what"] = row["words"] + (
+            f" [{name}]" if row["kind"] in ("parameter", "condition") else ""
+        )
         row["at_level"] = _level_in_words(results, row)
         rows.append(row | {"outcome": _outcome(row)})
     return sorted(rows, key=_prominence)
 
 
 def _prominence(row: Row) -> tuple[float, ...]:
-    """Findings come first; of those, what needs no model; and of that, whole profiles."""
+    """Return a key that sorts findings first, then behaviour, then tests of many levels."""
     rank = not row["differs"], row["kind"] != "behaviour", not row["level"]
     return *rank, row["p_holm"], -abs(row["cliffs_delta"])
 
@@ -119,7 +121,7 @@ def why_unclear(explained_by: str) -> str:
     accounts = []
     for name in explained_by.split():
         part, _, column = name.partition("=")
-        accounts.append(plain.get(part, "a habit") + f" changing with {column}" * bool(column))
+        accounts.append(plain.get(part, "a habit") + (f" changing with {column}" if column else ""))
     if "bounds" in explained_by.split():
         return "it rests on estimates at a bound"
     return f"it does not survive allowing for {' or for '.join(dict.fromkeys(accounts))}"
@@ -169,14 +171,14 @@ def _on_a_finding(row: Row) -> str:
     sure = f"95% interval {row['limits']}; {p_is(row['p_holm'])}"
     what = capital(row["what"])
     if not row["group_a"]:
-        most = f", most of all for {row['at_level']}," * bool(row["level"])
+        most = f", most of all for {row['at_level']}," if row["level"] else ""
         way = "rises" if row["difference"] > 0 else "falls"
         return (
             f"{what}{most} {way} with {row['effect']} "
             f"(slope {row['by']} a unit, {sure}; {row['n_subjects']} subjects)."
         )
     if math.isnan(row["n_beyond"]) and not math.isnan(row["n_a"]):
-        most = f", most of all for {row['at_level']}" * bool(row["level"])
+        most = f", most of all for {row['at_level']}" if row["level"] else ""
         inner, _, a = row["group_a"].rpartition(" in ")
         b = row["group_b"].removeprefix(f"{inner} in ")
         return (
@@ -191,7 +193,7 @@ def _on_a_finding(row: Row) -> str:
             f"{'more' if row['difference'] > 0 else 'less'} inclined than {row['group_a']} ones "
             f"towards {row['at_level']}"
         )
-    unit = " in log odds" * (row["unit"] == "log odds")
+    unit = " in log odds" if row["unit"] == "log odds" else ""
     said = f"{opening}: {row['b']} against {row['a']}{unit} (difference {row['by']}, {sure})."
     if math.isnan(row["n_beyond"]) or row["kind"] in SHARES:
         return said

@@ -10,11 +10,12 @@ from enum import IntEnum
 from typing import Any
 
 from cogmaze.errors import join
-from cogmaze.report import change, group_figures, maze_figures, prediction, question, state_figures
-from cogmaze.report import study_figures as study
-from cogmaze.report import subject_figures as one
-from cogmaze.report import summary_figures as many
+from cogmaze.report import change, prediction, question
 from cogmaze.report.claims import places_of
+from cogmaze.report.figures import group_figures, maze_figures, state_figures
+from cogmaze.report.figures import study_figures as study
+from cogmaze.report.figures import subject_figures as one
+from cogmaze.report.figures import summary_figures as many
 from cogmaze.report.gallery import WIDTH, Gallery, Picture
 from cogmaze.report.states import fitted_as, is_pooled, probabilities, state_names
 from cogmaze.report.verdict import Verdict
@@ -62,8 +63,10 @@ def draw_places(gallery: Gallery, results: Results, subject: str) -> Picture:
 
 def _explain_nodes(outcome: Outcome) -> str:
     maze = outcome.task.maze
-    said = f"Squares are {outcome.meanings.stop}s" + "; green ones end a trial" * bool(maze.goals)
-    return f"{said}." + " At an orange node, chance picks the way on." * bool(maze.chance)
+    said = f"Squares are {outcome.meanings.stop}s" + (
+        "; green ones end a trial" if maze.goals else ""
+    )
+    return f"{said}." + (" At an orange node, chance picks the way on." if maze.chance else "")
 
 
 def _size_of_maze(outcome: Outcome) -> tuple[float, float]:
@@ -112,15 +115,22 @@ def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, l
     if switch := said.switch:
         caption = "The probability that the switch has come by each route."
         draw("training", "switch", caption, change.plot_switch)
-        has_moved = map_of(switch["before"]) != map_of(switch["after"])
-        for side in ("before", "after") if has_moved else ():
-            when = f"{capital(side)} the switch. "
-            drawn["training"].append(draw_map(gallery, results, switch[f"{side}_map"], when))
+        drawn["training"] += _draw_switched_maps(gallery, results, switch)
     if detail >= Detail.USUAL:
         _draw_usual(results, name, draw)
     if detail >= Detail.ALL:
         _draw_the_rest(said, draw)
     return drawn
+
+
+def _draw_switched_maps(
+    gallery: Gallery, results: Results, switch: dict[str, Any]
+) -> Iterator[Picture]:
+    """Draw the maps before and after a switch, if they differ."""
+    if map_of(switch["before"]) != map_of(switch["after"]):
+        for side in ("before", "after"):
+            when = f"{capital(side)} the switch. "
+            yield draw_map(gallery, results, switch[f"{side}_map"], when)
 
 
 def draw_course(gallery: Gallery, results: Results, name: str) -> Iterator[Picture]:
@@ -227,7 +237,8 @@ def draw_comparisons(gallery: Gallery, results: Results, tests: list[Any]) -> It
     """Draw each measure once by group, and once against each covariate."""
     figures: dict[tuple[str, str, str], Any] = {}
     for row in tests:
-        figures.setdefault((row["kind"], row["measure"], row["effect"] * (not row["group_a"])), row)
+        covariate = "" if row["group_a"] else row["effect"]
+        figures.setdefault((row["kind"], row["measure"], covariate), row)
     for (kind, name, covariate), row in figures.items():
         # Earlier formats kept no values of the other kinds.
         if kind not in ("behaviour", "parameter") and results.measures.empty:

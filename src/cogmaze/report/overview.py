@@ -7,7 +7,7 @@ import pandas as pd
 
 from cogmaze.errors import listing
 from cogmaze.report.findings import FINDINGS, doubts_about, judged_findings
-from cogmaze.report.wording import exactly, kind_of, number, parameter_in_words
+from cogmaze.report.wording import count_of, exactly, kind_of, number, parameter_in_words
 from cogmaze.study.cohort.population import OTHER
 from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 from cogmaze.study.thresholds import THRESHOLDS
@@ -30,7 +30,7 @@ def caveats(results: Outcome) -> list[str]:
         said.append(f"{len(run['failures']) - 10} more failures are listed in run.json.")
     if reasons := list(run.get("not_simulated", {}).values()):
         said.append(
-            f"For {len(reasons)} subject{'s' * (len(reasons) > 1)}, neither improvement nor the "
+            f"For {count_of(len(reasons), 'subject')}, neither improvement nor the "
             f"winner's free runs are judged. {reasons[0]}"
         )
     spent = run.get("search", {}).get("spent", {})
@@ -84,7 +84,7 @@ def on_recovery(recovery: Recovery) -> list[str]:
     origin = f"in the image of {recovery.subject}" if recovery.subject else "from the task alone"
     said = [
         f"In {run['simulations']} simulations of each of {len(recovered)} models, {origin} "
-        f"({run['sessions']} session{'s' * (run['sessions'] > 1)}, {run['routes']:,} routes), "
+        f"({count_of(run['sessions'], 'session')}, {run['routes']:,} routes), "
         "the true model won "
         f"{recovered.mean():.1%} of the time."
     ]

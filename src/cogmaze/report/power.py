@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from cogmaze.errors import join
-from cogmaze.report import style
+from cogmaze.report.figures import style
 from cogmaze.report.gallery import WIDTH, draw_figure
-from cogmaze.report.wording import exactly
+from cogmaze.report.wording import count_of, exactly
 
 WANTED = 0.8
 
@@ -24,27 +24,24 @@ def _the_change(plan: dict[str, Any]) -> str:
     )
 
 
-def _sessions(count: object) -> str:
-    return f"{count} session{'s' * (count != 1)}"
-
-
 def on_power(table: pd.DataFrame, plan: dict[str, Any]) -> str:
     """Give the smallest study that is likely enough to succeed, or else the likeliest."""
     enough = table[table["power"] >= WANTED].sort_values(["subjects", "sessions"])
     row = (enough if len(enough) else table.nlargest(1, "power", "last")).to_dict("records")[0]
     if plan["pilot_subjects"]:
-        pilot = f"a {'simulated ' * plan['simulated_pilot']}pilot of {plan['pilot_subjects']}"
-        vary, routes = f"vary as in {pilot}", ""
+        pilot = "a simulated pilot" if plan["simulated_pilot"] else "a pilot"
+        vary, routes = f"vary as in {pilot} of {plan['pilot_subjects']}", ""
     else:
         vary = f"vary with a standard deviation of {exactly(plan['spread'])} in each log parameter"
         routes = f" of {plan['routes']}"
+    sessions = count_of(int(row["sessions"]), "session")
     return (
-        f"With {row['subjects']} animals a group and {_sessions(row['sessions'])}{routes} in the "
+        f"With {row['subjects']} animals a group and {sessions}{routes} in the "
         f"task “{plan['task']}”, the power to detect and name a difference of "
         f"{_the_change(plan)} is {row['power']:.0%} (95% interval {row['low']:.0%} to "
         f"{row['high']:.0%}), by permutation tests at a family-wise error rate of 5%, in "
         f"{plan['studies']} simulated studies of animals that follow the model {plan['model']} and "
-        f"{vary}." + f" No size that was tried reaches {WANTED:.0%}." * enough.empty
+        f"{vary}." + (f" No size that was tried reaches {WANTED:.0%}." if enough.empty else "")
     )
 
 
@@ -54,7 +51,7 @@ def _plot_power(table: pd.DataFrame, plan: dict[str, Any], ax: Axes) -> Axes:
     for i, (sessions, rows) in enumerate(table.groupby("sessions")):
         errors = [rows["power"] - rows["low"], rows["high"] - rows["power"]]
         look: dict[str, Any] = {"color": style.colour(i), "markersize": 4, "capsize": 2}
-        label = _sessions(sessions)
+        label = count_of(int(sessions), "session")
         ax.errorbar(rows["subjects"], rows["power"], errors, fmt="o-", label=label, **look)
     ax.set_xticks(table["subjects"].unique())
     ax.set_ylim(-0.02, 1.02)

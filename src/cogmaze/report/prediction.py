@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import style
-from cogmaze.report.plotting import public
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
 from cogmaze.report.wording import exactly
 from cogmaze.study.results.outcomes import Results
 from cogmaze.study.validation import share_of_the_way

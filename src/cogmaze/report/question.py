@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cogmaze.errors import CogmazeError, join, look_up
-from cogmaze.report import style
-from cogmaze.report.plotting import public
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
 from cogmaze.study.claims.verdicts import NO, UNCLEAR
 from cogmaze.study.results.outcomes import Results
 
@@ -84,7 +84,7 @@ def plot_question(results: Results, subject: str, ax: Axes | None = None) -> Axe
 def _draw_curves(rows: pd.DataFrame, ax: Axes) -> None:
     series = list(rows.groupby("series", sort=False))[: len(style.COLOURS)]
     for (name, points), colour, marker in zip(series, style.COLOURS, "ox^+sv", strict=False):
-        prefix = f"{style.literal(style.shorten(str(name), 14))}, " * (len(series) > 1)
+        prefix = f"{style.literal(style.shorten(str(name), 14))}, " if len(series) > 1 else ""
         animal, model = (f"{prefix}{who}" if prefix else who.title() for who in ("animal", "model"))
         ax.plot(points["x"], points["observed"], marker, color=colour, markersize=4, label=animal)
         line = "-" if len(points) > 1 else "_"

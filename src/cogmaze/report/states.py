@@ -162,7 +162,7 @@ def on_each_state(results: Results, record: str) -> list[str]:
     weights, said = weights_of(results, record), []
     for state in stay:
         run = 1 / max(1 - stay[state], 1e-9)
-        lasts = f", about {number(run, '2')} at a time" * bool(run < routes[state])
+        lasts = f", about {number(run, '2')} at a time" if run < routes[state] else ""
         size = f"{routes[state] / routes.sum():.0%} of {route_word(results)}s{lasts}"
         said.append(
             f"{capital(call(results, state))} ({size}): {_describe(results, state, weights)}."
@@ -176,7 +176,7 @@ def weights_of(results: Results, record: str) -> list[Row]:
     for row in results.rows("state_weights", record):
         term = results.meanings.parameter(row["model"], row["parameter"])
         is_first = row["parameter"].partition(":")[0] == "inverse_temperature"
-        rows.append(row | {"meaning": term.meaning + f" ({term.part})" * is_first})
+        rows.append(row | {"meaning": term.meaning + (f" ({term.part})" if is_first else "")})
     return rows
 
 
@@ -238,7 +238,8 @@ def on_study(results: Results) -> list[str]:
             STEADY: "show no clear change",
         }
         parts = [f"{counts[v]} {text}" for v, text in words.items() if counts[v]]
-        said += [f"Of {len(verdicts)} subjects, {join(parts)}."] * bool(parts)
+        if parts:
+            said.append(f"Of {len(verdicts)} subjects, {join(parts)}.")
     if not (is_pooled(results) or are_strategies(results)) and (
         options["group"] or options["vary"]
     ):
@@ -254,7 +255,7 @@ def _on_all_uptakes(results: Results) -> Iterator[str]:
         routes = [
             f"{row['route_number']:,} (subject {row['subject']})" for row in done.to_dict("records")
         ]
-        when = f", first at {route_word(results)} {listing(routes, 6)}" * bool(routes)
+        when = f", first at {route_word(results)} {listing(routes, 6)}" if routes else ""
         yield (
             f"While {call(results, str(state))} pays, {len(done)} of {rows['subject'].nunique()} "
             f"subjects take it up{when}."
@@ -266,13 +267,12 @@ def _on_conditions(results: Results) -> Iterator[str]:
     for row in (row for row in tests if row["differs"]):
         a, b = (f"{row['column']} {row[level]}" for level in ("level_a", "level_b"))
         state = call(results, row["measure"].removeprefix("share of "))
+        warning = " Beware: one came later in training, which may be the cause."
         yield (
             f"The share of {state} is {'higher' if row['difference'] > 0 else 'lower'} with {b} "
             f"than with {a}, in {row['n_beyond']} of {row['n_subjects']} subjects: the median is "
             f"{row['median_b']:.0%} against {row['median_a']:.0%} ({p_is(row['p_holm'])} after "
-            "Holm's correction)."
-            + " Beware: one came later in training, which may be the cause."
-            * row["confounded"]
+            "Holm's correction)." + (warning if row["confounded"] else "")
         )
     for column in dict.fromkeys(row["column"] for row in tests):
         own = [row for row in tests if row["column"] == column]

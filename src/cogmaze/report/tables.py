@@ -40,7 +40,7 @@ def as_html(rows: Any, columns: Sequence[Sequence[str]], file: str = "", note: s
     )
     body = "\n".join(f"<tr>{line}</tr>" for line in lines)
     said = " ".join(filter(None, [note, file and f"From {file}.csv."]))
-    caption = f"<caption>{escape(said)}</caption>" * bool(said)
+    caption = f"<caption>{escape(said)}</caption>" if said else ""
     size = sum(len(text) for texts in cells.values() for text in texts)
     is_short = len(rows) <= MAX_SHORT_ROWS and size <= MAX_SHORT_CHARACTERS
     table = '<table class="short">' if is_short else "<table>"

@@ -46,7 +46,7 @@ def map_of(name: str) -> str:
 
 
 def kind_of(kind: str) -> str:
-    """The tables' "representation" is a map with its view, and to a reader simply a map."""
+    """Return the report's word for a kind of family: "map" for the tables' "representation"."""
     return "map" if kind == "representation" else kind
 
 
@@ -64,4 +64,14 @@ def session_in_words(results: Results, subject: str, label: str) -> str:
     if len(sessions) < 2:
         return ""
     place = sessions.index(label) + 1
-    return f"session {label}" + f" (number {place} of {len(sessions)})" * (label != str(place))
+    return f"session {label}" + (
+        f" (number {place} of {len(sessions)})" if label != str(place) else ""
+    )
+
+
+def plural(noun: str, count: int) -> str:
+    return noun if count == 1 else f"{noun}s"
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {plural(noun, count)}"

@@ -18,7 +18,7 @@ Estimate = tuple[Model, Values]
 
 
 def list_blocks(subject: Subject, n_folds: int) -> Ints:
-    """Number each route's session or, if there are fewer than the folds, its block of routes."""
+    """Return each route's session or, with fewer sessions than folds, its block of routes."""
     has_routes = subject.scored_per_session > 0
     if has_routes.sum() < n_folds:
         return np.arange(subject.n_routes) // BLOCK

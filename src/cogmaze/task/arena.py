@@ -118,7 +118,7 @@ class Arena:
             self.edges += [(name, names[place]) for place in beside if place in names]
 
     def _place_holes(self, count: int, y_down: bool) -> None:
-        """Number the holes clockwise from the goal, 0, on the circle that passes through it."""
+        """Place the holes on the circle through the goal, numbered clockwise from it."""
         goal = self.goals[FIRST_GOAL]
         x, y = self.centre
         ring = math.dist(goal.middle, self.centre)

@@ -22,7 +22,7 @@ PICTURE_FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
 
 
 @dataclass(frozen=True)
-class Picture:
+class Still:
     """An upright picture in RGB. Its coordinates are pixels from its top left corner."""
 
     name: str
@@ -37,7 +37,7 @@ class Points:
     xy: Floats
 
 
-Backdrop = Picture | Points
+Backdrop = Still | Points
 
 
 def read_backdrop(task: Task, file: str | PathLike[str], **settings: Any) -> Backdrop:
@@ -50,7 +50,7 @@ def read_backdrop(task: Task, file: str | PathLike[str], **settings: Any) -> Bac
     return _read_points(task, path, Settings(**settings))
 
 
-def _read_picture(path: Path) -> Picture:
+def _read_picture(path: Path) -> Still:
     with path.open("rb") as file:
         try:
             image = ImageOps.exif_transpose(Image.open(file, formats=PICTURE_FORMATS))
@@ -65,7 +65,7 @@ def _read_picture(path: Path) -> Picture:
         stretched = 255 * (grey - grey.min()) / (np.ptp(grey) or 1)
         image = Image.fromarray(stretched.round().astype(np.uint8))
     white = Image.new("RGBA", image.size, "white")
-    return Picture(path.name, Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
+    return Still(path.name, Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"))
 
 
 def _read_points(task: Task, path: Path, settings: Settings) -> Points:

@@ -13,7 +13,7 @@ from cogmaze.arrays import Floats
 from cogmaze.task.arena import FIRST_GOAL
 from cogmaze.task.task import Task
 from cogmaze.task.zones import Zone
-from cogmaze.tracking.backdrops import Backdrop, Picture
+from cogmaze.tracking.backdrops import Backdrop, Still
 from cogmaze.tracking.heatmaps import label_plane
 
 FEEDER = "#D55E00"
@@ -32,7 +32,7 @@ def draw_zones(task: Task, backdrop: Backdrop) -> Figure:
     """
     figure = Figure(figsize=(9, 7.5), layout="constrained")
     ax = figure.add_subplot()
-    if isinstance(backdrop, Picture):
+    if isinstance(backdrop, Still):
         _plot_picture(task, backdrop, ax)
     else:
         _plot_track(task, backdrop.xy, ax)
@@ -54,7 +54,7 @@ def _plot_track(task: Task, xy: Floats, ax: Axes) -> None:
     label_plane(ax)
 
 
-def _plot_picture(task: Task, picture: Picture, ax: Axes) -> None:
+def _plot_picture(task: Task, picture: Still, ax: Axes) -> None:
     width, height = picture.image.size
     ax.imshow(picture.image, extent=(0, width, height, 0), origin="upper")
     _plot_task(task, ax)

@@ -46,6 +46,8 @@ SECTIONS: dict[str, tuple[Paragraph, ...]] = {
 
 
 class Methods(NamedTuple):
+    """The methods section of one run, with the references that it cites."""
+
     sections: dict[str, list[Markup]]
     """The paragraphs under each heading."""
     references: list[str]

@@ -6,8 +6,9 @@ from cogmaze.errors import join
 from cogmaze.report.groups import measure_in_words
 from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.vocabulary import common_model, tests_claims
-from cogmaze.report.methods.words import count_of, define
+from cogmaze.report.methods.words import define
 from cogmaze.report.overview import are_many
+from cogmaze.report.wording import count_of
 from cogmaze.study.cohort.common import LARGEST_SHORTFALL, MAX_ADDED
 from cogmaze.study.options import SHARES
 from cogmaze.study.results.outcomes import Results

@@ -9,6 +9,7 @@ from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.vocabulary import tests_claims
 from cogmaze.report.methods.words import define, either
 from cogmaze.report.question import was_asked
+from cogmaze.report.wording import plural
 from cogmaze.study.claims.claims import AT, CUE, FAMILIES, JUNCTIONS, MEMORY, REWARD, RULE
 from cogmaze.study.claims.verdicts import BLOCK, FEWEST_BLOCKS
 from cogmaze.study.results.migration import SETTLED_MARGIN
@@ -100,7 +101,7 @@ def on_findings(results: Results) -> Iterator[str]:
     }
     if judged:
         labels = [f"“{FINDINGS[name].label}”" for name in judged]
-        yield f"We summed up each subject by the finding{'s' * (len(labels) > 1)} {join(labels)}."
+        yield f"We summed up each subject by the {plural('finding', len(labels))} {join(labels)}."
     for name in judged:
         yield f"“{define(FINDINGS[name].label)}” meant that {criteria[name](results)}"
     if len(results.table("members")):

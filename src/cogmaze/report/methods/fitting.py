@@ -12,8 +12,8 @@ from cogmaze.report.methods.vocabulary import (
     tests_claims,
     widens_intervals,
 )
-from cogmaze.report.methods.words import count_of, define, either
-from cogmaze.report.wording import exactly
+from cogmaze.report.methods.words import define, either
+from cogmaze.report.wording import count_of, exactly
 from cogmaze.study.results.outcomes import Outcome, Results
 
 OPTIMIZERS = {
@@ -73,10 +73,11 @@ def on_fitting(results: Results) -> Iterator[str]:
     if tests_claims(results):
         yield f"Some checks also used Akaike's criterion ({define('AIC')}; {cite('Akaike')})."
     has_more = results.baselines["model"].nunique() > 2
+    also = ", also for each history or cue that a candidate had" if has_more else ""
     yield (
         f"All models were set against baselines that do not learn: {define('Chance')}, which takes "
         f"each open route equally often, and {define('Fixed')}, which takes each at its overall "
-        f"frequency{', also for each history or cue that a candidate had' * has_more}."
+        f"frequency{also}."
     )
     if failures := run["failures"]:
         yield f"We left out {count_of(len(failures), 'computation')} that failed."

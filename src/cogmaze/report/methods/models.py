@@ -7,7 +7,7 @@ from cogmaze.errors import join
 from cogmaze.report.methods.references import AFTER, cite_source
 from cogmaze.report.methods.vocabulary import Vocabulary
 from cogmaze.report.methods.words import define, either
-from cogmaze.report.wording import capital
+from cogmaze.report.wording import capital, plural
 from cogmaze.rules.library import gather
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.study.results.outcomes import Outcome
@@ -52,7 +52,7 @@ def on_part(part: Any, vocabulary: Vocabulary) -> Iterator[str]:
         if each.name != WEIGHT or part.other_phrase
     ]
     if own and part.name not in ("bias", "slope"):
-        yield f"It has the parameter{'s' * (len(own) > 1)} {join(own)}."
+        yield f"It has the {plural('parameter', len(own))} {join(own)}."
 
 
 def on_other_parts(vocabulary: Vocabulary) -> Iterator[str]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from cogmaze.errors import join
 from cogmaze.report.methods.fitting import BIC, on_candidates, on_settings, optimizer_of
 from cogmaze.report.methods.vocabulary import MAX_MODELS_NAMED
-from cogmaze.report.methods.words import count_of
-from cogmaze.report.wording import exactly
+from cogmaze.report.wording import count_of, exactly
 from cogmaze.study.results.outcomes import Recovery
 from cogmaze.study.thresholds import THRESHOLDS
 

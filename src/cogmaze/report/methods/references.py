@@ -8,6 +8,8 @@ AFTER = "after "
 
 
 class Reference(NamedTuple):
+    """One entry of the list of references."""
+
     cited: str
     """How the text names it."""
     entry: str

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from cogmaze.errors import join
 from cogmaze.report.methods.assay import on_arena
 from cogmaze.report.methods.references import cite
-from cogmaze.report.methods.words import count_of, define, either
-from cogmaze.report.wording import exactly
+from cogmaze.report.methods.words import define, either
+from cogmaze.report.wording import count_of, exactly
 from cogmaze.study.results.outcomes import Outcome, Results
 from cogmaze.task.schema import Payment
 from cogmaze.task.task import Task
@@ -61,7 +61,7 @@ def on_maze(outcome: Outcome) -> Iterator[str]:
 
 def _on_graph(task: Task, stop: str) -> Iterator[str]:
     maze = task.maze
-    nodes = f"{len(maze.feeders)} {define(stop)}{'s' * (len(maze.feeders) > 1)}"
+    nodes = count_of(len(maze.feeders), define(stop))
     nodes += _in_brackets(list(maze.feeders))
     if maze.junctions:
         named = [
@@ -166,8 +166,9 @@ def on_records(outcome: Outcome) -> Iterator[str]:
             sum(each[key] for each in counts)
             for key in ("sessions", "scored_routes", "irregular_pieces")
         )
+        records = "simulated records" if run["simulated"] else "records"
         yield (
-            f"The {'simulated ' * run['simulated']}records of {count_of(len(counts), 'subject')} "
+            f"The {records} of {count_of(len(counts), 'subject')} "
             f"held {count_of(scored, 'route')} to score, in {count_of(sessions, 'session')}."
         )
         if irregular:

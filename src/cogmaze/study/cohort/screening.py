@@ -67,7 +67,16 @@ def with_part(
     starts = {subject: dict(fit.values) for subject, fit in fits.items()}
     for start, own in zip(starts.values(), screened.starts if screened else (), strict=False):
         start |= {prefix_of(part) + name: value for name, value in own.items()}
-    return refit(fitter, wider, starts)
+    found = refit(fitter, wider, starts)
+    if part.acts_on_first_rule:
+        # Without the part, the rule's parameters bend to mimic it, and that can remain a local
+        # maximum: a low rate and a high discount mimic a trend. So start the rule afresh too.
+        bent = set(model.names_of(model.rule))
+        afresh = {s: {k: x for k, x in own.items() if k not in bent} for s, own in starts.items()}
+        for subject, fit in refit(fitter, wider, afresh).items():
+            if subject in found and fit.bic < found[subject].bic:
+                found[subject] = fit
+    return found
 
 
 def fit_accounts(

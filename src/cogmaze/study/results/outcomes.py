@@ -138,7 +138,8 @@ class Outcome:
 
     def _display(self, what: str, table: pd.DataFrame) -> str:
         title = f"{type(self).__name__} in {self.task.name}: {what}"
-        title += " (simulated)" * self.run["simulated"]
+        if self.run["simulated"]:
+            title += " (simulated)"
         cells = table.to_html(index=False, justify="left", float_format="{:.2f}".format)
         return f"<b>{escape(title)}</b>{cells}<p>Tables: {', '.join(self.tables)}.</p>"
 
@@ -180,7 +181,7 @@ class Results(Outcome):
         table = self.findings[["subject", "model", *QUESTIONS]]
         shown = table.head(MAX_DISPLAYED).astype(object).fillna("not judged")
         shown.insert(1, "best predictor", list(map(self.describe, shown["subject"])))
-        first = f", the first {len(shown)} shown" * (len(shown) < len(table))
+        first = f", the first {len(shown)} shown" if len(shown) < len(table) else ""
         return self._display(f"{len(table)} subject(s){first}", shown)
 
     @property

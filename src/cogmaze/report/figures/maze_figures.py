@@ -12,9 +12,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import style
 from cogmaze.report.claims import places_of
-from cogmaze.report.plotting import public
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
 from cogmaze.report.wording import map_of
 from cogmaze.study.claims.verdicts import NO, UNCLEAR, YES
 from cogmaze.study.results.outcomes import Results

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from scipy.special import bdtr
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import style
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
 from cogmaze.report.groups import (
     axis_of,
     common_model,
@@ -17,7 +18,6 @@ from cogmaze.report.groups import (
     group_names,
     measure_in_words,
 )
-from cogmaze.report.plotting import public
 from cogmaze.report.wording import capital, p_is
 from cogmaze.study.results.outcomes import Results, Row
 from cogmaze.study.results.schema import BEHAVIOUR_COLUMNS
@@ -94,8 +94,8 @@ def _effect_in_words(test: Row) -> str:
     name = f"{test['group_b']} less {test['group_a']}" if test["group_a"] else "slope"
     if test["group_a"] and np.isnan(test["n_beyond"]) and not np.isnan(test["n_a"]):
         name = f"interaction of {test['effect'].replace(':', ' and ')}"
-    at_level = f", at {test['level']}" * bool(test["level"])
-    verdict = "; not a clear difference" * (not test["differs"])
+    at_level = f", at {test['level']}" if test["level"] else ""
+    verdict = "; not a clear difference" if not test["differs"] else ""
     sure = "" if test["explained_by"] else f", {p_is(test['p_holm'])}"
     return f"{name}{at_level}: {test['by']} (95% interval {test['limits']}){sure}{verdict}"
 

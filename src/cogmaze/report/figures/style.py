@@ -117,7 +117,9 @@ def group_label(name: str, size: int) -> str:
 def note(ax: Axes, text: str, is_simulated: bool = False) -> None:
     """Write a line or two under the title. Call it before `label`."""
     text = text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
-    lines = literal(textwrap.fill(text + ". Simulated data" * is_simulated, NOTE_CHARACTERS))
+    lines = literal(
+        textwrap.fill(text + (". Simulated data" if is_simulated else ""), NOTE_CHARACTERS)
+    )
     place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
     ax.annotate(lines, (0, 1), (0, 4), va="bottom", fontsize="small", gid=NOTE, **place)
 

@@ -12,11 +12,11 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from cogmaze.arrays import Floats
 from cogmaze.data.paths import QUADRANTS
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import style
 from cogmaze.report.assay import heading, list_measures
-from cogmaze.report.plotting import public
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
+from cogmaze.report.figures.study_figures import by_group, mean_and_margin
 from cogmaze.report.states import state_names
-from cogmaze.report.study_figures import by_group, mean_and_margin
 from cogmaze.report.wording import capital
 from cogmaze.study.results.outcomes import Results
 from cogmaze.study.trials import SHARE, by_stage, counts_trials

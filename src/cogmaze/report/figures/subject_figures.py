@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import style
-from cogmaze.report.grids import draw_grid
-from cogmaze.report.plotting import public
+from cogmaze.report.figures import style
+from cogmaze.report.figures.grids import draw_grid
+from cogmaze.report.figures.plotting import public
 from cogmaze.study.results.outcomes import Results
 from cogmaze.study.results.schema import EARNED
 from cogmaze.tracking.heatmaps import plot_position_density
@@ -186,7 +186,7 @@ def plot_positions(results: Results, subject: str, feeder: str, ax: Axes | None 
     """Draw the density of tracked positions on the first routes that start at one feeder."""
     rows, ax = _rows(results, "position_density", subject), style.axes(ax)
     feeder = look_up(feeder, rows["feeder"].unique(), "starting feeder")
-    plot_position_density(rows[rows["feeder"] == feeder], ax)
+    plot_position_density(rows[rows["feeder"] == feeder], ax, y_down=results.task.file.y_down)
     return style.label(ax, f"{subject}: from {feeder}", ax.get_xlabel(), ax.get_ylabel())
 
 

@@ -22,7 +22,10 @@ ARGUMENTS = {
 
 
 def public(example: str, *first: str) -> Callable[[Function], Function]:
-    """`example` has the arguments of a call, and `first` any lines that must come before it."""
+    """Return a decorator that documents a public plot's arguments, and adds an example.
+
+    `example` has the arguments of a call, and `first` any lines that must come before it.
+    """
 
     def publish(plot: Function) -> Function:
         names = inspect.signature(plot).parameters

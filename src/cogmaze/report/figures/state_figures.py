@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import style
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
 from cogmaze.report.groups import group_names
-from cogmaze.report.plotting import public
 from cogmaze.report.states import call, fitted_as, is_pooled, probabilities, state_names
 from cogmaze.report.wording import capital, route_word
 from cogmaze.study.results.outcomes import Results
@@ -57,11 +57,12 @@ def plot_states(results: Results, subject: str, ax: Axes | None = None) -> Axes:
     if changes := [first - 0.5 for first in sorted(firsts)]:
         low = 0 if len(changes) <= MAX_RULE_LINES else 1.01
         ax.vlines(changes, low, 1.07, colors=style.INK, linewidths=0.8, label="Rule changes")
-    uptakes = [row for row in results.rows("uptake", subject) if pd.notna(row["route_number"])]
+    # A strategy that was followed from the rule's first route was not taken up at any point.
+    uptakes = [r for r in results.rows("uptake", subject) if r["route_number"] > r["rule_from"]]
     for i, row in enumerate(uptakes):
         look: dict[str, Any] = {"color": style.colour(names.index(row["state"])), "clip_on": False}
         ax.hlines(1.05, row["route_low"], row["route_high"], linewidth=1.2, **look)
-        label = "_" * bool(i) + "Taken up"
+        label = "Taken up" if i == 0 else None
         ax.scatter(row["route_number"], 1.05, s=22, marker="v", label=label, zorder=3, **look)
     ax.set(xlim=(0, len(by_route) + 1), ylim=(-0.07, 1.07), yticks=[0, 0.5, 1])
     style.legend_below(ax)

@@ -6,11 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cogmaze.errors import CogmazeError, look_up
-from cogmaze.report import style
-from cogmaze.report.grids import draw_grid
+from cogmaze.report.figures import style
+from cogmaze.report.figures.grids import draw_grid
+from cogmaze.report.figures.plotting import public
+from cogmaze.report.figures.subject_figures import ROUTE_NUMBER, SUCCESS_RATE
 from cogmaze.report.groups import group_names
-from cogmaze.report.plotting import public
-from cogmaze.report.subject_figures import ROUTE_NUMBER, SUCCESS_RATE
 from cogmaze.study.results.outcomes import Recovery, Results
 
 MAX_BARS = 12

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cogmaze.report import style
+from cogmaze.report.figures import style
 
 MAX_WRITTEN_COLUMNS = 12
 MAX_LABEL, LABEL_WIDTH = 40, 20

@@ -10,11 +10,11 @@ from scipy.special import stdtrit
 
 from cogmaze.arrays import Floats
 from cogmaze.errors import CogmazeError
-from cogmaze.report import style
+from cogmaze.report.figures import style
+from cogmaze.report.figures.plotting import public
+from cogmaze.report.figures.subject_figures import ROUTE_NUMBER
 from cogmaze.report.groups import group_names
-from cogmaze.report.plotting import public
 from cogmaze.report.question import Y_LABELS
-from cogmaze.report.subject_figures import ROUTE_NUMBER
 from cogmaze.study.results.outcomes import Results
 
 N_POINTS = 60
@@ -72,7 +72,7 @@ def plot_learning_curves(results: Results, ax: Axes | None = None) -> Axes:
         nth = changes.groupby(changes.groupby("subject").cumcount())["route_number"]
         routes = nth.median()[2 * nth.size() > len(results.animals)]
         look: dict[str, Any] = {"colors": style.GREY, "linewidths": 0.8, "linestyles": ":"}
-        label = "Rule changes" + " (median)" * bool(nth.nunique().max() > 1)
+        label = "Rule changes" + (" (median)" if nth.nunique().max() > 1 else "")
         if len(routes):
             ax.vlines(routes, 0, 1, transform=ax.get_xaxis_transform(), label=label, **look)
     ax.set_ylim(max(ax.get_ylim()[0], -0.02), min(ax.get_ylim()[1], 1.02))
@@ -98,7 +98,9 @@ def plot_study_question(results: Results, ax: Axes | None = None) -> Axes:
             _draw_stays(rows, ax, i, len(groups), label)
         for name, dashes in zip(() if is_bars else series, style.DASHES, strict=False):
             if len(own := rows[rows["series"] == name]):
-                named = label + f", {style.literal(style.shorten(name, 14))}" * (len(series) > 1)
+                named = label + (
+                    f", {style.literal(style.shorten(name, 14))}" if len(series) > 1 else ""
+                )
                 _draw_mean_curve(own, "x", ax, color=style.colour(i), ls=dashes, label=named)
     ax.set_ylim(0, None if question.plot == "errors a trial" else 1.02)
     style.legend_below(ax)

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from cogmaze.atomic import new_file, refuse_to_replace
 from cogmaze.errors import CogmazeError
+from cogmaze.report.figures.maze_figures import MAX_LABELLED_NODES, named_maps, plot_maze
 from cogmaze.report.gallery import SETTINGS
-from cogmaze.report.maze_figures import MAX_LABELLED_NODES, named_maps, plot_maze
 from cogmaze.task.task import Task
 
 # Without dates, drawing the same task again gives the same file.
