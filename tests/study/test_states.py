@@ -9,7 +9,7 @@ from agents import Q
 from helpers import run, task_from
 
 import cogmaze
-from cogmaze.study.states.selection import judge
+from cogmaze.study.states.selection import judge_change
 
 SHORT = {"sessions": 6, "routes": 120, "pay": animals.bandit(0.8, 0.2, reverse_every=45)}
 
@@ -29,7 +29,7 @@ def two_minded(weights=((9,), (-1,))):
     ],
 )
 def test_states_must_beat_both_a_steady_model_and_a_gradual_one(gradual, states, verdict):
-    assert judge(0, gradual, states) == verdict
+    assert judge_change(0, gradual, states) == verdict
 
 
 def test_auto_tells_states_from_a_steady_animal_and_from_a_gradual_one(tmp_path):

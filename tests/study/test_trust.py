@@ -11,7 +11,7 @@ import cogmaze
 from cogmaze.inference import newton
 from cogmaze.report.claims import on_narrowing
 from cogmaze.report.overview import count_doubts, count_findings
-from cogmaze.report.verdict import Verdict
+from cogmaze.report.subject_summary import SubjectSummary
 from cogmaze.study.results.schema import QUESTIONS
 
 INDEX = ["subject", "model"]
@@ -43,7 +43,7 @@ def test_the_findings_on_the_paper_s_winners(paper_results):
 
 
 def test_the_verdicts_on_the_real_rats_give_each_doubt(paper_results):
-    rat1, rat5 = (Verdict(paper_results, name) for name in ("rat1", "rat5"))
+    rat1, rat5 = (SubjectSummary(paper_results, name) for name in ("rat1", "rat5"))
     assert rat1.doubts == "Run freely, it fails to learn the task."
     assert rat5.doubts.startswith("A model that learns nothing fits at least as well.")
     assert "narrowed by --paper. Only the 12 candidates" in on_narrowing(paper_results)[0]
@@ -61,7 +61,7 @@ def test_the_summary_of_all_subjects_counts_their_doubts(paper_results):
 def test_a_clear_case_raises_no_doubt():
     results = cogmaze.fit(simulated("Turns.DRL", sessions=30), ["Turns.DRL", "Paths.CoACA"])
     assert results.findings[list(QUESTIONS)].iloc[0].tolist() == [True] * 5
-    assert Verdict(results, "sim1").doubts == ""
+    assert SubjectSummary(results, "sim1").doubts == ""
 
 
 def test_each_doubt_is_raised_where_it_is_due():
@@ -104,7 +104,7 @@ def test_a_fit_says_whether_it_converged(small_csv, monkeypatch):
     monkeypatch.setattr(newton._climb, "__defaults__", (1, -1, -np.inf))
     results = cogmaze.fit(data, "Turns.DRL", quick=True)
     assert not results.fits["converged"].any()
-    assert "did not converge" in Verdict(results, "sim1").doubts
+    assert "did not converge" in SubjectSummary(results, "sim1").doubts
 
 
 def test_choices_replay_where_a_setting_stops_a_parameter_from_varying():

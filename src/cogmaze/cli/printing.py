@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from cogmaze.report.verdict import Verdict
+    from cogmaze.report.subject_summary import SubjectSummary
     from cogmaze.study.results.outcomes import Results
 
 MAX_MODELS_LISTED = 12
@@ -46,7 +46,7 @@ def print_table(
 
 def print_results(results: "Results") -> None:
     from cogmaze.report import change, claims, groups, overview, prediction, question, states
-    from cogmaze.report.verdict import Verdict
+    from cogmaze.report.subject_summary import SubjectSummary
 
     for line in claims.on_narrowing(results):
         say(line)
@@ -57,7 +57,7 @@ def print_results(results: "Results") -> None:
         _print_study(results)
         return
     for subject in results.subjects:
-        said = Verdict(results, subject)
+        said = SubjectSummary(results, subject)
         label = " (simulated)" if results.run["simulated"] else ""
         typer.secho(f"\n{subject}{label}", bold=True)
         others = (text for name, text in said.claims.items() if name != "yes")
@@ -131,7 +131,7 @@ def _print_findings(answers: dict[str, str]) -> None:
         say("   ".join(f"{label}: {answer}" for label, answer in answers.items()), "  ")
 
 
-def _print_parameters(said: "Verdict") -> None:
+def _print_parameters(said: "SubjectSummary") -> None:
     from cogmaze.report.wording import number
 
     rows = [
@@ -152,7 +152,7 @@ def _print_parameters(said: "Verdict") -> None:
         say(said.held_fixed, "  ")
 
 
-def _print_ranking(said: "Verdict") -> None:
+def _print_ranking(said: "SubjectSummary") -> None:
     columns = {"delta_bic": ".1f", "bic": ".2f", "log_likelihood": ".2f"}
     columns |= {"n_params": "d"} | {n: ".3f" for n in ("holdout_loss", "cv_loss") if n in said.best}
     baselines = [

@@ -18,7 +18,7 @@ from cogmaze.report.figures import subject_figures as one
 from cogmaze.report.figures import summary_figures as many
 from cogmaze.report.gallery import WIDTH, Gallery, Picture
 from cogmaze.report.states import fitted_as, is_pooled, probabilities, state_names
-from cogmaze.report.verdict import Verdict
+from cogmaze.report.subject_summary import SubjectSummary
 from cogmaze.report.wording import capital, map_of, number
 from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 
@@ -84,7 +84,9 @@ def draw_layouts(gallery: Gallery, results: Results) -> Iterator[Picture]:
         )
 
 
-def draw_subject(gallery: Gallery, said: Verdict, detail: Detail) -> dict[str, list[Picture]]:
+def draw_subject(
+    gallery: Gallery, said: SubjectSummary, detail: Detail
+) -> dict[str, list[Picture]]:
     """Return a subject's figures, by the heading under which they go."""
     results, name = said.results, said.subject
     drawn: dict[str, list[Picture]] = {}
@@ -183,7 +185,7 @@ def _draw_usual(results: Results, name: str, draw: Any) -> None:
         draw("routes", "positions", caption, one.plot_positions, feeder, size=TALL, shows=caption)
 
 
-def _draw_the_rest(said: Verdict, draw: Any) -> None:
+def _draw_the_rest(said: SubjectSummary, draw: Any) -> None:
     results, name = said.results, said.subject
     caption = "Each map with each rule. Darker is better, and the winner's BIC is 0."
     draw("model", "bic", caption, one.plot_bic, size=TALL, shows=f"{said.best['model']} wins.")

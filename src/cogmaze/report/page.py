@@ -29,8 +29,8 @@ from cogmaze.report.gallery import Gallery
 from cogmaze.report.illustrations import Detail
 from cogmaze.report.key import make_key
 from cogmaze.report.methods import describe_methods
+from cogmaze.report.subject_summary import SubjectSummary
 from cogmaze.report.tables import as_html, with_breaks
-from cogmaze.report.verdict import Verdict
 from cogmaze.report.workers import drawing_ahead
 from cogmaze.study.results.folder import FIGURES, REPORT
 from cogmaze.study.results.outcomes import Outcome, Recovery, Results
@@ -140,7 +140,7 @@ def _share_out_figures(results: Results, asked: Sequence[str]) -> dict[str, Deta
 def _present_subject(
     gallery: Gallery, results: Results, name: str, number: int, detail: Detail
 ) -> dict[str, Any]:
-    said = Verdict(results, name)
+    said = SubjectSummary(results, name)
     return {
         "name": name,
         "anchor": f"subject-{number}",

@@ -8,7 +8,7 @@ from typing import Any
 from cogmaze.processes import open_processes
 from cogmaze.report.gallery import Drawing, Gallery
 from cogmaze.report.illustrations import Detail, draw_subject
-from cogmaze.report.verdict import Verdict
+from cogmaze.report.subject_summary import SubjectSummary
 from cogmaze.study.results.outcomes import Results
 
 LEAST_SHARE = 25
@@ -46,5 +46,5 @@ def _only(results: Results, names: Mapping[str, Detail]) -> Results:
 def _draw(results: Results, details: Mapping[str, Detail]) -> dict[tuple[Any, ...], Drawing]:
     gallery = Gallery()
     for name, detail in details.items():
-        draw_subject(gallery, Verdict(results, name), detail)
+        draw_subject(gallery, SubjectSummary(results, name), detail)
     return gallery.drawings

@@ -163,7 +163,7 @@ def _find_absent(
     return None
 
 
-def judge(steady: float, gradual: float, states: float) -> str:
+def judge_change(steady: float, gradual: float, states: float) -> str:
     """Return the verdict, given the best held-out log-likelihood of each kind of model."""
     if states - max(steady, gradual) > THRESHOLDS.states_margin:
         return STATES
@@ -196,7 +196,7 @@ def _conclude(comparison: StateComparison, count: Count) -> None:
         (each for each in with_states if not each.held_out < most - THRESHOLDS.states_margin), None
     )
     if np.isfinite([steady, most]).all():
-        comparison.verdict = judge(steady, gradual, most)
+        comparison.verdict = judge_change(steady, gradual, most)
     if chosen and (count != AUTO or comparison.verdict == STATES):
         comparison.shown = chosen.fit
 

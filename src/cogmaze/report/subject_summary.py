@@ -24,7 +24,7 @@ def _note_on(parameter: Row) -> str:
     return parameter["interval"] if parameter["interval"] in ("not identified", "one-sided") else ""
 
 
-class Verdict:
+class SubjectSummary:
     """One subject in words: its `claims`, what its winner `does`, any `doubts`, then `details`."""
 
     def __init__(self, results: Results, subject: str) -> None:
