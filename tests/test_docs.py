@@ -1,7 +1,9 @@
 """The examples in the docs work as they are written."""
 
+import importlib
 import re
 import shlex
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -16,18 +18,40 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 
 
 def run_commands(page):
-    for command in "".join(blocks(page, "sh")).splitlines():
+    """Run a page's commands, and return all that they print."""
+    printed = ""
+    for command in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
         done = run(*shlex.split(command)[1:])
         assert done.code == 0, done.err
+        printed += done.out
+    return printed
 
 
 def winner(folder):
     return cogmaze.load_results(folder).best_model("sim1")
 
 
-def test_a_first_analysis():
-    run_commands("index")
-    assert winner("results") == "Turns.DRL"
+def test_the_three_analyses_give_the_sentences_and_figures_that_are_shown():
+    exec(*blocks("index", "python"), {})
+    Path("pool.toml").write_text(*blocks("index", "toml"))
+    printed = " ".join(run_commands("index").split())
+    page = (ROOT / "docs/index.md").read_text(encoding="utf-8")
+    quoted = re.findall(r"^(?:> .*\n)+", page, re.MULTILINE)
+    assert len(quoted) == 5
+    for sentence in quoted:
+        assert " ".join(sentence.replace("> ", "").split()) in printed
+    figures = re.findall(r"That is `(.+?)`", page)
+    assert len(figures) == 3
+    assert all(Path(figure).exists() for figure in figures)
+
+
+def test_the_design_notes_name_functions_that_exist():
+    page = (ROOT / "docs/design.md").read_text(encoding="utf-8")
+    named = re.findall(r"\| `([\w.]+)` \| `([\w/]+\.py)` \|", page)
+    assert len(named) > 20
+    for function, file in named:
+        module = importlib.import_module("cogmaze." + file.removesuffix(".py").replace("/", "."))
+        assert callable(attrgetter(function)(module))
 
 
 def test_the_reference_has_every_public_name():
