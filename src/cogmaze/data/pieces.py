@@ -22,8 +22,8 @@ class Visits:
 
     `node` is an index in ``maze.nodes``, or LOST for a ``?``. `row` is the input line.
     `arrival` and `departure` are clock times, NaN where unknown. `trial` changes whenever the
-    animal is carried, and `layout` is an index among the sets of shut nodes. `fresh` changes
-    whenever all that was learnt starts afresh.
+    animal is carried, and `layout` is an index among the sets of shut nodes. `fresh` numbers the
+    blocks of training between which all that was learnt is reset.
     """
 
     session: Ints
@@ -90,7 +90,8 @@ def cut_into_pieces(
     # put there, it marks the route that starts there.
     marked = np.bincount(piece_of_row, filled.forced[rows], len(first)) > 0
     marked |= filled.forced[first] & is_put[first]
-    is_forced = marked | (np.arange(len(first)) - np.searchsorted(trial, trial) < task.file.forced)
+    position_in_trial = np.arange(len(first)) - np.searchsorted(trial, trial)
+    is_forced = marked | (position_in_trial < task.file.forced)
     row = last if task.file.trials else first
     # A junction that was filled in shares the next visit's line, but not its clock times.
     has_clock = not np.isnan(filled.arrival).all()
@@ -157,10 +158,11 @@ def _fill_junctions(visits: Visits, maze: Maze) -> Visits:
     """Put back the junctions that a log skipped, where only one sequence of them fits."""
     size = len(maze.nodes) + 1
     previous = np.where(visits.is_put, LOST, np.roll(visits.node, 1))
-    steps, step_of_row = np.unique((previous + 1) * size + visits.node + 1, return_inverse=True)
-    walks = [_walk(maze, step // size - 1, step % size - 1) for step in steps.tolist()]
+    # Pack each pair of successive nodes into one integer. Adding 1 makes room for LOST, at -1.
+    pairs, pair_of_row = np.unique((previous + 1) * size + visits.node + 1, return_inverse=True)
+    walks = [_walk(maze, pair // size - 1, pair % size - 1) for pair in pairs.tolist()]
     walk_starts = boundaries([len(walk) for walk in walks])
-    n_edges = np.diff(walk_starts)[step_of_row]
+    n_edges = np.diff(walk_starts)[pair_of_row]
 
     filled = visits[np.repeat(np.arange(len(n_edges)), n_edges)]
     reward = np.zeros(len(filled.node))
@@ -168,7 +170,7 @@ def _fill_junctions(visits: Visits, maze: Maze) -> Visits:
     walked = np.array([node for walk in walks for node in walk], np.int64)
     return replace(
         filled,
-        node=walked[ranges(walk_starts[step_of_row], n_edges)],
+        node=walked[ranges(walk_starts[pair_of_row], n_edges)],
         duration=filled.duration / np.repeat(n_edges, n_edges),
         reward=reward,
     )

@@ -15,6 +15,9 @@ from cogmaze.task.views import Level, View, spell_level
 
 SLOPE_WEIGHT = "weight"
 
+MODIFIER_FIELDS = ("retention", "trend")
+"""The fields of `LearnerSpec` that name a parameter. A kernel reads `trend` as `rule.trend__`."""
+
 
 @dataclass(frozen=True)
 class LearnerSpec:
@@ -34,7 +37,7 @@ class LearnerSpec:
     @property
     def loaded(self) -> tuple[str | None, ...]:
         """The parameter loaded into each of its first rows of memory, or None for no parameter."""
-        return (*self.parameters, self.retention, self.trend)
+        return (*self.parameters, *(getattr(self, field) for field in MODIFIER_FIELDS))
 
 
 @dataclass(frozen=True)

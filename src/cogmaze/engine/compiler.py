@@ -12,7 +12,7 @@ from typing import Any
 
 import numba
 
-from cogmaze.engine.agent import Agent
+from cogmaze.engine.agent import MODIFIER_FIELDS, Agent
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels import learner
 from cogmaze.engine.kernels.graph import view_graph, view_nothing
@@ -82,7 +82,7 @@ def numbers_of(rule: Definition) -> tuple[str, ...]:
     """Return a rule's numbers in the order of their rows. Those that are loaded come first."""
     n_parameters = len(rule.parameters)
     parameters, others = rule.numbers[:n_parameters], rule.numbers[n_parameters:]
-    return (*parameters, learner.RETENTION, learner.TREND, *others)
+    return (*parameters, *(f"{field}__" for field in MODIFIER_FIELDS), *others)
 
 
 def address_of(rule: Definition) -> int:
@@ -127,7 +127,7 @@ def _compile(rule: Definition) -> tuple[Any, int]:
         ),
         "view_graph": view_graph if rule.sees_graph else view_nothing,
         "N_TABLES": len(kinds),
-        "N_LOADED": len(rule.parameters) + 2,
+        "N_LOADED": len(rule.parameters) + len(MODIFIER_FIELDS),
         "N_NUMBERS": len(numbers_of(rule)),
         "SURPRISE_ROW": numbers_of(rule).index(SURPRISE) if rule.has_surprise else NONE,
         # A rule may unpack an Episode as a tuple, and so read `taken` without naming it.

@@ -8,7 +8,7 @@ import numpy as np
 from cogmaze.arrays import Floats, Ints
 from cogmaze.data.subject import Subject
 from cogmaze.engine import graph
-from cogmaze.engine.agent import Agent
+from cogmaze.engine.agent import MODIFIER_FIELDS, Agent
 from cogmaze.engine.compiler import address_of, numbers_of
 from cogmaze.engine.kernels.memory import LAPSE_ROW, LEARNER, PROBABILITY_ROW, START, Memory
 from cogmaze.engine.kernels.walk import ENDS_EPISODE, ENDS_TRIAL
@@ -107,7 +107,8 @@ def lay_out(
                 if name:
                     own |= add_parameter(name, row)
             if not learner.retention:
-                unit_retention.append(place["numbers"] + len(learner.parameters))
+                offset = len(learner.parameters) + MODIFIER_FIELDS.index("retention")
+                unit_retention.append(place["numbers"] + offset)
             place["n_varied"] = len(varied) - place["first_varied"]
             rows_of.append(own)
             learners.append(place)

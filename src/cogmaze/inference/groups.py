@@ -34,7 +34,7 @@ COLUMNS = [
 
 
 class Limits(NamedTuple):
-    """The study's thresholds of the same names."""
+    """The thresholds of these names in `study/thresholds.py`, which `inference` cannot import."""
 
     significance: float
     survival_p: float

@@ -16,6 +16,7 @@ class ClaimWords(NamedTuple):
     clause: str
     """What is said if the verdict is yes."""
     noun: str
+    """What is listed if the verdict is no or unclear."""
 
 
 WORDS = {
@@ -33,8 +34,8 @@ WORDS = {
     CUE: ClaimWords("its choices depend on the cue", "the cue"),
 }
 NARROWED = {
-    "named": "Only the {} that were named could win",
-    "candidates": "Only the {} of the task could win, with no habits or biases added",
+    "named": "Only the {named} named could win",
+    "candidates": "Only the {count} candidates could win, with no habits or biases added",
     "maps": "Only models with one rule, and no habits or biases, could win",
     "task parts": "Only models with the task's own parts could win",
     "paper terms": "Only the paper's rules, with four added terms, could win",
@@ -61,7 +62,7 @@ def places_of(results: Results, subject: str) -> dict[tuple[str, ...], str]:
 
 
 def on_claims(results: Results, subject: str) -> dict[str, str]:
-    """Return a sentence for each verdict that some claim has. The task's question has its own."""
+    """Return up to three sentences, by verdict. `question.py` words the task's own question."""
     question, places = results.task.file.question, places_of(results, subject)
     rows = [
         row
@@ -72,16 +73,20 @@ def on_claims(results: Results, subject: str) -> dict[str, str]:
         verdict: [words_for(results, row["claim"]) for row in rows if row["verdict"] == verdict]
         for verdict in (YES, NO, UNCLEAR)
     }
-    for verdict, own in found.items():
-        chosen = [place for place in places if places[place] == verdict]
-        if verdict == UNCLEAR and chosen and len(chosen) == len(places):
-            if WORDS[JUNCTIONS] not in own:
-                own.append(ClaimWords("", "at which junctions it decides"))
-        elif chosen and (verdict != NO or WORDS[JUNCTIONS] not in own):
-            # The places say all that the claim about junctions would.
-            where = results.meanings.places(chosen)
-            own[:] = [each for each in own if each != WORDS[JUNCTIONS]]
-            own.append(ClaimWords(f"it decides {where}", f"decisions {where}"))
+    # Name the places in place of "junctions", unless all are unclear or all are ruled out.
+    for verdict, phrases in found.items():
+        with_verdict = [place for place in places if places[place] == verdict]
+        names_junctions = WORDS[JUNCTIONS] in phrases
+        if not with_verdict or (verdict == NO and names_junctions):
+            continue
+        if verdict == UNCLEAR and len(with_verdict) == len(places):
+            if not names_junctions:
+                phrases.append(ClaimWords("", "at which junctions it decides"))
+            continue
+        if names_junctions:
+            phrases.remove(WORDS[JUNCTIONS])
+        where = results.meanings.places(with_verdict)
+        phrases.append(ClaimWords(f"it decides {where}", f"decisions {where}"))
     said = {
         YES: "; ".join(each.clause for each in found[YES]),
         NO: "; ".join(each.noun for each in found[NO]),
@@ -109,8 +114,8 @@ def on_narrowing(results: Results) -> list[str]:
     count = len(results.run["models"])
     flags = {"--paper": options["paper"], "--model": search["space"] == "named"}
     why = join([flag for flag, used in (flags | {"--quick": options["quick"]}).items() if used])
-    models = f"{count} models" if search["space"] == "named" else f"{count} candidates"
-    which = NARROWED[search["space"]].format(models).replace("1 models that were", "model that was")
+    named = "model that was" if count == 1 else f"{count} models that were"
+    which = NARROWED[search["space"]].format(named=named, count=count)
     checked = (
         "Models with habits and biases were fitted only to judge the claims."
         if search["with_background"]

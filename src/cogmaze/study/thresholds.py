@@ -34,6 +34,7 @@ class Thresholds:
     stages_outside: float = 0.25
     """The share of training for which an animal may lie outside its model's band."""
     significance: float = 0.05
+    """Groups or conditions differ only if p is below this, after Holm's correction."""
     survival_p: float = 0.02
     surviving_share: float = 0.5
     """Under each other account, a difference must keep a p below the first, and that share of its

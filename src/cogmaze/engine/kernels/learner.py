@@ -30,8 +30,6 @@ from cogmaze.jit import as_int
 from cogmaze.rules import Episode, Option, Step, exp, maximum
 from cogmaze.rules.rule import State
 
-RETENTION, TREND = "retention__", "trend__"
-"""Two more numbers of every rule, after its parameters. See `LearnerSpec`."""
 TREND_ROUTES = 100
 
 # The placeholders.

@@ -42,7 +42,7 @@ LEARNER = np.dtype(
         ("blind_after", np.int64),  # the ENDS_ flags at which its look-ahead stops
         ("has_trend", np.int64),
         ("has_begun", np.int64),
-        ("n_routes", np.int64),  # in all of training so far
+        ("n_routes", np.int64),  # so far, with forced routes but no irregular pieces
         ("n_choices", np.int64),  # in this episode
         ("n_taken", np.int64),
         ("n_taken_on_route", np.int64),

@@ -1,4 +1,4 @@
-"""Adding a part to every subject's fit: by score tests, by fitting, and as another account."""
+"""Adding a part to every subject's model, to improve it or to explain a group difference away."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,6 +22,9 @@ from cogmaze.study.search.pool import Pool
 from cogmaze.study.search.screening import Screener
 from cogmaze.study.search.space import Space, whole_space
 
+LEAST_GAIN = -50
+"""So that one subject in whom a habit cannot be screened, at minus infinity, does not veto it."""
+
 
 class Screened(NamedTuple):
     """For each subject, a part's estimated gain in score, and where its fit may start."""
@@ -41,11 +44,13 @@ def screen_parts(
         for subject, fit in fits.items()
     ]
     found = [each or {} for each in fitter.runner.run("Comparing subjects", jobs)]
-    return {
-        part: Screened(*zip(*(each.get(part.label, (-np.inf, {})) for each in found), strict=True))
-        for part in space.terms
-        if any(part.label in each for each in found)
-    }
+    screened = {}
+    for part in space.terms:
+        if any(part.label in each for each in found):
+            by_subject = [each.get(part.label, (-np.inf, {})) for each in found]
+            gains, starts = zip(*by_subject, strict=True)
+            screened[part] = Screened(gains, starts)
+    return screened
 
 
 def screen(subject: Subject, space: Space, outcome: dict[str, Any], seed: int) -> dict[str, Any]:
@@ -71,8 +76,11 @@ def with_part(
     if part.acts_on_first_rule:
         # Without the part, the rule's parameters bend to mimic it, and that can remain a local
         # maximum: a low rate and a high discount mimic a trend. So start the rule afresh too.
-        bent = set(model.names_of(model.rule))
-        afresh = {s: {k: x for k, x in own.items() if k not in bent} for s, own in starts.items()}
+        of_rule = model.names_of(model.rule)
+        afresh = {
+            subject: {name: value for name, value in start.items() if name not in of_rule}
+            for subject, start in starts.items()
+        }
         for subject, fit in refit(fitter, wider, afresh).items():
             if subject in found and fit.bic < found[subject].bic:
                 found[subject] = fit
@@ -91,11 +99,16 @@ def fit_accounts(
         return
     terms = whole_space(catalogue, catalogue.task.file.memory).terms
     habits = screen_parts(fitter, fits, [part for part in terms if part.kind == HABIT])
-    likeliest = sorted(habits, key=lambda part: -np.clip(habits[part].gains, -50, None).sum())[:1]
+    totals = {part: np.maximum(each.gains, LEAST_GAIN).sum() for part, each in habits.items()}
+    likeliest = sorted(habits, key=lambda part: -totals[part])[:1]
     model = next(iter(fits.values())).model
     yield BURSTS, refit_with_bursts(fitter, fits, replace(model, rule=NO_RULE, terms=()))
-    strengths = {PLAIN_PARTS["temperature"]: WEIGHT, PLAIN_PARTS["lapse"]: "lapse"}
-    strengths |= {PLAIN_PARTS["trend"]: ""}
+    # For each part, the parameter that may also vary by condition. A trend's does not.
+    strengths = {
+        PLAIN_PARTS["temperature"]: WEIGHT,
+        PLAIN_PARTS["lapse"]: "lapse",
+        PLAIN_PARTS["trend"]: None,
+    }
     for part in (*likeliest, *(part for part in model.terms if part.kind == HABIT)):
         strengths[part] = f"{part.label}_weight"
     for part, strength in strengths.items():
