@@ -82,7 +82,8 @@ def with_part(
             for subject, start in starts.items()
         }
         for subject, fit in refit(fitter, wider, afresh).items():
-            if subject in found and fit.bic < found[subject].bic:
+            # Such a distant maximum counts only in a subject whose BIC needs the part.
+            if subject in found and fit.bic < min(found[subject].bic, fits[subject].bic):
                 found[subject] = fit
     return found
 
