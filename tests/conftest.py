@@ -1,7 +1,9 @@
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 import cogmaze
 
@@ -41,3 +43,11 @@ def small_csv(tmp_path_factory):
     path = tmp_path_factory.mktemp("small") / "visits.csv"
     cogmaze.simulate("Turns.DRL", subjects=2, sessions=6, routes=60).to_csv(path, index=False)
     return path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("there is no Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

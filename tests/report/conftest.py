@@ -1,19 +1,10 @@
-import shutil
-
+import arenas
 import pandas as pd
 import pytest
+import searchers
 from helpers import ARL
-from playwright.sync_api import sync_playwright
 
 import cogmaze
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("there is no Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")
@@ -56,3 +47,17 @@ def plus_maze(tmp_path_factory):
     data = cogmaze.read_visits(pd.concat(tables, ignore_index=True), "plus")
     results = cogmaze.fit(data, group="drug", quick=True)
     return results.save(tmp_path_factory.mktemp("plus") / "results")
+
+
+@pytest.fixture(scope="session")
+def water_maze(tmp_path_factory):
+    """The folder of two groups of swimmers, of which one seeks the platform. Day 3 is a probe."""
+    tables = []
+    for group, kinds in (("sham", ["seek", "seek", "roam"]), ("lesion", ["wall", "roam"])):
+        training = searchers.swimmers(kinds, group, sessions=2)
+        probe = searchers.swimmers(kinds, group, sessions=1, trials=1, is_probe=True)
+        both = pd.concat([training, probe.assign(session=3)]).drop(columns="kind")
+        tables.append(both.assign(group=group, subject=group + "-" + both["subject"]))
+    task = arenas.pool_task(more="probes = [3]")
+    results = arenas.fit_tracks(pd.concat(tables), task, group="group")
+    return results.save(tmp_path_factory.mktemp("pool") / "results")

@@ -36,7 +36,10 @@ BROKEN_WORDS = """() => {
 }"""
 
 
-@pytest.fixture(params=["pair", "groups", "plus_maze"])
+EACH_SUBJECT_FITTED = ["pair", "groups", "plus_maze"]
+
+
+@pytest.fixture(params=[*EACH_SUBJECT_FITTED, "water_maze"])
 def folder(request):
     return request.getfixturevalue(request.param)
 
@@ -80,6 +83,7 @@ def test_nothing_overflows_or_shrinks_on_a_phone(browser, folder):
     assert min(points) > 7.4
 
 
+@pytest.mark.parametrize("folder", EACH_SUBJECT_FITTED, indirect=True)
 def test_a_link_to_a_subject_opens_its_section(browser, folder):
     name = cogmaze.load_results(folder).subjects[1]
     page = visit(browser, folder)
@@ -155,6 +159,7 @@ def test_a_short_table_is_printed_on_one_page(browser, groups):
         assert re.findall(r"TOP(\d+)X", text) == re.findall(r"END(\d+)X", text)
 
 
+@pytest.mark.parametrize("folder", EACH_SUBJECT_FITTED, indirect=True)
 def test_each_figure_has_words_and_can_be_saved(browser, folder):
     page = visit(browser, folder)
     said = page.evaluate("""[...document.images].map(each =>

@@ -100,6 +100,14 @@ def test_every_name_is_defined_and_the_references_are_those_cited(runs, name):
     check(*methods_of(runs[name]), runs[name].task)
 
 
+def test_a_water_maze_is_described_in_its_own_words(water_maze):
+    results = cogmaze.load_results(water_maze)
+    prose, listed = methods_of(results)
+    check(prose, listed, results.task)
+    assert all(word in prose for word in ("pool", "platform", "probe", "latency"))
+    assert "feeder" not in prose
+
+
 @pytest.mark.parametrize("name", EARLIER)
 def test_so_it_is_for_earlier_formats_which_tested_no_claims(name):
     outcome = cogmaze.load_results(ROOT / f"tests/study/format-{name}")

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 import cogmaze
 from cogmaze.report import illustrations
 from cogmaze.report.gallery import draw_figure
+from cogmaze.report.groups import on_groups
 from cogmaze.study.results import schema
 
 AWKWARD = "<b>=1+1/$x$"
@@ -133,3 +134,12 @@ def test_the_labels_of_the_gaps_to_the_network_do_not_overprint(pair, size):
         boxes = [label.get_window_extent() for label in labels]
         assert len(boxes) > 1
         assert not any(a.overlaps(b) for a, b in pairwise(boxes))
+
+
+def test_a_water_mazes_groups_are_compared_in_its_units(water_maze):
+    results = cogmaze.load_results(water_maze)
+    means = results.trials.query("not probe").groupby("subject")[["latency", "near_wall"]].mean()
+    sham, lesion = (means.filter(like=group, axis=0).median() for group in ("sham", "lesion"))
+    said = " ".join(on_groups(results))
+    assert f"in sham: {lesion['latency']:.3g} against {sham['latency']:.3g} s (" in said
+    assert f"{lesion['near_wall']:.0%} against {sham['near_wall']:.0%} of a trial (" in said

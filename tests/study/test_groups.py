@@ -9,12 +9,16 @@ import pytest
 from agents import DRL, CoACA, Q
 from animals import ymaze
 from claimed import Bursts, Drifting, Neighbourly
-from groups import usual_rates
+from groups import pool, usual_rates
 from helpers import run
 
 import cogmaze
 from cogmaze.analysis.designs import read_design
+from cogmaze.inference.fitting import Fitter
+from cogmaze.models.parts import PLAIN_PARTS
 from cogmaze.report.groups import on_groups
+from cogmaze.study.cohort.common import fit_fully
+from cogmaze.study.cohort.screening import with_part
 
 REVERSALS = animals.bandit(0.8, 0.2, reverse_every=35, logged=True)
 QUICK = {"group": "group", "quick": True}
@@ -198,3 +202,17 @@ def test_a_group_spelt_in_two_ways_is_asked_about():
     data = subjects(group=["Control", "Control", "control", "lesion", "lesion"])
     with pytest.raises(cogmaze.CogmazeError, match="words=group: control=Control"):
         read_design(data, ["group"])
+
+
+def test_a_trend_is_found_though_a_low_rate_and_a_high_discount_mimic_it():
+    """For several of these agents, the fit with no trend is a local maximum of that with one."""
+    data = pool("grows more decisive", 3)
+    subjects, model = data.subjects[:12], cogmaze.Options().catalogue(data.task).model("Paths.Q")
+    with cogmaze.Options(jobs=1).runner() as runner:
+        fitter = Fitter(runner, "default", 0)
+        plain = fit_fully(fitter, model, dict.fromkeys(subjects))
+        found = with_part(fitter, plain, PLAIN_PARTS["trend"])
+        best = fit_fully(fitter, found[subjects[0]].model, dict.fromkeys(subjects))
+    needing = [subject for subject in subjects if best[subject].bic < plain[subject].bic]
+    assert len(needing) >= 5
+    assert all(found[subject].bic < best[subject].bic + 0.5 for subject in needing)

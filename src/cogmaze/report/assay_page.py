@@ -33,6 +33,7 @@ def present_assay(gallery: Gallery, results: Results, drawn: Collection[str]) ->
             *_draw_measures(gallery, results),
             *_draw_typical(gallery, results, with_tracks),
         ],
+        "has_probes": "quadrant_target" in results.trials,
         "subjects": subjects,
         "columns": columns,
         "tracks": [_draw_tracks(gallery, results, name) for name in with_tracks if name in drawn],
@@ -63,9 +64,11 @@ def _draw_typical(gallery: Gallery, results: Results, names: list[str]) -> Itera
     moves = results.trials.groupby("subject")["moves"].sum()[names].sort_values().reset_index()
     for _, label, rows in by_group(results, moves):
         name = rows["subject"].iloc[len(rows) // 2]
-        group = label.rpartition(" (n")[0].strip() if len(results.table("groups")) > 1 else "all"
+        group = label.rpartition(" (n")[0].strip()
+        whose = f"subject of {group}" if len(results.table("groups")) > 1 else "subject"
         picture = _draw_tracks(gallery, results, name)
-        yield picture._replace(caption=f"The median of {group}, in moves. {picture.caption}")
+        caption = f"The {whose} with the median number of moves. {picture.caption}"
+        yield picture._replace(caption=caption)
 
 
 def _draw_tracks(gallery: Gallery, results: Results, name: str) -> Picture:

@@ -36,7 +36,10 @@ def describe_group_tests(results: Results) -> list[Row]:
     """Return the rows of `group_tests` with words for each, the clearest differences first."""
     rows = []
     for row in (_UNKNOWN | each for each in results.group_tests.to_dict("records")):
-        is_share = row["kind"] in SHARES and bool(row["group_a"])
+        row["words"], row["unit"] = measure_in_words(results, row["kind"], row["measure"])
+        in_percent = row["kind"] in SHARES or (results.task.assay and row["unit"] == "share")
+        is_share = in_percent and bool(row["group_a"])
+        row["after_values"] = _unit_after_values(results, row)
         for key, column in (("a", "value_a"), ("b", "value_b")):
             row[key] = number(row[column], ".0%" if is_share else "3")
         by, low, high = (
@@ -47,7 +50,6 @@ def describe_group_tests(results: Results) -> list[Row]:
         row["interval"] = f"{by} ({low} to {high})"
         # In earlier formats, ranks could differ where medians did not.
         row["direction"] = "higher" if (row["difference"] or row["cliffs_delta"]) > 0 else "lower"
-        row["words"], row["unit"] = measure_in_words(results, row["kind"], row["measure"])
         name = row["measure"].partition(", ")[0]
         row["what"] = row["words"] + (
             f" [{name}]" if row["kind"] in ("parameter", "condition") else ""
@@ -89,6 +91,15 @@ def measure_in_words(results: Results, kind: str, measure: str) -> tuple[str, st
             return f"preference {by}", "log odds"
     term = meanings.parameter(model, measure)
     return term.meaning, term.unit
+
+
+def _unit_after_values(results: Results, row: Row) -> str:
+    """Return the unit as a sentence has it, as in "52.9 against 13.8 s"."""
+    if row["unit"] == "log odds":
+        return "in log odds"
+    is_assays = results.task.assay and row["kind"] == "behaviour"
+    words = words_for(results.task, row["measure"]) if is_assays else None
+    return words.unit if words else ""
 
 
 def _level_in_words(results: Results, row: Row) -> str:
@@ -193,8 +204,8 @@ def _on_a_finding(row: Row) -> str:
             f"{'more' if row['difference'] > 0 else 'less'} inclined than {row['group_a']} ones "
             f"towards {row['at_level']}"
         )
-    unit = " in log odds" if row["unit"] == "log odds" else ""
-    said = f"{opening}: {row['b']} against {row['a']}{unit} (difference {row['by']}, {sure})."
+    values = f"{row['b']} against {row['a']} {row['after_values']}".strip()
+    said = f"{opening}: {values} (difference {row['by']}, {sure})."
     if math.isnan(row["n_beyond"]) or row["kind"] in SHARES:
         return said
     side = "above" if row["difference"] > 0 else "below"

@@ -24,6 +24,7 @@ from cogmaze.study.results.outcomes import Outcome, Recovery, Results
 
 MAX_PARAMETER_FIGURES, MAX_HEAT_MAPS = 12, 8
 GAPS = "To the right of 0, a recurrent network predicts better than the winner."
+ARROWHEADS = "An arrowhead is off the scale."
 DOTS = "An open dot is on a bound, and an arrowhead is off the scale."
 SMALL, PANEL, TALL = (2.7, 1.7), (WIDTH, 1.6), (WIDTH, 2.4)
 
@@ -249,7 +250,7 @@ def draw_comparisons(gallery: Gallery, results: Results, tests: list[Any]) -> It
         if row["level"] and not covariate:
             caption = "Medians with 95% intervals. A subject's preferences count from their mean."
         else:
-            caption += f" {DOTS}"
+            caption += f" {DOTS if kind in ('parameter', 'condition') else ARROWHEADS}"
         yield gallery.draw(
             f"groups {name} {covariate}",
             caption,

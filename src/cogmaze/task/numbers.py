@@ -23,7 +23,7 @@ def length(history: History, action: Action) -> float:
 
 @feature(phrase="moves towards the goal", level_phrase="moves away from the goal")
 def goalward(history: History, action: Action) -> float:
-    """How much nearer to the nearest goal an option leads, in the units of `length`."""
+    """How much nearer to the nearest goal an option leads, in steps between neighbours."""
     task = history.task
     if not history.current_goals:
         raise CogmazeError(f'slope@goalward needs the task "{task.name}" to have goals.')
@@ -47,7 +47,7 @@ def wall(history: History, action: Action) -> bool:
 
 @feature(phrase="moves towards the middle", level_phrase="moves away from the middle")
 def inward(history: History, action: Action) -> float:
-    """How much nearer to the middle of the maze an option leads, in the units of `length`."""
+    """How much nearer to the middle of the maze an option leads, in steps between neighbours."""
     task = history.task
     dx, dy = displacement(task, action)
     x, y = task.positions[action.start]

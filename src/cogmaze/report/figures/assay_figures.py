@@ -83,7 +83,7 @@ def draw_against_chance(results: Results, ax: Axes | None = None) -> Axes:
         ax.plot((x + jitter).ravel(), rows[columns].to_numpy().ravel(), ".", color=style.colour(i))
     ax.axhline(0.25 if is_probe else 0.5, color=style.INK, ls=":", lw=1, label="Chance")
     names = [name.removeprefix("quadrant_") for name in columns] if is_probe else []
-    ax.set_xticks(range(len(names)), names, fontsize="x-small")
+    ax.set_xticks(range(len(names)), names, fontsize="small")
     ax.set_ylim(0, 1.02)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     style.legend_below(ax)
@@ -124,7 +124,7 @@ def plot_tracks(results: Results, subject: str, ax: Axes | None = None) -> Axes:
             style.literal(text),
             ha="center",
             va="bottom",
-            fontsize="x-small",
+            fontsize="small",
         )
     for name, colour in colours.items():
         ax.plot([], color=colour, label=style.literal(name))
