@@ -100,3 +100,34 @@ def test_n_in_the_column_probe_is_no():
     rows = [(trial, node, marks[trial]) for trial in marks for node in ("centre", "3", "0")]
     trials = trials_of(pd.DataFrame(rows, columns=["trial", "node", "probe"]), "barnes")
     assert trials["probe"].tolist() == [False, True]
+
+
+def barnes_log(goal=("5", "5"), session=(1, 2), **more):
+    """Return two sessions of one trial. In the second, the mouse goes on past hole 5."""
+    walks = ["centre", "3", "5"], ["centre", "5", "6"]
+    columns = {"goal": goal, "session": session, **more}
+    return pd.concat(
+        pd.DataFrame({"trial": 1, "node": walk} | {name: two[i] for name, two in columns.items()})
+        for i, walk in enumerate(walks)
+    )
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"probe": ("Training", "Probe")},
+        {"probe": ("", "x")},
+        {"session": ("1 pre-probe", "2 Probe")},
+        {"Phase": ("training", "probe test")},
+        {"goal": ("5", "none")},
+        {"goal": ("5", ""), "probe": (0, 1)},
+    ],
+)
+def test_each_way_to_mark_a_probe_in_a_log(marks):
+    trials = trials_of(barnes_log(implant=("probe", "probe"), **marks), "barnes")
+    assert trials[["probe", "goal"]].to_numpy().tolist() == [[False, "5"], [True, "5"]]
+
+
+def test_an_unknown_word_in_the_column_probe_is_refused():
+    with pytest.raises(cogmaze.CogmazeError, match='says "nein"'):
+        cogmaze.read_visits(barnes_log(probe=("nein", "ja")), "barnes")

@@ -50,6 +50,7 @@ def test_to_cross_the_goal_s_cell_does_not_end_a_trial():
     [
         ({"trial": "Probe"}, ""),
         ({"probe": 1}, ""),
+        ({"Phase": "Probe"}, ""),
         ({"goal": "none"}, ""),
         ({}, "probes = 1"),
         ({"trial": 3}, "probes = [[1, 3]]"),

@@ -22,6 +22,7 @@ from cogmaze.errors import listing
 from cogmaze.task.arena import CENTRE, GOAL, PROBE
 from cogmaze.task.names import says_yes
 from cogmaze.task.numbers import read_number
+from cogmaze.task.probes import describe_probes
 from cogmaze.task.task import Task
 
 LOGGED = ("latency", "reached", "path_length", "speed", "near_wall", *QUADRANTS, "crossings")
@@ -53,10 +54,16 @@ def measure_trials(
             trials.append(trial | measure_alternation(own.node[is_feeder(own.node, task.maze)]))
             continue
         goal, probe = contexts[own.context[-1]]
-        if goal not in task.maze.index or len(set(own.context.tolist())) > 1:
+        if len(set(own.context.tolist())) > 1:
             cause = (
-                f"in this trial, the columns {GOAL} and {PROBE} must each say one thing on every "
-                f"row, and the {GOAL} must be a node of the task. It ends as {quote(goal)}."
+                f"the {GOAL} or the {PROBE} changes within this trial. Give one for all its rows."
+            )
+            diagnostics.problem_at(table.origin, own.row[:1], cause)
+            continue
+        if goal not in task.maze.index:
+            cause = (
+                f"this trial's {GOAL} is {quote(goal)}, which is no node of the task. Give its "
+                f"place; in a probe, where it was, with 1 in a column {PROBE}."
             )
             diagnostics.problem_at(table.origin, own.row[:1], cause)
             continue
@@ -165,6 +172,9 @@ def check_holes(task: Task, subjects: Sequence[Subject], diagnostics: Diagnostic
                 f'{count} trials of subject "{subject.name}" end at hole {holes[hole]}, which is '
                 f"not their goal. Give each trial's escape hole in a column {GOAL}."
             )
+    probes = [(t["session"], t["trial"]) for each in subjects for t in each.trials if t[PROBE]]
+    if probes:
+        diagnostics.note(describe_probes(probes))
     if not any(task.maze.index[CENTRE] in subject.start for subject in subjects):
         diagnostics.note(
             "A trial's first row is where the animal was put, and is not an error. If it was put "

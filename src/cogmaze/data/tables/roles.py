@@ -11,7 +11,7 @@ from cogmaze.data.sheets.formats import EVENT_LOGS
 from cogmaze.data.sheets.header import numbered
 from cogmaze.data.sheets.sheet import Sheet, split_header
 from cogmaze.errors import CogmazeError, listing, look_up
-from cogmaze.task.arena import GOAL, PROBE
+from cogmaze.task.arena import GOAL
 from cogmaze.task.names import fold
 from cogmaze.task.task import Task
 
@@ -93,9 +93,9 @@ def table_roles(task: Task) -> list[Role]:
     roles += [role for role in optional if role.name not in taken]
     taken = {role.name for role in roles}
     arena = task.file.arena
-    needed = {GOAL: arena.goals, PROBE: arena.probes} if arena else {}
+    has_several_goals = bool(arena and arena.goals)
     return roles + [
-        Role(name, required=bool(needed.get(name)))
+        Role(name, required=name == GOAL and has_several_goals)
         for name in task.context_columns
         if name not in taken
     ]

@@ -13,6 +13,7 @@ from cogmaze.data.sheets.cells import Codes, TextColumn
 from cogmaze.data.sheets.sheet import ABOVE, SCREENS, SUMS, TOTALS, UNITS, Sheet
 from cogmaze.data.subject import Timing
 from cogmaze.data.tables.answers import Answers
+from cogmaze.data.tables.goals import fill_goals_and_probes
 from cogmaze.data.tables.labels import read_names, read_words
 from cogmaze.data.tables.protocol import (
     counts_trials,
@@ -26,7 +27,8 @@ from cogmaze.data.tables.rewards import check_rows_are_trials, read_amounts
 from cogmaze.data.tables.roles import ColumnFinder, key, place_columns
 from cogmaze.data.tables.time_columns import TimeReader
 from cogmaze.data.tables.trials import find_screens, read_walks
-from cogmaze.errors import CogmazeError
+from cogmaze.errors import CogmazeError, at
+from cogmaze.task.arena import GOAL
 from cogmaze.task.barriers import Shut
 from cogmaze.task.levels import loose_level
 from cogmaze.task.names import NOT_AVAILABLE, Names, fold, whole
@@ -137,7 +139,11 @@ class TableReader:
         reward, reward_in_doubt = self._read_rewards(
             sheet, columns, spare, node, [subject, session]
         )
-        context, contexts = self._read_contexts(columns, len(sheet))
+        filled = {}
+        if self.task.arena:
+            with at(sheet.name):
+                filled = fill_goals_and_probes(self.task, columns, spare, names, subject)
+        context, contexts = self._read_contexts(columns | filled, len(sheet))
         clock = TimeReader(self.task, self.finder, self.time_unit, self.diagnostics)
         times = clock.read(sheet, columns, spare, [subject, session])
         fresh, blocks, fresh_header = self._read_fresh(sheet, columns, session, sessions)
@@ -205,7 +211,10 @@ class TableReader:
         """Replace the table's words by the task's, as --column words pairs them."""
         if not len(sheet):
             return sheet
-        for name, words in self.answers.words.items():
+        by_column = dict(self.answers.words)
+        if self.task.arena and "node" in by_column:
+            by_column.setdefault(GOAL, by_column["node"])
+        for name, words in by_column.items():
             column = self.finder.find(name, sheet.columns)
             if column and (translated := column.translated(words)) is not column:
                 self.translated.add(name)

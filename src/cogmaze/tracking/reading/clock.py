@@ -133,8 +133,8 @@ def in_time_order(sheet: Sheet, track: Track, rows: Ints, diagnostics: Diagnosti
     time = track.time[rows]
     step = time - np.maximum.accumulate(np.append(-np.inf, time))[:-1]
     cause = (
-        "time runs backwards. Give each recording its own file, or add columns for its subject "
-        "and session."
+        "time runs backwards. Give each recording its own file, or add columns for its subject, "
+        "session and trial."
     )
     diagnostics.problem_at(sheet, sheet.lines[rows[step < -_STUTTER][:1]], cause)
     again = np.flatnonzero(step == 0)

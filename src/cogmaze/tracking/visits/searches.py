@@ -12,7 +12,7 @@ from cogmaze.data.paths import measure_path, measure_probe, step_lengths
 from cogmaze.errors import CogmazeError, listing
 from cogmaze.task.arena import CENTRE, FIRST_GOAL, GOAL, PROBE, Arena
 from cogmaze.task.levels import loose_level
-from cogmaze.task.names import fold, says_yes
+from cogmaze.task.probes import describe_probes, names_no_goal
 from cogmaze.task.task import Task
 from cogmaze.task.zones import Point, Zone
 from cogmaze.tracking.visits.handling import SHORTEST_HANDLING
@@ -62,7 +62,7 @@ def hold_goal(cells: Mapping[str, str], last_goal: str) -> dict[str, str]:
 
     A goal such as "none" or "removed" also marks the trial as a probe.
     """
-    if fold(cells.get(GOAL, "")) in ("none", "absent", "removed", PROBE):
+    if names_no_goal(cells.get(GOAL, "")):
         return {**cells, GOAL: last_goal, PROBE: "1"}
     return {**cells, GOAL: cells.get(GOAL) or last_goal}
 
@@ -85,18 +85,6 @@ def find_goal(task: Task, cells: Mapping[str, str], sessions: Sequence[str]) -> 
             "Add it under [arena.goals], with its centre and radius."
         )
     return goal
-
-
-def is_probe(task: Task, names: Mapping[str, str], cells: Mapping[str, str]) -> bool:
-    """Say whether a trial is a probe: by its column, or else by its labels or the task file."""
-    assert task.file.arena
-    if PROBE in cells:
-        return says_yes(cells[PROBE])
-    session, trial = (loose_level(names.get(role, "1")) for role in ("session", "trial"))
-    if PROBE in fold(f"{session} {trial}"):
-        return True
-    listed = {tuple(map(loose_level, np.ravel(each).tolist())) for each in task.file.arena.probes}
-    return (session,) in listed or (session, trial) in listed
 
 
 def follow_search(task: Task, recording: Recording, goal: Zone, probe: bool) -> Search:
@@ -154,7 +142,7 @@ def check_outline(arena: Arena, xy: Floats, source: str) -> None:
     if (outside := (depth < -BEYOND_WALL).mean()) > MOST_OUTSIDE:
         cause = f"{outside:.0%} of the tracks' points lie outside the arena"
     elif depth.min() > NEAR_WALL and not arena.has_holes:
-        cause = "no track ever comes near the arena's wall"
+        cause = "no track ever comes near the arena's wall, as when a diameter is given as radius"
     else:
         return
     raise CogmazeError(
@@ -176,6 +164,8 @@ def check_goals(
         for session, trial, search in searches
         if search.measures and not search.columns[PROBE]
     ]
+    if probes := [(session, trial) for session, trial, search in searches if search.columns[PROBE]]:
+        diagnostics.note(describe_probes(probes))
     _check_for_moved_goals(training, diagnostics)
     if not task.arena.has_holes:
         _check_for_probes(training, diagnostics)

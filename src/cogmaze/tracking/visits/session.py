@@ -14,10 +14,11 @@ from cogmaze.data.pieces import LOST, Visits, cut_into_pieces, is_feeder
 from cogmaze.data.subject import Subject
 from cogmaze.errors import at
 from cogmaze.task.arena import GOAL, PROBE
+from cogmaze.task.probes import is_probe
 from cogmaze.task.task import Task
 from cogmaze.tracking.visits.handling import split_trials, trim_trial
 from cogmaze.tracking.visits.recording import Recording
-from cogmaze.tracking.visits.searches import Search, find_goal, follow_search, is_probe
+from cogmaze.tracking.visits.searches import Search, find_goal, follow_search
 from cogmaze.tracking.visits.stays import Stays
 
 SLACK = 0.5
@@ -201,7 +202,7 @@ def _find_trials(
     if task.arena:
         with at(f"{recording.source}, session {sessions[-1]}"):
             goal = find_goal(task, recording.cells, sessions)
-            probe = is_probe(task, recording.names, recording.cells)
+            probe = is_probe(task, {**recording.cells, **recording.names})
             search = follow_search(task, recording, goal, probe)
         stays = search.stays
     elif "trial" in recording.names:
