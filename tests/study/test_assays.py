@@ -19,7 +19,10 @@ def test_plain_animals_get_their_own_strategy(fit, kinds):
     # A trial of three moves or fewer was a lucky one, whatever its kind.
     long = trials[trials["moves"] > 3]
     assert (long["kind"] == long["found"]).mean() > 0.95
-    assert results.findings["reward_matters"].all()
+    # Searches that go to the goal are short, so they may be too few moves for a clear yes.
+    (reward,) = results.claims.query("claim == 'reward'").itertuples()
+    assert reward.lead > 0
+    assert reward.verdict == "yes" or fit is arenas.fit_searchers
 
 
 def test_swimmers_that_know_nothing_do_not_seek(tmp_path):

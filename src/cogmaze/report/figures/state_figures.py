@@ -58,7 +58,8 @@ def plot_states(results: Results, subject: str, ax: Axes | None = None) -> Axes:
         low = 0 if len(changes) <= MAX_RULE_LINES else 1.01
         ax.vlines(changes, low, 1.07, colors=style.INK, linewidths=0.8, label="Rule changes")
     # A strategy that was followed from the rule's first route was not taken up at any point.
-    uptakes = [r for r in results.rows("uptake", subject) if r["route_number"] > r["rule_from"]]
+    found = (row for row in results.rows("uptake", subject) if pd.notna(row["route_number"]))
+    uptakes = [row for row in found if row["route_number"] > row["rule_from"]]
     for i, row in enumerate(uptakes):
         look: dict[str, Any] = {"color": style.colour(names.index(row["state"])), "clip_on": False}
         ax.hlines(1.05, row["route_low"], row["route_high"], linewidth=1.2, **look)
