@@ -18,6 +18,8 @@ from cogmaze.report.question import Y_LABELS
 from cogmaze.study.results.outcomes import Results
 
 N_POINTS = 60
+MAX_RULE_CHANGES = 12
+"""More lines than this would hide the curves, and are not drawn."""
 
 
 def by_group(results: Results, rows: pd.DataFrame) -> Iterator[tuple[int, str, pd.DataFrame]]:
@@ -73,12 +75,12 @@ def plot_learning_curves(results: Results, ax: Axes | None = None) -> Axes:
         routes = nth.median()[2 * nth.size() > len(results.animals)]
         look: dict[str, Any] = {"colors": style.GREY, "linewidths": 0.8, "linestyles": ":"}
         label = "Rule changes" + (" (median)" if nth.nunique().max() > 1 else "")
-        if len(routes):
+        if 0 < len(routes) <= MAX_RULE_CHANGES:
             ax.vlines(routes, 0, 1, transform=ax.get_xaxis_transform(), label=label, **look)
     ax.set_ylim(max(ax.get_ylim()[0], -0.02), min(ax.get_ylim()[1], 1.02))
     style.legend_below(ax)
     style.note(ax, "Mean and 95% interval", results.run["simulated"])
-    return style.label(ax, "Learning curves", ROUTE_NUMBER, "Share rewarded")
+    return style.label(ax, "Learning curves", ROUTE_NUMBER, "Share of routes rewarded")
 
 
 @public(

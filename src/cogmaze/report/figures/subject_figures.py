@@ -19,7 +19,7 @@ MAX_MAPS_SHOWN = 10
 MAX_ROUTE_NAME = 48
 MAX_TERMS_SPELT = 18
 ROUTE_NUMBER = "Routes run"
-SUCCESS_RATE = "Share rewarded"
+SUCCESS_RATE = "Share of routes rewarded"
 
 
 def _rows(results: Results, table: str, subject: str) -> pd.DataFrame:
