@@ -9,6 +9,7 @@ import pandas as pd
 from cogmaze.analysis.behaviour import measure_behaviour
 from cogmaze.arrays import Ints
 from cogmaze.data.subject import Subject
+from cogmaze.engine.kernels.learner import TREND_ROUTES
 from cogmaze.inference.fitting import Fit
 from cogmaze.inference.measure import BEHAVIOUR, PARAMETER, Measure
 from cogmaze.models.model import Model
@@ -25,8 +26,6 @@ TIED_ESTIMATES = 1e-4
 """Estimates are kept to this share of their range. Finer differences are the optimiser's."""
 OFTEN_ON_BOUND = 0.1
 FEWEST_DISTANCES, MOST_DISTANCES = 3, 12
-TREND_ROUTES = 100
-"""The 100 in the weight's factor under `trend`, (1 + n / 100) ^ trend."""
 
 
 def trial_of_routes(subject: Subject) -> Ints:

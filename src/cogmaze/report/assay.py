@@ -7,8 +7,7 @@ import pandas as pd
 
 from cogmaze.report.wording import capital, number, p_is
 from cogmaze.study.results.outcomes import Results, Row
-from cogmaze.study.trials import CHANCE, SHARE
-from cogmaze.task.arena import PROBE
+from cogmaze.study.trials import CHANCE, SHARE, mean_by, without_probes
 from cogmaze.task.task import Task
 
 FEWEST_TESTED = 6
@@ -144,7 +143,7 @@ def _on_reentries(trials: pd.DataFrame) -> Iterator[str]:
 
 def _on_unreached(results: Results) -> Iterator[str]:
     if "reached" in (trials := results.trials):
-        reached = trials["reached"][~trials[PROBE]].dropna()
+        reached = without_probes(trials)["reached"].dropna()
         if n_missed := (~reached).sum():
             yield (
                 f"In {n_missed:,} of {len(reached):,} trials the {results.task.goal_word} was not "
@@ -155,15 +154,10 @@ def _on_unreached(results: Results) -> Iterator[str]:
 def list_subjects(results: Results) -> tuple[list[Row], list[tuple[str, ...]]]:
     """Return a row of means for each subject, and the columns in which to show them."""
     trials, measures = results.trials, list_measures(results)
-    is_probe = trials[PROBE] if PROBE in trials else pd.Series(False, trials.index)
-    training, table = trials[~is_probe], pd.DataFrame(index=pd.Index(results.animals))
+    training, table = without_probes(trials), pd.DataFrame(index=pd.Index(results.animals))
     for name in measures:
         rows = (training if training[name].notna().any() else trials).dropna(subset=name)
-        weight = rows["moves"] if name.endswith(SHARE) else pd.Series(1, rows.index)
-        by_subject = rows["subject"]
-        table[name] = (rows[name] * weight).groupby(by_subject).sum() / weight.groupby(
-            by_subject
-        ).sum()
+        table[name] = mean_by(rows, name, [rows["subject"]])
     if len(groups := results.table("subject_groups")):
         table["group"] = groups.set_index("subject")["group"]
     columns = [("Subject", "subject", "name"), ("Group", "group")]

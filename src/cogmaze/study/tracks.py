@@ -8,6 +8,7 @@ import pandas as pd
 from cogmaze.analysis.measures import trial_of_routes
 from cogmaze.analysis.states import StateCourse
 from cogmaze.arrays import Floats, Ints
+from cogmaze.data.paths import step_lengths
 from cogmaze.data.subject import Dataset, Subject
 from cogmaze.study.results.schema import count_drawn
 from cogmaze.task.task import Task
@@ -41,12 +42,10 @@ def _tracks(
     trials = np.unique(trial_of)
     for number in np.unique(np.quantile(trials, np.linspace(0, 1, MOST_TRIALS), method="nearest")):
         routes, trial = np.flatnonzero(trial_of == number), subject.trials[number]
-        xy, route = _along_nodes(task, subject, routes)
+        along_track = None
         if (tracked := positions_of(positions, subject.name, trial["session"])) is not None:
-            xy, route = _along_track(task, subject, routes, trial["latency"], tracked) or (
-                xy,
-                route,
-            )
+            along_track = _along_track(task, subject, routes, trial["latency"], tracked)
+        xy, route = along_track or _along_nodes(task, subject, routes)
         labels = {"subject": subject.name, "session": trial["session"], "trial": trial["trial"]}
         x, y = xy.round(3 - int(np.log10(task.arena.radius))).T
         yield pd.DataFrame(
@@ -74,7 +73,7 @@ def _along_track(
     if len(points) < 2:
         return None
     xy = points[["x", "y"]].to_numpy(float)
-    travelled = np.append(0, np.hypot(*np.diff(xy, axis=0).T).cumsum())
+    travelled = np.append(0, step_lengths(xy).cumsum())
     is_kept = np.diff(travelled * POINTS_A_SPACING // task.arena.spacing, prepend=-1) > 0
     is_kept[-1] = True
     move = np.searchsorted(subject.end_time[pieces], points["time"][is_kept], side="right")

@@ -51,24 +51,28 @@ def tabulate_trials(
 def by_stage(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Return each subject's (rows) mean at each stage of training (columns), probes apart.
 
-    A stage is a session, counted from 1, or else a trial where there is only one session. A
-    strategy's share is of moves, so a long trial weighs more in it.
+    A stage is a session, counted from 1, or else a trial where there is only one session.
     """
-    rows = trials[~trials[PROBE]] if PROBE in trials else trials
-    rows = rows.dropna(subset=measure)
+    rows = without_probes(trials).dropna(subset=measure)
     stage = rows["session_number"]
     if counts_trials(trials):
         stage = rows.groupby("subject").cumcount() + 1
-    weight = rows["moves"] if measure.endswith(SHARE) else pd.Series(1, rows.index)
-    keys = [rows["subject"], stage]
-    means = (rows[measure] * weight).groupby(keys).sum() / weight.groupby(keys).sum()
-    return means.unstack()
+    return mean_by(rows, measure, [rows["subject"], stage]).unstack()
+
+
+def mean_by(trials: pd.DataFrame, measure: str, keys: list[pd.Series]) -> pd.Series:
+    """Return a measure's means. A strategy's share is of moves, so a long trial weighs more."""
+    weight = trials["moves"] if measure.endswith(SHARE) else pd.Series(1, trials.index)
+    return (trials[measure] * weight).groupby(keys).sum() / weight.groupby(keys).sum()
+
+
+def without_probes(trials: pd.DataFrame) -> pd.DataFrame:
+    return trials[~trials[PROBE]] if PROBE in trials else trials
 
 
 def counts_trials(trials: pd.DataFrame) -> bool:
     """Say whether the stages of training are trials, as there is only one session of it."""
-    training = trials[~trials[PROBE]] if PROBE in trials else trials
-    return bool(training["session_number"].nunique() < 2)
+    return bool(without_probes(trials)["session_number"].nunique() < 2)
 
 
 def judge_trials(task: Task, trials: pd.DataFrame, groups: pd.DataFrame | None) -> pd.DataFrame:
