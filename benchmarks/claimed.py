@@ -7,7 +7,7 @@ from functools import partial
 import animals
 import pandas as pd
 import trained
-from agents import DRL, Habit, Q, Sum
+from agents import DRL, CoACA, Habit, Q, Sum
 
 import cogmaze
 
@@ -84,6 +84,18 @@ class Neighbourly(Q):
         return super().preference(rng, moment, action) + self.liking[distance - 1]
 
 
+@dataclass(kw_only=True)
+class Opinionated(Q):
+    """Beside its values it has a fixed liking for each action, drawn when it first meets it."""
+
+    spread: float = 1.0
+    liking: dict = field(default_factory=dict)
+
+    def preference(self, rng, moment, action):
+        liking = self.liking.setdefault((moment.passed, action), rng.gauss(0, self.spread))
+        return super().preference(rng, moment, action) + liking
+
+
 def rates(rng):
     return {
         "alpha": rng.uniform(0.08, 0.35),
@@ -118,6 +130,18 @@ def with_habit(rng):
     return agent
 
 
+def credit_learner(rng):
+    own = {"alpha": rng.uniform(0.03, 0.2), "gamma": rng.uniform(0.3, 0.9)}
+    return CoACA(turns=rng.random() < 0.5, **own)
+
+
+def quick_learner(rng):
+    """Return an agent that errs on a few dozen routes, and then hardly ever."""
+    own = {"alpha": rng.uniform(0.1, 0.4), "temperature": rng.uniform(3, 8)}
+    places = rng.choice([False, False, True, frozenset(rng.choice(UNNAMED))])
+    return Q(turns=places, **own, discount=rng.uniform(0.5, 0.9), decay=rng.uniform(0, 0.02))
+
+
 LONG = {"sessions": 8, "routes": 100}
 # The task, the length of training, and how an agent is made.
 KINDS = {
@@ -137,6 +161,12 @@ KINDS = {
         lambda rng: on_either_map(Drifting, rng, drifts=rng.choice(["temperature", "alpha"])),
     ),
     "200 routes": ("tmaze", {"sessions": 4, "routes": 50}, candidate),
+    "hardly any errors": ("tmaze", LONG, quick_learner),
+    "credit by activity": ("tmaze", LONG, credit_learner),
+    "fixed likings": (
+        *("tmaze", LONG),
+        lambda rng: on_either_map(Opinionated, rng, spread=rng.uniform(0.3, 1.2)),
+    ),
     "a faint habit": ("tmaze", LONG, with_habit),
     "a few lapses": (
         *("tmaze", LONG),
@@ -150,16 +180,24 @@ TWO_STEP = {
 
 
 def true_claims(agent, task):
-    """Return whether each claim is true of a maze's agent. All of these learn from their errors."""
+    """Return whether each claim is true of a maze's agent."""
     places = {">".join(each) for each in cogmaze.load_task(task).maze.approaches}
     decides = places if agent.turns is True else agent.turns or set()
     truth = {f"at {place}": place in decides for place in places}
     truth |= {"reward": True, "junctions": bool(decides), "memory": task == "six-arm"}
-    return truth | {"rule errors": True, "rule credit": False, "rule stay-shift": False}
+    by_credit = isinstance(agent, CoACA)
+    return truth | {
+        "rule errors": not by_credit,
+        "rule credit": by_credit,
+        "rule stay-shift": False,
+    }
 
 
 def true_values(agent):
     """Return the parameters that are steady, by cogmaze's names, and the rule that has them."""
+    if isinstance(agent, CoACA):
+        # Its rate and its inverse temperature act only through their product.
+        return "CoACA", {"gamma": agent.gamma}
     is_drl = isinstance(agent, DRL)
     own = ("alpha", "temperature", *(("beta", "lambda_") if is_drl else ("discount", "decay")))
     values = {name: getattr(agent, name) for name in own if name != getattr(agent, "drifts", "")}

@@ -11,8 +11,9 @@ class Thresholds:
     claim_z: float = 1.65
     """The lead in BIC, and in standard errors of the log-likelihood, for a yes or a no."""
     large_lead: float = 20
-    """From this lead on, z may be that of the whole lead in BIC, and a subject counts in its
-    group's share of a rule or a map."""
+    large_lead_z: float = 1.28
+    """From this lead on, z may be that of the whole lead in BIC, and the lower z is enough for a
+    no. From it too, a subject counts in its group's share of a rule or a map."""
     reward_lead: float = 3.5
     reward_z: float = 0.25
     """The same for a yes to `reward`. A habit follows what was learnt, so leads there are small."""

@@ -32,6 +32,10 @@ def having(name: str, marks: Iterable[Element]) -> Claim:
     return Claim(name, Side(needs=marks), Side(forbids=marks))
 
 
+def is_about_the_map(name: str) -> bool:
+    return name == JUNCTIONS or name.startswith(AT)
+
+
 def family_of(part: Part) -> str:
     return FAMILIES.get(part.kind, part.kind) if is_rule(part) else ""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
 from cogmaze.inference.comparison import TIE
-from cogmaze.study.claims.claims import Claim
+from cogmaze.study.claims.claims import Claim, is_about_the_map
 from cogmaze.study.claims.verdicts import UNCLEAR, YES, Test, contenders, test_claim
 from cogmaze.study.search.climbing import ALL_MODELS, Budget, Climber, OutOfBudget
 from cogmaze.study.search.pool import Entry, Pool, Side
@@ -104,5 +104,7 @@ def _search_both_sides(climber: Climber, claim: Claim, leader: Entry) -> None:
             rival = search(behind)
             if is_thorough or (test.verdict != UNCLEAR and abs(test.lead) < POLISHED_LEAD):
                 pool.polish(rival)
+        if test.verdict == YES and is_about_the_map(claim.name):
+            climber.add_likings(behind)
         if test_in(pool, claim) == test:
             return

@@ -4,13 +4,14 @@ It is Vuong's test (1989, doi:10.2307/1912557) on blocks of routes, since choice
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from cogmaze.arrays import Floats
-from cogmaze.study.claims.claims import REWARD
+from cogmaze.study.claims.claims import REWARD, family_of, is_about_the_map
 from cogmaze.study.search.pool import Entry
 from cogmaze.study.thresholds import THRESHOLDS
 
@@ -42,19 +43,28 @@ def test_claim(name: str, holding: Sequence[Entry], denying: Sequence[Entry]) ->
     """
     holders, deniers = contenders(holding), contenders(denying)
     lead = deniers[0].fit.bic - holders[0].fit.bic
-    if lead > 0:
-        # Fewer parameters alone never earn a yes.
-        z = min(max(_z(a, b, max(_excess(a, b), 0)) for a in holders) for b in deniers)
+    if is_yes := lead > 0:
+        ahead, behind = holding, denying
+        z = min(max(_z(a, b, credit_savings=False) for a in holders) for b in deniers)
     else:
-        z = min(max(_z(b, a, _excess(b, a)) for b in deniers) for a in holders)
-    if abs(lead) >= THRESHOLDS.large_lead and z > 0:
-        # Luck among the models seldom gives so much, so BIC's own charge for parameters may count.
+        ahead, behind = denying, holding
+        z = min(max(_z(b, a, _only_leaves_out(b, a)) for b in deniers) for a in holders)
+
+    # Luck among the models seldom gives a large lead, so BIC's own charge for parameters may then
+    # count. It may not rule out a part: a rival rule would win by having fewer parameters.
+    is_large = abs(lead) >= THRESHOLDS.large_lead
+    leads_in_aic = _lead(ahead, behind, "fit.aic") >= THRESHOLDS.claim_lead
+    if is_large and leads_in_aic and (is_yes or is_about_the_map(name)):
         z = max(z, abs(lead) / 2 / _error(holders[0], deniers[0]))
-    least_lead, least_z = THRESHOLDS.claim_lead, THRESHOLDS.claim_z
-    if name == REWARD and lead > 0:
-        least_lead, least_z = THRESHOLDS.reward_lead, THRESHOLDS.reward_z
-    verdict, sign = (YES, 1) if lead > 0 else (NO, -1)
-    is_clear = abs(lead) >= least_lead and z > least_z
+
+    if name == REWARD and is_yes:
+        is_clear = lead >= THRESHOLDS.reward_lead and z > THRESHOLDS.reward_z
+    else:
+        # The best of many maps or parts leads a little by luck, which the score's charges offset.
+        least_lead = min(abs(lead), _lead(ahead, behind, "score"))
+        least_z = THRESHOLDS.large_lead_z if is_large and not is_yes else THRESHOLDS.claim_z
+        is_clear = least_lead >= THRESHOLDS.claim_lead and z > least_z
+    verdict, sign = (YES, 1) if is_yes else (NO, -1)
     return Test(verdict if is_clear else UNCLEAR, lead, sign * z, holders[0], deniers[0])
 
 
@@ -64,12 +74,27 @@ def contenders(entries: Sequence[Entry]) -> list[Entry]:
     return list(dict.fromkeys([by_bic, min(entries, key=lambda entry: entry.fit.aic)]))
 
 
-def _excess(a: Entry, b: Entry) -> int:
-    return len(a.fit.free) - len(b.fit.free)
+def _lead(ahead: Sequence[Entry], behind: Sequence[Entry], criterion: str) -> float:
+    """Return by how much one side's best beats the other's. `criterion` names an attribute."""
+    return float(min(map(attrgetter(criterion), behind)) - min(map(attrgetter(criterion), ahead)))
 
 
-def _z(a: Entry, b: Entry, allowance: int) -> float:
-    """Return the first's lead in log-likelihood, less an allowance, in standard errors."""
+def _only_leaves_out(a: Entry, b: Entry) -> bool:
+    """Say whether the first has no kind of part that the second lacks.
+
+    If it has one, such as another rule, it is a rival account, and must predict better to win.
+    """
+    own, others = ({family_of(t.part) or t.part.kind for t in e.draft.terms} for e in (a, b))
+    return own <= others
+
+
+def _z(a: Entry, b: Entry, credit_savings: bool) -> float:
+    """Return the first's lead in log-likelihood, less its excess of parameters, over its error.
+
+    With `credit_savings`, a negative excess counts for it.
+    """
+    excess = len(a.fit.free) - len(b.fit.free)
+    allowance = excess if credit_savings else max(excess, 0)
     return float((a.by_route - b.by_route).sum() - allowance) / _error(a, b)
 
 

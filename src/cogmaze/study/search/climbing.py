@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from cogmaze.models.model import Model
-from cogmaze.models.parts import Learner, Part
+from cogmaze.models.parts import Bias, Learner, Part
 from cogmaze.study.search.draft import Draft, DraftTerm, is_rule
 from cogmaze.study.search.pool import Entry, Pool, Side
 from cogmaze.study.search.screening import Move, Screener
@@ -119,6 +119,21 @@ class Climber:
             return entry
         start = self._fit(union)
         return self.climb(start, side) if side.admits(start.draft) else entry
+
+    def add_likings(self, side: Side) -> None:
+        """Give a side's best fit, and its best candidate, the bias that most lowers the AIC.
+
+        Places cost no parameter, and can mimic fixed likings that are too many for BIC to pay for.
+        No climb would fit those, yet a verdict must hold against the best model by AIC.
+        """
+        pool = self.pool
+        bare = (entry for entry in pool.on(side) if entry.fit.model in pool.space.candidates)
+        for start in dict.fromkeys([pool.best(side), min(bare, key=_score, default=None)]):
+            if start and pool.space.terms:
+                moves = [m for m in self.screen(start) if m.new and isinstance(m.new.part, Bias)]
+                best = min(moves, key=lambda move: move.aic_estimate, default=None)
+                if best and best.aic_estimate < 0:
+                    self._fit(best.apply(start.draft))
 
     def share_background(self, source: Entry, to_beat: float = math.inf) -> dict[Model, Entry]:
         """Fit the leading candidates with a fit's habits and biases, to compare like with like."""

@@ -4,6 +4,7 @@ Parts learn apart and their weights enter linearly, so one pass gives a new part
 settings, and a score test says what each would gain. Only the best few moves then need a fit.
 """
 
+import math
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -42,6 +43,8 @@ class Move(NamedTuple):
     """Of the change in score."""
     old: DraftTerm | None
     new: DraftTerm | None
+    aic_estimate: float = math.inf
+    """Of the change in AIC, for a move that only adds a term."""
 
     def apply(self, draft: Draft) -> Draft:
         if self.old:
@@ -130,7 +133,8 @@ class Screener:
                 cost = n_free * self.pool.per_parameter + charge
                 if isinstance(part, Learner) and not (old and old.part == part):
                     gain += UNFITTED * (n_free - 1)
-                moves.append(Move(cost - saving - 2 * gain, old, new))
+                aic_change = math.inf if old else 2 * (n_free - gain)
+                moves.append(Move(cost - saving - 2 * gain, old, new, aic_change))
         return sorted((m for m in moves if np.isfinite(m.estimate)), key=lambda m: m.estimate)
 
     def _charge(self, part: Part) -> float:
