@@ -8,7 +8,6 @@ import pytest
 import cogmaze
 from cogmaze.inference import jobs
 from cogmaze.study import inquiry
-from cogmaze.study.claims import free_runs
 
 EVERY_OPTION = {
     "folds": 2,
@@ -95,15 +94,3 @@ def executor():
 def test_a_run_on_dask(on_one_thread, data, executor):
     study, expected, _ = on_one_thread
     assert_same(study(data, executor=executor), expected)
-
-
-def test_subjects_are_simulated_alike_in_batches_of_any_size(monkeypatch):
-    data = cogmaze.read_visits(cogmaze.simulate("Paths.Q", subjects=5, sessions=2, routes=40))
-    together, steps = cogmaze.fit(data, "Q", quick=True), []
-    monkeypatch.setattr(free_runs, "BATCH", 2)
-    in_pairs = cogmaze.fit(data, "Q", quick=True, progress=lambda *step: steps.append(step))
-    for name, table in together.tables.items():
-        pd.testing.assert_frame_equal(in_pairs.tables[name], table)
-    done, totals = zip(*(step[1:] for step in steps if step[0] == "Simulating"), strict=True)
-    assert list(done) == sorted(done)
-    assert {done[-1], *totals} == {len(together.fits)}

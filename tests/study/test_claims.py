@@ -20,13 +20,14 @@ N_BLOCKS, PER_PARAMETER = 16, math.log(400)
 class Fitted:
     """A fit of 400 routes, whose log-likelihood is `gain`, with this standard error."""
 
-    def __init__(self, gain=0.0, k=3, error=0.0, n_animals=1):
+    def __init__(self, gain=0.0, k=3, error=0.0, n_animals=1, charge=0.0, model="Paths.Q"):
         animal = np.arange(400) * n_animals // 400
         self.subject = SimpleNamespace(animal=animal, scored=np.arange(400))
         spread = error * math.sqrt(N_BLOCKS - 1) / N_BLOCKS
         self.by_route = np.repeat(gain / N_BLOCKS + spread * np.resize([1, -1], N_BLOCKS), 25) / 25
         scores = {"bic": k * PER_PARAMETER - 2 * gain, "aic": 2 * k - 2 * gain}
         self.fit = SimpleNamespace(free=[""] * k, **scores)
+        self.score, self.draft = scores["bic"] + charge, Draft.of(model_of(model), {})
 
 
 def judged(holder, *deniers, claim="junctions"):
@@ -63,13 +64,26 @@ def test_the_lead_and_z_are_those_of_the_definition():
         (Fitted(gain=5, error=5 / 1.6), "unclear"),
         (Fitted(gain=-5, error=5 / 1.7), "no"),
         (Fitted(gain=-5, error=5 / 1.6), "unclear"),
-        # Fewer parameters alone earn no yes, however large the lead. They do earn "not needed".
-        (Fitted(gain=-0.1, k=-2, error=0.5), "unclear"),
+        # Short of a large lead, fewer parameters alone earn no yes. They do earn "not needed".
+        (Fitted(gain=-0.1, k=0, error=0.5), "unclear"),
         (Fitted(gain=0.1, k=5, error=0.5), "no"),
         # From a lead of 20, it is the whole lead that must be 1.65 standard errors.
         (Fitted(gain=1.1, k=0, error=5), "yes"),
         (Fitted(gain=0.9, k=0, error=5), "unclear"),
         (Fitted(gain=1.1, k=0, error=6.3), "unclear"),
+        # That needs a lead of 6 in AIC too.
+        (Fitted(gain=-1.9, k=-2, error=5), "yes"),
+        (Fitted(gain=-2.1, k=-2, error=5), "unclear"),
+        # For a no, 1.28 standard errors are then enough.
+        (Fitted(gain=-10.1, error=10.1 / 1.3), "no"),
+        (Fitted(gain=-10.1, error=10.1 / 1.26), "unclear"),
+        (Fitted(gain=-9.9, error=9.9 / 1.3), "unclear"),
+        # The lead of 6 must stand after the search's charges, and without them.
+        (Fitted(gain=5, error=0.5, charge=3.9), "yes"),
+        (Fitted(gain=5, error=0.5, charge=4.1), "unclear"),
+        (Fitted(gain=-5, error=0.5, charge=-3.9), "no"),
+        (Fitted(gain=-5, error=0.5, charge=-4.1), "unclear"),
+        (Fitted(gain=2.9, error=0.5, charge=-4), "unclear"),
     ],
 )
 def test_where_a_verdict_turns(holder, verdict):
@@ -81,6 +95,7 @@ def test_where_a_verdict_turns(holder, verdict):
     [
         (Fitted(gain=1.8, error=0.5), "yes"),
         (Fitted(gain=1.7, error=0.5), "unclear"),
+        (Fitted(gain=1.8, error=0.5, charge=2), "yes"),
         (Fitted(gain=0.3, k=2, error=1), "yes"),
         (Fitted(gain=0.2, k=2, error=1), "unclear"),
         (Fitted(gain=-2.9, error=0.5), "unclear"),
@@ -88,6 +103,26 @@ def test_where_a_verdict_turns(holder, verdict):
 )
 def test_where_the_verdict_on_reward_turns(holder, verdict):
     assert judged(holder, claim="reward").verdict == verdict
+
+
+@pytest.mark.parametrize("k", [5, 7])
+@pytest.mark.parametrize(
+    ("denier", "verdict"),
+    [
+        ("Paths.None+habit", "no"),
+        ("Paths@mirror.None+habit@2", "no"),
+        ("Paths.CoACA", "unclear"),
+        ("Paths.None+habit+bias", "unclear"),
+    ],
+)
+def test_a_rule_is_not_ruled_out_by_a_rival_that_only_has_fewer_parameters(k, denier, verdict):
+    holder = Fitted(gain=0.1, k=k, error=0.5, model="Paths.Q+habit")
+    assert judged(holder, Fitted(model=denier), claim="rule errors").verdict == verdict
+
+
+def test_a_large_lead_rules_out_a_place_whatever_the_rival_s_parts():
+    holder = Fitted(gain=0.1, k=7, error=0.5)
+    assert judged(holder, Fitted(model="Paths.CoACA"), claim="at A>B").verdict == "no"
 
 
 def test_a_verdict_must_hold_against_the_best_by_aic_too():

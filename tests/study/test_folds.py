@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 import cogmaze
 from cogmaze.inference.objective import Objective
-from cogmaze.study.folds import Folds
+from cogmaze.study.prediction.folds import Folds
 
 
 def learners(count=1, **length):

@@ -107,6 +107,15 @@ def test_what_is_stated_of_plain_animals_is_true(kind):
     assert list(stated["verdict"] == "yes") == list(stated["truth"])
 
 
+def test_fixed_likings_for_whole_routes_do_not_pass_for_places():
+    """A map with one place fits this animal best, but no better than its true, larger model."""
+    data, _ = claimed.study("fixed likings", 73, 7)
+    results = cogmaze.fit(data.select(["s72"]))
+    claim = results.claims.set_index("claim").loc["junctions"]
+    assert claim["lead"] > 10
+    assert claim["verdict"] == "unclear"
+
+
 def test_search_goes_on_from_fit_and_so_never_ends_worse():
     data = simulated("Paths:cue.Q+habit", "ymaze", subjects=3, sessions=6)
     first, further = cogmaze.fit(data), cogmaze.search(data)

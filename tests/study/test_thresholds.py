@@ -9,15 +9,16 @@ import pytest
 from helpers import model_of, simulated
 
 import cogmaze
-from cogmaze.analysis.predictive import OVERALL, REWARD, trace_subject
+from cogmaze.analysis.predictive import OVERALL, REWARD, simulate_curves, trace_subject
 from cogmaze.analysis.schedule import ScheduleTest
 from cogmaze.engine.experiment import copy_experiment
 from cogmaze.inference.fitting import Fit
-from cogmaze.study import switches, validation
-from cogmaze.study.claims import earnings, free_runs
+from cogmaze.study.checks import earnings, free_runs
+from cogmaze.study.prediction import validation
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.scope import scope_of_fit
 from cogmaze.study.search.pool import Pool
+from cogmaze.study.states import switches
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +42,9 @@ def judge(data):
         ({"late_reward": 0.59}, False, False),
     ],
 )
-def test_improvement(judge, monkeypatch, figures, reward_matters, improves):
+def test_improvement(figures, reward_matters, improves):
     usual = {"above_chance_p": 0.024, "rise_p": 0.009, "early_reward": 0.6, "late_reward": 0.7}
-    monkeypatch.setattr(earnings, "measure_improvement", lambda *_: usual | figures)
-    assert judge.judge_improvement(reward_matters)["improves"] is improves
+    assert earnings.judge_improvement(usual | figures, reward_matters)["improves"] is improves
 
 
 def runs_about(observed, shift=0.0, band=0.2, quartile=0.02, error=0.0, where=OVERALL):
@@ -53,7 +53,8 @@ def runs_about(observed, shift=0.0, band=0.2, quartile=0.02, error=0.0, where=OV
     mean[REWARD, where] += shift
     reaches = {"low": -band, "lower_quartile": -quartile, "upper_quartile": quartile, "high": band}
     curves = {name: mean + reach for name, reach in reaches.items()}
-    return curves | {"simulated": mean, "error": np.full_like(mean, error)}
+    errors = dict.fromkeys(("error", "low_error", "high_error"), np.full_like(mean, error))
+    return curves | errors | {"simulated": mean}
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def runs_about(observed, shift=0.0, band=0.2, quartile=0.02, error=0.0, where=OV
         # Five of the twenty stages may differ, and no more.
         ({"shift": 0.3, "where": slice(5)}, True, ""),
         ({"shift": 0.3, "where": slice(6)}, False, ""),
-        ({"shift": 0.21, "where": slice(6), "error": 0.01}, None, "luck"),
+        ({"shift": 0.21, "where": slice(6), "error": 0.02}, None, "luck"),
     ],
 )
 def test_reproduction(data, judge, runs, reproduces, why):
@@ -78,6 +79,38 @@ def test_reproduction(data, judge, runs, reproduces, why):
     assert found["reproduces"] is reproduces
     assert why in found["runs_undecided"]
     assert bool(why) == bool(found["runs_undecided"])
+
+
+def test_a_band_s_end_has_no_error_where_the_runs_pile_up_on_it():
+    """In a quarter of a labyrinth session, many random walks never reach the water."""
+    data = simulated("Paths.None", "labyrinth", sessions=1, routes=400)
+    experiment = copy_experiment(data.task, data["sim1"])
+    runs = simulate_curves(model_of("Paths.None", "labyrinth"), {}, (), 100, experiment, 0)
+    low, error, low_error = (runs[name][REWARD, OVERALL] for name in ("low", "error", "low_error"))
+    assert low == low_error == 0 < error
+
+
+def test_a_band_s_error_is_that_of_a_normal_quantile(data):
+    """For 2.5% of a normal distribution it is 2.67 times the mean's, and 2.5 on the inner side."""
+    experiment = copy_experiment(data.task, data["sim1"])
+    model = model_of("Paths.Q", "bandit")
+    runs = simulate_curves(model, model.defaults | {"alpha": 0.01}, (), 400, experiment, 0)
+    ratios = [runs[name] / runs["error"] for name in ("low_error", "high_error")]
+    assert np.mean(ratios) == pytest.approx(2.5, abs=0.7)
+
+
+def test_a_rival_that_diverges_costs_only_its_own_curve(data, monkeypatch):
+    def simulate(model, *rest):
+        if model.name == "Paths.None":
+            raise cogmaze.CogmazeError("It diverged.")
+        return simulate_curves(model, *rest)
+
+    monkeypatch.setattr(free_runs, "simulate_curves", simulate)
+    results = cogmaze.fit(data, ["Paths.Q", "Paths.None"], quick=True)
+    assert set(results.table("candidate_curves")["model"]) == {"Paths.Q"}
+    found = cogmaze.fit(data, "Paths.None", quick=True).findings.iloc[0]
+    assert (found["not_simulated"], found["above_chance"]) == ("It diverged.", True)
+    assert found["reproduces"] is pd.NA
 
 
 def test_a_log_that_contradicts_the_reward_rule(data, monkeypatch):
@@ -169,13 +202,13 @@ def test_a_parameter_s_recovery(ranks, is_recovered):
 
 @pytest.mark.parametrize(("hangs", "expected"), [(False, [39]), (True, [39, 195])])
 def test_a_winner_runs_further_only_if_luck_would_decide(data, monkeypatch, hangs, expected):
-    counts, simulate = [], free_runs.predictive.simulate_curves
+    counts, simulate = [], free_runs.simulate_curves
 
     def counted(model, values, followed, n_runs, *rest):
         counts.append(n_runs)
         return simulate(model, values, followed, n_runs, *rest)
 
-    monkeypatch.setattr(free_runs.predictive, "simulate_curves", counted)
+    monkeypatch.setattr(free_runs, "simulate_curves", counted)
     verdict = {"runs_undecided": free_runs.BY_LUCK if hangs else ""}
     monkeypatch.setattr(free_runs.Earnings, "judge_runs", lambda *_: verdict)
     cogmaze.fit(data.select(["sim1"]), "Paths.Q", quick=True, jobs=1)

@@ -1,5 +1,6 @@
 """The predictive check: what a fitted model does when run freely, beside what the animal did."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,14 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment
 from cogmaze.jit import brief
 from cogmaze.models.model import Model
+from cogmaze.parameters import Values
 from cogmaze.task.task import Task
 
+EARNED = "reward a route"
+"""The measure in the table of curves that is an amount, and not a share of routes."""
 MAX_ROUTES_FOLLOWED = 6
+TAIL = 0.025
+"""The share of runs on each side of the band."""
 
 REWARD, SUCCESS = range(2)
 """The first rows of a curve. Each followed route's share comes after them."""
@@ -22,8 +28,8 @@ LATE, OVERALL = -2, -1
 """The last columns: after the stages of training come its last quarter, and all of it."""
 
 Curves = dict[str, Floats]
-"""The "simulated" mean and its standard "error"; the "low" and "high" ends of the 95% band; and
-the "lower_quartile" and "upper_quartile"."""
+"""The "simulated" mean and its standard "error"; the "low" and "high" ends of the 95% band, with
+their "low_error" and "high_error"; and the "lower_quartile" and "upper_quartile"."""
 
 
 def commonest_routes(subject: Subject) -> tuple[int, ...]:
@@ -114,45 +120,79 @@ def trace_subject(task: Task, subject: Subject) -> Floats:
 
 def simulate_curves(
     model: Model,
-    values: dict[str, float],
+    values: Values,
     followed: tuple[int, ...],
     n_runs: int,
     experiment: Experiment,
     seed: int,
-) -> dict[str, list[list[float]]]:
-    """Return the `Curves` of a model's free runs, as lists."""
+) -> Curves:
+    """Run a model freely, and sum up the runs' curves."""
     rng = np.random.default_rng(seed_for(seed, model.name))
     simulator = model.simulator(values, experiment)
     runs = (simulator.run(rng) for _ in range(n_runs))
     trace = Tracer(experiment.task, experiment.form, followed)
     traces = np.array([trace(run.slot, run.route, run.reward) for run in runs])
+    # An end's error is how far it moves with one standard error in its share of the runs. Runs may
+    # be skewed, or pile up at 0, so their standard deviation is no guide to that.
+    inner = TAIL + np.sqrt(TAIL * (1 - TAIL) / n_runs)
     # With this method, one more run falls within the band 95% of the time, given 39 or more.
-    ends = np.percentile(traces, [2.5, 25, 75, 97.5], axis=0, method="weibull")
-    curves = dict(zip(("low", "lower_quartile", "upper_quartile", "high"), ends, strict=True))
-    curves |= {"simulated": traces.mean(axis=0), "error": traces.std(axis=0) / np.sqrt(n_runs)}
-    return {name: curve.tolist() for name, curve in curves.items()}
+    shares = [TAIL, inner, 0.25, 0.75, 1 - inner, 1 - TAIL]
+    quantiles = np.quantile(traces, shares, axis=0, method="weibull")
+    low, inner_low, lower, upper, inner_high, high = quantiles
+    return {
+        "simulated": traces.mean(axis=0),
+        "error": traces.std(axis=0) / np.sqrt(n_runs),
+        "low": low,
+        "high": high,
+        "low_error": inner_low - low,
+        "high_error": high - inner_high,
+        "lower_quartile": lower,
+        "upper_quartile": upper,
+    }
 
 
 def tabulate_curves(
-    task: Task, subject: Subject, observed: Floats, expected: Floats, runs: Curves | None
+    task: Task,
+    subject: Subject,
+    expected: Floats,
+    runs: Curves | None,
+    bounds: Mapping[str, Sequence[float]],
 ) -> pd.DataFrame:
-    """Return observed, predicted (a route at a time) and freely simulated shares, by stage."""
+    """Return observed, predicted (a route at a time) and freely simulated shares, by stage.
+
+    With `bounds`, which are further columns, the reward a route follows them.
+    """
     followed, sizes = commonest_routes(subject), np.bincount(stages_of_training(subject.n_scored))
+    observed, middles = trace_subject(task, subject), stage_middles(subject.n_scored)
+
+    def bands(rows: int | slice) -> dict[str, Any]:
+        names = ("simulated", "low", "high")
+        return {name: runs[name][rows, :LATE].ravel() if runs else np.nan for name in names}
+
     predicted = np.vstack([np.full(len(sizes), np.nan), expected.T[list(followed)] / sizes])
-    bands: dict[str, Any] = {
-        name: runs[name][SUCCESS:, :LATE].ravel() if runs else np.nan
-        for name in ("simulated", "low", "high")
-    }
     measures = ["success rate", *(task.route_names[route] for route in followed)]
-    return pd.DataFrame(
-        {
-            "measure": np.repeat(measures, len(sizes)),
-            "route_number": np.tile(stage_middles(subject.n_scored), len(measures)),
-            "observed": observed[SUCCESS:, :LATE].ravel(),
-            "predicted": predicted.ravel(),
-            **bands,
-        }
-    )
+    shares = {
+        "measure": np.repeat(measures, len(sizes)),
+        "route_number": np.tile(middles, len(measures)),
+        "observed": observed[SUCCESS:, :LATE].ravel(),
+        "predicted": predicted.ravel(),
+    }
+    table = pd.DataFrame(shares | bands(slice(SUCCESS, None)))
+    if not bounds:
+        return table
+    earned = {"measure": EARNED, "route_number": middles, "observed": observed[REWARD, :LATE]}
+    return pd.concat([table, pd.DataFrame({**earned, **bounds, **bands(REWARD)})])
+
+
+def list_success_rates(
+    subject: Subject, by_model: Mapping[str, Curves | None]
+) -> Iterator[dict[str, Any]]:
+    """Yield the simulated success rate at each stage, for each model that was run."""
+    middles = stage_middles(subject.n_scored)
+    for model, runs in by_model.items():
+        if runs:
+            for middle, success in zip(middles, runs["simulated"][SUCCESS, :LATE], strict=True):
+                yield {"model": model, "route_number": middle, "success": success}
 
 
 def stage_middles(n_routes: int) -> Floats:

@@ -27,9 +27,10 @@ from cogmaze.models.states.model import StateModel
 from cogmaze.rules.library import RuleSource
 from cogmaze.rules.rule import WEIGHT
 from cogmaze.study.options import Options, StudyOptions, as_list, check_dataset, without_shares
-from cogmaze.study.pipeline import Study
+from cogmaze.study.pipeline import run_study
 from cogmaze.study.results.outcomes import Results
 from cogmaze.study.scope import Scope, scope_of_fit, scope_of_search
+from cogmaze.study.setup import Study
 from cogmaze.study.states.selection import AUTO, MOST_AUTO
 
 MAX_EXHAUSTIVE_MAPS = 2**14
@@ -80,7 +81,7 @@ def _study(
         raise CogmazeError(f'A pooled fit is called "{POOLED}". Give that subject another name.')
     with settings.runner() as runner:
         study = Study(data, catalogue, scope, settings, runner)
-        return study.run(command, partial(render, jobs=settings.jobs))
+        return run_study(study, command, partial(render, jobs=settings.jobs))
 
 
 def _with_states(

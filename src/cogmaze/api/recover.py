@@ -19,11 +19,11 @@ from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.models.model import Model
 from cogmaze.models.states.catalogue import AnyModel, copies, find_model, find_models
 from cogmaze.models.states.model import plain_models
-from cogmaze.study.claims.free_runs import own_experiment
+from cogmaze.study.checks.free_runs import own_experiment
 from cogmaze.study.options import Options, as_list, check_dataset
-from cogmaze.study.pipeline import try_models
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.results.outcomes import Recovery
+from cogmaze.study.setup import try_models
 from cogmaze.task.task import Task, load_task
 
 MAX_SIMULATIONS = 10_000

@@ -19,7 +19,7 @@ from cogmaze.models.checks import check_settings
 from cogmaze.models.states.catalogue import find_model
 from cogmaze.models.states.model import StateModel
 from cogmaze.rules.library import RuleSource
-from cogmaze.study.claims.free_runs import own_experiment
+from cogmaze.study.checks.free_runs import own_experiment
 from cogmaze.study.options import Options, check_dataset
 from cogmaze.task.task import Task, load_task
 

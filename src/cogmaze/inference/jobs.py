@@ -53,7 +53,24 @@ class Runner:
 
     def run(self, stage: str, jobs: Sequence[Job]) -> list[Any]:
         """Return each job's result, in order; None for a job that failed."""
-        return self.begin(stage, jobs)()
+        keys = [job.key if self.journal else "" for job in jobs]
+        results = [self.journal.finished.get(key) if self.journal else None for key in keys]
+        waiting = [i for i, result in enumerate(results) if result is None]
+        failures, n_kept = {}, len(jobs) - len(waiting)
+        if waiting:
+            self.show(stage, n_kept, len(jobs))
+        with closing(self._as_completed(jobs, waiting)) as completed:
+            for n_done, (i, future) in enumerate(completed, n_kept + 1):
+                try:
+                    results[i] = future.result()
+                except Exception as error:
+                    failures[i] = str(error) if isinstance(error, CogmazeError) else repr(error)
+                else:
+                    if self.journal:
+                        self.journal.record(keys[i], results[i])
+                self.show(stage, n_done, len(jobs))
+        self.failures += [f"{jobs[i].label}: {failures[i]}" for i in sorted(failures)]
+        return results
 
     def run_in_processes(self, stage: str, jobs: Sequence[Job], count: int) -> list[Any]:
         """Do as `run` in up to `count` processes, for jobs that hold the GIL much of the time."""
@@ -65,41 +82,14 @@ class Runner:
         except BrokenExecutor:
             raise CogmazeError("A worker process was killed. Try fewer --jobs.") from None
 
-    def begin(self, stage: str, jobs: Sequence[Job]) -> Callable[[], list[Any]]:
-        """Start the jobs, and return a function that waits for their results."""
-        keys = [job.key if self.journal else "" for job in jobs]
-        results = [self.journal.finished.get(key) if self.journal else None for key in keys]
-        waiting = [i for i, result in enumerate(results) if result is None]
-        completed = self._as_completed(jobs, waiting)
-        next(completed)
-
-        def finish() -> list[Any]:
-            failures, n_kept = {}, len(jobs) - len(waiting)
-            with closing(completed):
-                if waiting:
-                    self.show(stage, n_kept, len(jobs))
-                for n_done, (i, future) in enumerate(filter(None, completed), n_kept + 1):
-                    try:
-                        results[i] = future.result()
-                    except Exception as error:
-                        failures[i] = str(error) if isinstance(error, CogmazeError) else repr(error)
-                    else:
-                        if self.journal:
-                            self.journal.record(keys[i], results[i])
-                    self.show(stage, n_done, len(jobs))
-            self.failures += [f"{jobs[i].label}: {failures[i]}" for i in sorted(failures)]
-            return results
-
-        return finish
-
     def show(self, stage: str, n_done: int, total: int) -> None:
         if self.progress:
             self.progress(stage, n_done, total)
 
     def _as_completed(
         self, jobs: Sequence[Job], indices: list[int]
-    ) -> Generator[tuple[int, Future[Any]] | None, None, None]:
-        """Yield None once the first jobs are sent, and then each one's number and future."""
+    ) -> Generator[tuple[int, Future[Any]], None, None]:
+        """Yield each job's number and future, as it finishes."""
         finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         running: dict[Future[Any], int] = {}
         unsent = iter(indices)
@@ -111,7 +101,6 @@ class Runner:
 
         try:
             send()
-            yield None
             while running:
                 future = self._next(finished)
                 yield running.pop(future), future

@@ -21,7 +21,7 @@ from cogmaze.inference.pooling import Fits
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.parameters import Values
-from cogmaze.study.claims.free_runs import own_experiment
+from cogmaze.study.checks.free_runs import own_experiment
 from cogmaze.study.cohort.common import add_needed_parts, fit_fully, total_shortfall
 from cogmaze.study.results.outcomes import Results
 from cogmaze.study.search.space import whole_space

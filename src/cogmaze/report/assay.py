@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from cogmaze.report.wording import capital, number, p_is
+from cogmaze.study.assays.trials import CHANCE, SHARE, mean_by, without_probes
 from cogmaze.study.results.outcomes import Results, Row
-from cogmaze.study.trials import CHANCE, SHARE, mean_by, without_probes
 from cogmaze.task.task import Task
 
 FEWEST_TESTED = 6

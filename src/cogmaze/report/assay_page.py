@@ -8,8 +8,8 @@ from cogmaze.report.figures import assay_figures
 from cogmaze.report.figures.study_figures import by_group
 from cogmaze.report.gallery import WIDTH, Gallery, Picture
 from cogmaze.report.wording import number
+from cogmaze.study.assays.trials import LEARNT, SHARE, by_stage
 from cogmaze.study.results.outcomes import Results
-from cogmaze.study.trials import LEARNT, SHARE, by_stage
 
 PANEL, ROW_OF_TRACKS = (WIDTH, 1.4), 1.05
 NAMES = {

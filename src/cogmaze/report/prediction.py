@@ -10,8 +10,8 @@ from cogmaze.errors import CogmazeError, look_up
 from cogmaze.report.figures import style
 from cogmaze.report.figures.plotting import public
 from cogmaze.report.wording import exactly
+from cogmaze.study.prediction.validation import share_of_the_way
 from cogmaze.study.results.outcomes import Results
-from cogmaze.study.validation import share_of_the_way
 
 MAX_FEEDERS = 6
 PLACES = {

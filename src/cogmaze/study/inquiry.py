@@ -67,9 +67,12 @@ class Inquiry:
         return known
 
 
+Inquiries = dict[Subject, Inquiry]
+
+
 def inquire_into_all(
     fitter: Fitter[Model], catalogue: Catalogue, scope: Scope, subjects: Sequence[Subject]
-) -> dict[Subject, Inquiry]:
+) -> Inquiries:
     """Fit the candidates to every subject, and search on from there."""
     runner, candidates, jobs = fitter.runner, scope.space.candidates, {}
     fitter.fit("Fitting", (Request(subject, model) for subject in subjects for model in candidates))

@@ -18,8 +18,8 @@ from cogmaze.report.figures.plotting import public
 from cogmaze.report.figures.study_figures import by_group, mean_and_margin
 from cogmaze.report.states import state_names
 from cogmaze.report.wording import capital
+from cogmaze.study.assays.trials import SHARE, by_stage, counts_trials
 from cogmaze.study.results.outcomes import Results
-from cogmaze.study.trials import SHARE, by_stage, counts_trials
 from cogmaze.task.arena import CENTRE, GOAL, PROBE
 from cogmaze.task.task import Task
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from cogmaze.report.methods.references import cite
 from cogmaze.report.methods.words import define
 from cogmaze.report.wording import number
+from cogmaze.study.assays.trials import CHANCE, START
 from cogmaze.study.results.outcomes import Results
-from cogmaze.study.trials import CHANCE, START
 from cogmaze.task.task import Task
 
 

@@ -1,1 +1,1 @@
-"""What may be said of one subject: the claims, their test, and the checks by free runs."""
+"""What may be said of one subject: the claims, and their test."""

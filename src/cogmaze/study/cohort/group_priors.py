@@ -12,7 +12,7 @@ from cogmaze.inference.fitting import Fitter, Request
 from cogmaze.inference.hierarchy import Population, infer_hierarchy
 from cogmaze.inference.intervals import Z
 from cogmaze.models.model import Model
-from cogmaze.study.folds import Estimate, Folds
+from cogmaze.study.prediction.folds import Estimate, Folds
 
 
 class GroupPriors:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cogmaze.models.glossary import tabulate_glossary
 from cogmaze.rules.library import RuleSource, gather
+from cogmaze.study.checks.doubts import raise_doubts
 from cogmaze.study.cohort.population import mark_commonest
-from cogmaze.study.doubts import raise_doubts
 from cogmaze.study.recovery import summarise_parameters, summarise_recovery
 from cogmaze.study.results.schema import findings_table
 from cogmaze.study.thresholds import THRESHOLDS

@@ -5,6 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from cogmaze.analysis.predictive import EARNED
+
+Tables = dict[str, pd.DataFrame]
+"""By the name of each one's file."""
+
 TABLES = (
     *("findings", "claims", "fits", "parameters", "baselines"),
     *("routes", "patterns", "regression", "curves", "candidate_curves"),
@@ -25,8 +30,6 @@ TABLES = (
 CLAIMS = {"subject": "str", "claim": "str", "verdict": "str", "lead": "float64", "z": "float64"}
 CLAIMS |= {"model_for": "str", "model_against": "str"}
 
-EARNED = "reward a route"
-"""The measure in `curves` that is an amount, and not a share of routes."""
 BEHAVIOUR_COLUMNS = {
     "success rate": "observed_success",
     EARNED: "observed_reward",

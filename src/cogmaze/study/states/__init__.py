@@ -1,1 +1,1 @@
-"""Hidden states in a study: how many there are, what they mean, and their tables."""
+"""Hidden states and switches: how many there are, what they mean, and their tables."""

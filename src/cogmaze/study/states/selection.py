@@ -19,7 +19,7 @@ from cogmaze.models.parts import PLAIN_PARTS
 from cogmaze.models.states.catalogue import AnyModel, blend, copies, has_weights, strategies
 from cogmaze.models.states.model import StateModel
 from cogmaze.parameters import Values
-from cogmaze.study.folds import list_blocks
+from cogmaze.study.prediction.folds import list_blocks
 from cogmaze.study.thresholds import THRESHOLDS
 
 AUTO, MOST_AUTO = "auto", 4

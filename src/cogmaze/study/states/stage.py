@@ -18,14 +18,14 @@ from cogmaze.inference.measure import Measure
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.states.catalogue import strategies
 from cogmaze.models.states.model import StateModel
-from cogmaze.study.claims.free_runs import QUICK, run_freely
+from cogmaze.study.checks.free_runs import QUICK, run_freely
 from cogmaze.study.inquiry import Inquiry
 from cogmaze.study.options import SHARES, USUAL_FOLDS, StudyOptions
+from cogmaze.study.results.schema import Tables
 from cogmaze.study.states.selection import AUTO, StateComparison, compare_states, follow_strategies
 from cogmaze.study.states.shares import share_measures, tabulate_by_condition
 from cogmaze.study.states.tables import tabulate_courses, tabulate_fits
 
-Tables = dict[str, pd.DataFrame]
 RUN_FINDINGS = (
     *("reproduces", "runs_undecided", "observed_reward"),
     *("simulated_reward", "simulated_low", "simulated_high"),
@@ -142,7 +142,7 @@ class States:
     ) -> Iterator[dict[str, Any]]:
         """Yield how each animal compares with its states, run through its own experiment."""
         leaders = {animal: [fit] for animal, fit in fits.items()}
-        for animal, runs in run_freely(runner, leaders, QUICK, self.options.seed):
+        for animal, runs in run_freely(runner, leaders, QUICK, self.options.seed).items():
             if runs.findings:
                 row = {"subject": animal.name, "model": fits[animal].model.name}
                 yield row | {column: runs.findings[column] for column in RUN_FINDINGS}

@@ -13,7 +13,7 @@ from cogmaze.engine.tape import record_view
 from cogmaze.errors import CogmazeError
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.models.catalogue import Catalogue
-from cogmaze.study.folds import BLOCK, Folds
+from cogmaze.study.prediction.folds import BLOCK, Folds
 from cogmaze.study.search.views import list_other_views, sorting
 from cogmaze.task.task import Task
 from cogmaze.task.views import View

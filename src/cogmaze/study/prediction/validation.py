@@ -1,7 +1,7 @@
 """How well each winner predicts what was held out, beside chance, the null and the network."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,51 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fitter, ranked
 from cogmaze.models.baselines import fit_baselines
 from cogmaze.models.model import Model
-from cogmaze.study.folds import Folds, list_blocks
-from cogmaze.study.inquiry import Inquiry
+from cogmaze.study.cohort.group_priors import GroupPriors
+from cogmaze.study.inquiry import Inquiries, inquire_into_all
+from cogmaze.study.prediction.folds import Folds, list_blocks
+from cogmaze.study.results.schema import Tables
+from cogmaze.study.setup import Study
 from cogmaze.study.thresholds import THRESHOLDS
 
+MAX_NAMED, N_VALIDATED = 12, 4
+"""How many models are cross-validated: if the user names them, and if not."""
 QUARTERS = ("the first quarter", "the second quarter", "the third quarter", "the last quarter")
 OPENING_ROUTES = 10
 
 Losses = Mapping[Subject, Floats]
 """Each scored route's held-out loss."""
+
+
+def cross_validate(
+    study: Study, inquiries: Inquiries, priors: GroupPriors | None, tables: Tables
+) -> Tables:
+    """Return the tables of cross-validation, and those of any group priors with their losses."""
+    if not (folds := study.folds):
+        return priors.tabulate() if priors else {}
+    validation = Validation(folds, inquiries)
+    validation.fit(study.fitter, MAX_NAMED if study.scope.name == "named" else N_VALIDATED)
+    if study.options.nested:
+        validation.nested = _search_each_fold(study, folds, list(inquiries))
+    if study.ceiling:
+        losses = study.ceiling.predict(study.runner, folds, study.options.seed)
+        validation.network = {subject: losses[subject] for subject in inquiries}
+    of_priors = {}
+    if priors:
+        validation.group_prior, by_model = priors.cross_validate(study.fitter, folds)
+        of_priors = priors.tabulate(by_model)
+    return validation.tabulate(tables["fits"], tables["baselines"]) | of_priors
+
+
+def _search_each_fold(study: Study, folds: Folds, subjects: list[Subject]) -> Losses:
+    """Return the losses of winners that were chosen without the routes that they predict."""
+    winners, scope = [], replace(study.scope, background=None)
+    if study.scope.background:
+        scope = replace(scope, question=None, judges_reward=False)
+    for fold in folds.records:
+        again = inquire_into_all(study.fitter, study.catalogue, scope, [fold[s] for s in subjects])
+        winners.append({s: (each.winner.model, each.winner.values) for s, each in again.items()})
+    return folds.gather(winners)
 
 
 def share_of_the_way(floor: float, loss: float, ceiling: float) -> float:
@@ -38,7 +74,7 @@ class Validation:
     """The held-out losses of one study. Those that were not asked for are empty."""
 
     folds: Folds
-    inquiries: Mapping[Subject, Inquiry]
+    inquiries: Inquiries
     models: dict[tuple[Subject, Model], Floats] = field(default_factory=dict)
     nested: Losses = field(default_factory=dict)
     group_prior: Losses = field(default_factory=dict)

@@ -1,10 +1,10 @@
 """Judging an animal and its winner against chance and the best policy, in its own experiment."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from cogmaze.analysis import predictive
@@ -13,12 +13,9 @@ from cogmaze.analysis.predictive import LATE, OVERALL, REWARD, SUCCESS, Curves
 from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment
-from cogmaze.study.results.schema import EARNED
 from cogmaze.study.thresholds import THRESHOLDS
 
 TOO_VARIED, BY_LUCK = "the runs vary too much", "it hangs on the luck of the runs"
-BAND_ERROR = 2.7
-"""The standard error of a 95% band's end, as a multiple of that of the runs' mean."""
 
 
 class Mismatch(NamedTuple):
@@ -47,26 +44,16 @@ class Earnings:
         self.experiment, self.subject = experiment, subject
         self.chance, self.best = experiment.earnings()
 
-    def judge_improvement(self, reward_matters: bool) -> dict[str, Any]:
-        """Say whether the animal has come to earn more than chance.
-
-        A quick learner shows no clear rise, and its earnings alone cannot tell it from an animal
-        that always liked the better way. There it counts that reward shapes its choices.
-        """
+    def measure_improvement(self) -> dict[str, float]:
         experiment, subject = self.experiment, self.subject
         earned, rule = experiment.earned(subject), experiment.form.context[subject.is_scored]
         trial = subject.episode[subject.scored] if experiment.task.is_carried else None
-        found = measure_improvement(earned, self.chance, self.best, rule, trial)
-        if not found:
-            return {}
-        is_above = found["above_chance_p"] < THRESHOLDS.above_chance_p
-        has_not_fallen = found["late_reward"] >= found["early_reward"]
-        rises = has_not_fallen and found["rise_p"] < THRESHOLDS.rise_p
-        improves: bool | None = is_above and (rises or reward_matters)
-        if improves and not has_not_fallen:
-            # It may have learnt within a few routes, but its earnings cannot be said to improve.
-            improves = None
-        return found | {"above_chance": is_above, "rises": rises, "improves": improves}
+        return measure_improvement(earned, self.chance, self.best, rule, trial)
+
+    def bounds(self) -> dict[str, list[float]]:
+        """Return what chance and the best policy earn at each stage of training."""
+        chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE].tolist()
+        return {"chance": chance, "best": best}
 
     def judge_runs(self, observed: Floats, runs: Curves) -> dict[str, Any]:
         """Return the findings on a winner's free runs.
@@ -115,7 +102,7 @@ class Earnings:
     def _compare(self, observed: Floats, runs: Curves, gap: Floats, luck: int) -> Mismatch:
         """Return where the animal is unlike the runs, allowing the model `luck` standard errors."""
         mean, error = runs["simulated"], luck * runs["error"]
-        low, high = runs["low"] - BAND_ERROR * error, runs["high"] + BAND_ERROR * error
+        low, high = runs["low"] - luck * runs["low_error"], runs["high"] + luck * runs["high_error"]
         if self.experiment.task.is_carried:
             # In such short records any of several routes may leave its band by more than the gap,
             # so their bands are widened by Bonferroni's correction.
@@ -140,15 +127,18 @@ class Earnings:
             return self.chance.mean()
         return replace(self.experiment, world=world._replace(amounts=ones)).earnings()[0].mean()
 
-    def tabulate(self, observed: Floats, runs: Curves | None) -> pd.DataFrame:
-        """Return the rows of `curves` for the reward a route."""
-        chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE]
-        bands = {
-            n: runs[n][REWARD, :LATE] if runs else np.nan for n in ("simulated", "low", "high")
-        }
-        columns = {
-            "measure": EARNED,
-            "route_number": predictive.stage_middles(self.subject.n_scored),
-            "observed": observed[REWARD, :LATE],
-        }
-        return pd.DataFrame(columns | {"chance": chance, "best": best} | bands)
+
+def judge_improvement(found: Mapping[str, float], reward_matters: bool) -> dict[str, Any]:
+    """Say whether an animal has come to earn more than chance, given `measure_improvement`.
+
+    A quick learner shows no clear rise, and its earnings alone cannot tell it from an animal that
+    always liked the better way. There it counts that reward shapes its choices.
+    """
+    is_above = found["above_chance_p"] < THRESHOLDS.above_chance_p
+    has_not_fallen = found["late_reward"] >= found["early_reward"]
+    rises = has_not_fallen and found["rise_p"] < THRESHOLDS.rise_p
+    improves: bool | None = is_above and (rises or reward_matters)
+    if improves and not has_not_fallen:
+        # It may have learnt within a few routes, but its earnings cannot be said to improve.
+        improves = None
+    return {**found, "above_chance": is_above, "rises": rises, "improves": improves}

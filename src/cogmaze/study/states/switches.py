@@ -11,8 +11,8 @@ from cogmaze.data.subject import Subject
 from cogmaze.inference.fitting import Fit, Fitter, ranked
 from cogmaze.inference.jobs import Job
 from cogmaze.models.model import Model
-from cogmaze.study.folds import list_blocks
 from cogmaze.study.inquiry import Inquiry
+from cogmaze.study.prediction.folds import list_blocks
 from cogmaze.study.results.schema import typed_table
 from cogmaze.study.states.switch_search import Contender, fit_switches
 from cogmaze.study.thresholds import THRESHOLDS

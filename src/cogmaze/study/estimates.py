@@ -1,6 +1,6 @@
-"""Fits as tables."""
+"""The tables of each subject's claims, fits, estimates and baselines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,24 +8,58 @@ import pandas as pd
 from cogmaze.checksum import seed_for
 from cogmaze.data.subject import Subject
 from cogmaze.inference.comparison import support, weights
-from cogmaze.inference.fitting import Fit, aic, bic
-from cogmaze.inference.intervals import Intervals
+from cogmaze.inference.fitting import Fit, Request, aic, bic
+from cogmaze.inference.intervals import Intervals, find_intervals
+from cogmaze.inference.pooling import Fits
 from cogmaze.models.baselines import fit_baselines
 from cogmaze.models.model import Model
-from cogmaze.study.inquiry import Inquiry
-from cogmaze.study.results.schema import CLAIMS, typed_table
+from cogmaze.study.checks.contributions import weigh_parts
+from cogmaze.study.claims.widening import span
+from cogmaze.study.cohort.common import CommonModel
+from cogmaze.study.cohort.conditions import tabulate_conditions
+from cogmaze.study.inquiry import Inquiries
+from cogmaze.study.results.schema import CLAIMS, Tables, typed_table
+from cogmaze.study.setup import Study
 
-Fits = Mapping[Subject, list[Fit[Model]]]
 Whole = Mapping[Subject, Subject]
-"""For each record that was fitted, the one that also has the held-out sessions, or itself."""
 
 
-def claims_table(inquiries: Mapping[Subject, Inquiry]) -> pd.DataFrame:
-    rows = ({"subject": s.name} | row for s, each in inquiries.items() for row in each.claims)
-    return typed_table(rows, CLAIMS)
+def tabulate_estimates(study: Study, inquiries: Inquiries, common: Sequence[CommonModel]) -> Tables:
+    """Finish the fits that are to be reported, and find their intervals."""
+    fitter = study.fitter
+    fitter.fit("Fitting", (Request(s, model) for s in inquiries for model in study.profiled))
+    for subject, inquiry in inquiries.items():
+        for fit in fitter.fits(subject, study.profiled):
+            inquiry.include(fit)
+    varied = common[0].fits if study.options.varies_parameters else {}
+    intervals = _find_intervals(study, inquiries, varied)
+    claims = ({"subject": s.name} | row for s, each in inquiries.items() for row in each.claims)
+    return tabulate_conditions(study.cohort, varied, intervals) | {
+        "claims": typed_table(claims, CLAIMS),
+        "fits": _fits_table(inquiries, study.whole, study.options.seed),
+        "parameters": _parameters_table(inquiries, intervals),
+        "baselines": _baselines_table(inquiries, study.whole),
+        "parts": weigh_parts(fitter, {s: each.winner for s, each in inquiries.items()}),
+    }
 
 
-def fits_table(inquiries: Mapping[Subject, Inquiry], whole: Whole, seed: int) -> pd.DataFrame:
+def _find_intervals(study: Study, inquiries: Inquiries, varied: Fits[Model]) -> Intervals:
+    wanted = [
+        (subject, fit)
+        for subject, inquiry in inquiries.items()
+        for fit in dict.fromkeys(filter(None, [*inquiry.listed, inquiry.wider]))
+        if fit in (inquiry.winner, inquiry.wider, varied.get(subject))
+        or fit.model in study.profiled
+        or ("all" in study.options.intervals and fit.model in inquiry.candidates)
+    ]
+    intervals = find_intervals(study.runner, wanted)
+    for inquiry in inquiries.values():
+        if inquiry.winner in intervals and inquiry.wider in intervals:
+            intervals[inquiry.winner] = span(intervals[inquiry.winner], intervals[inquiry.wider])
+    return intervals
+
+
+def _fits_table(inquiries: Inquiries, whole: Whole, seed: int) -> pd.DataFrame:
     """Return a row for each subject and model, in the order of fitting."""
     rows = []
     for subject, inquiry in inquiries.items():
@@ -64,7 +98,7 @@ def _holdout_loss(fit: Fit[Model], subject: Subject) -> float:
     return -scored[fit.n_routes :].mean()
 
 
-def parameters_table(fits: Fits, intervals: Intervals) -> pd.DataFrame:
+def _parameters_table(inquiries: Inquiries, intervals: Intervals) -> pd.DataFrame:
     return pd.DataFrame(
         [
             (
@@ -72,8 +106,8 @@ def parameters_table(fits: Fits, intervals: Intervals) -> pd.DataFrame:
                 *(name not in fit.free, name in fit.at_bound),
                 *intervals.get(fit, {}).get(name, (np.nan, np.nan, "")),
             )
-            for subject, found in fits.items()
-            for fit in found
+            for subject, inquiry in inquiries.items()
+            for fit in inquiry.listed
             for unmet in [_unmet(fit.model, subject)]
             for name, value in fit.values.items()
         ],
@@ -94,7 +128,7 @@ def _unmet(model: Model, subject: Subject) -> set[str]:
     }
 
 
-def baselines_table(inquiries: Mapping[Subject, Inquiry], whole: Whole) -> pd.DataFrame:
+def _baselines_table(inquiries: Inquiries, whole: Whole) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "subject": subject.name,

@@ -1,0 +1,1 @@
+"""The trials of a water maze, a Barnes maze or spontaneous alternation."""

@@ -1,0 +1,1 @@
+"""Checking each winner against its animal, and the findings that follow."""

@@ -1,0 +1,1 @@
+"""How well the models predict what was held out."""

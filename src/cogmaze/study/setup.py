@@ -1,0 +1,138 @@
+"""A study as its options ask for it, with all that can be checked before any fitting starts."""
+
+import logging
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from cogmaze.analysis.designs import find_baselines, read_design
+from cogmaze.data.pooling import pool
+from cogmaze.data.subject import Dataset, Subject
+from cogmaze.data.units import reward_unit
+from cogmaze.errors import CogmazeError
+from cogmaze.inference.fitting import Fitter
+from cogmaze.inference.hierarchy import check_prior_size
+from cogmaze.inference.jobs import Runner
+from cogmaze.inference.objective import Objective
+from cogmaze.models.catalogue import Catalogue
+from cogmaze.models.model import Model
+from cogmaze.study.checks.free_runs import QUICK, USUAL
+from cogmaze.study.cohort.conditions import check_levels_are_fitted
+from cogmaze.study.cohort.groups import Cohort
+from cogmaze.study.options import StudyOptions, without_shares
+from cogmaze.study.prediction.ceiling import Ceiling
+from cogmaze.study.prediction.folds import Folds
+from cogmaze.study.scope import Scope, without_rewards
+from cogmaze.study.states.stage import States
+
+logger = logging.getLogger("cogmaze")
+
+
+class Study:
+    """What the stages of `run_study` share. An analysis that was not asked for is None.
+
+    Attributes
+    ----------
+    records
+        What is fitted: each subject less any held-out sessions, or one pool of them all.
+    whole
+        For each of those, the record that also has the held-out sessions.
+    profiled
+        The models that were named for intervals.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        catalogue: Catalogue,
+        scope: Scope,
+        options: StudyOptions,
+        runner: Runner,
+    ) -> None:
+        if not len(data):
+            raise CogmazeError("These data have no subjects. Select one or more.")
+        is_paid = any(subject.reward.any() for subject in data)
+        self.scope = scope if is_paid else without_rewards(scope)
+        self.catalogue, self.options, self.runner = catalogue, options, runner
+        self.code, self.effort = options.code(data.task), QUICK if options.quick else USUAL
+        self.fitter: Fitter[Model] = Fitter(runner, options.optimizer, options.seed)
+
+        variations = [each.variation for each in catalogue.settings if each.variation]
+        baselines = find_baselines(data, options.group, variations, options.baseline)
+        self.cohort = Cohort(self.fitter, catalogue, baselines)
+        columns = options.group, options.covariate, options.strata
+        self.design = read_design(data, *columns, baselines) if any(columns) else None
+
+        self.data, self.records = _hold_out(data, options.holdout)
+        self.whole = dict(zip(self.records, self.data, strict=True))
+        self.states = States(catalogue, options, self.whole, baselines)
+        if options.pooled:
+            self.records = [pool(self.records)]
+            self.whole = {self.records[0]: self.records[0]}
+        self.profiled = [catalogue.model(name) for name in options.intervals if name != "all"]
+        self._check_models()
+        self.folds = Folds(data.task, self.records, options.folds) if options.folds else None
+        self.ceiling = Ceiling(catalogue, self.records) if options.ceiling else None
+
+    def _check_models(self) -> None:
+        candidates = self.scope.space.candidates
+        strangers = [model for model in self.profiled if model not in candidates]
+        if strangers and self.scope.space.is_closed:
+            raise CogmazeError(f"Intervals need a fit: add --model {strangers[0].name}.")
+        _check_sizes(candidates, self.records, self.options.hierarchical)
+        check_levels_are_fitted(without_shares(self.catalogue), self.whole)
+        try_models(candidates, self.records[0])
+        if self.options.hierarchical and len(self.data) < 2:
+            raise CogmazeError("Group priors need two subjects or more. Leave out --hierarchical.")
+
+
+def _check_sizes(models: Iterable[Model], subjects: Sequence[Subject], with_priors: bool) -> None:
+    """Refuse a model whose biases, with a parameter for each level met, would be too many."""
+    for model in (each for each in models if each.agent.biases):
+        free: set[str] = set()
+        for subject in subjects:
+            likelihood = model.likelihood(subject)
+            likelihood.check_size(f'{model.name} is too large for "{subject.name}". ')
+            if with_priors:
+                free.update(likelihood.space.free)
+        check_prior_size(model.name, len(free))
+
+
+def try_models(models: Iterable[Model], subject: Subject) -> None:
+    """Try each rule and view now, so that a mistake is reported once rather than by every job."""
+    seen: set[object] = set()
+    for model in models:
+        used = {*(learner.rule for learner in model.agent.learners), *model.agent.views}
+        if used <= seen:
+            continue
+        seen |= used
+        objective = Objective(model.likelihood(subject))
+        objective(objective.point({})[None])
+        if objective.free and not objective.identifiable().free and subject.reward.any():
+            logger.warning(
+                f"No parameter of {model.name} affects the likelihood of {subject.name}: "
+                "its values never come to differ between options."
+            )
+
+
+def _hold_out(data: Dataset, share: float | None) -> tuple[Dataset, list[Subject]]:
+    """Return the whole records, and the part of each that is fitted."""
+    if share is None:
+        return data, list(data)
+    parts = [_training_part(subject, data, share) for subject in data]
+    # What is held out must have no say in the fit, even through the unit of reward.
+    unit = reward_unit(data.task, parts)
+    whole = replace(data, subjects=tuple(subject.in_unit(unit) for subject in data))
+    return whole, [part.in_unit(unit) for part in parts]
+
+
+def _training_part(subject: Subject, data: Dataset, holdout: float) -> Subject:
+    n_sessions = len(subject.sessions)
+    part = subject.first_sessions(math.ceil(round((1 - holdout) * n_sessions, 9)), data.task)
+    if part.n_scored == subject.n_scored or not part.has_choices(data.task):
+        lack = "predict" if part.n_scored == subject.n_scored else "fit"
+        raise CogmazeError(
+            f'Holding out {holdout:.0%} of the {n_sessions} session(s) of "{subject.name}" leaves '
+            f"no session to {lack}. Change the share, or leave that subject out."
+        )
+    return part
