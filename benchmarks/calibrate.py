@@ -79,10 +79,10 @@ def breakdown(table, column, claim, low, high):
 
 
 def claims():
-    """Default fits of 24 animals of each kind in `claimed.py`."""
+    """Default fits of 60 animals of each kind in `claimed.py`."""
     tables, intervals = [], []
     for kind in claimed.KINDS | claimed.TWO_STEP:
-        data, truths = claimed.study(kind, 24, seed=1)
+        data, truths = claimed.study(kind, 60, seed=1)
         table, covers = claimed.grade(cogmaze.fit(data), truths)
         is_stated = table["verdict"] != "unclear"
         is_false = (table["verdict"] == "yes") != table["truth"]
