@@ -108,6 +108,8 @@ def inquire(subject: Subject, scope: Scope, outcomes: Sequence[Any], seed: int) 
     if not scope.background:
         claims = [*_needing_background(scope, pool), *claims]
 
+    # Each budget takes the same search further. Fitting the candidates with the winner's habits and
+    # biases may find a better model, so the claims are then judged again.
     winner, shared = None, {}
     for budget in scope.budgets:
         tests, has_finished = judge(climber, claims, budget)
@@ -117,10 +119,12 @@ def inquire(subject: Subject, scope: Scope, outcomes: Sequence[Any], seed: int) 
         winner = choose_winner(pool, claims, tests, winner)
     assert winner
 
+    # A narrowed search is checked in a second pool, where models may have habits and biases.
     if scope.background:
         climber = Climber(Pool(subject, scope.background, [entry.fit for entry in pool], seed))
         further = _needing_background(scope, climber.pool)
         tests = judge(climber, further, BRIEF)[0] | judge_narrowly(climber.pool, claims, tests)
+
     is_widened = scope.judges_reward and not winner.fit.model.paper
     wider = widen(climber, winner) if is_widened else None
     rows = [{"claim": name} | test.as_row() for name, test in tests.items()]

@@ -42,22 +42,25 @@ def on_claims(results: Results) -> Iterator[str]:
         )
     searched = ", after a search on each side" if run["search"]["parts"] else ""
     by_animal = ", or over subjects if that was larger" if run["options"].get("pooled") else ""
+    charged = ", with and without the search's charges," if run["search"]["parts"] else ","
     yield (
         f"The best model that held a claim was set against the best that denied it{searched}. The "
         f"verdict was {define('clear')}, for or against, if one led by at least "
-        f"{limits['claim_lead']:g} in BIC, and its lead in log-likelihood, less its excess of "
-        f"parameters, was over {limits['claim_z']:g} standard errors (after {cite('Vuong')}). The "
-        f"error was taken over blocks of {BLOCK} routes ({FEWEST_BLOCKS} blocks at least)"
-        f"{by_animal}. A model that held the claim had no credit in this test for having fewer "
-        "parameters. The test had to be passed against the best rival by AIC as well as by BIC. "
-        f"Where the lead in BIC was {limits['large_lead']:g} or more and the statistic was "
-        "positive, half that lead, in standard errors, could take its place."
+        f"{limits['claim_lead']:g} in BIC{charged} and its lead in log-likelihood, less its excess "
+        f"of parameters, was over {limits['claim_z']:g} standard errors (after {cite('Vuong')}). "
+        f"The error was taken over blocks of {BLOCK} routes ({FEWEST_BLOCKS} blocks at least)"
+        f"{by_animal}. Having fewer parameters counted in this test only for a model that denied "
+        "the claim, and had no kind of part that its rival lacked. The test had to be passed "
+        "against the best rival by AIC as well as by BIC. Where the lead was "
+        f"{limits['large_lead']:g} or more in BIC, {limits['large_lead_z']:g} standard errors were "
+        f"enough to deny a claim; and if it was also {limits['claim_lead']:g} or more in AIC, half "
+        "the lead in BIC could stand for that in log-likelihood, except to rule out a part."
     )
     if REWARD in set(results.claims["claim"]):
         yield (
             "Since a habit follows what has been learnt, and so leaves reward little to explain, "
-            f"a lead of {limits['reward_lead']:g} and {limits['reward_z']:g} standard errors were "
-            "enough to affirm the claim about reward."
+            f"a lead of {limits['reward_lead']:g} in BIC alone and {limits['reward_z']:g} standard "
+            "errors were enough to affirm the claim about reward."
         )
     if run["search"]["with_background"]:
         yield (

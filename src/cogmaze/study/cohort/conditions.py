@@ -1,6 +1,6 @@
 """What a condition changes within each subject, and whether subjects agree."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -21,6 +21,7 @@ from cogmaze.inference.pooling import Fits, refit
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
 from cogmaze.study.cohort.groups import Cohort, limits
+from cogmaze.study.results.schema import Tables
 from cogmaze.study.thresholds import THRESHOLDS
 
 NOT_MET, NOT_IDENTIFIED = "the subject never met this level", "the data cannot identify it here"
@@ -39,13 +40,8 @@ def check_levels_are_fitted(catalogue: Catalogue, whole: Mapping[Subject, Subjec
             )
 
 
-def tabulate_conditions(
-    cohort: Cohort, fits: Fits[Model], intervals: Intervals, more: Sequence[Measure] = ()
-) -> dict[str, pd.DataFrame]:
-    """Return the tables of the parameters that vary, from one model's fit to every subject.
-
-    `more` has any further measures by condition, with a row for each subject of `fits`.
-    """
+def tabulate_conditions(cohort: Cohort, fits: Fits[Model], intervals: Intervals) -> Tables:
+    """Return the tables of the parameters that vary, from one model's fit to every subject."""
     rows = pd.DataFrame(
         row
         for subject, fit in fits.items()
@@ -55,14 +51,18 @@ def tabulate_conditions(
         return {}
     measures, accounts = cohort.measure(list(fits), fits)
     falls = partial(_fall_if_equal, cohort.fitter, fits)
-    tests = compare_conditions([*measures, *more], falls, accounts, limits())
+    tests = compare_conditions(measures, falls, accounts, limits())
     if len(tests):
-        stages = rows.pivot_table("stage", "subject", ["column", "level"], dropna=False)
-        pairs = tests[["column", "level_a", "level_b"]].to_numpy()
-        tests["model"] = rows["model"].iloc[0]
-        tests["stage_gap"] = [(stages[name, b] - stages[name, a]).mean() for name, a, b in pairs]
-        tests["confounded"] = tests["stage_gap"].abs() > THRESHOLDS.stage_gap
+        tests = with_stage_gaps(tests.assign(model=rows["model"].iloc[0]), rows)
     return {"conditions": rows, "condition_tests": tests}
+
+
+def with_stage_gaps(tests: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add how far apart in training each pair of levels came, from each subject's `stage`."""
+    stages = rows.pivot_table("stage", "subject", ["column", "level"], dropna=False)
+    pairs = tests[["column", "level_a", "level_b"]].to_numpy()
+    gaps = np.array([(stages[name, b] - stages[name, a]).mean() for name, a, b in pairs])
+    return tests.assign(stage_gap=gaps, confounded=np.abs(gaps) > THRESHOLDS.stage_gap)
 
 
 def _fall_if_equal(

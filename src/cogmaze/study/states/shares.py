@@ -11,8 +11,8 @@ from cogmaze.data.subject import Subject
 from cogmaze.engine.variation import Variation
 from cogmaze.inference.contrasts import compare_conditions
 from cogmaze.inference.measure import Measure
+from cogmaze.study.cohort.conditions import with_stage_gaps
 from cogmaze.study.cohort.groups import limits
-from cogmaze.study.thresholds import THRESHOLDS
 
 STATE = "state"
 Courses = Mapping[str, StateCourse]
@@ -57,13 +57,8 @@ def tabulate_by_condition(
     measures = [m for each in conditions for m in share_measures(courses, records, each)]
     tests = compare_conditions(measures, lambda *_: None, dict, limits())
     if len(tests):
-        stages = rows.pivot_table("stage", "subject", ["column", "level"])
-        pairs = tests[["column", "level_a", "level_b"]].to_numpy()
-        tests["stage_gap"] = [(stages[name, b] - stages[name, a]).mean() for name, a, b in pairs]
-        tests["confounded"] = tests["stage_gap"].abs() > THRESHOLDS.stage_gap
-        tests = tests.drop(columns=["kind", "explained_by"]).rename(
-            columns={"parameter": "measure"}
-        )
+        tests = with_stage_gaps(tests, rows).drop(columns=["kind", "explained_by"])
+        tests = tests.rename(columns={"parameter": "measure"})
     return {"state_conditions": rows, "state_tests": tests}
 
 
