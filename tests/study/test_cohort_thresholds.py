@@ -55,6 +55,14 @@ def test_a_difference_must_survive_each_account():
     assert [doubts(4, left) for left in (2.1, 1.9)] == ["", "lapse"]
 
 
+@pytest.mark.parametrize(("n_reversed", "explained_by"), [(33, ""), (34, "lapse")])
+def test_under_another_account_p_must_stay_below_two_per_cent(n_reversed, explained_by):
+    """With so many of the 144 pairs reversed, this seed's permutations give 0.019 and 0.023."""
+    second = [-2, -1, 35.5 - n_reversed, *range(20, 29)]
+    rival = Measure("parameter", "x", np.array([*range(12), *second]))
+    assert compare(shifted(4), accounts=lambda: {"lapse": [rival]})["explained_by"] == explained_by
+
+
 def test_where_groups_differ_in_trend_no_other_parameter_is_named():
     found = [compare(shifted(4), shifted(by, "trend"))["explained_by"] for by in (1.0, 1.2)]
     assert found == ["", "trend"]
@@ -151,6 +159,14 @@ def test_only_common_and_clear_rules_are_compared_and_only_in_records_of_like_le
     evidence = evidence_for(subjects, ["Q"] * 21 + ["DRL"] * 2 + ["SR"], lead)
     found = Groups(cohort, two_groups(12), subjects).families(evidence)
     assert [each.name for each in found] == tested
+
+
+@pytest.mark.parametrize(("size", "is_tested"), [(10, True), (11, False)])
+def test_a_rule_is_compared_if_one_subject_in_twenty_has_it(cohort, size, is_tested):
+    subjects = learners([30] * 2 * size)
+    evidence = evidence_for(subjects, ["Q"] * (2 * size - 3) + ["DRL"] * 2 + ["SR"], 21)
+    found = Groups(cohort, two_groups(size), subjects).families(evidence)
+    assert ("SR" in [each.name for each in found]) == is_tested
 
 
 @pytest.mark.parametrize(("n_with_habit", "terms"), [(4, ""), (5, "habit@1")])
