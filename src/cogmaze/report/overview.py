@@ -37,8 +37,8 @@ def caveats(results: Outcome) -> list[str]:
     if cut := [name for name, each in spent.items() if each["cut_short"]]:
         said.append(
             f"The search reached its budget of {run['search']['budget']:,} fits for "
-            f"{listing(cut, 4)}, and the claims that it had not finished are unclear. "
-            "cogmaze search with a larger --budget goes further."
+            f"{count_of(len(cut), 'subject')} ({listing(cut, 4)}), and the claims that it had not "
+            "finished are unclear. cogmaze search with a larger --budget goes further."
         )
     if not results.table("hierarchy").get("settled", pd.Series(True)).all():
         said.append("The group priors had not settled when their rounds ran out.")

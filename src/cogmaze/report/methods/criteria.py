@@ -42,7 +42,7 @@ def on_claims(results: Results) -> Iterator[str]:
         )
     searched = ", after a search on each side" if run["search"]["parts"] else ""
     by_animal = ", or over subjects if that was larger" if run["options"].get("pooled") else ""
-    charged = ", with and without the search's charges," if run["search"]["parts"] else ","
+    charged = ", with and without what the search added," if run["search"]["parts"] else ","
     yield (
         f"The best model that held a claim was set against the best that denied it{searched}. The "
         f"verdict was {define('clear')}, for or against, if one led by at least "
@@ -56,6 +56,11 @@ def on_claims(results: Results) -> Iterator[str]:
         f"enough to deny a claim; and if it was also {limits['claim_lead']:g} or more in AIC, half "
         "the lead in BIC could stand for that in log-likelihood, except to rule out a part."
     )
+    if run["search"]["space"] == "all" and JUNCTIONS in set(results.claims["claim"]):
+        yield (
+            "Before a claim about the map was affirmed, its rival was also given the fixed "
+            "preferences that were estimated to lower its AIC most."
+        )
     if REWARD in set(results.claims["claim"]):
         yield (
             "Since a habit follows what has been learnt, and so leaves reward little to explain, "
