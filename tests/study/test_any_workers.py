@@ -1,5 +1,6 @@
 """Threads, Dask and a resumed run give the same tables, with every option that makes jobs."""
 
+from concurrent.futures import Executor, ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 import cogmaze
 from cogmaze.inference import jobs
 from cogmaze.study import inquiry
+from cogmaze.study.checks import free_runs
 
 EVERY_OPTION = {
     "folds": 2,
@@ -94,3 +96,35 @@ def executor():
 def test_a_run_on_dask(on_one_thread, data, executor):
     study, expected, _ = on_one_thread
     assert_same(study(data, executor=executor), expected)
+
+
+def test_subjects_are_simulated_alike_in_batches_of_any_size(monkeypatch):
+    data = cogmaze.read_visits(cogmaze.simulate("Paths.Q", subjects=5, sessions=2, routes=40))
+    together, steps = cogmaze.fit(data, "Q", quick=True), []
+    monkeypatch.setattr(free_runs, "BATCH", 2)
+    in_pairs = cogmaze.fit(data, "Q", quick=True, progress=lambda *step: steps.append(step))
+    for name, table in together.tables.items():
+        pd.testing.assert_frame_equal(in_pairs.tables[name], table)
+    done, totals = zip(*(step[1:] for step in steps if step[0] == "Simulating"), strict=True)
+    assert list(done) == sorted(done)
+    assert {done[-1], *totals} == {len(data)}
+
+
+def test_no_job_needs_the_file_of_the_reward_function(tmp_path):
+    """This executor hides the file while it works, as a cluster with no shared disk would."""
+    pay, hidden, task = tmp_path / "pay.py", tmp_path / "hidden", tmp_path / "task.toml"
+    pay.write_text("def chance(route, history, columns):\n    return 0.2 + 0.6 * ('a' in route)")
+    task.write_text('trials.options = ["a", "b"]\nrewards.function = "pay.py:chance"')
+
+    class Remote(Executor):
+        def submit(self, function, *arguments):
+            pay.rename(hidden)
+            with ThreadPoolExecutor(1) as thread:
+                future = thread.submit(function, *arguments)
+            hidden.rename(pay)
+            return future
+
+    data = cogmaze.read_visits(cogmaze.simulate("Paths.Q", task, sessions=2), task)
+    expected = cogmaze.fit(data, "Paths.Q", quick=True)
+    assert expected.findings["simulated_reward"].notna().all()
+    assert_same(cogmaze.fit(data, "Paths.Q", quick=True, executor=Remote()), expected)

@@ -109,9 +109,11 @@ def test_a_rival_that_diverges_costs_only_its_own_curve(data, monkeypatch):
     monkeypatch.setattr(free_runs, "simulate_curves", simulate)
     results = cogmaze.fit(data, ["Paths.Q", "Paths.None"], quick=True)
     assert set(results.table("candidate_curves")["model"]) == {"Paths.Q"}
-    found = cogmaze.fit(data, "Paths.None", quick=True).findings.iloc[0]
-    assert (found["not_simulated"], found["above_chance"]) == ("It diverged.", True)
-    assert found["reproduces"] is pd.NA
+    assert results.run["failures"] == ["sim1, simulating Paths.None: It diverged."]
+    alone = cogmaze.fit(data, "Paths.None", quick=True)
+    assert alone.run["failures"] == ["sim1, simulating: It diverged."]
+    assert alone.findings["above_chance"][0]
+    assert alone.findings["reproduces"][0] is pd.NA
 
 
 def test_a_log_that_contradicts_the_reward_rule(data, monkeypatch):

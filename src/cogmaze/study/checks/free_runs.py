@@ -1,8 +1,7 @@
 """Running each subject's models through its own experiment."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from cogmaze.study.checks.earnings import BY_LUCK, Earnings
 from cogmaze.study.thresholds import THRESHOLDS
 from cogmaze.task.task import Task
 
+BATCH = 48
 FURTHER = 5
 """A winner runs this many times as often, if its verdict would hang on the luck of the runs."""
 
@@ -41,7 +41,7 @@ class FreeRuns:
     Attributes
     ----------
     why_not
-        Why its winner could not be run.
+        Why its experiment cannot be simulated.
     curves
         What each model did, by its name.
     findings
@@ -58,50 +58,76 @@ class FreeRuns:
     improvement: dict[str, float] = field(default_factory=dict)
     bounds: dict[str, list[float]] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        for model, curves in self.curves.items():
-            self.curves[model] = {name: np.array(rows) for name, rows in curves.items()}
-
 
 def run_freely(
     runner: Runner, leaders: Mapping[Subject, list[Fit[Any]]], effort: Effort, seed: int
 ) -> dict[Subject, FreeRuns]:
-    """Simulate each subject's fits, and judge the first of them against the animal."""
-    jobs = {}
+    """Simulate each subject's fits, and judge the first of them against the animal.
+
+    An experiment takes as much memory as its record, so a batch is made at a time.
+    """
+    subjects, found = list(leaders), dict[Subject, FreeRuns]()
+
+    def progress(stage: str, n_done: int, _: int) -> None:
+        runner.show(stage, len(found) + n_done, len(subjects))
+
+    for first in range(0, len(subjects), BATCH):
+        batch = {subject: leaders[subject] for subject in subjects[first : first + BATCH]}
+        found |= _run_batch(replace(runner, progress=progress), batch, effort, seed)
+    return found
+
+
+def _run_batch(
+    runner: Runner, leaders: Mapping[Subject, list[Fit[Any]]], effort: Effort, seed: int
+) -> dict[Subject, FreeRuns]:
+    found, jobs = {subject: FreeRuns() for subject in leaders}, {}
     for subject, fits in leaders.items():
         # An assay's trials have measures of their own, which say more than a route's reward would.
-        if not fits[0].model.task.assay:
-            arguments = subject, tuple((fit.model, fit.values) for fit in fits), effort, seed
-            jobs[subject] = Job(f"{subject.name}, simulating", simulate_subject, arguments)
-    found = dict(zip(jobs, runner.run("Simulating", list(jobs.values())), strict=True))
-    return {subject: FreeRuns(**(found.get(subject) or {})) for subject in leaders}
+        if (task := fits[0].model.task).assay:
+            continue
+        # This may call the user's reward function, whose file a worker need not have.
+        try:
+            earnings = Earnings(own_experiment(task, subject), subject)
+        except CogmazeError as error:
+            found[subject].why_not = str(error)
+            continue
+        found[subject].improvement = earnings.measure_improvement()
+        found[subject].bounds = earnings.bounds()
+        estimates = tuple((fit.model, fit.values) for fit in fits)
+        arguments = subject, earnings.experiment, estimates, effort, seed
+        jobs[subject] = Job(f"{subject.name}, simulating", simulate_subject, arguments)
+    for subject, outcome in zip(jobs, runner.run("Simulating", list(jobs.values())), strict=True):
+        if outcome:
+            runner.failures += outcome["failures"]
+            found[subject].findings = outcome["findings"]
+            for model, curves in outcome["curves"].items():
+                found[subject].curves[model] = {name: np.array(curves[name]) for name in curves}
+    return found
 
 
 def simulate_subject(
-    subject: Subject, estimates: tuple[tuple[Model, Values], ...], effort: Effort, seed: int
+    subject: Subject,
+    experiment: Experiment,
+    estimates: tuple[tuple[Model, Values], ...],
+    effort: Effort,
+    seed: int,
 ) -> dict[str, Any]:
-    """Return the fields of `FreeRuns`, in a form that JSON can hold."""
+    """Return the first model's findings, every model's curves, and why any could not be run."""
     (winner, values), *rivals = estimates
-    found: dict[str, Any] = {}
-    try:
-        experiment = own_experiment(winner.task, subject)
-        earnings = Earnings(experiment, subject)
-        found |= {"improvement": earnings.measure_improvement(), "bounds": earnings.bounds()}
-        observed, followed = trace_subject(winner.task, subject), commonest_routes(subject)
-        for n_runs in (effort.winner, FURTHER * effort.winner):
-            runs = simulate_curves(winner, values, followed, n_runs, experiment, seed)
-            found["findings"] = earnings.judge_runs(observed, runs)
-            if found["findings"]["runs_undecided"] != BY_LUCK:
-                break
-    except CogmazeError as error:
-        return found | {"why_not": str(error), "findings": {}}
-    curves = {winner.name: runs}
+    earnings, observed = Earnings(experiment, subject), trace_subject(winner.task, subject)
+    for n_runs in (effort.winner, FURTHER * effort.winner):
+        runs = simulate_curves(winner, values, commonest_routes(subject), n_runs, experiment, seed)
+        findings = earnings.judge_runs(observed, runs)
+        if findings["runs_undecided"] != BY_LUCK:
+            break
+    curves, failures = {winner.name: runs}, []
     for model, values in rivals:
-        # A rival whose values diverge has no curve to draw.
-        with suppress(CogmazeError):
+        try:
             curves[model.name] = simulate_curves(model, values, (), effort.rival, experiment, seed)
+        except CogmazeError as error:
+            failures.append(f"{subject.name}, simulating {model.name}: {error}")
     as_lists = {name: {n: c.tolist() for n, c in each.items()} for name, each in curves.items()}
-    return found | {"curves": as_lists}
+    return {"findings": findings, "curves": as_lists, "failures": failures}
 
 
 def own_experiment(task: Task, subject: Subject) -> Experiment:
