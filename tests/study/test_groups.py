@@ -14,6 +14,7 @@ from helpers import run
 
 import cogmaze
 from cogmaze.analysis.designs import read_design
+from cogmaze.inference import fitting
 from cogmaze.inference.fitting import Fitter
 from cogmaze.models.parts import PLAIN_PARTS
 from cogmaze.report.groups import on_groups
@@ -216,3 +217,22 @@ def test_a_trend_is_found_though_a_low_rate_and_a_high_discount_mimic_it():
     needing = [subject for subject in subjects if best[subject].bic < plain[subject].bic]
     assert len(needing) >= 5
     assert all(found[subject].bic < best[subject].bic + 0.5 for subject in needing)
+
+
+@pytest.mark.parametrize("option", [{"group": "group"}, {"vary": {"alpha": "drug"}}])
+def test_a_study_goes_on_if_no_model_could_be_fitted_to_every_subject(monkeypatch, option):
+    table = cogmaze.simulate("Paths.Q", "bandit", subjects=4, sessions=2, routes=40)
+    table["group"] = table["subject"].isin(["sim1", "sim3"])
+    table["drug"] = table["session"].astype(int) % 2
+    fit_one = fitting.fit_one
+
+    def fail_twice(model, subject, *rest):
+        if (subject.name, model.name) in (("sim1", "Paths.Q"), ("sim2", "Paths.DRL")):
+            raise MemoryError
+        return fit_one(model, subject, *rest)
+
+    monkeypatch.setattr(fitting, "fit_one", fail_twice)
+    data = cogmaze.read_visits(table, "bandit")
+    results = cogmaze.fit(data, ["Paths.Q", "Paths.DRL"], quick=True, **option)
+    assert (len(results.run["failures"]), len(results.best)) == (2, 4)
+    assert results.group_tests.empty != ("group" in option)

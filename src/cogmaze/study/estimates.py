@@ -31,7 +31,7 @@ def tabulate_estimates(study: Study, inquiries: Inquiries, common: Sequence[Comm
     for subject, inquiry in inquiries.items():
         for fit in fitter.fits(subject, study.profiled):
             inquiry.include(fit)
-    varied = common[0].fits if study.options.varies_parameters else {}
+    varied = common[0].fits if common and study.options.varies_parameters else {}
     intervals = _find_intervals(study, inquiries, varied)
     claims = ({"subject": s.name} | row for s, each in inquiries.items() for row in each.claims)
     return tabulate_conditions(study.cohort, varied, intervals) | {

@@ -97,7 +97,8 @@ def _compare_subjects(
         groups = Groups(study.cohort, design, list(inquiries))
         found["group_frequencies"] = evidence.by_group(groups.labels, study.options.seed)
         shares = study.states.measures(list(groups.records.values()))
-        found |= groups.compare(common[0], priors, [*groups.families(evidence), *shares])
+        more = [*groups.families(evidence), *shares]
+        found |= groups.compare(common[0] if common else None, priors, more)
     return found
 
 
