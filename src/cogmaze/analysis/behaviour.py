@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from cogmaze.analysis.predictive import EARNED
 from cogmaze.data.subject import Subject
 from cogmaze.task.task import Task
 
 
 def measure_behaviour(task: Task, subject: Subject) -> dict[str, float]:
     reward, routes = subject.reward[subject.scored], subject.route[subject.scored]
-    found = {"success rate": (reward > 0).mean(), "reward a route": reward.mean()}
+    found = {"success rate": (reward > 0).mean(), EARNED: reward.mean()}
     if not task.file.trials and task.positions.keys() >= set(task.maze.feeders):
         ends = [(task.positions[route[0]], task.positions[route[-1]]) for route in task.maze.routes]
         lengths = np.array([math.dist(*both) or np.inf for both in ends]).round(9)

@@ -1,6 +1,6 @@
 """The predictive check: what a fitted model does when run freely, beside what the animal did."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -156,7 +156,7 @@ def tabulate_curves(
     subject: Subject,
     expected: Floats,
     runs: Curves | None,
-    bounds: Mapping[str, Sequence[float]],
+    bounds: Mapping[str, Floats],
 ) -> pd.DataFrame:
     """Return observed, predicted (a route at a time) and freely simulated shares, by stage.
 

@@ -36,7 +36,7 @@ class Study:
     records
         What is fitted: each subject less any held-out sessions, or one pool of them all.
     whole
-        For each of those, the record that also has the held-out sessions.
+        For each of those, and each animal of a pool, its record with any held-out sessions.
     profiled
         The models that were named for intervals.
     """
@@ -68,7 +68,7 @@ class Study:
         self.states = States(catalogue, options, self.whole, baselines)
         if options.pooled:
             self.records = [pool(self.records)]
-            self.whole = {self.records[0]: self.records[0]}
+            self.whole[self.records[0]] = self.records[0]
         self.profiled = [catalogue.model(name) for name in options.intervals if name != "all"]
         self._check_models()
         self.folds = Folds(data.task, self.records, options.folds) if options.folds else None

@@ -11,6 +11,7 @@ from cogmaze.analysis import predictive
 from cogmaze.analysis.improvement import measure_improvement
 from cogmaze.analysis.predictive import LATE, OVERALL, REWARD, SUCCESS, Curves
 from cogmaze.arrays import Floats
+from cogmaze.checksum import checksum
 from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment
 from cogmaze.study.thresholds import THRESHOLDS
@@ -44,15 +45,19 @@ class Earnings:
         self.experiment, self.subject = experiment, subject
         self.chance, self.best = experiment.earnings()
 
+    @property
+    def digest(self) -> str:
+        return checksum(self.experiment, self.subject)
+
     def measure_improvement(self) -> dict[str, float]:
         experiment, subject = self.experiment, self.subject
         earned, rule = experiment.earned(subject), experiment.form.context[subject.is_scored]
         trial = subject.episode[subject.scored] if experiment.task.is_carried else None
         return measure_improvement(earned, self.chance, self.best, rule, trial)
 
-    def bounds(self) -> dict[str, list[float]]:
+    def bounds(self) -> dict[str, Floats]:
         """Return what chance and the best policy earn at each stage of training."""
-        chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE].tolist()
+        chance, best = predictive.by_stage(self.chance, self.best)[:, :LATE]
         return {"chance": chance, "best": best}
 
     def judge_runs(self, observed: Floats, runs: Curves) -> dict[str, Any]:

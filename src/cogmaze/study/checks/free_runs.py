@@ -8,6 +8,7 @@ import numpy as np
 
 from cogmaze.analysis.predictive import Curves, commonest_routes, simulate_curves, trace_subject
 from cogmaze.analysis.schedule import compare_with_schedule
+from cogmaze.arrays import Floats
 from cogmaze.data.subject import Subject
 from cogmaze.engine.experiment import Experiment, copy_experiment
 from cogmaze.errors import CogmazeError
@@ -56,7 +57,7 @@ class FreeRuns:
     curves: dict[str, Curves] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)
     improvement: dict[str, float] = field(default_factory=dict)
-    bounds: dict[str, list[float]] = field(default_factory=dict)
+    bounds: dict[str, Floats] = field(default_factory=dict)
 
 
 def run_freely(
@@ -94,7 +95,7 @@ def _run_batch(
         found[subject].improvement = earnings.measure_improvement()
         found[subject].bounds = earnings.bounds()
         estimates = tuple((fit.model, fit.values) for fit in fits)
-        arguments = subject, earnings.experiment, estimates, effort, seed
+        arguments = earnings, estimates, effort, seed
         jobs[subject] = Job(f"{subject.name}, simulating", simulate_subject, arguments)
     for subject, outcome in zip(jobs, runner.run("Simulating", list(jobs.values())), strict=True):
         if outcome:
@@ -106,17 +107,14 @@ def _run_batch(
 
 
 def simulate_subject(
-    subject: Subject,
-    experiment: Experiment,
-    estimates: tuple[tuple[Model, Values], ...],
-    effort: Effort,
-    seed: int,
+    earnings: Earnings, estimates: tuple[tuple[Model, Values], ...], effort: Effort, seed: int
 ) -> dict[str, Any]:
     """Return the first model's findings, every model's curves, and why any could not be run."""
     (winner, values), *rivals = estimates
-    earnings, observed = Earnings(experiment, subject), trace_subject(winner.task, subject)
+    subject, experiment = earnings.subject, earnings.experiment
+    observed, followed = trace_subject(winner.task, subject), commonest_routes(subject)
     for n_runs in (effort.winner, FURTHER * effort.winner):
-        runs = simulate_curves(winner, values, commonest_routes(subject), n_runs, experiment, seed)
+        runs = simulate_curves(winner, values, followed, n_runs, experiment, seed)
         findings = earnings.judge_runs(observed, runs)
         if findings["runs_undecided"] != BY_LUCK:
             break

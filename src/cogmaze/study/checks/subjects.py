@@ -40,7 +40,7 @@ Rows: TypeAlias = pd.DataFrame | list[dict[str, Any]]
 
 def check_subjects(study: Study, inquiries: Inquiries, tables: Tables) -> Tables:
     """Return the findings, and the other tables that have rows for each subject."""
-    by_whole = {study.whole.get(record, record): each for record, each in inquiries.items()}
+    by_whole = {study.whole[record]: each for record, each in inquiries.items()}
     free_runs = run_freely(study.runner, _list_leaders(by_whole), study.effort, study.options.seed)
     fits, baselines = (dict(list(tables[n].groupby("subject"))) for n in ("fits", "baselines"))
     findings, question = [], study.scope.question

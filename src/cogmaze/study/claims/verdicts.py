@@ -4,7 +4,6 @@ It is Vuong's test (1989, doi:10.2307/1912557) on blocks of routes, since choice
 """
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,17 +42,19 @@ def test_claim(name: str, holding: Sequence[Entry], denying: Sequence[Entry]) ->
     """
     holders, deniers = contenders(holding), contenders(denying)
     lead = deniers[0].fit.bic - holders[0].fit.bic
+    lead_in_aic = deniers[-1].fit.aic - holders[-1].fit.aic
+    lead_in_score = min(each.score for each in denying) - min(each.score for each in holding)
     if is_yes := lead > 0:
-        ahead, behind = holding, denying
+        verdict, sign = YES, 1
         z = min(max(_z(a, b, credit_savings=False) for a in holders) for b in deniers)
     else:
-        ahead, behind = denying, holding
+        verdict, sign = NO, -1
         z = min(max(_z(b, a, _only_leaves_out(b, a)) for b in deniers) for a in holders)
 
     # Luck among the models seldom gives a large lead, so BIC's own charge for parameters may then
     # count. It may not rule out a part: a rival rule would win by having fewer parameters.
     is_large = abs(lead) >= THRESHOLDS.large_lead
-    leads_in_aic = _lead(ahead, behind, "fit.aic") >= THRESHOLDS.claim_lead
+    leads_in_aic = sign * lead_in_aic >= THRESHOLDS.claim_lead
     if is_large and leads_in_aic and (is_yes or is_about_the_map(name)):
         z = max(z, abs(lead) / 2 / _error(holders[0], deniers[0]))
 
@@ -61,10 +62,9 @@ def test_claim(name: str, holding: Sequence[Entry], denying: Sequence[Entry]) ->
         is_clear = lead >= THRESHOLDS.reward_lead and z > THRESHOLDS.reward_z
     else:
         # The best of many maps or parts leads a little by luck, which the score's charges offset.
-        least_lead = min(abs(lead), _lead(ahead, behind, "score"))
+        least_lead = min(abs(lead), sign * lead_in_score)
         least_z = THRESHOLDS.large_lead_z if is_large and not is_yes else THRESHOLDS.claim_z
         is_clear = least_lead >= THRESHOLDS.claim_lead and z > least_z
-    verdict, sign = (YES, 1) if is_yes else (NO, -1)
     return Test(verdict if is_clear else UNCLEAR, lead, sign * z, holders[0], deniers[0])
 
 
@@ -72,11 +72,6 @@ def contenders(entries: Sequence[Entry]) -> list[Entry]:
     """Return the best by BIC and, if that is another, the best by AIC."""
     by_bic = min(entries, key=lambda entry: entry.fit.bic)
     return list(dict.fromkeys([by_bic, min(entries, key=lambda entry: entry.fit.aic)]))
-
-
-def _lead(ahead: Sequence[Entry], behind: Sequence[Entry], criterion: str) -> float:
-    """Return by how much one side's best beats the other's. `criterion` names an attribute."""
-    return float(min(map(attrgetter(criterion), behind)) - min(map(attrgetter(criterion), ahead)))
 
 
 def _only_leaves_out(a: Entry, b: Entry) -> bool:

@@ -126,14 +126,16 @@ class Climber:
         Places cost no parameter, and can mimic fixed likings that are too many for BIC to pay for.
         No climb would fit those, yet a verdict must hold against the best model by AIC.
         """
-        pool = self.pool
-        bare = (entry for entry in pool.on(side) if entry.fit.model in pool.space.candidates)
-        for start in dict.fromkeys([pool.best(side), min(bare, key=_score, default=None)]):
-            if start and pool.space.terms:
-                moves = [m for m in self.screen(start) if m.new and isinstance(m.new.part, Bias)]
-                best = min(moves, key=lambda move: move.aic_estimate, default=None)
-                if best and best.aic_estimate < 0:
-                    self._fit(best.apply(start.draft))
+        if not self.pool.space.terms:
+            return
+        candidates = set(self.pool.space.candidates)
+        bare = (entry for entry in self.pool.on(side) if entry.fit.model in candidates)
+        starts = [self.pool.best(side), min(bare, key=_score, default=None)]
+        for start in dict.fromkeys(filter(None, starts)):
+            moves = [m for m in self.screen(start) if m.new and isinstance(m.new.part, Bias)]
+            best = min(moves, key=lambda move: move.aic_estimate, default=None)
+            if best and best.aic_estimate < 0:
+                self._fit(best.apply(start.draft))
 
     def share_background(self, source: Entry, to_beat: float = math.inf) -> dict[Model, Entry]:
         """Fit the leading candidates with a fit's habits and biases, to compare like with like."""
