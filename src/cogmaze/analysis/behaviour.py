@@ -30,7 +30,7 @@ STAYS = ("paid common", "paid rare", "unpaid common", "unpaid rare")
 
 
 def measure_behaviour(task: Task, subject: Subject) -> dict[str, float]:
-    """Return the means over a whole record."""
+    """Return the means over a whole record's routes, as free runs are measured."""
     reward = subject.reward[subject.scored]
     means = {SUCCESS_RATE: (reward > 0).mean(), EARNED: reward.mean()}
     if (is_nearest := _to_neighbours(task)) is not None:
@@ -47,7 +47,8 @@ def measure_pieces(task: Task, subject: Subject) -> dict[str, Floats]:
         return spread
 
     is_paid = subject.reward > 0
-    measures = {SUCCESS_RATE: on_scored(is_paid), EARNED: on_scored(subject.reward)}
+    successes = _mark_successes(task, subject)
+    measures = {SUCCESS_RATE: successes, EARNED: on_scored(subject.reward)}
     if task.file.rewards and task.file.rewards.once:
         is_reentry = find_reentries(task, subject)
         measures[WORKING_ERRORS] = is_reentry.astype(np.float64)
@@ -57,7 +58,7 @@ def measure_pieces(task: Task, subject: Subject) -> dict[str, Floats]:
     if task.maze.chance:
         measures |= _measure_stays(task, subject)
     else:
-        measures[ERRORS] = on_scored(~is_paid)
+        measures[ERRORS] = 1 - successes
     if subject.timing != "none" and subject.n_routes:
         durations = np.zeros(len(subject.route))
         first_edges = subject.edge_boundaries(task)[:-1]
@@ -69,6 +70,21 @@ def measure_pieces(task: Task, subject: Subject) -> dict[str, Floats]:
     if (is_nearest := _to_neighbours(task)) is not None:
         measures[NEIGHBOURS] = on_scored(is_nearest[subject.route])
     return measures
+
+
+def _mark_successes(task: Task, subject: Subject) -> Floats:
+    """Return 1 for each scored route that paid, 0 for each that did not, and NaN for other pieces.
+
+    A trial of several steps succeeds or fails as a whole, and is marked on its last scored route.
+    """
+    pieces = subject.scored
+    reward = subject.reward[pieces]
+    if task.steps:
+        pieces = pieces[np.diff(subject.episode[pieces], append=-1) != 0]
+        reward = np.bincount(subject.episode, subject.reward)[subject.episode[pieces]]
+    successes = np.full(len(subject.route), np.nan)
+    successes[pieces] = reward > 0
+    return successes
 
 
 def _to_neighbours(task: Task) -> Bools | None:

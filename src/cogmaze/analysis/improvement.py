@@ -55,8 +55,25 @@ def measure_improvement(
 
 def lasting_changes(rule: Ints, shortest: int = SHORTEST_RULE) -> Ints:
     """Return 0, and where each rule begins that lasts, as a drifting chance does not."""
+    if not rules_last(rule, shortest):
+        return np.zeros(1, np.int64)
+    starts, lengths = _find_runs(rule)
+    return np.union1d(0, starts[lengths >= shortest])
+
+
+def rules_last(rule: Ints, shortest: int) -> bool:
+    """Say whether most of a record lies in long runs of one rule.
+
+    A column that is drawn afresh for each trial, such as the cued side, has a few by chance.
+    """
+    _, lengths = _find_runs(rule)
+    return bool(2 * lengths[lengths >= shortest].sum() > len(rule))
+
+
+def _find_runs(rule: Ints) -> tuple[Ints, Ints]:
+    """Return where each run of one rule starts, and its length."""
     starts = np.flatnonzero(np.diff(rule, prepend=-1))
-    return np.union1d(0, starts[np.diff(starts, append=len(rule)) >= shortest])
+    return starts, np.diff(starts, append=len(rule))
 
 
 def _trend(gain: Floats, trial: Ints, first_of_rule: Ints) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogmaze.analysis import behaviour, phases
+from cogmaze.analysis.improvement import rules_last
 from cogmaze.analysis.phases import PHASE, STAGE
 from cogmaze.analysis.predictive import EARNED
 from cogmaze.analysis.states import StateCourse
@@ -21,6 +22,7 @@ from cogmaze.task.task import Task
 from cogmaze.terms import (
     COUNTS,
     CRITERION,
+    CRITERION_TRIALS,
     ERRORS,
     LEADS,
     OF_PROBES,
@@ -248,7 +250,8 @@ def _label_pieces(task: Task, subject: Subject, has_phases: bool) -> dict[str, n
 
 def _measure(task: Task, subject: Subject, course: StateCourse | None) -> dict[str, np.ndarray]:
     measures = behaviour.measure_pieces(task, subject)
-    if (block := count_changes(subject.context)).any():
+    block = count_changes(subject.context)
+    if block.any() and rules_last(block, CRITERION_TRIALS):
         measures[CRITERION] = behaviour.count_to_criterion(task, subject, block)
     if course:
         for name, probabilities in zip(course.names, course.probabilities.T, strict=True):
