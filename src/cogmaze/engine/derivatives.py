@@ -1,6 +1,8 @@
 """The gradient and expected Hessian of an agent's log-likelihood, by one of two kernels."""
 
 import math
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +13,35 @@ from cogmaze.engine.kernels.biases import BiasLevels, differentiate_biases
 from cogmaze.engine.kernels.derivatives import AXIS, Workspace, differentiate
 from cogmaze.engine.kernels.memory import START, VIEW, Memory
 from cogmaze.engine.kernels.nudges import compare_nudges
+from cogmaze.engine.kernels.products import multiply
 from cogmaze.engine.lanes import LANES
 from cogmaze.engine.memory import as_rows
 from cogmaze.engine.replay import Replay
+from cogmaze.engine.tape import STRETCH
 from cogmaze.engine.types import allocate
 
 FEW_PASSES = 4
 """Up to this many passes, `one_by_one` is faster than `side_by_side`."""
+
+
+class Nudged(NamedTuple):
+    """What a small step in each of some parameters does. See `compare_nudges`."""
+
+    log_likelihood: float
+    gains: Floats
+    """(parameters,): the change in the log-likelihood."""
+    changes: Floats
+    """(options, sets): ΔP / √P."""
+    columns: Ints
+    """(parameters,): the set in which each moved."""
+    policy: Floats
+    """(options, 3)."""
+
+    def times(self, other: Floats) -> Floats:
+        """Return the products (parameters, sets) of their changes with `other` (options, sets)."""
+        products = np.zeros((len(self.columns), other.shape[1]))
+        multiply(self.changes, self.columns, other, products)
+        return products
 
 
 class Derivatives:
@@ -27,6 +51,7 @@ class Derivatives:
         self.replay = replay
         self._workspaces: dict[bytes, tuple[Memory, Ints, Ints, Workspace]] = {}
         self._levels: dict[bytes, BiasLevels] = {}
+        self._roots = allocate(math.ceil((STRETCH + replay.most_options) / LANES))
 
     def __call__(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
         """Return the log-likelihood, and its gradient and expected Hessian in the `moving` columns.
@@ -56,11 +81,11 @@ class Derivatives:
         n = len(moving) if n_nudged is None else n_nudged
         for i, row in enumerate(parameters):
             step = steps[i, :n]
-            totals, changes, columns, policy = self.nudge(row, step, moving[:n])
+            nudged = self.nudge(row, step, moving[:n])
+            values[i], gains, changes, columns, policy = nudged
             with np.errstate(invalid="ignore", over="ignore"):
-                values[i] = totals[0]
-                gradients[i, :n] = (totals[columns] - totals[0]) / step
-                products = (changes.T @ changes)[columns[:, None], columns]
+                gradients[i, :n] = gains / step
+                products = nudged.times(changes)[:, columns]
                 hessians[i, :n, :n] = -products / (step[:, None] * step)
                 if n < len(moving):
                     tape = self.replay.tape
@@ -88,27 +113,22 @@ class Derivatives:
             self._levels[key] = BiasLevels(views, starts, by_row, memory.scales)
         return self._levels[key]
 
-    def nudge(
-        self, parameters: Floats, steps: Floats, moving: Ints
-    ) -> tuple[Floats, Floats, Ints, Floats]:
-        """Take a step in each moving parameter of one set. See `compare_nudges`.
-
-        Return the log-likelihoods (sets,), ΔP / √P (options, sets), the set in which each
-        parameter moved, and the policy (options, 3).
-        """
+    def nudge(self, parameters: Floats, steps: Floats, moving: Ints) -> Nudged:
+        """Take a step in each moving parameter of one set."""
         n_blocks = _count_blocks(len(moving))
         n_options = self.replay.n_scored_options
-        columns = np.arange(len(moving))
-        # Skip the first lane of each block.
-        columns += 1 + columns // (LANES - 1)
+        columns = _assign_lanes(len(moving))
         sets = parameters[None].repeat(n_blocks * LANES, axis=0)
         sets[columns, moving] += steps
-        totals = np.empty((n_blocks, LANES))
-        changes = np.empty((n_options * n_blocks, LANES))
+        gains = np.empty((n_blocks, LANES))
+        changes = allocate(n_options * n_blocks, np.empty)
         policy = np.empty((n_options, 3))
         with blaming_rules(self.replay.agent):
-            compare_nudges(*self.replay.arguments, sets, totals, changes, policy)
-        return totals.ravel(), changes.reshape(n_options, n_blocks * LANES), columns, policy
+            total = compare_nudges(
+                *self.replay.arguments, sets, self._roots, gains, changes, policy
+            )
+        by_option = changes.reshape(n_options, n_blocks * LANES)
+        return Nudged(total, gains.ravel()[columns], by_option, columns, policy)
 
     def side_by_side(self, parameters: Floats, steps: Floats, moving: Ints) -> Expansion:
         """Differentiate LANES sets at a time. The agent must be separable.
@@ -191,6 +211,13 @@ def differentiate_in_biases(
 def _count_blocks(n_moving: int) -> int:
     """Return how many blocks of lanes are needed, the first lane of each being the unmoved set."""
     return max(math.ceil(n_moving / (LANES - 1)), 1)
+
+
+@cache
+def _assign_lanes(n_moving: int) -> Ints:
+    """Return the set in which each parameter moves. None has the first lane of a block."""
+    numbers = np.arange(n_moving)
+    return numbers + 1 + numbers // (LANES - 1)
 
 
 def _empty_expansion(n_sets: int, n: int) -> Expansion:

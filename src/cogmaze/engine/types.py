@@ -5,6 +5,7 @@ single vector load or store. A table's row -1 stands for "no entry", and is kept
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -99,9 +100,9 @@ class _AgentModel(models.StructModel):
         super().__init__(manager, agent, members)
 
 
-def allocate(n_rows: int) -> Floats:
-    """Return zeroed rows that begin on a cache line, so that no vector straddles two."""
-    block = np.zeros(n_rows * LANES + _CACHE_LINE // 8)
+def allocate(n_rows: int, make: Callable[[int], Floats] = np.zeros) -> Floats:
+    """Return rows that begin on a cache line, so that no vector straddles two."""
+    block = make(n_rows * LANES + _CACHE_LINE // 8)
     skip = -block.__array_interface__["data"][0] % _CACHE_LINE // 8
     return block[skip : skip + n_rows * LANES].reshape(n_rows, LANES)
 

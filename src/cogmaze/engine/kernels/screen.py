@@ -6,7 +6,7 @@ change in P_i, over √P_i, for a unit of the part's weight. `nudges` defines FA
 
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.kernels.memory import LEARN, Memory, Tape, make_naive, run_learners
-from cogmaze.engine.kernels.nudges import FACTOR, SHARE, is_scored_choice
+from cogmaze.engine.kernels.nudges import FACTOR, RESIDUAL, SHARE, is_scored_choice
 from cogmaze.engine.lanes import spread
 from cogmaze.engine.types import view_table
 from cogmaze.jit import kernel
@@ -21,12 +21,16 @@ def screen_learner(
     parameters: Floats,
     policy: Floats,
     changes: Floats,
-    squares: Floats,
+    sums: Floats,
 ) -> None:
-    """Run a lone learner at LANES settings. Write B (options, LANES), and Σ B² (1, LANES)."""
+    """Run a lone learner at LANES settings, and write B (options, LANES).
+
+    `sums` (2, LANES) gets the gradient in its weight, and Σ B².
+    """
     make_naive(memory, loads, parameters, 0)
     out = view_table(changes, 0)
     row = 0
+    gradient = spread(0.0)
     total = spread(0.0)
     for s in range(len(stretches) - 1):
         run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
@@ -39,8 +43,11 @@ def screen_learner(
                 for rank in range(step.n_options):
                     mean += policy[row + rank, SHARE] * values[rank]
                 for rank in range(step.n_options):
-                    out[row] = change = policy[row, FACTOR] * (values[rank] - mean)
+                    change = policy[row + rank, FACTOR] * (values[rank] - mean)
+                    out[row + rank] = change
                     total += change * change
-                    row += 1
+                gradient += policy[row + step.chosen, RESIDUAL] * out[row + step.chosen]
+                row += step.n_options
             k += step.n_options
-    view_table(squares, 0)[0] = total
+    view_table(sums, 0)[0] = gradient
+    view_table(sums, 0)[1] = total
