@@ -62,6 +62,9 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
         _begin(tape, memory, learner, tables, tape.steps[start])
     agent = view_agent(memory.rows, learner.numbers, tables, tape.entries)
     k = 0
+    # The trend's factor holds for a whole piece.
+    growth = spread(1.0)
+    grown_at = NONE
     for t in range(np.uint64(start), np.uint64(stop)):
         step = tape.steps[t]
         position = step.position
@@ -80,12 +83,15 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
         if mode & LEARN and step.decision != NONE:
             take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
             before_choice(agent)
-        growth = spread(1.0)
+        weight = agent.inverse_temperature
         if learner.has_trend:
-            growth = exp(agent.trend__ * math.log(1 + learner.n_routes / TREND_ROUTES))
+            if step.piece != grown_at:
+                growth = exp(agent.trend__ * math.log(1 + learner.n_routes / TREND_ROUTES))
+                grown_at = step.piece if step.decision != NONE else NONE
+            weight = weight * growth
         for rank in range(n_options):
             worth = spread(preference(agent, Option(position + rank, False, spread(np.nan))))
-            out[k + rank] = agent.inverse_temperature * growth * worth
+            out[k + rank] = weight * worth
             if mode & DESCRIBE:
                 rows[learner.values + rank] = worth
         k += n_options

@@ -50,8 +50,9 @@ class GainLoss(Rule):
     def after_choice(self, step: Step) -> float:
         before = self.value[step.action]
         error = step.reward + self.discount * step.ahead - before
+        kept = 1 - self.decay
         for entry in step.options:
-            self.value[entry] *= 1 - self.decay
+            self.value[entry] *= kept
         rate = where(error > 0, self.alpha_gain, self.alpha_loss)
         self.value[step.action] = before + rate * error
         return error

@@ -40,5 +40,7 @@ class Habit(Rule):
     redundant_terms = ("carry",)
 
     def after_choice(self, step: Step) -> None:
+        kept = 1 - self.rate
         for entry in step.options:
-            self.value[entry] += self.rate * ((entry == step.action) - self.value[entry])
+            self.value[entry] *= kept
+        self.value[step.action] += self.rate

@@ -37,7 +37,8 @@ class Q(Rule):
     def after_choice(self, step: Step) -> float:
         before = self.value[step.action]
         error = step.reward + self.discount * step.ahead - before
+        kept = 1 - self.decay
         for entry in step.options:
-            self.value[entry] *= 1 - self.decay
+            self.value[entry] *= kept
         self.value[step.action] = before + self.alpha * error
         return error
