@@ -21,6 +21,7 @@ NONE = -1
 
 ACTION = np.dtype(
     [
+        ("identity", np.int64),  # the same under every map that has this action
         ("decision", np.int64),
         ("n_options", np.int64),  # of its decision, open or not
         ("parent", np.int64),  # the action that leads to its decision; NONE at a feeder
@@ -116,6 +117,7 @@ def list_decisions(task: Task, places: Places) -> Decisions:
     leading_to[after] = np.arange(len(ends))
     is_chance = np.array([node in maze.chance for node in maze.index])
     columns = {
+        "identity": ends,
         "decision": starting_at[before],
         "n_options": np.bincount(before)[before],
         "parent": leading_to[before],

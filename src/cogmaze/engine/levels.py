@@ -20,13 +20,13 @@ from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, spell_level
 
 FIRST_CAPACITY = 64
-MAPS_KEPT = 512
-MAX_KEYS_KEPT = 300_000
+TASKS_KEPT = 8
+MAX_KEYS_KEPT = 1_000_000
 """With a long memory in a large maze every run meets new states, and few are worth keeping."""
 
 
 class Memo:
-    """What features have said under one map. A thread keeps it, for all its models and subjects.
+    """What features have said in one task. A thread keeps it, for all its maps and subjects.
 
     Attributes
     ----------
@@ -36,19 +36,29 @@ class Memo:
         The same for each column.
     """
 
-    def __init__(self, task: Task, places: Places) -> None:
+    def __init__(self, task: Task) -> None:
         self.task = task
-        self.decisions = list_decisions(task, places)
         self.n_keys = 0
         self.numbers: dict[View, dict[tuple[Level, ...], int]] = {}
         self.labels: dict[str, dict[str, int]] = defaultdict(dict)
         self.keys = np.zeros(0, np.uint64)
         self.level = np.zeros(0, np.int64)
+        self._reads: dict[View, tuple[int, ...]] = {}
         self._as_first_met: dict[tuple[View, tuple[Level, ...]], tuple[Level, ...]] = {}
 
     @property
     def is_overgrown(self) -> bool:
         return self.n_keys > MAX_KEYS_KEPT
+
+    def reads(self, view: View) -> tuple[int, ...]:
+        """Return a view's own fields of READS: its identity, and what it reads of the history."""
+        if view not in self._reads:
+            self._reads[view] = (
+                len(self._reads),
+                *map(view.depth, ("feeders", "routes", "outcomes")),
+                *map(view.reads, ("previous", "before_previous", "visited")),
+            )
+        return self._reads[view]
 
     def check_names(self, view: View, levels: Iterable[tuple[Level, ...] | None]) -> None:
         """Refuse a level whose name would depend on which subject met it first."""
@@ -60,9 +70,9 @@ class Memo:
                     f'"{names[1]}". Make its feature return either numbers, or True and False.'
                 )
 
-    def make_room(self) -> None:
-        """Keep the hash table under half full, through one more question."""
-        if 2 * (needed := self.n_keys + self.decisions.most_options) > len(self.keys):
+    def make_room(self, n_more: int) -> None:
+        """Keep the hash table under half full, with so many more keys."""
+        if 2 * (needed := self.n_keys + n_more) > len(self.keys):
             size = 4 << max(needed, FIRST_CAPACITY).bit_length()
             old = (self.keys, self.level)
             self.keys = np.zeros(size, np.uint64)
@@ -70,37 +80,33 @@ class Memo:
             move_keys(*old, self.keys, self.level)
 
 
-_memos = ThreadCache(Memo, MAPS_KEPT)
+_memos = ThreadCache(Memo, TASKS_KEPT)
 
 
 class Observer:
     """Goes with an animal through a subject's sessions, and sees each option in some views."""
 
     def __init__(self, task: Task, places: Places, views: Sequence[View], subject: Subject) -> None:
-        if _memos.get(task, places).is_overgrown:
+        if _memos.get(task).is_overgrown:
             _memos.get.cache_clear()
         self.task = task
         self.places = places
         self.views = views
-        self.memo = memo = _memos.get(task, places)
-        self.decisions = memo.decisions
+        self.memo = memo = _memos.get(task)
+        self.decisions = list_decisions(task, places)
         self.numbers = [memo.numbers.setdefault(view, {}) for view in views]
         self._columns = [_columns_read(task, view) for view in views]
         first_columns = accumulate(map(len, self._columns), initial=0)
         reads = [
-            (
-                list(memo.numbers).index(view),
-                *(view.depth(name) for name in ("feeders", "routes", "outcomes")),
-                *map(view.reads, ("previous", "before_previous", "visited")),
-                *(first, len(columns), 0),
-            )
+            (*memo.reads(view), first, len(columns), 0)
             for view, columns, first in zip(views, self._columns, first_columns, strict=False)
         ]
+        capacity = FIRST_CAPACITY + max(map(len, self.numbers), default=0)
         self.levels = Levels(
             np.array(reads, dtype=READS),
             memo.keys,
             memo.level,
-            np.zeros((len(views), FIRST_CAPACITY), np.int64),
+            np.zeros((len(views), capacity), np.int64),
             np.zeros(4, np.int64),
             np.zeros((self.decisions.most_options, 3), np.int64),
         )
@@ -149,7 +155,7 @@ class Observer:
         """Make room for all that is known by now, which other observers may have added to."""
         memo = self.memo
         most = max(map(len, self.numbers), default=0)
-        memo.make_room()
+        memo.make_room(self.decisions.most_options)
         if self.levels.keys is not memo.keys:
             self.levels = self.levels._replace(keys=memo.keys, level=memo.level)
         if most > self.capacity:

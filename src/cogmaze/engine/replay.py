@@ -15,7 +15,7 @@ from cogmaze.engine.kernels.memory import Memory, Tape
 from cogmaze.engine.kernels.replay import replay
 from cogmaze.engine.lanes import LANES
 from cogmaze.engine.memory import MemoryMap, as_rows, lay_out, read_cells
-from cogmaze.engine.tape import STRETCH, record_view
+from cogmaze.engine.tape import STRETCH, record_map, record_view
 from cogmaze.task.representation import state_view
 
 
@@ -37,7 +37,8 @@ class Replay:
         task = agent.task
         views = agent.views or (state_view(task),)
         self._recordings = [record_view(task, subject, agent.places, view) for view in views]
-        steps = self._recordings[0].steps
+        on_map = record_map(task, subject, agent.places)
+        steps = on_map.steps
         entries = np.array([recording.entries for recording in self._recordings])
         self.tape = Tape(steps, entries, read_cells(agent, subject))
         self.most_options = list_decisions(task, agent.places).most_options
@@ -50,8 +51,8 @@ class Replay:
                 columns.setdefault(name, len(columns))
             self.bias_parameters.append([columns[name] for name in by_entry])
         self.parameters = list(columns)
-        self.stretches = self._recordings[0].stretches
-        self.n_scored_options = self._recordings[0].n_scored_options
+        self.stretches = on_map.stretches
+        self.n_scored_options = on_map.n_scored_options
         if not agent.is_separable:
             self.stretches = np.arange(len(steps) + 1)
 

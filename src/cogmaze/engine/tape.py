@@ -17,26 +17,19 @@ from cogmaze.task.representation import Places
 from cogmaze.task.task import Task
 from cogmaze.task.views import Level, View, rank_level
 
-RECORDINGS_KEPT = 128
+MAPS_KEPT = 48
+VIEWS_KEPT = 256
 # The options in a stretch of steps. This many preferences of a few learners fit in the L1 cache.
 STRETCH = 64
 
 
 @dataclass(eq=False)
-class ViewRecord:
-    """A subject's steps under one map, with each option's entry in one view."""
+class MapRecord:
+    """A subject's steps under one map, which all views share."""
 
-    task: Task
     steps: np.ndarray
-    entries: Entries
-    levels: list[tuple[Level, ...]]
-    """The level of each entry from 1 on."""
-    _named: dict[BiasSpec, tuple[list[str], list[str]]] = field(default_factory=dict)
-
-    @property
-    def choices(self) -> np.ndarray:
-        """The steps at which something was chosen."""
-        return self.steps.compress(self.steps["chosen"] != NONE)
+    n_positions: int
+    """The length of a view's entries."""
 
     @cached_property
     def n_scored_options(self) -> int:
@@ -52,6 +45,23 @@ class ViewRecord:
         offered = boundaries(self.steps["n_options"])[:-2]
         return np.append(np.flatnonzero(np.diff(offered // STRETCH, prepend=-1)), len(self.steps))
 
+
+@dataclass(eq=False)
+class ViewRecord:
+    """Each option's entry in one view, at a subject's steps under one map."""
+
+    task: Task
+    steps: np.ndarray
+    entries: Entries
+    levels: list[tuple[Level, ...]]
+    """The level of each entry from 1 on."""
+    _named: dict[BiasSpec, tuple[list[str], list[str]]] = field(default_factory=dict)
+
+    @property
+    def choices(self) -> np.ndarray:
+        """The steps at which something was chosen."""
+        return self.steps.compress(self.steps["chosen"] != NONE)
+
     def parameters_of(self, bias: BiasSpec) -> tuple[list[str], list[str]]:
         """Return the names of a bias's parameters: by entry, and in the order of their levels."""
         if bias not in self._named:
@@ -61,24 +71,44 @@ class ViewRecord:
         return self._named[bias]
 
 
+def record_map(task: Task, subject: Subject, places: Places) -> MapRecord:
+    """Return a subject's steps under a map. Each thread caches its latest."""
+    return _maps.get(task, subject, places)
+
+
 def record_view(task: Task, subject: Subject, places: Places, view: View) -> ViewRecord:
-    """Return a subject's recording under a map and a view. Each thread caches its latest."""
-    return _recordings.get(task, subject, places, view)
+    """Return a subject's entries under a map and a view. Each thread caches its latest."""
+    return _views.get(task, subject, places, view)
 
 
-def _record(task: Task, subject: Subject, places: Places, view: View) -> ViewRecord:
-    observer = Observer(task, places, (view,), subject)
-    log = as_log(task, subject)
+def _record_map(task: Task, subject: Subject, places: Places) -> MapRecord:
     n_steps, n_positions = _count_steps(task, subject, places)
-    steps = np.empty(n_steps, STEP)
-    entries = np.full((1, n_positions), NONE, np.int32)
-    t = 0
-    while (t := record(observer.levels, observer.walk, log, steps, entries, t)) < n_steps:
-        observer.answer()
+    steps, _ = _follow(Observer(task, places, (), subject), subject, n_steps, n_positions)
+    return MapRecord(steps, n_positions)
+
+
+def _record_view(task: Task, subject: Subject, places: Places, view: View) -> ViewRecord:
+    on_map = record_map(task, subject, places)
+    observer = Observer(task, places, (view,), subject)
+    _, entries = _follow(observer, subject, len(on_map.steps), on_map.n_positions)
     entry = observer.levels.entry[0]
     levels = list(observer.numbers[0])
     met = np.flatnonzero(entry)
-    return ViewRecord(task, steps, entries[0], [levels[i] for i in met[np.argsort(entry[met])]])
+    as_met = [levels[i] for i in met[np.argsort(entry[met])].tolist()]
+    return ViewRecord(task, on_map.steps, entries[0], as_met)
+
+
+def _follow(
+    observer: Observer, subject: Subject, n_steps: int, n_positions: int
+) -> tuple[np.ndarray, Entries]:
+    """Go through a subject's record. Return its steps, and its entries (views, positions)."""
+    log = _logs.get(observer.task, subject)
+    steps = np.empty(n_steps, STEP)
+    entries = np.full((len(observer.views), n_positions), NONE, np.int32)
+    t = 0
+    while (t := record(observer.levels, observer.walk, log, steps, entries, t)) < n_steps:
+        observer.answer()
+    return steps, entries
 
 
 def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int]:
@@ -94,4 +124,6 @@ def _count_steps(task: Task, subject: Subject, places: Places) -> tuple[int, int
     return len(n_options), 1 + int(room_for(n_options).sum())
 
 
-_recordings = ThreadCache(_record, RECORDINGS_KEPT)
+_logs = ThreadCache(as_log, 1)
+_maps = ThreadCache(_record_map, MAPS_KEPT)
+_views = ThreadCache(_record_view, VIEWS_KEPT)

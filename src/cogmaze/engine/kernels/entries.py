@@ -110,9 +110,9 @@ def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int, befor
     """Find each option's slot in the hash table. Return whether all their levels are known."""
     view = levels.views[v]
     history = walk.history[0]
-    key = _mix(np.uint64(view.identity), previous * view.reads_previous)
+    key = _mix(np.uint64(view.identity), _identify(walk, previous) * view.reads_previous)
     if view.reads_before_previous:
-        key = _mix(key, before)
+        key = _mix(key, _identify(walk, before))
     for i in range(view.n_feeders):
         key = _mix(key, history.feeders[i])
     for i in range(view.n_routes):
@@ -126,7 +126,8 @@ def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int, befor
         action = levels.answers[rank, 2] = action_at(walk, step, rank)
         end = walk.actions[action].end
         visited = view.reads_visited and walk.last_episode[end] == history.episode
-        place = _find_or_insert(levels.keys, _mix(key, 2 * action + visited) | np.uint64(1))
+        own_key = _mix(key, 2 * walk.actions[action].identity + visited)
+        place = _find_or_insert(levels.keys, own_key | np.uint64(1))
         levels.answers[rank, 0] = place
         levels.answers[rank, 1] = visited
         is_known &= levels.level[place] != UNKNOWN
@@ -135,6 +136,11 @@ def _look_up(levels: Levels, walk: Walk, v: int, step: Any, previous: int, befor
     levels.question[2] = previous
     levels.question[3] = before
     return is_known
+
+
+@inline
+def _identify(walk: Walk, action: int) -> int:
+    return NONE if action == NONE else as_int(walk.actions[action].identity)
 
 
 @inline
