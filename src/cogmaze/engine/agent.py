@@ -109,8 +109,10 @@ class Agent:
 
     def names_of(self, parameter: str | None) -> tuple[str, ...]:
         """Return a parameter's name or, if it varies, its name at each level."""
-        varied = (each.names for each in self.variations if each.parameter == parameter)
-        return next(varied, (parameter,) if parameter else ())
+        for each in self.variations:
+            if each.parameter == parameter:
+                return each.names
+        return (parameter,) if parameter else ()
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from cogmaze.engine.replay import Replay
 from cogmaze.engine.tape import STRETCH
 from cogmaze.engine.types import allocate
 
-FEW_PASSES = 4
+FEW_PASSES = 5
 """Up to this many passes, `one_by_one` is faster than `side_by_side`."""
 
 

@@ -3,14 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from cogmaze.inference.interface import Fittable, NamedRecord
+from cogmaze.inference.interface import Fittable, Likelihood, NamedRecord
 from cogmaze.inference.jobs import Job, Runner
 from cogmaze.inference.newton import Maximum
 from cogmaze.inference.objective import Objective
@@ -33,6 +33,7 @@ class Fit(Generic[AnyModel]):
     free: list[str]
     at_bound: list[str]
     by_session: list[float]
+    """Each session's log-likelihood; or just their total, until `split_by_session`."""
     headroom: float = 0
     """0 if the optimiser converged; otherwise an upper guess at the remaining gain."""
 
@@ -75,33 +76,45 @@ def fit_model(
     seed: int,
     hint: Values | None = None,
     held: Values | None = None,
+    by_session: bool = True,
 ) -> Fit[AnyModel]:
     """Fit one model by maximum likelihood.
 
     `hint` has a similar model's estimates. `held` has the parameters that the data cannot identify,
-    with their values; by default they are found by `Objective.identifiable`.
+    with their values; by default they are found by `Objective.identifiable`. Going without
+    `by_session` saves a pass through the record.
     """
     likelihood = model.likelihood(subject)
     objective = Objective(likelihood)
     objective = objective.identifiable() if held is None else objective.holding(held)
     top = optimiser(objective, seed, hint) if objective.free else Maximum(np.empty(0), 0)
-    point = top.point
-    is_on_bound = np.minimum(point, 1 - point) < BOUND_TOLERANCE
-
-    # Each session's log-likelihood is kept, so that sessions can be resampled without a refit.
-    by_route = likelihood.by_route(objective.rows(point[None]))[0]
-    n_sessions = len(likelihood.routes_per_session)
-    session_of_route = np.repeat(np.arange(n_sessions), likelihood.routes_per_session)
-    by_session = np.bincount(session_of_route, by_route, n_sessions)
+    values = objective.values(top.point)
+    is_on_bound = np.minimum(top.point, 1 - top.point) < BOUND_TOLERANCE
+    needs_pass = by_session or not objective.free
     return Fit(
         model,
         n_routes=int(likelihood.is_scored.sum()),
-        values=objective.values(point),
+        values=values,
         free=objective.free,
         at_bound=list(compress(objective.free, is_on_bound)),
-        by_session=by_session.tolist(),
+        by_session=_sum_by_session(likelihood, values) if needs_pass else [float(top.value)],
         headroom=top.headroom,
     )
+
+
+def split_by_session(fit: Fit[AnyModel], subject: NamedRecord) -> Fit[AnyModel]:
+    """Return a fit with each session's log-likelihood, if it has only their total."""
+    if len(fit.by_session) > 1:
+        return fit
+    return replace(fit, by_session=_sum_by_session(fit.model.likelihood(subject), fit.values))
+
+
+def _sum_by_session(likelihood: Likelihood, values: Values) -> list[float]:
+    """Return each session's log-likelihood, with which sessions are resampled without a refit."""
+    by_route = likelihood.by_route(np.array([list(values.values())], np.float64))[0]
+    n_sessions = len(likelihood.routes_per_session)
+    session_of_route = np.repeat(np.arange(n_sessions), likelihood.routes_per_session)
+    return [*np.bincount(session_of_route, by_route, n_sessions).tolist()]
 
 
 def fit_one(

@@ -1,6 +1,7 @@
 """A likelihood as the optimisers see it: a function on the unit cube."""
 
 import math
+from collections.abc import Sequence
 from copy import copy
 from typing import Self
 
@@ -86,9 +87,14 @@ class Objective:
 
     def point(self, values: Values) -> Floats:
         """Return the point nearest to these values; defaults stand in for any not given."""
-        given = [values.get(name, self.space.parameters[name].default) for name in self.free]
+        return self.points([values])[0]
+
+    def points(self, sets: Sequence[Values]) -> Floats:
+        """Return the `point` (count, free) of each of some sets of values."""
+        defaults = {name: self.space.parameters[name].default for name in self.free}
+        given = np.array([list(map(each.get, defaults, defaults.values())) for each in sets], float)
         low, high, knee, origin, span, is_logit = self._axes.T
-        scaled = (np.clip(given, low, high) - (low + high) / 2) / knee * is_logit
+        scaled = (given.clip(low, high) - (low + high) / 2) / knee * is_logit
         angle = np.where(is_logit, np.arctanh(scaled), np.arcsinh(given / knee))
         return ((angle - origin) / span).clip(0, 1)
 

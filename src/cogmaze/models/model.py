@@ -87,6 +87,8 @@ class Model:
         agent = Agent(self.task, self.representation.places)
         for part, names in self._named_parts():
             agent = part.add_to(agent, self.representation.view, tuple(names.values()))
+        if not any(setting.variation for setting in self.settings):
+            return agent
         biases = list(agent.biases)
         varied = []
         for setting in (s for s in self.settings if s.variation):
@@ -123,8 +125,14 @@ class Model:
 
     def names_of(self, part: Part) -> list[str]:
         """Return what it calls the parameters of one of its parts."""
-        own = (name for name, (owner, *_) in self._after_settings.items() if owner == part)
-        return [each for name in own for each in self.agent.names_of(name)]
+        return list(self._names_by_part.get(part, ()))
+
+    @cached_property
+    def _names_by_part(self) -> dict[Part, list[str]]:
+        names: dict[Part, list[str]] = {}
+        for name, (part, *_) in self._after_settings.items():
+            names.setdefault(part, []).extend(self.agent.names_of(name))
+        return names
 
     def is_bias(self, name: str) -> bool:
         return any(name.startswith(bias.prefix) for bias in self.agent.biases)

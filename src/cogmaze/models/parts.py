@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from cogmaze.engine import agent as engine
 from cogmaze.engine.agent import Agent
@@ -78,7 +78,7 @@ class OnView(Part):
 
     @cached_property
     def label(self) -> str:
-        view = View(self.features, self.cue).name
+        view = self._own_view.name
         return self.kind + self.number + (view if self.features else view.removeprefix("@"))
 
     @property
@@ -87,8 +87,17 @@ class OnView(Part):
 
     def view(self, inherited: View) -> View:
         if self.features:
-            return View(self.features, self.cue)
-        return replace(inherited, cue=self.cue or inherited.cue)
+            return self._own_view
+        return replace(inherited, cue=self.cue) if self.cue else inherited
+
+    @cached_property
+    def without_view(self) -> Self:
+        """The part as a model's first rule, whose view is written with the map."""
+        return replace(self, features=(), cue=None)
+
+    @cached_property
+    def _own_view(self) -> View:
+        return View(self.features, self.cue)
 
 
 @dataclass(frozen=True)
@@ -122,11 +131,11 @@ class Learner(OnView):
 
     def add_to(self, agent: Agent, view: View, names: tuple[str, ...]) -> Agent:
         usual = self.table_views[0] or self.view(view)
-        views = tuple(
-            replace(own or usual, of_states=table.of_states)
-            for own, table in zip(self.table_views, self.rule.tables.values(), strict=True)
-        )
-        learner = engine.LearnerSpec(self.rule, views, names, self.rule.horizon)
+        views = []
+        for own, table in zip(self.table_views, self.rule.tables.values(), strict=True):
+            seen = own or usual
+            views.append(replace(seen, of_states=True) if table.of_states else seen)
+        learner = engine.LearnerSpec(self.rule, tuple(views), names, self.rule.horizon)
         return replace(agent, learners=(*agent.learners, learner))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from cogmaze.data.subject import Subject
 from cogmaze.errors import CogmazeError, listing
-from cogmaze.inference.fitting import Fit, Fitter, Request
+from cogmaze.inference.fitting import Fit, Fitter, Request, split_by_session
 from cogmaze.inference.jobs import Job
 from cogmaze.models.catalogue import Catalogue
 from cogmaze.models.model import Model
@@ -249,16 +249,16 @@ def _as_json(
     wider: Fit[Model] | None,
 ) -> dict[str, Any]:
     """Return a search's outcome with its models by name, as a job must."""
-    outcomes = {fit.model.name: fit.outcome for fit in (wider, null) if fit}
+    fits = {fit.model.name: fit for fit in (wider, null) if fit}
     scores = {}
     for fit in bare:
-        outcomes[fit.model.name] = fit.outcome
+        fits[fit.model.name] = fit
         scores[fit.model.name] = pool.score(fit)
     for entry in (*shared.values(), *finished, winner):
-        outcomes[entry.fit.model.name] = entry.fit.outcome
+        fits[entry.fit.model.name] = entry.fit
         scores[entry.fit.model.name] = entry.score
     return {
-        "fits": outcomes,
+        "fits": {name: split_by_session(fit, pool.subject).outcome for name, fit in fits.items()},
         "scores": scores,
         "winner": winner.fit.model.name,
         "shared": {model.name: entry.fit.model.name for model, entry in shared.items()},

@@ -1,7 +1,7 @@
 """Representations: where an animal decides and what its first rule tells apart, and their names."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from cogmaze.errors import CogmazeError, look_up
@@ -33,7 +33,13 @@ class Representation:
 
 def state_view(task: Task, memory: int = 1, cued: bool = False) -> View:
     """Return the view of (state, action) pairs, with this many feeders remembered."""
-    return with_cue(task, View((remembering(memory),)), cued)
+    view = _view_remembering(memory)
+    return with_cue(task, view) if cued else view
+
+
+@cache
+def _view_remembering(memory: int) -> View:
+    return View((remembering(memory),))
 
 
 def with_cue(task: Task, view: View, cued: bool = True) -> View:

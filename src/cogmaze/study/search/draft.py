@@ -1,6 +1,6 @@
 """A model taken apart, so that a search can change it and keep the estimates of what stays."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -45,7 +45,10 @@ def on_view(part: Part, view: View) -> Part:
     """Return a part with its view written out. Plain `bias` is the name of `bias@1`."""
     assert isinstance(part, OnView)
     is_plain_bias = isinstance(part, Bias) and view.name == "@1"
-    return replace(part, number="", features=() if is_plain_bias else view.features, cue=view.cue)
+    features = () if is_plain_bias else view.features
+    if (part.number, part.features, part.cue) == ("", features, view.cue):
+        return part
+    return replace(part, number="", features=features, cue=view.cue)
 
 
 def prefix_of(part: Part) -> str:
@@ -88,6 +91,13 @@ class Draft:
     def first_rule(self) -> DraftTerm | None:
         return next((term for term in self.terms if is_rule(term.part)), None)
 
+    @property
+    def identity(self) -> Hashable:
+        """A key that is equal for drafts of one model."""
+        first = self.first_rule
+        labels = sorted(term.part.label for term in self.terms)
+        return self.places, first and first.part.label, *labels
+
     def adding(self, *terms: DraftTerm) -> "Draft":
         return Draft(self.places, (*self.terms, *terms))
 
@@ -105,31 +115,47 @@ class Draft:
 
     def build(self, like: Model) -> tuple[Model, Values]:
         """Return the model, with the task and settings of another, and where its fit may start."""
+        model = self.model(like)
+        return model, self.start_for(model)
+
+    def model(self, like: Model) -> Model:
+        """Return the model, with the task and settings of another."""
         rule = NO_RULE
         view = state_view(like.task)
-        hint = {}
         if first := self.first_rule:
             assert isinstance(first.part, Learner)
-            rule = replace(first.part, features=(), cue=None)
+            rule = first.part.without_view
             view = first.part.view(view)
-            hint = {_as_first(name): value for name, value in first.values.items()}
-        parts = []
-        seen = [first.part] if first else []
-        further = [term for term in self.terms if term is not first]
-        for part, values in sorted(further, key=_order):
-            seen.append(part)
-            # A second part of one kind on one view takes a number, as in "habit2".
-            if isinstance(part, OnView) and seen.count(part) > 1:
-                part = replace(part, number=str(seen.count(part)))
-            parts.append(part)
-            hint |= DraftTerm(part, values).named_values
         representation = represent(like.task, self.places, view)
-        model = replace(like, representation=representation, rule=rule, terms=tuple(parts))
+        parts = tuple(term.part for term in self._further_terms)
+        return replace(like, representation=representation, rule=rule, terms=parts)
+
+    def start_for(self, model: Model) -> dict[str, float]:
+        """Return its estimates, under the names that they have in its model."""
+        hint = {}
+        if first := self.first_rule:
+            hint = {_as_first(name): value for name, value in first.values.items()}
+        for term in self._further_terms:
+            hint |= term.named_values
         # A parameter that varies by condition starts every level at its one estimate.
         for each in model.agent.variations:
             if each.parameter in hint:
                 hint = dict.fromkeys(each.names, hint[each.parameter]) | hint
-        return model, hint
+        return hint
+
+    @cached_property
+    def _further_terms(self) -> list[DraftTerm]:
+        """All but the first rule, in the order and with the labels of a model's name."""
+        first = self.first_rule
+        seen = [first.part.label] if first else []
+        terms = []
+        for part, values in sorted((term for term in self.terms if term is not first), key=_order):
+            seen.append(part.label)
+            # A second part of one kind on one view takes a number, as in "habit2".
+            if isinstance(part, OnView) and (count := seen.count(part.label)) > 1:
+                part = replace(part, number=str(count))
+            terms.append(DraftTerm(part, values))
+        return terms
 
 
 def name_parameters(model: Model, part: Part, among: Iterable[str]) -> list[str]:

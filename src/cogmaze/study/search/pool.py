@@ -98,6 +98,7 @@ class Pool:
         """What its fits have cost, with an ordinary one as 1."""
         self.per_parameter = math.log(subject.n_scored)
         self._entries: dict[Hashable, Entry] = {}
+        self._models: dict[Hashable, Model] = {}
         self._identified: set[tuple[str, bool]] = set()
         # The paper ranks by BIC alone, and a list of candidates leaves little room for luck.
         self.has_penalties = not (space.is_closed or space.candidates[0].paper)
@@ -138,11 +139,14 @@ class Pool:
         A model that is in the pool is not fitted again, unless from a start that is `afresh`.
         """
         always = (DraftTerm(part, {}) for part in self.space.always if part not in draft.elements)
-        model, hint = draft.adding(*always).build(self.space.candidates[0])
+        whole = draft.adding(*always)
+        model = self._build(whole)
         known = self._entries.get(model.behaviour)
-        if known and not afresh:
-            if not known.fit.headroom or known.best_case >= to_beat:
-                return known
+        if not known or afresh:
+            hint = whole.start_for(model)
+        elif not known.fit.headroom or known.best_case >= to_beat:
+            return known
+        else:
             # Its climb was cut short when there was a better score to beat. Take it up again.
             model = known.fit.model
             hint = known.fit.values
@@ -178,6 +182,12 @@ class Pool:
     def penalty(self, draft: Draft) -> float:
         return BESIDE_BIC * penalty(self.space, draft) if self.has_penalties else 0
 
+    def _build(self, draft: Draft) -> Model:
+        """Return a draft's model. A search comes back to most of them, so each is built once."""
+        if (key := draft.identity) not in self._models:
+            self._models[key] = draft.model(self.space.candidates[0])
+        return self._models[key]
+
     def _fit(self, model: Model, optimiser: Optimiser, hint: Values) -> Entry:
         """Fit a model, and keep the fit.
 
@@ -190,7 +200,7 @@ class Pool:
         is_thorough = optimiser is maximise
         skips_probing = kinds <= self._identified and not is_thorough
         held: Values | None = {} if skips_probing else None
-        fit = fit_model(model, self.subject, optimiser, self.seed, hint, held)
+        fit = fit_model(model, self.subject, optimiser, self.seed, hint, held, is_thorough)
         size = max(len(fit.free) / ORDINARY_PARAMETERS, 1)
         self.work += size**2 * (POLISHING_COST if is_thorough else 1)
         if all(each.fixed or name in fit.free for name, each in model.parameters.items()):

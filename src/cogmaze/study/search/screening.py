@@ -4,7 +4,8 @@ Parts learn apart and their weights enter linearly, so one pass gives a new part
 settings, and a score test says what each would gain. Only the best few moves then need a fit.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cogmaze.arrays import Floats, independent_columns
+from cogmaze.engine.agent import Agent
 from cogmaze.engine.extension import Screen
 from cogmaze.engine.lanes import LANES
+from cogmaze.engine.replay import Replay
 from cogmaze.engine.tape import record_view
 from cogmaze.inference.objective import Objective
 from cogmaze.inference.score_test import ScoreTest
@@ -71,13 +74,13 @@ class Shape(NamedTuple):
     others: Objective
     weight: str
 
-    def propose(self, known: list[Floats], rng: np.random.Generator) -> Floats:
+    def propose(self, did_well: Sequence[Values], rng: np.random.Generator) -> Floats:
         """Return LANES points of the unit cube: some that did well, others near those, and more."""
-        known = known or [self.others.point(start) for start in self.others.space.starts or [{}]]
+        known = self.others.points(did_well or self.others.space.starts or [{}])
         # Drawing beyond the cube and then clipping puts some points on the bounds.
         points = rng.uniform(-0.1, 1.2, (LANES, len(self.others.free)))
-        near = np.resize(known, points[: LANES * 2 // 3].shape)
-        points[: len(near)] = rng.normal(near, SPREAD)
+        near = known[np.arange(LANES * 2 // 3) % len(known)]
+        points[: len(near)] = near + SPREAD * rng.standard_normal(near.shape)
         points[: len(known)] = known[:LANES]
         return points.clip(0, 1)
 
@@ -92,7 +95,7 @@ class Screener:
         self._rng = np.random.default_rng(pool.seed)
         self._shapes: dict[tuple[str, bool], Shape | None] = {}
         self._best: dict[Part, Values] = {}
-        self._replay = lru_cache(REPLAYS_KEPT)(lambda *key: self._alone(*key).replay)
+        self._replay = lru_cache(REPLAYS_KEPT)(self._replay_alone)
         self._n_levels: dict[tuple[Places, Part], int] = {}
         self._sortings: dict[Hashable, str] = {}
         self.parts = list(filter(self.covers, pool.space.terms))
@@ -135,7 +138,7 @@ class Screener:
                 if isinstance(part, Learner) and not (old and old.part == part):
                     gain += UNFITTED * (n_free - 1)
                 moves.append(Move(cost - saving - 2 * gain, old, new))
-        moves = [move for move in moves if np.isfinite(move.estimate)]
+        moves = [move for move in moves if math.isfinite(move.estimate)]
         return sorted(moves, key=lambda move: move.estimate)
 
     def _prepare(self, entry: Entry) -> tuple[Screen, ScoreTest, list[Case]]:
@@ -182,18 +185,20 @@ class Screener:
         # A rule that the model has may well want the same values on another view.
         known = [self._best[part]] if part in self._best else []
         known += [term.values for term in draft.terms if term.part.kind == part.kind]
-        points = shape.propose(list(map(others.point, known)), self._rng)
+        points = shape.propose(known, self._rng)
         rows = others.rows(points)
         extension = screen.learner(self._replay(part, draft.places), rows)
         bounds = others.space.parameters[shape.weight]
         gains, estimates = test.add_one_weight(*extension, bounds.low, bounds.high)
-        for case, lane in enumerate(gains.argmax(axis=1).tolist()):
-            values = dict(zip(others.space.parameters, rows[lane].tolist(), strict=True))
-            values[shape.weight] = estimates[case, lane]
-            values["weight"] = values.pop(WEIGHT)
-            if case == 0:
-                self._best[part] = values
-            yield gains[case, lane], n_others + 1, DraftTerm(part, values)
+        lanes = gains.argmax(axis=1)
+        best = np.arange(len(lanes)), lanes
+        names = ["weight" if name == WEIGHT else name for name in others.space.parameters]
+        settings = rows[lanes]
+        settings[:, list(others.space.parameters).index(shape.weight)] = estimates[best]
+        by_case = [dict(zip(names, row, strict=True)) for row in settings.tolist()]
+        self._best[part] = by_case[0]
+        for gain, values in zip(gains[best].tolist(), by_case, strict=True):
+            yield gain, n_others + 1, DraftTerm(part, values)
 
     def _test_bias(
         self, screen: Screen, test: ScoreTest, draft: Draft, part: Part
@@ -223,13 +228,17 @@ class Screener:
                 self._shapes[key] = Shape(objective.holding({weights[0]: 1}), weights[0])
         return self._shapes[key]
 
+    def _replay_alone(self, part: Learner, places: Places) -> Replay:
+        agent = part.add_to(Agent(self.task, places), state_view(self.task), (*part.parameters(),))
+        return Replay(agent, self.subject)
+
     def _alone(self, part: Part, places: Places) -> ModelLikelihood:
         assert isinstance(part, Learner)
         like = self.pool.space.candidates[0]
         model = replace(
             like,
             representation=represent(self.task, places, part.view(state_view(self.task))),
-            rule=replace(part, features=(), cue=None),
+            rule=part.without_view,
             terms=(),
             settings=tuple(each for each in like.settings if each.rule and not each.variation),
             paper=False,
