@@ -7,12 +7,13 @@ settings, and a score test says what each would gain. Only the best few moves th
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from cogmaze.arrays import Floats, independent_columns
+from cogmaze.data.subject import Subject
 from cogmaze.engine.agent import Agent
 from cogmaze.engine.extension import Screen
 from cogmaze.engine.lanes import LANES
@@ -29,6 +30,7 @@ from cogmaze.study.search.pool import Entry, Pool
 from cogmaze.study.search.prior import BESIDE_BIC, penalty_for_part
 from cogmaze.study.search.views import sorting
 from cogmaze.task.representation import Places, represent, state_view
+from cogmaze.task.task import Task
 
 ROUTES_PER_LEVEL = 20
 """A bias is not tried if the record has fewer routes than this for each of its levels."""
@@ -95,7 +97,8 @@ class Screener:
         self._rng = np.random.default_rng(pool.seed)
         self._shapes: dict[tuple[str, bool], Shape | None] = {}
         self._best: dict[Part, Values] = {}
-        self._replay = lru_cache(REPLAYS_KEPT)(self._replay_alone)
+        # A cache of a method would hold the screener in a cycle, and its memory until a collection.
+        self._replay = lru_cache(REPLAYS_KEPT)(partial(_replay_alone, self.task, self.subject))
         self._n_levels: dict[tuple[Places, Part], int] = {}
         self._sortings: dict[Hashable, str] = {}
         self.parts = list(filter(self.covers, pool.space.terms))
@@ -228,10 +231,6 @@ class Screener:
                 self._shapes[key] = Shape(objective.holding({weights[0]: 1}), weights[0])
         return self._shapes[key]
 
-    def _replay_alone(self, part: Learner, places: Places) -> Replay:
-        agent = part.add_to(Agent(self.task, places), state_view(self.task), (*part.parameters(),))
-        return Replay(agent, self.subject)
-
     def _alone(self, part: Part, places: Places) -> ModelLikelihood:
         assert isinstance(part, Learner)
         like = self.pool.space.candidates[0]
@@ -244,3 +243,8 @@ class Screener:
             paper=False,
         )
         return model.likelihood(self.subject)
+
+
+def _replay_alone(task: Task, subject: Subject, part: Learner, places: Places) -> Replay:
+    agent = part.add_to(Agent(task, places), state_view(task), tuple(part.parameters()))
+    return Replay(agent, subject)
