@@ -9,7 +9,7 @@ import numpy as np
 from cogmaze.arrays import Expansion, Floats, Ints
 from cogmaze.engine.compiler import blaming_rules
 from cogmaze.engine.decisions import NONE
-from cogmaze.engine.kernels.biases import BiasLevels, differentiate_biases
+from cogmaze.engine.kernels.biases import MET, BiasLevels, differentiate_biases
 from cogmaze.engine.kernels.derivatives import AXIS, Workspace, differentiate
 from cogmaze.engine.kernels.memory import START, VIEW, Memory
 from cogmaze.engine.kernels.nudges import compare_nudges
@@ -196,15 +196,12 @@ def differentiate_in_biases(
     `policy` and `changes` (options, sets) are those of `Derivatives.nudge`.
     """
     n_blocks = changes.shape[1] // LANES
-    most_met = int(steps["n_options"].max()) * len(levels.views)
-    scratch = np.empty((most_met, 2), np.int64), np.empty((most_met, 3))
+    met = np.empty(int(steps["n_options"].max()) * len(levels.views), MET)
     gradient = np.zeros(n_moving)
     products = np.zeros((n_moving, n_moving))
     cross = allocate(n_moving * n_blocks)
     by_block = changes.reshape(-1, LANES)
-    differentiate_biases(
-        steps, entries, levels, policy, by_block, *scratch, gradient, cross, products
-    )
+    differentiate_biases(steps, entries, levels, policy, by_block, met, gradient, cross, products)
     return gradient, cross.reshape(n_moving, -1), products + products.T
 
 

@@ -174,6 +174,7 @@ def _build(
         np.array([rank for routes in maze.routes_from for rank in range(len(routes))]),
         _as_samples(runs.route, runs.when, boundaries(_edge_counts(task)[runs.route])[:-1]),
         runs.durations,
+        bool(np.ptp(runs.durations)),
         *_list_payments(task, copied),
     )
     return Experiment(task, world, form)

@@ -8,7 +8,7 @@ is the change in P_i, over √P_i, for a unit of it. `nudges` defines FACTOR and
 only one level of each bias, so these sums touch a few parameters where nudging would run them all.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,21 @@ from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.nudges import FACTOR, RESIDUAL, SHARE, is_scored_choice
 from cogmaze.engine.lanes import spread
+from cogmaze.engine.pointers import point_to
 from cogmaze.engine.types import view_table
-from cogmaze.jit import as_int, kernel
+from cogmaze.jit import as_int, inline, kernel
+
+MET = np.dtype(
+    [
+        ("parameter", np.int64),
+        ("rank", np.int64),  # of the option that has it
+        ("number", np.float64),  # what it is multiplied by there
+        # The rest are that number times the option's SHARE, its FACTOR, and FACTOR².
+        ("share", np.float64),
+        ("factor", np.float64),
+        ("square", np.float64),
+    ]
+)
 
 
 class BiasLevels(NamedTuple):
@@ -40,8 +53,7 @@ def differentiate_biases(
     levels: BiasLevels,
     policy: Floats,
     changes: Floats,
-    met: Ints,
-    weights: Floats,
+    met: np.ndarray,
     gradient: Floats,
     cross: Floats,
     products: Floats,
@@ -49,8 +61,7 @@ def differentiate_biases(
     """Add to the `gradient` (parameters,), to Bᵀ·`changes`, and to half of Bᵀ·B.
 
     `changes` is (options × blocks, LANES), and `cross` (parameters × blocks, LANES). Bᵀ·B is
-    `products` plus its transpose. `met` (options × biases, 2) and `weights` (options × biases, 3)
-    are scratch for one choice.
+    `products` plus its transpose. `met` (options × biases,) of MET is scratch for one choice.
     """
     n_blocks = len(changes) // max(len(policy), 1)
     known = view_table(changes, 0)
@@ -60,45 +71,61 @@ def differentiate_biases(
         if not is_scored_choice(step):
             continue
         n_options = as_int(step.n_options)
-        chosen = as_int(step.chosen)
-        residual = policy[row + chosen, RESIDUAL] * policy[row + chosen, FACTOR]
+        options = policy[row : row + n_options]
+        listed = met[: _list_met(step, entries, levels, options, met)]
 
-        # List the parameters that this choice meets, each with its option.
-        n_met = 0
+        residual = options[step.chosen, RESIDUAL] * options[step.chosen, FACTOR]
+        for each in listed:
+            own = each.number * (each.rank == step.chosen)
+            point_to(gradient, 0)[each.parameter] += residual * (own - each.share)
+
         all_squares = 0.0
-        for i in range(n_options):
-            share = policy[row + i, SHARE]
-            square = policy[row + i, FACTOR] ** 2
-            all_squares += square
-            for b in range(len(levels.views)):
-                entry = levels.starts[b] + entries[levels.views[b], step.position + i]
-                if levels.parameter[entry] != NONE:
-                    number = levels.number[entry]
-                    met[n_met, 0] = levels.parameter[entry]
-                    met[n_met, 1] = i
-                    weights[n_met, 0] = number
-                    weights[n_met, 1] = number * share
-                    weights[n_met, 2] = number * square
-                    gradient[levels.parameter[entry]] += residual * number * ((i == chosen) - share)
-                    n_met += 1
-
+        for option in options:
+            all_squares += option[FACTOR] ** 2
         for block in range(n_blocks):
+            first = row * n_blocks + block
             along = spread(0.0)
-            for i in range(row, row + n_options):
-                along += policy[i, FACTOR] * known[i * n_blocks + block]
-            for m in range(n_met):
-                i = row + met[m, 1]
-                own = weights[m, 0] * policy[i, FACTOR] * known[i * n_blocks + block]
-                sums[met[m, 0] * n_blocks + block] += own - weights[m, 1] * along
+            for rank, option in enumerate(options):
+                along += option[FACTOR] * known[first + rank * n_blocks]
+            for each in listed:
+                change = each.factor * known[first + each.rank * n_blocks] - each.share * along
+                sums[each.parameter * n_blocks + block] += change
 
         # Σ_i FACTOR_i² (x_i - mean)(x_i - mean)ᵀ, expanded into a term for each two that are met.
-        for m in range(n_met):
-            p = met[m, 0]
-            share = weights[m, 1]
-            square = weights[m, 2]
+        for m, each in enumerate(listed):
+            out = point_to(products, each.parameter * len(products))
+            rank = each.rank
+            share = each.share
+            square = each.square
             rest = all_squares * share - square
-            products[p, p] += 0.5 * (square * weights[m, 0] + share * (rest - square))
-            for k in range(m):
-                same_option = square * weights[k, 0] * (met[k, 1] == met[m, 1])
-                products[p, met[k, 0]] += same_option + rest * weights[k, 1] - share * weights[k, 2]
+            out[each.parameter] += 0.5 * (square * each.number + share * (rest - square))
+            for other in listed[:m]:
+                same_option = square * other.number if other.rank == rank else 0.0
+                out[other.parameter] += same_option + rest * other.share - share * other.square
         row += n_options
+
+
+@inline
+def _list_met(
+    step: Any, entries: np.ndarray, levels: BiasLevels, options: Floats, met: np.ndarray
+) -> int:
+    """List the moving parameters that a choice's options have, and return how many there are."""
+    parameter = point_to(levels.parameter, 0)
+    numbers = point_to(levels.number, 0)
+    n_met = 0
+    for b in range(len(levels.views)):
+        offered = point_to(entries, levels.views[b] * entries.shape[1] + step.position)
+        start = levels.starts[b]
+        for rank, option in enumerate(options):
+            entry = start + offered[rank]
+            number = numbers[entry]
+            if parameter[entry] != NONE and number:
+                each = met[np.uint64(n_met)]
+                each.parameter = parameter[entry]
+                each.rank = rank
+                each.number = number
+                each.share = number * option[SHARE]
+                each.factor = number * option[FACTOR]
+                each.square = number * option[FACTOR] ** 2
+                n_met += 1
+    return n_met

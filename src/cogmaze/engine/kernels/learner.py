@@ -83,12 +83,10 @@ def run(tape: Tape, memory: Memory, i: int, start: int, stop: int, mode: int) ->
         if mode & LEARN and step.decision != NONE:
             take_up_condition(tape, memory, learner.first_varied, learner.n_varied, step.piece)
             before_choice(agent)
-        weight = agent.inverse_temperature
-        if learner.has_trend:
-            if step.piece != grown_at:
-                growth = exp(agent.trend__ * math.log(1 + learner.n_routes / TREND_ROUTES))
-                grown_at = step.piece if step.decision != NONE else NONE
-            weight = weight * growth
+        if learner.has_trend and step.piece != grown_at:
+            growth = exp(agent.trend__ * math.log(1 + learner.n_routes / TREND_ROUTES))
+            grown_at = step.piece if step.decision != NONE else NONE
+        weight = agent.inverse_temperature * growth
         for rank in range(n_options):
             worth = spread(preference(agent, Option(position + rank, False, spread(np.nan))))
             out[k + rank] = weight * worth

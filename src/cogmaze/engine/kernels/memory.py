@@ -8,9 +8,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from cogmaze.arrays import Floats, Ints
+from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.entries import Entries
 from cogmaze.engine.kernels.softmax import Lanes, exponentiate
-from cogmaze.engine.lanes import LANES, spread
+from cogmaze.engine.lanes import LANES
+from cogmaze.engine.pointers import point_to
 from cogmaze.engine.types import view_table
 from cogmaze.jit import as_int, inline
 
@@ -149,18 +151,41 @@ def lapse_at(tape: Tape, memory: Memory, piece: int) -> Lanes:
 
 
 @inline
-def add_up(tape: Tape, memory: Memory, step: Any, k: int) -> None:
-    """Sum the parts' preferences at a step, whose first option is number `k` of those written."""
-    rows = view_table(memory.rows, 0)
-    sums = view_table(memory.rows, memory.sums + k)
-    for rank in range(step.n_options):
-        total = sums[rank] if len(memory.learners) else spread(0.0)
-        for i in range(1, len(memory.learners)):
-            total += rows[memory.learners[i].out + k + rank]
-        for i in range(len(memory.tables) - memory.n_biases, len(memory.tables)):
-            entry = tape.entries[memory.tables[i, VIEW], step.position + rank]
-            total += rows[memory.tables[i, START] + entry]
-        sums[rank] = total
+def run_stretch(tape: Tape, memory: Memory, stretches: Ints, s: int) -> None:
+    """Learn through a stretch of steps, and sum the parts' preferences at each.
+
+    With a stretch for every step, the learners are also told the policy.
+    """
+    start = stretches[s]
+    run_learners(tape, memory, start, stretches[s + 1], LEARN)
+    if len(memory.learners) != 1 or memory.n_biases:
+        add_up(tape, memory, start, stretches[s + 1])
+    if len(stretches) > len(tape.steps) and tape.steps[start].chosen != NONE:
+        write_policy(tape, memory, tape.steps[start], PROBABILITY_ROW)
+
+
+@inline
+def add_up(tape: Tape, memory: Memory, start: int, stop: int) -> None:
+    """Sum the parts' preferences at these steps, in the rows of the first learner's."""
+    sums = view_table(memory.rows, memory.sums)
+    n_options = 0
+    for t in range(np.uint64(start), np.uint64(stop)):
+        n_options += tape.steps[t].n_options
+    for k in range(0 if len(memory.learners) else n_options):
+        sums[k] = 0.0
+    for i in range(1, len(memory.learners)):
+        preferences = view_table(memory.rows, memory.learners[i].out)
+        for k in range(n_options):
+            sums[k] += preferences[k]
+    for i in range(len(memory.tables) - memory.n_biases, len(memory.tables)):
+        levels = view_table(memory.rows, memory.tables[i, START])
+        entries = point_to(tape.entries, memory.tables[i, VIEW] * tape.entries.shape[1])
+        k = 0
+        for t in range(np.uint64(start), np.uint64(stop)):
+            step = tape.steps[t]
+            for position in range(step.position, step.position + step.n_options):
+                sums[k] += levels[entries[position]]
+                k += 1
 
 
 @inline

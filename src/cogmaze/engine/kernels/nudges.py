@@ -15,15 +15,11 @@ from typing import Any
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.memory import (
-    LEARN,
-    PROBABILITY_ROW,
     Memory,
     Tape,
-    add_up,
     lapse_at,
     make_naive,
-    run_learners,
-    write_policy,
+    run_stretch,
 )
 from cogmaze.engine.kernels.softmax import with_lapse
 from cogmaze.engine.kernels.walk import UNSCORED
@@ -75,7 +71,7 @@ def compare_nudges(
         total = 0.0
         gain = spread(0.0)
         for s in range(len(stretches) - 1):
-            run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
+            run_stretch(tape, memory, stretches, s)
             leads = _write_roots(tape, memory, stretches, s, roots)
             k = 0
             product = 1.0
@@ -131,20 +127,15 @@ def _change(lanes: Any) -> Any:
 
 @inline
 def _write_roots(tape: Tape, memory: Memory, stretches: Ints, s: int, roots: Floats) -> float:
-    """Sum a stretch's preferences x. Write √exp(x - max x) in the first lane, for each option.
+    """Write √exp(x - max x) for each option of a stretch, where x is its first lane's preference.
 
     Return the sum of x - max x over the chosen options.
     """
-    tells_policy = len(stretches) > len(tape.steps)
     k = 0
     leads = 0.0
     for t in range(stretches[s], stretches[s + 1]):
         step = tape.steps[t]
         n = as_int(step.n_options)
-        if step.chosen != NONE:
-            add_up(tape, memory, step, k)
-            if tells_policy:
-                write_policy(tape, memory, step, PROBABILITY_ROW)
         if is_scored_choice(step):
             preferences = view_table(memory.rows, memory.sums + k)
             exponents = point_to(roots, k)

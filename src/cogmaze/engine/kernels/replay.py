@@ -3,15 +3,11 @@
 from cogmaze.arrays import Floats, Ints
 from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.memory import (
-    LEARN,
-    PROBABILITY_ROW,
     Memory,
     Tape,
-    add_up,
     lapse_at,
     make_naive,
-    run_learners,
-    write_policy,
+    run_stretch,
 )
 from cogmaze.engine.kernels.softmax import exponentiate, with_lapse
 from cogmaze.engine.kernels.walk import ENDS_ROUTE, UNSCORED
@@ -34,14 +30,11 @@ def replay(
     """Write the log-likelihood under each parameter set.
 
     Each learner runs through a stretch of steps on its own, and then the choices are scored.
-    With a stretch for every step, learners are also told the policy.
 
     `parameters` is (sets, parameters). `totals` is (blocks of LANES sets, routes, LANES), or
     (blocks, 1, LANES) for the sum over routes.
     """
     by_route = totals.shape[1] > 1
-    is_sum = len(memory.learners) != 1 or memory.n_biases > 0
-    tells_policy = len(stretches) > len(tape.steps)
     for block in range(len(totals)):
         make_naive(memory, loads, parameters, block * LANES)
         out = view_table(totals[block], 0)
@@ -51,7 +44,7 @@ def replay(
         total = spread(0.0)
         product = spread(1.0)
         for s in range(len(stretches) - 1):
-            run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
+            run_stretch(tape, memory, stretches, s)
             k = 0
             for t in range(stretches[s], stretches[s + 1]):
                 step = tape.steps[t]
@@ -59,10 +52,6 @@ def replay(
                 chosen = as_int(step.chosen)
                 preferences = view_table(memory.rows, memory.sums + k)
                 if chosen != NONE:
-                    if is_sum:
-                        add_up(tape, memory, step, k)
-                    if tells_policy:
-                        write_policy(tape, memory, step, PROBABILITY_ROW)
                     if step.ends & UNSCORED:
                         pass
                     elif n == 2 and not has_lapse:

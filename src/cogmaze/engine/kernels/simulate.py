@@ -55,6 +55,8 @@ class World(NamedTuple):
     runs: Samples
     """By route: where its edges begin in `durations`."""
     durations: Floats
+    is_timed: bool
+    """Whether the durations differ at all."""
     payments: Samples
     """By cue, route and whether it paid: its place in `amounts`."""
     amounts: Floats
@@ -223,6 +225,10 @@ def _foresee(
     t = walk.history[0].piece
     last = chosen
     if run.state[FORESEEN] != NONE and walk.route_actions[run.state[FORESEEN], depth] == chosen:
+        return True
+    if walk.actions[chosen].onward != NONE and not world.is_timed:
+        # Any run has the same durations, so the rest of the route can wait.
+        run.state[REAL_RUN] = 0
         return True
     while walk.actions[last].onward != NONE:
         if not imagine(levels, walk, tape, memory, last):

@@ -25,17 +25,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cogmaze.arrays import Floats, Ints
-from cogmaze.engine.decisions import NONE
 from cogmaze.engine.kernels.memory import (
-    LEARN,
-    PROBABILITY_ROW,
     Memory,
     Tape,
-    add_up,
     lapse_at,
     make_naive,
-    run_learners,
-    write_policy,
+    run_stretch,
 )
 from cogmaze.engine.kernels.nudges import is_scored_choice
 from cogmaze.engine.kernels.softmax import Lanes, with_lapse
@@ -268,16 +263,11 @@ def write_leads(
     out = view_table(leads, 0)
     row = 0
     choice = 0
-    tells_policy = len(stretches) > len(tape.steps)
     for s in range(len(stretches) - 1):
-        run_learners(tape, memory, stretches[s], stretches[s + 1], LEARN)
+        run_stretch(tape, memory, stretches, s)
         k = 0
         for t in range(stretches[s], stretches[s + 1]):
             step = tape.steps[t]
-            if step.chosen != NONE:
-                add_up(tape, memory, step, k)
-                if tells_policy:
-                    write_policy(tape, memory, step, PROBABILITY_ROW)
             if is_scored_choice(step):
                 preferences = view_table(memory.rows, memory.sums + k)
                 chosen = as_int(step.chosen)

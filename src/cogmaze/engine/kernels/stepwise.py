@@ -99,5 +99,5 @@ def _compute_policy(tape: Tape, memory: Memory, t: int, mode: int, first_row: in
     step: Any = tape.steps[t]
     run_learners(tape, memory, t, t + 1, mode)
     if step.decision != NONE:
-        add_up(tape, memory, step, 0)
+        add_up(tape, memory, t, t + 1)
         write_policy(tape, memory, step, first_row)

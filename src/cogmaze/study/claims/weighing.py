@@ -201,10 +201,10 @@ def _shortlist(pool: Pool, sides: Iterable[Side]) -> list[Entry]:
 
     They come best first, so that hopeless ones can be given up early.
     """
-    candidates = set(pool.space.candidates)
+    candidates = {model.name for model in pool.space.candidates}
     entries = pool.ranked(ALL_MODELS)[:N_LEADING]
     for side in sides:
         on_side = pool.ranked(side)
         entries += on_side[:N_ON_EACH_SIDE]
-        entries += [entry for entry in on_side if entry.fit.model in candidates][:1]
+        entries += [entry for entry in on_side if entry.fit.model.name in candidates][:1]
     return sorted(dict.fromkeys(entries), key=lambda entry: entry.score)
