@@ -79,6 +79,23 @@ def list_commands(subjects, sessions):
             "--overwrite",
             lambda: cogmaze.recover(models="DRL", simulations=subjects, sessions=sessions),
         ),
+        "power": (
+            f"power --model {MODEL} --change alpha=0.5 --subjects {4 * subjects} "
+            f"--sessions {sessions} --out power --overwrite",
+            lambda: cogmaze.power(
+                model=MODEL, change={"alpha": 0.5}, subjects=[4 * subjects], sessions=[sessions]
+            ),
+        ),
+        "design": (
+            f"design --model {MODEL} --model Paths.Q --claim junctions --sessions {sessions} "
+            f"--simulations {2 * subjects} --out design --overwrite",
+            lambda: cogmaze.design(
+                models=[MODEL, "Paths.Q"],
+                claim="junctions",
+                simulations=2 * subjects,
+                sessions=[sessions],
+            ),
+        ),
         "simulate-tracks": (
             "simulate-tracks swims.csv --task pool.toml --fps 10 --out tracks{again}",
             lambda: list(cogmaze.simulate_tracks(swims(), fps=10)),

@@ -14,8 +14,9 @@ def test_no_files_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
 
 
-def test_a_report_needs_no_optional_library():
+def test_a_report_needs_no_optional_or_slow_library():
     code = "import sys, cogmaze.report.page; print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "matplotlib" in imported
     assert imported.isdisjoint(["jax", "optax", "distributed", "pygmo", "h5py", "pynwb"])
+    assert "scipy.stats" not in imported

@@ -1,5 +1,7 @@
 """Simulated experiments in which the animal is carried from trial to trial."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -132,3 +134,16 @@ def test_a_plan_that_could_run_too_long_is_refused():
 def test_planners_are_refused_on_other_views(name):
     with pytest.raises(cogmaze.CogmazeError, match="works on the view place alone"):
         model_of(name)
+
+
+def test_a_log_with_no_times_gives_the_runs_that_foreseeing_each_route_would():
+    visits = cogmaze.simulate("Paths.None", "six-arm", sessions=2)[["session", "node", "reward"]]
+    data = cogmaze.read_visits(visits, "six-arm")
+    untimed = copy_experiment(data.task, data.subjects[0])
+    assert not untimed.world.is_timed
+    foreseeing = replace(untimed, world=untimed.world._replace(is_timed=True))
+    model = model_of("Turns.DRL+habit@place", "six-arm")
+    quick, careful = (model.simulator({}, each).run(0) for each in (untimed, foreseeing))
+    assert len(set(quick.route)) > 10
+    np.testing.assert_array_equal(quick.route, careful.route)
+    np.testing.assert_array_equal(quick.durations, careful.durations)

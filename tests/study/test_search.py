@@ -156,3 +156,13 @@ def test_a_log_with_no_rewards_gets_reward_blind_parts():
     assert results.best_model("sim1") == "Paths.None+bias@back"
     assert set(results.fits["rule"]) == {"None"}
     assert "reward" not in verdicts(results)
+
+
+def test_each_fit_that_a_search_keeps_has_its_log_likelihood_by_session():
+    data = simulated("Turns.Q+habit", sessions=12, routes=30)
+    results = cogmaze.fit(data)
+    total = results.fits.set_index("model")["log_likelihood"]
+    evidence = results.table("evidence")
+    last = evidence.groupby("model")["lead"].last()
+    assert evidence["route_number"].nunique() == 12
+    np.testing.assert_allclose(last, total[last.index] - total[results.best["model"][0]])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from scipy.stats import binomtest
 
 from cogmaze.planning.design.search import least_earned
 from cogmaze.study.claims.verdicts import NO, YES
@@ -29,7 +28,7 @@ def grade(animals: pd.DataFrame) -> pd.DataFrame:
 def summarise(animals: pd.DataFrame) -> dict[str, Any]:
     """Return the forecast for one design and length of training."""
     count = len(animals)
-    low, high = binomtest(int(animals["settled"].sum()), count).proportion_ci(method="wilson")
+    low, high = _test_binomial(int(animals["settled"].sum()), count).proportion_ci(method="wilson")
     by_side = animals.groupby("holds")["settled"].mean()
     return {
         "routes": round(animals["routes"].mean()),
@@ -62,7 +61,7 @@ def beats_current(animals: pd.DataFrame, design: str, n_finalists: int) -> bool:
     n_changed = int((gain != 0).sum())
     if not n_changed:
         return False
-    test = binomtest(n_better, n_changed, alternative="greater")
+    test = _test_binomial(n_better, n_changed, alternative="greater")
     return bool(test.pvalue * n_finalists < THRESHOLDS.significance)
 
 
@@ -74,3 +73,10 @@ def advise_sessions(table: pd.DataFrame, limit: float) -> int:
     allowed = table[(table["design"] == BEST) & (table["earned"] >= limit)]
     enough = allowed["sessions"][allowed["settled"] >= WANTED]
     return int(min(enough, default=allowed["sessions"].max()))
+
+
+def _test_binomial(k: int, n: int, alternative: str = "two-sided") -> Any:
+    # Every report imports this module, and `scipy.stats` takes a quarter of a second.
+    from scipy.stats import binomtest
+
+    return binomtest(k, n, alternative=alternative)
