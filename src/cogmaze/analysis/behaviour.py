@@ -78,13 +78,18 @@ def _mark_successes(task: Task, subject: Subject) -> Floats:
     A trial of several steps succeeds or fails as a whole, and is marked on its last scored route.
     """
     pieces = subject.scored
-    reward = subject.reward[pieces]
+    is_paid = subject.reward[pieces] > 0
     if task.steps:
-        pieces = pieces[np.diff(subject.episode[pieces], append=-1) != 0]
-        reward = np.bincount(subject.episode, subject.reward)[subject.episode[pieces]]
+        pieces = _last_scored_of_each_trial(subject)
+        is_paid = np.bincount(subject.episode, subject.reward)[subject.episode[pieces]] > 0
     successes = np.full(len(subject.route), np.nan)
-    successes[pieces] = reward > 0
+    successes[pieces] = is_paid
     return successes
+
+
+def _last_scored_of_each_trial(subject: Subject) -> Ints:
+    is_last = np.diff(subject.episode[subject.scored], append=-1) != 0
+    return np.asarray(subject.scored[is_last])
 
 
 def _to_neighbours(task: Task) -> Bools | None:
@@ -164,10 +169,9 @@ def count_to_criterion(task: Task, subject: Subject, block: Ints) -> Floats:
     pieces = subject.scored
     is_correct = subject.reward[pieces] > 0
     if task.is_carried:
-        is_last = np.diff(subject.episode[pieces], append=-1) != 0
-        is_correct = np.bincount(subject.episode[pieces], is_correct)[subject.episode[pieces]] > 0
-        pieces = pieces[is_last]
-        is_correct = is_correct[is_last]
+        n_paid = np.bincount(subject.episode[pieces], is_correct)
+        pieces = _last_scored_of_each_trial(subject)
+        is_correct = n_paid[subject.episode[pieces]] > 0
     for own in np.split(np.arange(len(pieces)), np.flatnonzero(np.diff(block[pieces])) + 1):
         if len(own) >= CRITERION_TRIALS:
             recent = np.convolve(is_correct[own], np.ones(CRITERION_TRIALS), "valid")

@@ -200,7 +200,9 @@ class Pool:
         is_thorough = optimiser is maximise
         skips_probing = kinds <= self._identified and not is_thorough
         held: Values | None = {} if skips_probing else None
-        fit = fit_model(model, self.subject, optimiser, self.seed, hint, held, is_thorough)
+        fit = fit_model(
+            model, self.subject, optimiser, self.seed, hint, held, by_session=is_thorough
+        )
         size = max(len(fit.free) / ORDINARY_PARAMETERS, 1)
         self.work += size**2 * (POLISHING_COST if is_thorough else 1)
         if all(each.fixed or name in fit.free for name, each in model.parameters.items()):
