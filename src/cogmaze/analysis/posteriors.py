@@ -1,5 +1,8 @@
 """A model's posterior for one subject, under the weak priors that its parameters declare."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 
 from cogmaze.arrays import Floats
@@ -39,26 +42,43 @@ class ModelPosterior:
         floor: float = -np.inf,
     ) -> None:
         self.model = model
-        likelihood = model.likelihood(subject)
+        self._likelihood = likelihood = model.likelihood(subject)
         # Under a prior no level of a bias need be held at 0, as one is for a maximum likelihood.
         declared = {name: each for name, each in likelihood.declared.items() if not each.fixed}
         medians, spreads = np.reshape([each.weak_prior for each in declared.values()], (-1, 2)).T
+        prefixes = tuple(bias.prefix for bias in model.agent.biases if not bias.is_slope)
+        self._is_level = np.array([name.startswith(prefixes) for name in declared], np.bool_)
         if bias_spread:
-            prefixes = tuple(bias.prefix for bias in model.agent.biases if not bias.is_slope)
-            spreads[[name.startswith(prefixes) for name in declared]] = bias_spread
+            spreads[self._is_level] = bias_spread
         self._scale = scale = Scale.of(declared)
         prior = Prior(scale.unbounded(medians), spreads**2)
-        given = [start.get(name, median) for name, median in zip(declared, medians, strict=True)]
-        reach = FURTHEST_START * spreads
-        theta = scale.unbounded(np.array(given, float))
-        near_prior = theta.clip(prior.mean - reach, prior.mean + reach)
-        starts = np.array([theta] if (theta == near_prior).all() else [near_prior, theta])
         self._posterior = Posterior(likelihood, scale, prior)
-        self._laplace = approximate(self._posterior, starts, TOLERANCE, floor)
+
+        given = [start.get(name, median) for name, median in zip(declared, medians, strict=True)]
+        theta = scale.unbounded(np.array(given, float))
+        reach = FURTHEST_START * spreads
+        near_prior = theta.clip(prior.mean - reach, prior.mean + reach)
+        if (theta != near_prior).any():
+            starts = np.array([near_prior, theta])
+            theta = starts[self._posterior.log_joint(starts).argmax()]
+        self._climb(theta, floor)
+
+    def with_bias_spread(self, spread: float, floor: float = -np.inf) -> Self:
+        """Return the posterior under another `bias_spread`, climbing from near this one's mode."""
+        prior = self._posterior.prior
+        wanted = prior._replace(variance=np.where(self._is_level, spread**2, prior.variance))
+        other = copy(self)
+        other._posterior = Posterior(self._likelihood, self._scale, wanted)
+        other._climb(self._laplace.guess_mode(prior, wanted.variance), floor)
+        return other
+
+    def _climb(self, start: Floats, floor: float) -> None:
+        likelihood = self._likelihood
+        self._laplace = approximate(self._posterior, start[None], TOLERANCE, floor)
         row = self._rows(self._laplace.theta[None])
         self.values = dict(zip(likelihood.declared, row[0].tolist(), strict=True))
         self.log_evidence = self._laplace.log_evidence
-        self.by_route = likelihood.by_route(row)[0][subject.is_scored]
+        self.by_route = likelihood.by_route(row)[0][likelihood.is_scored]
 
     def log_evidence_for(self, weight: str) -> float:
         """Return the log Bayes factor for a signed weight, against its being 0.

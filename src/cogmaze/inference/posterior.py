@@ -137,6 +137,12 @@ class Laplace(NamedTuple):
         """The log of the marginal likelihood."""
         return self.log_joint + 0.5 * (len(self.theta) * np.log(2 * np.pi) - self.log_determinant)
 
+    def guess_mode(self, prior: Prior, variance: Floats) -> Floats:
+        """Return where the mode would move if its prior had another variance, by a Newton step."""
+        pull = self.covariance * (1 / variance - 1 / prior.variance)
+        step = np.linalg.solve(np.eye(len(pull)) + pull, pull @ (prior.mean - self.theta))
+        return self.theta + step
+
 
 def approximate(
     posterior: Posterior, starts: Floats, tolerance: float, floor: float = -np.inf

@@ -10,7 +10,7 @@ from numba.core import event
 
 from cogmaze.checksum import source_checksum
 from cogmaze.jit.cache import open_cache
-from cogmaze.jit.inlining import Helper
+from cogmaze.jit.inlining import Helper, KernelCompiler
 
 logger = logging.getLogger("cogmaze")
 
@@ -32,7 +32,8 @@ def kernel(function: Function, version: str = "", **options: Any) -> Function:
     own = function.__module__.split(".")[1:2]
     sources = source_checksum("jit", "engine", "rules", "task", *own)
     function.__qualname__ = f"{function.__name__}_{sources[:16]}{version}"
-    dispatcher = numba.njit(function, **_OPTIONS | {"nogil": True} | options)
+    options = _OPTIONS | {"nogil": True} | options
+    dispatcher = numba.njit(function, pipeline_class=KernelCompiler, **options)
     dispatcher._cache = open_cache(function)
     return dispatcher
 

@@ -1,7 +1,8 @@
 """Compiling a kernel's helpers only as far as the kernel needs them.
 
 Numba would optimise each and make machine code of it, again at every level of nesting, and again
-for every constant that it is called with. A first run would wait for all of that.
+for every constant that it is called with. It would then optimise the kernel three times over, for
+the sake of reference counts that ours do not keep. A first run would wait for all of that.
 """
 
 from typing import Any
@@ -16,22 +17,24 @@ class Helper(CPUDispatcher):
     """A dispatcher that compiles to unoptimised LLVM code, once for each set of types."""
 
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
-        super().__init__(function, targetoptions=options, pipeline_class=_Compiler)
+        super().__init__(function, targetoptions=options, pipeline_class=_HelperCompiler)
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
 
 
-class _Compiler(Compiler):
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+class _KernelLibrary(JITCodeLibrary):
+    """Optimises once, with all the helpers linked in."""
 
-
-class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    def _optimize_final_module(self) -> None:
+        manager, builder = self._codegen._module_pass_manager()
+        manager.run(self._final_module, builder)
+
+
+class _HelperLibrary(_KernelLibrary):
     def _optimize_final_module(self) -> None:
         pass
 
@@ -43,3 +46,17 @@ class _Library(JITCodeLibrary):
             if not function.is_declaration:
                 function.linkage = "available_externally"
         super()._finalize_final_module()
+
+
+class KernelCompiler(Compiler):
+    library: type[JITCodeLibrary] = _KernelLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        # Without this, the machine code would not be kept for the disk cache.
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _HelperCompiler(KernelCompiler):
+    library = _HelperLibrary

@@ -33,8 +33,8 @@ MOST_LISTED = 20
 """Of the hundreds of fits that a search makes, the results keep up to this many leading ones."""
 MOST_BEHIND = 12
 """How far one of those may be behind the best, in score."""
-ROUTES_PER_PROCESS = 5_000
-"""Searching this many routes takes about ten times as long as starting a process."""
+ROUTES_PER_PROCESS = 2_000
+"""Searching this many routes takes two or three times as long as starting a process."""
 
 
 @dataclass

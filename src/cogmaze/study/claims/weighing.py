@@ -16,7 +16,6 @@ from cogmaze.arrays import Bools
 from cogmaze.engine.tape import record_view
 from cogmaze.inference.averaging import BaggedModels
 from cogmaze.models.parts import Bias, Slope
-from cogmaze.parameters import Values
 from cogmaze.study.claims.claims import Claim
 from cogmaze.study.claims.verdicts import held_back
 from cogmaze.study.search.climbing import ALL_MODELS
@@ -97,11 +96,11 @@ class Weighing:
         # The spreads of its likings are one model's prior, and must not split its weight.
         totals: dict[Hashable, float] = defaultdict(float)
         for each, probability in zip(self.models, self.probabilities, strict=True):
-            totals[_identity(each.draft)] += probability
+            totals[each.draft.identity] += probability
         best = self._likeliest_of(max(totals, key=totals.__getitem__))
 
         # Both extras serve to make the weighing fair. The winner keeps one only if it is sure.
-        without_likings = _identity(best.draft.without({LIKINGS}))
+        without_likings = best.draft.without({LIKINGS}).identity
         if best.spread and totals.get(without_likings, 0) * sure_odds > max(totals.values()):
             best = self._likeliest_of(without_likings)
         weight = f"{prefix_of(FORKS)}weight"
@@ -114,7 +113,7 @@ class Weighing:
         seen = set()
         for entry in entries:
             for draft, has_likings in self._variants(entry.draft):
-                key = (_identity(draft), has_likings)
+                key = (draft.identity, has_likings)
                 if key in seen:
                     continue
                 seen.add(key)
@@ -124,7 +123,7 @@ class Weighing:
                     yield self._fit_under_priors(draft)
 
     def _likeliest_of(self, identity: Hashable) -> Weighed:
-        is_alike = [_identity(each.draft) == identity for each in self.models]
+        is_alike = [each.draft.identity == identity for each in self.models]
         return self.models[np.where(is_alike, self.probabilities, -1).argmax()]
 
     def _variants(self, draft: Draft) -> Iterator[tuple[Draft, bool]]:
@@ -154,31 +153,34 @@ class Weighing:
         if first.log_weight < self._least_that_counts(draft):
             # Their evidence is as good as none, but their prior still counts in a Bayes factor.
             return [first._replace(spread=spread) for spread in LIKING_SPREADS]
-        start = first.posterior.values
         return [
-            self._fit_under_priors(draft, narrow, start),
+            self._fit_under_priors(draft, narrow, first.posterior),
             first,
-            self._fit_under_priors(draft, wide, start),
+            self._fit_under_priors(draft, wide, first.posterior),
         ]
 
     def _fit_under_priors(
-        self, draft: Draft, spread: float | None = None, start: Values | None = None
+        self, draft: Draft, spread: float | None = None, like: ModelPosterior | None = None
     ) -> Weighed:
         """Find a model's marginal likelihood, and raise the best so far on each of its sides.
 
         Later models are given up once they are hopelessly behind that best, so order matters.
+        `like` is the same model's posterior at another spread.
         """
         pool = self.pool
         log_prior = -penalty(pool.space, draft.without({LIKINGS}) if spread else draft) / 2
         if spread:
             # An animal is as likely to have likings, of any spread, as to have none.
             log_prior -= math.log(len(LIKING_SPREADS))
-        whole = draft.adding(DraftTerm(FORKS, {})) if self._has_forks else draft
-        model, own_start = whole.build(pool.space.candidates[0])
         floor = self._least_that_counts(draft) - log_prior
-        posterior = ModelPosterior(model, pool.subject, start or own_start, spread, floor)
+        if like and spread:
+            posterior = like.with_bias_spread(spread, floor)
+        else:
+            whole = draft.adding(DraftTerm(FORKS, {})) if self._has_forks else draft
+            model, start = whole.build(pool.space.candidates[0])
+            posterior = ModelPosterior(model, pool.subject, start, spread, floor)
         # The side that a model is on may depend on its estimates, as with the sign of a habit.
-        at_mode = Draft.of(model, posterior.values, pool.space.terms).without({FORKS})
+        at_mode = Draft.of(posterior.model, posterior.values, pool.space.terms).without({FORKS})
         weighed = Weighed(at_mode, posterior, log_prior, spread)
         is_on_side = self._find_sides(at_mode)
         self._best_on_side[is_on_side] = np.fmax(self._best_on_side[is_on_side], weighed.log_weight)
@@ -190,10 +192,6 @@ class Weighing:
 
     def _find_sides(self, draft: Draft) -> Bools:
         return np.array([side.admits(draft) for side in self._sides])
-
-
-def _identity(draft: Draft) -> Hashable:
-    return draft.elements, draft.first_rule and draft.first_rule.part
 
 
 def _shortlist(pool: Pool, sides: Iterable[Side]) -> list[Entry]:
