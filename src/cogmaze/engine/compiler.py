@@ -138,7 +138,9 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     for name, function in vars(learner).items():
         if isinstance(function, FunctionType) and function.__module__ == learner.__name__:
             copy = FunctionType(function.__code__, namespace)
-            namespace[name] = kernel(copy, rule.digest[:16]) if name == "run" else inline(copy)
+            namespace[name] = inline(copy)
+    # Only other kernels call it, so it needs no wrapper for Python.
+    run = kernel(namespace["run"].py_func, rule.digest[:16], no_cpython_wrapper=True)
     for name, hook in rule.hooks.items():
         namespace[name] = detach(hook, partial(inline, boundscheck=True))
 
@@ -150,7 +152,6 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     memory = (floats, learners, ints, numba.int64, lists, numba.int64, ints, scales)
     named = numba.types.NamedTuple
     signature = (named(tape, Tape), named(memory, Memory), *[numba.int64] * 4)
-    run = namespace["run"]
     run.compile(signature)
     compiled = run.overloads[signature]
     # The code lives only as long as its dispatcher, which is why that is returned too.

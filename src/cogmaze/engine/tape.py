@@ -19,8 +19,8 @@ from cogmaze.task.views import Level, View, rank_level
 
 MAPS_KEPT = 48
 VIEWS_KEPT = 256
-# The options in a stretch of steps. This many preferences of a few learners fit in the L1 cache.
-STRETCH = 64
+# The options in a stretch of steps. With fewer, the calls to the learners would take more time.
+STRETCH = 128
 
 
 @dataclass(eq=False)

@@ -49,6 +49,8 @@ class _HelperLibrary(_KernelLibrary):
 
 
 class KernelCompiler(Compiler):
+    """Numba's compiler, with a library that takes less time over optimising."""
+
     library: type[JITCodeLibrary] = _KernelLibrary
 
     def compile_extra(self, function: Any) -> Any:

@@ -140,7 +140,7 @@ class Weighing:
         yield with_likings, True
 
     def _may_have_likings(self, draft: Draft) -> bool:
-        if LIKINGS not in self.pool.space.terms:
+        if LIKINGS not in self.pool.space.term_set:
             return False
         task = self.pool.space.task
         actions = record_view(task, self.pool.subject, draft.places, state_view(task))
@@ -180,7 +180,7 @@ class Weighing:
             model, start = whole.build(pool.space.candidates[0])
             posterior = ModelPosterior(model, pool.subject, start, spread, floor)
         # The side that a model is on may depend on its estimates, as with the sign of a habit.
-        at_mode = Draft.of(posterior.model, posterior.values, pool.space.terms).without({FORKS})
+        at_mode = Draft.of(posterior.model, posterior.values, pool.space.term_set).without({FORKS})
         weighed = Weighed(at_mode, posterior, log_prior, spread)
         is_on_side = self._find_sides(at_mode)
         self._best_on_side[is_on_side] = np.fmax(self._best_on_side[is_on_side], weighed.log_weight)

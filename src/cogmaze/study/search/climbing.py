@@ -126,7 +126,7 @@ class Climber:
         own = (term for term in entry.draft.terms if term.part not in parts)
         union = Draft(entry.draft.places, (*taken, *own))
         further = {term.part for term in union.terms if term is not union.first_rule}
-        is_in_space = further <= {*self.pool.space.terms, *self.pool.space.always}
+        is_in_space = further <= self.pool.space.term_set.union(self.pool.space.always)
         if parts <= entry.draft.elements or not (is_in_space and side.admits(union)):
             return entry
         start = self._fit(union)
@@ -134,7 +134,7 @@ class Climber:
 
     def share_background(self, source: Entry, to_beat: float = math.inf) -> dict[Model, Entry]:
         """Fit the leading candidates with a fit's habits and biases, to compare like with like."""
-        terms = self.pool.space.terms
+        terms = self.pool.space.term_set
         if not terms:
             return {}
         entries = {}
@@ -302,7 +302,7 @@ class Climber:
         space = self.pool.space
         first = draft.first_rule
         for term in draft.terms:
-            if term.part in space.terms and (in_full or term.part in self._unscreened):
+            if term.part in space.term_set and (in_full or term.part in self._unscreened):
                 yield ("drop", term.part), draft.swapping(term, None)
         for part in self._unscreened:
             if part not in draft.elements:
@@ -325,7 +325,7 @@ class Climber:
             has_its_view = (rule.features, rule.cue) == (first.part.features, first.part.cue)
             if rule.kind != first.part.kind and (has_its_view or rule.rule.only_view):
                 yield ("first", rule), draft.swapping(first, DraftTerm(rule, {}))
-            elif rule.kind == first.part.kind and not has_its_view and rule not in space.terms:
+            elif rule.kind == first.part.kind and not has_its_view and rule not in space.term_set:
                 yield ("first", rule), draft.swapping(first, DraftTerm(rule, first.values))
 
     def _fit(self, draft: Draft, to_beat: float = math.inf, afresh: bool = False) -> Entry:

@@ -128,7 +128,7 @@ class Pool:
         if known and not known.fit.headroom and known.fit.bic < fit.bic + 0.01:
             known.is_polished |= is_polished
             return known
-        draft = Draft.of(fit.model, fit.values, self.space.terms)
+        draft = Draft.of(fit.model, fit.values, self.space.term_set)
         entry = Entry(self.subject, fit, draft, self.score(fit, draft), is_polished)
         self._entries[fit.model.behaviour] = entry
         return entry

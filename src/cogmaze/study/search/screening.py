@@ -161,7 +161,7 @@ class Screener:
         for part, term in zip(written, entry.draft.terms, strict=True):
             own = name_parameters(model, part, fit.free)
             can_be_switched_off = not off.keys().isdisjoint(own)
-            if term.part in self.pool.space.terms and can_be_switched_off:
+            if term.part in self.pool.space.term_set and can_be_switched_off:
                 cases.append(
                     Case(term, len(own) * self.pool.per_parameter + self._penalty(term.part))
                 )

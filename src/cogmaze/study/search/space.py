@@ -65,7 +65,12 @@ class Space:
 
     def may_drop(self, part: Part) -> bool:
         """Say whether a first rule may be dropped. Not if the space only swaps one for another."""
-        return part in self.terms or not self.rules
+        return part in self.term_set or not self.rules
+
+    @cached_property
+    def term_set(self) -> frozenset[Part]:
+        """Its `terms`, of which a search very often asks whether a part is one."""
+        return frozenset(self.terms)
 
     @cached_property
     def candidate_rules(self) -> frozenset[str]:
