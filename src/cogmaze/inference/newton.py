@@ -217,12 +217,12 @@ def _climb(
     """Return the state in which each climber ends."""
     n_starts = len(starts)
     state, trials, scratch = _initial_state(starts, held)
-    for _ in range(n_steps):
+    for step in range(n_steps):
         expansion = surface.expand(trials[:n_starts])
         n_starts = _advance(state, *expansion, trials, scratch, same_peak, tolerance)
         if not n_starts:
             break
-        if (state[:, _VALUE] + HEADROOM * state[:, _PREDICTED]).max() < floor:
+        if step and (state[:, _VALUE] + HEADROOM * state[:, _PREDICTED]).max() < floor:
             break
     return state
 
