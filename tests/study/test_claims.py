@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import model_of, task_from
+from helpers import model_of, simulated, task_from
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
@@ -14,19 +14,28 @@ from scipy.special import expit, logit
 import cogmaze
 from cogmaze.analysis.posteriors import ModelPosterior
 from cogmaze.inference.averaging import BaggedModels
+from cogmaze.inference.fitting import fit_model
+from cogmaze.inference.optimise import maximise
+from cogmaze.inference.posterior import Laplace, Prior
 from cogmaze.inference.prevalence import memberships, prevalence, share_posterior
 from cogmaze.study.claims.claims import model_claims, reward_claim
 from cogmaze.study.claims.findings import sum_up
 from cogmaze.study.claims.verdicts import held_back, verdict_of
+from cogmaze.study.claims.weighing import Weighing
 from cogmaze.study.cohort.prevalence import list_study_claims
 from cogmaze.study.scope import scope_of_fit
 from cogmaze.study.search.draft import Draft
+from cogmaze.study.search.pool import Pool
 
 
-def test_the_evidence_of_a_side_bias_is_its_integral():
+@pytest.mark.parametrize("first_spread", [None, 4.5])
+def test_the_evidence_of_a_side_bias_is_its_integral(first_spread):
     trials = pd.DataFrame({"choice": ["left"] * 70 + ["right"] * 30, "reward": 0})
     (subject,) = cogmaze.read_visits(trials, "bandit")
-    posterior = ModelPosterior(model_of("Paths.None+bias", "bandit"), subject, {}, bias_spread=0.5)
+    model = model_of("Paths.None+bias", "bandit")
+    posterior = ModelPosterior(model, subject, {}, bias_spread=first_spread or 0.5)
+    if first_spread:
+        posterior = posterior.with_bias_spread(0.5)
 
     def joint(lean):
         # The lean is the difference of two levels, each with that spread.
@@ -35,6 +44,29 @@ def test_the_evidence_of_a_side_bias_is_its_integral():
 
     exact = math.log(integrate.quad(joint, -3, 4)[0]) - 100 * math.log(2)
     assert posterior.log_evidence == pytest.approx(exact, abs=0.02)
+
+
+def test_the_mode_under_another_prior_is_guessed_exactly_if_the_likelihood_is_normal():
+    information = np.array([[4.0, 1.5], [1.5, 2.0]])
+    estimate = np.array([2.0, -1.0])
+    prior = Prior(mean=np.array([0.5, 0.0]), variance=np.array([1.0, 2.0]))
+
+    def solve(variance):
+        covariance = np.linalg.inv(information + np.diag(1 / variance))
+        return covariance @ (information @ estimate + prior.mean / variance), covariance
+
+    laplace = Laplace(*solve(prior.variance), log_joint=0, log_determinant=0)
+    other = np.array([0.1, 2.0])
+    assert laplace.guess_mode(prior, other) == pytest.approx(solve(other)[0])
+
+
+def test_a_second_habit_on_one_view_is_weighed_as_another_model():
+    data = simulated("Paths.Q+habit", sessions=2)
+    space = scope_of_fit(cogmaze.Options().catalogue(data.task), [], quick=False).space
+    names = ("Paths.Q+habit@1", "Paths.Q+habit@1+habit2@1")
+    fits = [fit_model(model_of(name), data["sim1"], maximise, 0) for name in names]
+    weighing = Weighing(Pool(data["sim1"], space, fits, 0), [])
+    assert {each.posterior.model.name for each in weighing.models} >= set(names)
 
 
 def test_the_evidence_of_a_learner_is_near_its_integral():

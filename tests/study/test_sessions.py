@@ -55,6 +55,13 @@ def test_a_missed_day_makes_no_difference():
     assert results.sessions.query("subject == 'ko0'")["stage"].tolist() == [2, 3, 4]
 
 
+def test_a_count_of_subjects_says_so_if_it_leaves_some_out():
+    table = barnes({"wt": [14, 8, 2]})
+    assert "(in 6 of 6 subjects;" in on_learning(fit(table))[0]
+    missed = table.query("subject != 'wt0' or session != 3")
+    assert "(in 5 of 5 subjects that had both;" in on_learning(fit(missed))[0]
+
+
 def test_curves_that_cross_are_said_to():
     results = fit(barnes({"wt": [12, 8, 4], "ko": [5, 8, 13]}), group="group")
     assert findings(results)["training", "group:session"] == 9

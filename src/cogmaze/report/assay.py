@@ -106,7 +106,8 @@ def on_strategies(results: Results) -> list[str]:
         said.append(f"“{state}”{does} takes {share:.0%} of all moves.")
         for row in tests:
             if row["measure"] == name and (row["differs"] or row["explained_by"]):
-                said[-1] += " " + sentence(row, f"a subject's mean share {on_course(row)}")
+                course = on_course(results, row)
+                said[-1] += " " + sentence(row, f"a subject's mean share {course}")
     tested = [row for row in tests if row["measure"].endswith(SHARE) and row["could_differ"]]
     if tested and not any(row["differs"] for row in tested):
         said.append("Over all the subjects together, no strategy's share clearly changes.")

@@ -28,14 +28,14 @@ def on_learning(results: Results, other_measures: bool = False) -> list[str]:
         said += _on_many_phases(main)
     else:
         for row in main:
-            overall = sentence(row, f"the {row['what']} {on_course(row)}")
+            overall = sentence(row, f"the {row['what']} {on_course(results, row)}")
             said.append(" ".join([overall, *_on_each_group(row, changes)]))
     if other_measures:
         said += _on_others([row for row in of_all if not row["primary"]])
     return said + [_on_chance(results, row, rows) for row in rows if row["against"] == CHANCE]
 
 
-def on_course(row: Row) -> str:
+def on_course(results: Results, row: Row) -> str:
     """Say how a measure goes from the first session to the last."""
     first, last = (f"{row['unit']} {row[column]:.0f}" for column in ("from_stage", "stage"))
     values = f"from {row['a']}{row['after_values']} in {first} to {row['b']} in {last}"
@@ -47,7 +47,9 @@ def on_course(row: Row) -> str:
         return f"does not clearly change ({values}; {row['sureness']})"
     if not has_direction(row):
         return f"varies, but with no clear rise or fall ({values}; {row['sureness']})"
-    return f"{_verb(row)} {values} ({_in_how_many(row)})"
+    # The means are of all the subjects, but only one that has both sessions can have changed.
+    counted = "subjects that had both" if row["n_subjects"] < len(results.animals) else "subjects"
+    return f"{_verb(row)} {values} ({_in_how_many(row, counted)})"
 
 
 def has_direction(row: Row) -> bool:
@@ -61,8 +63,8 @@ def _verb(row: Row) -> str:
     return "rises" if row["is_higher"] else "falls"
 
 
-def _in_how_many(row: Row) -> str:
-    return f"in {row['n_beyond']:.0f} of {row['n_subjects']} subjects; {row['sureness']}"
+def _in_how_many(row: Row, counted: str = "subjects") -> str:
+    return f"in {row['n_beyond']:.0f} of {row['n_subjects']} {counted}; {row['sureness']}"
 
 
 def _on_each_group(overall: Row, changes: list[Row]) -> Iterator[str]:

@@ -42,7 +42,7 @@ OF_SUBJECTS = (CLAIM, "model", "rule", "representation")
 """The kinds of measure that are a share of subjects."""
 DEFINITIONS = {
     SUCCESS_RATE: "the share of routes, or of trials with several steps, that were rewarded",
-    ERRORS: "routes that were not rewarded",
+    ERRORS: "routes, or trials with several steps, that were not rewarded",
     WORKING_ERRORS: "re-entries of an arm within a trial",
     REFERENCE_ERRORS: "first entries of an arm with no bait",
     TIME_PER_ROUTE: "the median",
