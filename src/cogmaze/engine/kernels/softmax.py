@@ -4,7 +4,7 @@
     P_i = (1 - lapse) S_i + lapse / n
 
 The kernels that take derivatives compute S in the form that those need: from square roots in
-`derivatives`, and from each other option's lead over the chosen one in `states`.
+`derivatives` and `nudges`, and from each other option's lead over the chosen one in `states`.
 """
 
 from typing import Any
