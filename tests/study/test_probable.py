@@ -89,9 +89,9 @@ def test_a_model_is_hopeless_by_its_evidence_and_its_prior_together(learner, mon
     weighings = []
 
     class Watched(ModelPosterior):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            floors[self] = arguments[-1]
+        def _climb(self, start, floor):
+            super()._climb(start, floor)
+            floors[self] = floor
 
     class WithOneSide(weighing.Weighing):
         def __init__(self, pool, claims):
