@@ -42,7 +42,7 @@ class ModelPosterior:
         floor: float = -np.inf,
     ) -> None:
         self.model = model
-        self._likelihood = likelihood = model.likelihood(subject)
+        likelihood = model.likelihood(subject)
         # Under a prior no level of a bias need be held at 0, as one is for a maximum likelihood.
         declared = {name: each for name, each in likelihood.declared.items() if not each.fixed}
         medians, spreads = np.reshape([each.weak_prior for each in declared.values()], (-1, 2)).T
@@ -68,15 +68,15 @@ class ModelPosterior:
         prior = self._posterior.prior
         wanted = prior._replace(variance=np.where(self._is_level, spread**2, prior.variance))
         other = copy(self)
-        other._posterior = Posterior(self._likelihood, self._scale, wanted)
+        other._posterior = Posterior(self._posterior.likelihood, self._scale, wanted)
         other._climb(self._laplace.guess_mode(prior, wanted.variance), floor)
         return other
 
     def _climb(self, start: Floats, floor: float) -> None:
-        likelihood = self._likelihood
+        likelihood = self._posterior.likelihood
         self._laplace = approximate(self._posterior, start[None], TOLERANCE, floor)
         row = self._rows(self._laplace.theta[None])
-        self.values = dict(zip(likelihood.declared, row[0].tolist(), strict=True))
+        self.values = dict(zip(likelihood.space.parameters, row[0].tolist(), strict=True))
         self.log_evidence = self._laplace.log_evidence
         self.by_route = likelihood.by_route(row)[0][likelihood.is_scored]
 

@@ -138,9 +138,9 @@ def _compile(rule: Definition) -> tuple[Any, int]:
     for name, function in vars(learner).items():
         if isinstance(function, FunctionType) and function.__module__ == learner.__name__:
             copy = FunctionType(function.__code__, namespace)
-            namespace[name] = inline(copy)
+            namespace[name] = copy if name == "run" else inline(copy)
     # Only other kernels call it, so it needs no wrapper for Python.
-    run = kernel(namespace["run"].py_func, rule.digest[:16], no_cpython_wrapper=True)
+    run = kernel(namespace["run"], rule.digest[:16], no_cpython_wrapper=True)
     for name, hook in rule.hooks.items():
         namespace[name] = detach(hook, partial(inline, boundscheck=True))
 
